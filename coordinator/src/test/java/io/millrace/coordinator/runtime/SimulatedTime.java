@@ -1,0 +1,59 @@
+package io.millrace.coordinator.runtime;
+
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.PriorityQueue;
+
+/** A loop whose clock moves only when the test moves it. Everything runs on the test's thread. */
+public final class SimulatedTime implements Loop {
+    private static final long START_EPOCH_MS = 1_700_000_000_000L;
+
+    private record Task(long dueNs, long order, Runnable action) {}
+
+    private final PriorityQueue<Task> tasks =
+            new PriorityQueue<>(Comparator.comparingLong(Task::dueNs).thenComparingLong(Task::order));
+    private long nowNs;
+    private long nextOrder;
+
+    @Override
+    public long nowNs() {
+        return nowNs;
+    }
+
+    @Override
+    public long nowEpochMs() {
+        return START_EPOCH_MS + nowNs / 1_000_000;
+    }
+
+    @Override
+    public void execute(Runnable task) {
+        schedule(Duration.ZERO, task);
+    }
+
+    @Override
+    public Timer schedule(Duration delay, Runnable action) {
+        var task = new Task(nowNs + Math.max(0, delay.toNanos()), nextOrder++, action);
+        tasks.add(task);
+        return () -> tasks.remove(task);
+    }
+
+    /** Runs all that is due now, and all that it makes due. */
+    public void settle() {
+        advance(Duration.ZERO);
+    }
+
+    public void advance(Duration duration) {
+        advance(duration, () -> {});
+    }
+
+    public void advance(Duration duration, Runnable afterEachTask) {
+        long untilNs = nowNs + duration.toNanos();
+        while (!tasks.isEmpty() && tasks.element().dueNs() <= untilNs) {
+            Task task = tasks.remove();
+            nowNs = task.dueNs();
+            task.action().run();
+            afterEachTask.run();
+        }
+        nowNs = untilNs;
+    }
+}

@@ -1,0 +1,23 @@
+package io.millrace.wire.api;
+
+/** One request on its way to a reply. Use it on the connection's event loop only. */
+public interface Call {
+    short version();
+
+    /** The client's name for itself; empty if it gave none. */
+    String clientId();
+
+    Client client();
+
+    /**
+     * Says that a produce has been appended and only waits to be answered. Its frame is released, and the connection's
+     * next produce may start. Any other request waits for the replies before it.
+     */
+    void applied();
+
+    /** Sends nothing when the result completes, as a produce with {@code acks=0} expects. */
+    void withholdReply();
+
+    /** Runs {@code action} on the event loop if the connection closes before this call is answered. */
+    void onAbandoned(Runnable action);
+}

@@ -1,0 +1,21 @@
+package io.millrace.wire.api;
+
+import java.net.InetSocketAddress;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Supplier;
+
+/** The connection that a request came in on. */
+public interface Client {
+    /** The name of the listener that accepted it, such as {@code PLAINTEXT}. */
+    String listenerName();
+
+    InetSocketAddress remoteAddress();
+
+    ScheduledExecutorService eventLoop();
+
+    /** State of one type that lives as long as the connection and is touched on its event loop only. */
+    <T> T attachment(Class<T> type, Supplier<T> initial);
+
+    /** Closes the connection, from any thread. */
+    void disconnect(String reason);
+}

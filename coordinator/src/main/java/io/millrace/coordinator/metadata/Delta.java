@@ -1,0 +1,33 @@
+package io.millrace.coordinator.metadata;
+
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.kafka.common.Uuid;
+
+/**
+ * One step from an image to the next, with what it touched, so that following it costs no more than the change.
+ *
+ * @param topics created, changed or deleted
+ * @param partitions those whose own record changed
+ */
+public record Delta(Image before, Image after, Set<Uuid> topics, Set<PartitionKey> partitions, Set<Area> areas) {
+    /** Parts of the image whose changes are not told one by one. */
+    public enum Area {
+        BROKERS,
+        CONTROLLER,
+        BROKER_CONFIGS,
+        DELETIONS
+    }
+
+    public boolean touches(Area area) {
+        return areas.contains(area);
+    }
+
+    /** Every partition, present or just deleted, whose state or topic changed. Some may come twice. */
+    public Stream<PartitionKey> touchedPartitions() {
+        Stream<PartitionKey> ofTopics = topics.stream()
+                .flatMap(id -> after.topic(id).or(() -> before.topic(id)).stream())
+                .flatMap(Topic::partitionKeys);
+        return Stream.concat(ofTopics, partitions.stream());
+    }
+}

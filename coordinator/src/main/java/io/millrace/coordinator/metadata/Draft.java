@@ -1,0 +1,155 @@
+package io.millrace.coordinator.metadata;
+
+import io.millrace.coordinator.metadata.Registration.Intent;
+import io.millrace.coordinator.store.Entry;
+import io.millrace.coordinator.store.Transaction;
+import io.millrace.coordinator.store.Transaction.Delete;
+import io.millrace.coordinator.store.Transaction.DeletePrefix;
+import io.millrace.coordinator.store.Transaction.Guard;
+import io.millrace.coordinator.store.Transaction.Put;
+import io.millrace.coordinator.store.Transaction.Write;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/**
+ * A transaction in the making, decided from one image. Each key that it writes, and each that it is told it relies on,
+ * is guarded by its revision in that image, so a decision from a stale image cannot land.
+ */
+public final class Draft {
+    /** Room for one more partition's record, its topic, and the brokers that its change can rely on. */
+    private static final int RESERVED_GUARDS = 32;
+
+    private final Image image;
+    private final Set<Guard> guards = new LinkedHashSet<>();
+    private final List<Write> writes = new ArrayList<>();
+    private int sizeBytes;
+
+    public Draft(Image image) {
+        this.image = image;
+    }
+
+    public Draft relyingOnTopic(String name) {
+        return relyingOn(Keys.TOPICS + name);
+    }
+
+    /** Relies on the broker's present registration, that is, on its broker epoch. */
+    public Draft relyingOnBroker(int nodeId) {
+        return relyingOn(Keys.BROKERS + nodeId);
+    }
+
+    public Draft relyingOnController() {
+        return relyingOn(Keys.CONTROLLER);
+    }
+
+    public Draft putClusterId(String clusterId) {
+        return put(Keys.CLUSTER, new ValueWriter().text(clusterId).finish(), Entry.NO_LEASE);
+    }
+
+    public Draft register(Incarnation incarnation, Intent intent, long leaseId) {
+        return put(Keys.BROKERS + incarnation.nodeId(), Registration.encode(incarnation, intent), leaseId);
+    }
+
+    public Draft admit(Incarnation incarnation) {
+        return relyingOnBroker(incarnation.nodeId())
+                .put(
+                        Keys.ADMISSIONS + incarnation.nodeId(),
+                        incarnation.write(new ValueWriter()).finish(),
+                        Entry.NO_LEASE);
+    }
+
+    public Draft claimController(Registration broker) {
+        return relyingOnBroker(broker.nodeId())
+                .put(Keys.CONTROLLER, new ValueWriter().number(broker.nodeId()).finish(), broker.leaseId());
+    }
+
+    public Draft releaseController() {
+        return delete(Keys.CONTROLLER);
+    }
+
+    /** Creates a topic, or changes its settings or its number of partitions. */
+    public Draft putTopic(Topic topic) {
+        return put(Keys.TOPICS + topic.name(), topic.encode(), Entry.NO_LEASE);
+    }
+
+    public Draft deleteTopic(Topic topic) {
+        List<Integer> holders = IntStream.range(0, topic.partitionCount())
+                .boxed()
+                .flatMap(partition -> image.partition(topic, partition).replicas().stream())
+                .distinct()
+                .sorted()
+                .toList();
+        writes.add(new DeletePrefix(Keys.partitionsOf(topic.id())));
+        return delete(Keys.TOPICS + topic.name()).putDeletion(new Deletion(topic.id(), holders));
+    }
+
+    /** Records that one broker has removed a deleted topic's files. The last to do so removes the record. */
+    public Draft confirmDeletion(Deletion deletion, int nodeId) {
+        List<Integer> others =
+                deletion.holders().stream().filter(holder -> holder != nodeId).toList();
+        return others.isEmpty()
+                ? delete(Keys.DELETIONS + deletion.topicId())
+                : putDeletion(new Deletion(deletion.topicId(), others));
+    }
+
+    /** Relies on the topic too, or a late write could leave a record behind after the topic is deleted. */
+    public Draft putPartition(PartitionKey key, PartitionState state) {
+        return relyingOnTopic(image.topic(key.topicId()).orElseThrow().name())
+                .put(Keys.partition(key), state.encode(), Entry.NO_LEASE);
+    }
+
+    /** Replaces all of a scope's dynamic settings. */
+    public Draft putConfigs(ConfigScope scope, Map<String, String> configs) {
+        String key = Keys.configs(scope);
+        return configs.isEmpty()
+                ? delete(key)
+                : put(key, new ValueWriter().settings(configs).finish(), Entry.NO_LEASE);
+    }
+
+    public Draft putNextProducerId(long producerId) {
+        return put(Keys.PRODUCER_IDS, new ValueWriter().number(producerId).finish(), Entry.NO_LEASE);
+    }
+
+    /** Whether further partitions belong in another transaction. */
+    public boolean isFull() {
+        return guards.size() > Transaction.MAX_OPERATIONS - RESERVED_GUARDS;
+    }
+
+    /** Whether the store would refuse this for its size, as it may a topic with very many replicas or long settings. */
+    public boolean isOversized() {
+        return sizeBytes > Transaction.MAX_BYTES;
+    }
+
+    /** This draft, with the answer to give once it has landed or, if it writes nothing, once its guards are confirmed. */
+    public <T> Edit<T> yielding(T result) {
+        return new Edit<>(transaction(), result);
+    }
+
+    public Transaction transaction() {
+        return new Transaction(List.copyOf(guards), writes);
+    }
+
+    private Draft putDeletion(Deletion deletion) {
+        return put(Keys.DELETIONS + deletion.topicId(), deletion.encode(), Entry.NO_LEASE);
+    }
+
+    private Draft relyingOn(String key) {
+        guards.add(image.unchanged(key));
+        return this;
+    }
+
+    private Draft put(String key, ByteBuffer value, long leaseId) {
+        sizeBytes += key.length() + value.remaining();
+        writes.add(new Put(key, value, leaseId));
+        return relyingOn(key);
+    }
+
+    private Draft delete(String key) {
+        if (image.entries.containsKey(key)) writes.add(new Delete(key));
+        return relyingOn(key);
+    }
+}

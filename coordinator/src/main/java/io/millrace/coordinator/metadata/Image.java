@@ -1,0 +1,147 @@
+package io.millrace.coordinator.metadata;
+
+import io.millrace.coordinator.store.Change;
+import io.millrace.coordinator.store.Entry;
+import io.millrace.coordinator.store.Transaction;
+import io.millrace.coordinator.store.Transaction.Guard;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.kafka.common.Uuid;
+import org.pcollections.TreePMap;
+
+/** The store's content at one revision. It is immutable, and shares all that did not change with the one before. */
+public final class Image {
+    public static final Image EMPTY =
+            new Image(0, TreePMap.empty(), Brokers.NONE, TreePMap.empty(), TreePMap.empty(), TreePMap.empty());
+
+    private final long revision;
+
+    // Every key as stored. What is read often is also kept decoded, below.
+    final TreePMap<String, Entry> entries;
+    final Brokers brokers;
+    final TreePMap<String, Topic> topicsByName;
+    final TreePMap<Uuid, Topic> topicsById;
+    final TreePMap<PartitionKey, PartitionState> partitions;
+
+    Image(
+            long revision,
+            TreePMap<String, Entry> entries,
+            Brokers brokers,
+            TreePMap<String, Topic> topicsByName,
+            TreePMap<Uuid, Topic> topicsById,
+            TreePMap<PartitionKey, PartitionState> partitions) {
+        this.revision = revision;
+        this.entries = entries;
+        this.brokers = brokers;
+        this.topicsByName = topicsByName;
+        this.topicsById = topicsById;
+        this.partitions = partitions;
+    }
+
+    public long revision() {
+        return revision;
+    }
+
+    public Optional<String> clusterId() {
+        return value(Keys.CLUSTER).map(ValueReader::text);
+    }
+
+    public OptionalInt controllerId() {
+        return value(Keys.CONTROLLER).stream().mapToInt(ValueReader::integer).findFirst();
+    }
+
+    public Brokers brokers() {
+        return brokers;
+    }
+
+    /** In order of name. */
+    public Collection<Topic> topics() {
+        return topicsByName.values();
+    }
+
+    public Optional<Topic> topic(String name) {
+        return Optional.ofNullable(topicsByName.get(name));
+    }
+
+    public Optional<Topic> topic(Uuid id) {
+        return Optional.ofNullable(topicsById.get(id));
+    }
+
+    /** The state of a partition that the topic has. */
+    public PartitionState partition(Topic topic, int partition) {
+        PartitionState recorded = partitions.get(new PartitionKey(topic.id(), partition));
+        return recorded != null
+                ? recorded
+                : PartitionState.initial(topic.placement().get(partition), topic.initialMinIsr());
+    }
+
+    public Optional<PartitionState> partition(PartitionKey key) {
+        return topic(key.topicId())
+                .filter(topic -> topic.hasPartition(key.partition()))
+                .map(topic -> partition(topic, key.partition()));
+    }
+
+    public List<Deletion> deletions() {
+        return under(Keys.DELETIONS).stream()
+                .map(entry -> Deletion.decode(Uuid.fromString(entry.key().substring(Keys.DELETIONS.length())), entry))
+                .toList();
+    }
+
+    /** The dynamic settings made for exactly this scope. */
+    public Map<String, String> configs(ConfigScope scope) {
+        return value(Keys.configs(scope)).map(ValueReader::settings).orElse(Map.of());
+    }
+
+    /** The scopes of one kind that have dynamic settings. */
+    public List<ConfigScope> configScopes(ConfigScope.Kind kind) {
+        String prefix = Keys.configs(new ConfigScope(kind, ""));
+        return under(prefix).stream()
+                .map(entry -> new ConfigScope(kind, entry.key().substring(prefix.length())))
+                .toList();
+    }
+
+    /** No producer id from this one up has been given to any broker. */
+    public long nextProducerId() {
+        return value(Keys.PRODUCER_IDS).map(ValueReader::number).orElse(0L);
+    }
+
+    /** Whether the store, as it was here, would accept the transaction. */
+    boolean satisfies(Transaction transaction) {
+        return transaction.guards().stream().allMatch(guard -> guard.equals(unchanged(guard.key())));
+    }
+
+    Guard unchanged(String key) {
+        Entry entry = entries.get(key);
+        return new Guard(key, entry == null ? Guard.ABSENT : entry.revision());
+    }
+
+    /** The changes that lead from here to a snapshot. */
+    List<Change> changesTo(List<Entry> snapshot) {
+        Set<String> kept = snapshot.stream().map(Entry::key).collect(Collectors.toSet());
+        List<Change> changes = new ArrayList<>();
+        entries.keySet().stream()
+                .filter(key -> !kept.contains(key))
+                .map(Change.Removal::new)
+                .forEach(changes::add);
+        snapshot.stream()
+                .filter(entry -> entry.revision() != unchanged(entry.key()).revision())
+                .forEach(changes::add);
+        return changes;
+    }
+
+    private Optional<ValueReader> value(String key) {
+        return Optional.ofNullable(entries.get(key)).map(ValueReader::new);
+    }
+
+    /** The entries whose keys start with {@code prefix}, which ends in a slash. */
+    private Collection<Entry> under(String prefix) {
+        String pastTheEnd = prefix.substring(0, prefix.length() - 1) + (char) ('/' + 1);
+        return entries.subMap(prefix, pastTheEnd).values();
+    }
+}

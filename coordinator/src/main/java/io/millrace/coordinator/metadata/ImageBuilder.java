@@ -1,0 +1,89 @@
+package io.millrace.coordinator.metadata;
+
+import io.millrace.coordinator.metadata.Delta.Area;
+import io.millrace.coordinator.store.Change;
+import io.millrace.coordinator.store.Entry;
+import java.util.EnumSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.kafka.common.Uuid;
+import org.pcollections.TreePMap;
+
+/** Applies the store's changes to an image. */
+public final class ImageBuilder {
+    private final Set<Uuid> touchedTopics = new LinkedHashSet<>();
+    private final Set<PartitionKey> touchedPartitions = new LinkedHashSet<>();
+    private final Set<Area> touchedAreas = EnumSet.noneOf(Area.class);
+
+    private TreePMap<String, Entry> entries;
+    private Brokers brokers;
+    private TreePMap<String, Topic> topicsByName;
+    private TreePMap<Uuid, Topic> topicsById;
+    private TreePMap<PartitionKey, PartitionState> partitions;
+
+    private ImageBuilder(Image base) {
+        entries = base.entries;
+        brokers = base.brokers;
+        topicsByName = base.topicsByName;
+        topicsById = base.topicsById;
+        partitions = base.partitions;
+    }
+
+    public static Delta apply(Image before, long revision, List<Change> changes) {
+        var next = new ImageBuilder(before);
+        for (Change change : changes) {
+            next.apply(change.key(), change instanceof Entry entry ? Optional.of(entry) : Optional.empty());
+        }
+        var after =
+                new Image(revision, next.entries, next.brokers, next.topicsByName, next.topicsById, next.partitions);
+        return new Delta(before, after, next.touchedTopics, next.touchedPartitions, next.touchedAreas);
+    }
+
+    private void apply(String key, Optional<Entry> entry) {
+        entries = set(entries, key, entry);
+        String kind = Keys.kindOf(key);
+        String name = key.substring(kind.length());
+        switch (kind) {
+            case Keys.BROKERS -> {
+                brokers = brokers.withRegistration(Integer.parseInt(name), entry.map(Registration::decode));
+                touchedAreas.add(Area.BROKERS);
+            }
+            case Keys.ADMISSIONS -> {
+                brokers = brokers.withAdmission(
+                        Integer.parseInt(name), entry.map(ValueReader::new).map(Incarnation::read));
+                touchedAreas.add(Area.BROKERS);
+            }
+            case Keys.TOPICS -> setTopic(name, entry.map(stored -> Topic.decode(name, stored)));
+            case Keys.PARTITIONS -> {
+                PartitionKey partition = Keys.parsePartition(name);
+                partitions = set(partitions, partition, entry.map(PartitionState::decode));
+                touchedPartitions.add(partition);
+            }
+            case Keys.CONFIGS -> {
+                if (key.startsWith(Keys.configs(ConfigScope.CLUSTER))) touchedAreas.add(Area.BROKER_CONFIGS);
+            }
+            case Keys.CONTROLLER -> touchedAreas.add(Area.CONTROLLER);
+            case Keys.DELETIONS -> touchedAreas.add(Area.DELETIONS);
+            default -> {} // decoded on demand, or of a kind that a later release added
+        }
+    }
+
+    private void setTopic(String name, Optional<Topic> topic) {
+        Topic replaced = topicsByName.get(name);
+        if (replaced != null) {
+            topicsById = topicsById.minus(replaced.id());
+            touchedTopics.add(replaced.id());
+        }
+        topicsByName = set(topicsByName, name, topic);
+        topic.ifPresent(present -> {
+            topicsById = topicsById.plus(present.id(), present);
+            touchedTopics.add(present.id());
+        });
+    }
+
+    static <K, V> TreePMap<K, V> set(TreePMap<K, V> map, K key, Optional<V> value) {
+        return value.map(present -> map.plus(key, present)).orElseGet(() -> map.minus(key));
+    }
+}

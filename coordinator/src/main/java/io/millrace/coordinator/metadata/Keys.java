@@ -1,0 +1,40 @@
+package io.millrace.coordinator.metadata;
+
+import org.apache.kafka.common.Uuid;
+
+/** The layout of the store. A key is its kind, then a slash and the name of the thing if there are several. */
+final class Keys {
+    static final String CLUSTER = "cluster";
+    static final String CONTROLLER = "controller";
+    static final String PRODUCER_IDS = "producer-ids";
+    static final String BROKERS = "brokers/";
+    static final String ADMISSIONS = "admissions/";
+    static final String TOPICS = "topics/";
+    static final String PARTITIONS = "partitions/";
+    static final String DELETIONS = "deletions/";
+    static final String CONFIGS = "configs/";
+
+    private Keys() {}
+
+    static String kindOf(String key) {
+        int slash = key.indexOf('/');
+        return slash < 0 ? key : key.substring(0, slash + 1);
+    }
+
+    static String partitionsOf(Uuid topicId) {
+        return PARTITIONS + topicId + "/";
+    }
+
+    static String partition(PartitionKey key) {
+        return partitionsOf(key.topicId()) + key.partition();
+    }
+
+    static PartitionKey parsePartition(String name) {
+        int slash = name.indexOf('/');
+        return new PartitionKey(Uuid.fromString(name.substring(0, slash)), Integer.parseInt(name.substring(slash + 1)));
+    }
+
+    static String configs(ConfigScope scope) {
+        return CONFIGS + scope.kind() + "/" + scope.name();
+    }
+}

@@ -1,0 +1,172 @@
+package io.millrace.coordinator.metadata;
+
+import io.millrace.coordinator.runtime.Loop;
+import io.millrace.coordinator.store.Change;
+import io.millrace.coordinator.store.Entry;
+import io.millrace.coordinator.store.MetadataStore;
+import io.millrace.coordinator.store.Outcome;
+import io.millrace.coordinator.store.Transaction;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A broker's view of the store: it follows the store into an {@link Image}, and changes it with guarded transactions.
+ *
+ * <p>Owned by {@code loop}, on which listeners run and futures complete. Any thread may call any method.
+ */
+public final class Metadata {
+    private static final Logger LOG = LoggerFactory.getLogger(Metadata.class);
+    private static final Duration UPDATE_TIMEOUT = Duration.ofSeconds(15);
+    private static final Duration RESEND_DELAY = Duration.ofMillis(250);
+
+    private record Wait(Predicate<Image> condition, CompletableFuture<Image> met) {}
+
+    private final MetadataStore store;
+    private final Loop loop;
+    private final List<Consumer<Delta>> preparers = new CopyOnWriteArrayList<>();
+    private final List<Consumer<Delta>> listeners = new CopyOnWriteArrayList<>();
+    private List<Wait> waits = new ArrayList<>();
+    private volatile Image image = Image.EMPTY;
+
+    public Metadata(MetadataStore store, Loop loop) {
+        this.store = store;
+        this.loop = loop;
+    }
+
+    public Image image() {
+        return image;
+    }
+
+    /** For what must be in place before any request sees an image. If it throws, the image is never seen. */
+    public void beforePublishing(Consumer<Delta> preparer) {
+        preparers.add(preparer);
+    }
+
+    /** Tells {@code listener} of each image from now on, once it is published. It must not block. */
+    public void subscribe(Consumer<Delta> listener) {
+        listeners.add(listener);
+    }
+
+    public void start() {
+        store.follow(new MetadataStore.Follower() {
+            @Override
+            public void onSnapshot(long revision, List<Entry> entries) {
+                loop.execute(() -> advance(revision, image.changesTo(entries)));
+            }
+
+            @Override
+            public void onChanges(long revision, List<Change> changes) {
+                loop.execute(() -> advance(revision, changes));
+            }
+        });
+    }
+
+    /** Completes with the first image that meets the condition, or with the latest one when time runs out. */
+    public CompletableFuture<Image> await(Predicate<Image> condition, Duration timeout) {
+        var met = new CompletableFuture<Image>();
+        loop.execute(() -> {
+            Loop.Timer timer = loop.schedule(timeout, () -> {
+                met.complete(image);
+                waits.removeIf(wait -> wait.met().isDone());
+            });
+            loop.await(met, (ignored, never) -> timer.cancel());
+            check(new Wait(condition, met));
+        });
+        return met;
+    }
+
+    /**
+     * Makes a change that a request asked for. {@code plan} is shown the latest image, and again whenever another writer
+     * came first. Completes once this broker's image shows the change, and fails with {@link MetadataUnavailable} or with
+     * what {@code plan} threw.
+     */
+    public <T> CompletableFuture<T> update(Function<Image, Edit<T>> plan) {
+        var result = new CompletableFuture<T>();
+        loop.execute(() -> {
+            Loop.Timer timer = loop.schedule(
+                    UPDATE_TIMEOUT, () -> result.completeExceptionally(new MetadataUnavailable("timed out")));
+            loop.await(result, (ignored, failure) -> timer.cancel());
+            attempt(plan, result);
+        });
+        return result;
+    }
+
+    /**
+     * Sends a transaction until it is settled, then runs {@code next}. Settled means that the image shows one of its
+     * guards broken, by this write or by another. Until then a copy of it may land whatever the store has answered; from
+     * then on none can, and if one did, the image shows it.
+     */
+    public void settle(Transaction transaction, Runnable next) {
+        var settled = new CompletableFuture<Image>();
+        loop.await(settled, (ignored, never) -> next.run());
+        loop.execute(() -> {
+            check(new Wait(later -> !later.satisfies(transaction), settled));
+            sendUntil(settled, transaction);
+        });
+    }
+
+    private void sendUntil(CompletableFuture<?> settled, Transaction transaction) {
+        if (settled.isDone()) return;
+        loop.await(store.commit(transaction), (outcome, failure) -> {
+            if (failure != null) LOG.debug("A metadata write has an unclear result: {}", failure.toString());
+            loop.schedule(RESEND_DELAY, () -> sendUntil(settled, transaction));
+        });
+    }
+
+    private <T> void attempt(Function<Image, Edit<T>> plan, CompletableFuture<T> result) {
+        if (result.isDone()) return;
+        long plannedAt = image.revision();
+        Edit<T> edit;
+        try {
+            edit = plan.apply(image);
+        } catch (RuntimeException failure) {
+            result.completeExceptionally(failure);
+            return;
+        }
+        Transaction transaction = edit.transaction();
+        if (transaction.guards().isEmpty()) {
+            result.complete(edit.result());
+            return;
+        }
+        loop.await(store.commit(transaction), (outcome, failure) -> {
+            if (failure != null) {
+                result.completeExceptionally(new MetadataUnavailable(String.valueOf(failure.getMessage())));
+            } else if (outcome instanceof Outcome.Committed committed) {
+                long shownAt = transaction.writes().isEmpty() ? plannedAt : committed.revision();
+                atRevision(shownAt, () -> result.complete(edit.result()));
+            } else {
+                atRevision(plannedAt + 1, () -> attempt(plan, result));
+            }
+        });
+    }
+
+    private void atRevision(long revision, Runnable next) {
+        var reached = new CompletableFuture<Image>();
+        loop.await(reached, (ignored, never) -> next.run());
+        check(new Wait(later -> later.revision() >= revision, reached));
+    }
+
+    private void advance(long revision, List<Change> changes) {
+        Delta delta = ImageBuilder.apply(image, revision, changes);
+        preparers.forEach(preparer -> preparer.accept(delta));
+        image = delta.after();
+        listeners.forEach(listener -> listener.accept(delta));
+
+        List<Wait> waiting = waits;
+        waits = new ArrayList<>();
+        waiting.forEach(this::check);
+    }
+
+    private void check(Wait wait) {
+        if (wait.condition().test(image)) wait.met().complete(image);
+        else waits.add(wait);
+    }
+}

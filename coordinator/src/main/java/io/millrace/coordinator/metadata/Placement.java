@@ -1,0 +1,101 @@
+package io.millrace.coordinator.metadata;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+
+/**
+ * Chooses brokers for new replicas. Leaders go round the live brokers in turn, a partition's replicas are spread over as
+ * many racks as there are, and each leader's followers vary, so that its load scatters when it fails. A broker that is
+ * down is used only when the live ones are too few.
+ */
+public final class Placement {
+    private final List<Incarnation> live;
+    private final List<Incarnation> away;
+
+    public Placement(Brokers brokers) {
+        live = alternatingRacks(
+                brokers.live().stream().map(Registration::incarnation).toList());
+        away = brokers.admitted().stream()
+                .filter(broker -> !brokers.isLive(broker.nodeId()))
+                .toList();
+    }
+
+    /** The highest replication factor that can be placed. */
+    public int maxReplicas() {
+        return live.isEmpty() ? 0 : live.size() + away.size();
+    }
+
+    public int liveBrokers() {
+        return live.size();
+    }
+
+    /**
+     * Places {@code partitionCount} partitions.
+     *
+     * @param firstTurn where to begin in the round, at least 0; vary it between topics, or one broker leads all the small ones
+     */
+    public List<List<Integer>> spread(int partitionCount, int replicationFactor, int firstTurn) {
+        return IntStream.range(0, partitionCount)
+                .mapToObj(partition -> place((long) firstTurn + partition, replicationFactor))
+                .toList();
+    }
+
+    /** A live broker for one more replica of a partition, if there is any that has none. */
+    public Optional<Integer> oneMore(List<Integer> replicas, int turn) {
+        List<Incarnation> holders = new ArrayList<>(live);
+        holders.addAll(away);
+        holders.removeIf(broker -> !replicas.contains(broker.nodeId()));
+        List<Incarnation> candidates = new ArrayList<>(live);
+        candidates.removeAll(holders);
+        Collections.rotate(candidates, -turn);
+        return inEmptiestRack(candidates, holders).map(Incarnation::nodeId);
+    }
+
+    private List<Integer> place(long turn, int replicationFactor) {
+        List<Incarnation> candidates = new ArrayList<>(live);
+        Collections.rotate(candidates, (int) -(turn % live.size()));
+        List<Incarnation> chosen = new ArrayList<>(List.of(candidates.remove(0)));
+        Collections.rotate(candidates, (int) -(turn / live.size()));
+        while (chosen.size() < replicationFactor) {
+            if (candidates.isEmpty()) candidates.addAll(away);
+            Incarnation next = inEmptiestRack(candidates, chosen).orElseThrow();
+            candidates.remove(next);
+            chosen.add(next);
+        }
+        return chosen.stream().map(Incarnation::nodeId).toList();
+    }
+
+    /** The first of the candidates whose racks have the fewest holders. */
+    private static Optional<Incarnation> inEmptiestRack(List<Incarnation> candidates, List<Incarnation> holders) {
+        return candidates.stream()
+                .min(Comparator.comparingLong(candidate -> holders.stream()
+                        .filter(holder -> rackOf(holder).equals(rackOf(candidate)))
+                        .count()));
+    }
+
+    private static List<Incarnation> alternatingRacks(Collection<Incarnation> brokers) {
+        Map<String, Queue<Incarnation>> racks = new TreeMap<>();
+        brokers.forEach(broker -> racks.computeIfAbsent(rackOf(broker), rack -> new ArrayDeque<>())
+                .add(broker));
+        List<Incarnation> round = new ArrayList<>();
+        while (!racks.isEmpty()) {
+            racks.values().forEach(rack -> round.add(rack.remove()));
+            racks.values().removeIf(Queue::isEmpty);
+        }
+        return round;
+    }
+
+    private static String rackOf(Incarnation broker) {
+        return Objects.requireNonNullElse(broker.rack(), "");
+    }
+}

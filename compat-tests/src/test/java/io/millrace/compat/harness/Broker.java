@@ -1,0 +1,171 @@
+package io.millrace.compat.harness;
+
+import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.kafka.common.message.MetadataRequestData;
+import org.apache.kafka.common.message.MetadataResponseData;
+
+/** One broker: its port, settings and data directory, which outlast the processes that run it. */
+public final class Broker {
+    public static final String HOST = "127.0.0.1";
+
+    private static final Duration START_PATIENCE = Duration.ofMinutes(2);
+
+    private final int id;
+    private final Launcher launcher;
+    private final int port = Ports.reserve();
+    private final Path home;
+    private final Map<String, String> settings = new TreeMap<>();
+    private boolean formatted;
+    private ChildProcess process;
+
+    Broker(int id, Launcher launcher) {
+        this.id = id;
+        this.launcher = launcher;
+        home = Scratch.directory("broker-" + id);
+        String listener = "PLAINTEXT://" + address();
+        settings.put("node.id", Integer.toString(id));
+        settings.put("listeners", listener);
+        settings.put("log.dirs", home.resolve("data").toString());
+        settings.putAll(launcher.baseSettings(id, listener));
+    }
+
+    public int id() {
+        return id;
+    }
+
+    public int port() {
+        return port;
+    }
+
+    public String address() {
+        return HOST + ":" + port;
+    }
+
+    public Path dataDir() {
+        return Path.of(setting("log.dirs"));
+    }
+
+    public String setting(String name) {
+        return settings.get(name);
+    }
+
+    /** Changes a setting from the next launch on. */
+    public Broker set(String name, Object value) {
+        settings.put(name, value.toString());
+        return this;
+    }
+
+    /** The latest process, running or not: its pid, output and exit status. */
+    public ChildProcess process() {
+        return process;
+    }
+
+    public boolean isRunning() {
+        return process != null && process.isAlive();
+    }
+
+    public RawClient connect() {
+        return new RawClient(port);
+    }
+
+    /** Runs Kafka's format step if it is due. A launch does so too; call this to keep it out of a timed launch. */
+    public void format() {
+        if (!formatted) {
+            launcher.format(writeSettings());
+            formatted = true;
+        }
+    }
+
+    /** Starts the process and returns at once. */
+    public ChildProcess launch() {
+        if (isRunning()) {
+            throw new IllegalStateException(this + " is already running");
+        }
+        format();
+        process = ChildProcess.start(
+                "broker-" + id, launcher.command(writeSettings()).directory(home.toFile()));
+        return process;
+    }
+
+    /** Waits until the broker names itself in its own metadata. */
+    public void awaitReady() {
+        long deadlineNs = System.nanoTime() + START_PATIENCE.toNanos();
+        while (!advertisesItself()) {
+            if (!process.isAlive() || System.nanoTime() - deadlineNs > 0) {
+                throw new AssertionError(this + " did not come up\n" + process.tail());
+            }
+            LockSupport.parkNanos(Duration.ofMillis(50).toNanos());
+        }
+    }
+
+    public void start() {
+        launch();
+        awaitReady();
+    }
+
+    /** Sends SIGTERM and returns the exit status. */
+    public int stop() {
+        return process.terminate();
+    }
+
+    /** {@code kill -9}. */
+    public void kill() {
+        if (isRunning()) {
+            process.kill();
+        }
+    }
+
+    public void freeze() {
+        process.signal("STOP");
+    }
+
+    public void thaw() {
+        process.signal("CONT");
+    }
+
+    /** Empties the data directory of a broker that is down, as a replaced disk would. */
+    public void wipe() {
+        Scratch.empty(dataDir());
+        formatted = false;
+    }
+
+    void discard() {
+        kill();
+        Scratch.empty(home);
+    }
+
+    @Override
+    public String toString() {
+        return "broker " + id;
+    }
+
+    private boolean advertisesItself() {
+        try (var client = connect()) {
+            var reply = client.call(new MetadataRequestData().setTopics(List.of()), 9, MetadataResponseData.class);
+            return reply.brokers().stream().anyMatch(broker -> broker.nodeId() == id);
+        } catch (UncheckedIOException notListening) {
+            return false;
+        }
+    }
+
+    private Path writeSettings() {
+        String text = settings.entrySet().stream()
+                .map(setting -> setting.getKey() + "=" + setting.getValue() + "\n")
+                .collect(joining());
+        try {
+            return Files.writeString(home.resolve("server.properties"), text);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

@@ -1,0 +1,64 @@
+package io.millrace.compat.harness;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URISyntaxException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Where the build put things. */
+public final class Checkout {
+    private static final Path TARGET = locateTarget();
+
+    private Checkout() {}
+
+    /** The top of the source tree. */
+    public static Path root() {
+        return TARGET.getParent().getParent();
+    }
+
+    /** The launcher of the distribution that {@code mvn package} made. */
+    public static Path millrace() {
+        Path launcher = root().resolve("server/target/millrace/bin/millrace");
+        if (!Files.isExecutable(launcher)) {
+            throw new IllegalStateException(launcher + " is missing. Run the tests with bin/test or mvn package.");
+        }
+        return launcher;
+    }
+
+    /** Where the output of every process is kept after the run. */
+    static Path processLogs() {
+        return TARGET.resolve("process-logs");
+    }
+
+    /** The command that runs one of Apache Kafka's main classes on Kafka's jars alone. */
+    static List<String> kafkaCommand(List<String> jvmFlags, String logLevel, String mainClass, List<String> args) {
+        var command = new ArrayList<String>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(jvmFlags);
+        command.add("-Dlogback.configurationFile=" + TARGET.resolve("test-classes/logback-kafka.xml"));
+        command.add("-Dkafka.log.level=" + logLevel);
+        command.addAll(List.of("-cp", kafkaClasspath(), mainClass));
+        command.addAll(args);
+        return command;
+    }
+
+    private static String kafkaClasspath() {
+        try {
+            return Files.readString(TARGET.resolve("kafka.classpath")).strip();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static Path locateTarget() {
+        try {
+            var classes = Checkout.class.getProtectionDomain().getCodeSource().getLocation();
+            return Path.of(classes.toURI()).getParent();
+        } catch (URISyntaxException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+}

@@ -1,0 +1,130 @@
+package io.millrace.compat.harness;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/**
+ * Real broker processes on loopback, numbered from 1. More than one Millrace broker get a real etcd.
+ *
+ * <pre>{@code
+ * try (var cluster = Cluster.ofSize(3).set("num.partitions", 4).start()) {
+ *     cluster.broker(2).kill();
+ * }
+ * }</pre>
+ */
+public final class Cluster implements AutoCloseable {
+    private final Launcher launcher;
+    private final List<Broker> brokers = new ArrayList<>();
+    private Clients clients;
+
+    private Cluster(Builder plan) {
+        launcher = switch (plan.product) {
+            case MILLRACE -> new MillraceLauncher(plan.tuning, Optional.empty());
+            case KAFKA -> new KafkaLauncher(plan.tuning, plan.size);
+        };
+        for (int id = 1; id <= plan.size; id++) {
+            plan.configure.accept(addBroker(id));
+        }
+    }
+
+    /** Plans a cluster of the product under test, lightly tuned. */
+    public static Builder ofSize(int brokers) {
+        return new Builder(brokers);
+    }
+
+    public List<Broker> brokers() {
+        return List.copyOf(brokers);
+    }
+
+    public Broker broker(int id) {
+        return brokers.stream().filter(broker -> broker.id() == id).findFirst().orElseThrow();
+    }
+
+    /** Adds a Millrace broker with a port and directory of its own, not yet launched. */
+    public Broker addBroker(int id) {
+        var broker = new Broker(id, launcher);
+        brokers.add(broker);
+        return broker;
+    }
+
+    public String bootstrap() {
+        return brokers.stream().map(Broker::address).collect(joining(","));
+    }
+
+    /** Java clients of this cluster. */
+    public Clients clients() {
+        if (clients == null) {
+            clients = new Clients(this);
+        }
+        return clients;
+    }
+
+    /** Launches every broker that is down, all at once, and waits for them. */
+    public void start() {
+        var down = brokers.stream().filter(broker -> !broker.isRunning()).toList();
+        down.forEach(Broker::format);
+        down.forEach(Broker::launch);
+        down.forEach(Broker::awaitReady);
+    }
+
+    @Override
+    public void close() {
+        if (clients != null) {
+            clients.close();
+        }
+        brokers.forEach(Broker::discard);
+    }
+
+    /** A cluster that does not exist yet. */
+    public static final class Builder {
+        private final int size;
+        private Product product = Product.underTest();
+        private Tuning tuning = Tuning.LIGHT;
+        private Consumer<Broker> configure = broker -> {};
+
+        private Builder(int size) {
+            this.size = size;
+        }
+
+        public Builder product(Product product) {
+            this.product = product;
+            return this;
+        }
+
+        public Builder tuning(Tuning tuning) {
+            this.tuning = tuning;
+            return this;
+        }
+
+        /** Gives every broker this setting. */
+        public Builder set(String name, Object value) {
+            return configure(broker -> broker.set(name, value));
+        }
+
+        public Builder configure(Consumer<Broker> change) {
+            configure = configure.andThen(change);
+            return this;
+        }
+
+        /** The cluster with its brokers not yet launched. */
+        public Cluster create() {
+            return new Cluster(this);
+        }
+
+        /** The cluster with every broker serving. */
+        public Cluster start() {
+            Cluster cluster = create();
+            try {
+                cluster.start();
+                return cluster;
+            } catch (RuntimeException | AssertionError e) {
+                cluster.close();
+                throw e;
+            }
+        }
+    }
+}

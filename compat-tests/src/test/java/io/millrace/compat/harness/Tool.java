@@ -1,0 +1,59 @@
+package io.millrace.compat.harness;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+
+/** Apache Kafka's console tools, each run as the process that its script would start, and kcat. */
+public enum Tool {
+    BROKER_API_VERSIONS("BrokerApiVersionsCommand"),
+    CLUSTER("ClusterTool"),
+    CONFIGS("ConfigCommand"),
+    CONSOLE_CONSUMER("consumer.ConsoleConsumer"),
+    CONSOLE_PRODUCER("ConsoleProducer"),
+    CONSUMER_GROUPS("consumer.group.ConsumerGroupCommand"),
+    DELETE_RECORDS("DeleteRecordsCommand"),
+    DUMP_LOG("DumpLogSegments"),
+    GET_OFFSETS("GetOffsetShell"),
+    GROUPS("GroupsCommand"),
+    LEADER_ELECTION("LeaderElectionCommand"),
+    LOG_DIRS("LogDirsCommand"),
+    PRODUCER_PERF_TEST("ProducerPerformance"),
+    TOPICS("TopicCommand"),
+    KCAT("");
+
+    private final String mainClass;
+
+    Tool(String mainClass) {
+        this.mainClass = "org.apache.kafka.tools." + mainClass;
+    }
+
+    /** Runs the tool to a successful end and returns its standard output. */
+    public String run(Object... args) {
+        return start(args).awaitSuccess();
+    }
+
+    /** As {@link #run}, with a file for standard input. */
+    public String runReading(Path input, Object... args) {
+        return ChildProcess.start(label(), command(args).redirectInput(input.toFile()))
+                .awaitSuccess();
+    }
+
+    public ChildProcess start(Object... args) {
+        return ChildProcess.start(label(), command(args));
+    }
+
+    private String label() {
+        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+
+    private ProcessBuilder command(Object... args) {
+        var words = new ArrayList<>(List.of(args).stream().map(Object::toString).toList());
+        if (this == KCAT) {
+            words.add(0, "kcat");
+            return new ProcessBuilder(words);
+        }
+        return new ProcessBuilder(Checkout.kafkaCommand(KafkaLauncher.LIGHT_FLAGS, "WARN", mainClass, words));
+    }
+}

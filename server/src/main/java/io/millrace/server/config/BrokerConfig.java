@@ -1,0 +1,142 @@
+package io.millrace.server.config;
+
+import static io.millrace.server.config.BrokerSettings.BROKER_ID;
+import static io.millrace.server.config.BrokerSettings.DEFAULT_REPLICATION_FACTOR;
+import static io.millrace.server.config.BrokerSettings.ETCD_ENDPOINTS;
+import static io.millrace.server.config.BrokerSettings.HEARTBEAT_INTERVAL_MS;
+import static io.millrace.server.config.BrokerSettings.LOG_DIR;
+import static io.millrace.server.config.BrokerSettings.LOG_DIRS;
+import static io.millrace.server.config.BrokerSettings.NETWORK_THREADS;
+import static io.millrace.server.config.BrokerSettings.NODE_ID;
+import static io.millrace.server.config.BrokerSettings.RACK;
+import static io.millrace.server.config.BrokerSettings.REPLICA_FETCH_WAIT_MAX_MS;
+import static io.millrace.server.config.BrokerSettings.REPLICA_LAG_TIME_MAX_MS;
+import static io.millrace.server.config.BrokerSettings.REPLICA_SELECTOR;
+import static io.millrace.server.config.BrokerSettings.SESSION_TIMEOUT_MS;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** What a broker was started with, checked as a whole. Immutable. Each read parses, so keep what a hot path needs. */
+public final class BrokerConfig {
+    private final Map<String, String> given;
+    private final SettingValues values;
+    private final Listeners listeners;
+    private final List<String> ignored;
+
+    private BrokerConfig(Map<String, String> given, List<String> ignored, List<String> controllerListeners) {
+        this.given = Map.copyOf(given);
+        this.ignored = List.copyOf(ignored);
+        this.values = new SettingValues(withComputedDefaults(given));
+        this.listeners = Listeners.of(values, controllerListeners);
+        checkAtMost(HEARTBEAT_INTERVAL_MS, get(SESSION_TIMEOUT_MS) / 2, "half of " + SESSION_TIMEOUT_MS.name());
+        checkAtMost(REPLICA_FETCH_WAIT_MAX_MS, get(REPLICA_LAG_TIME_MAX_MS), REPLICA_LAG_TIME_MAX_MS.name());
+    }
+
+    /** @throws StartupException if a broker must not start with these settings */
+    public static BrokerConfig of(Map<String, String> settings) {
+        List<String> controllerListeners = Domain.split(
+                settings.getOrDefault("controller.listener.names", "").toUpperCase(Locale.ROOT));
+        Map<String, String> given = new HashMap<>();
+        List<String> ignored = new ArrayList<>();
+        try {
+            new TreeMap<>(settings).forEach((name, untrimmed) -> {
+                String text = untrimmed.strip();
+                Setting<?> setting = BrokerSettings.named(name).orElse(null);
+                if (setting == null) {
+                    ForeignSettings.checkIgnorable(name, text, controllerListeners);
+                    ignored.add(name);
+                } else if (!text.isEmpty() || setting.defaultText() != null) {
+                    setting.parse(text);
+                    given.put(name, setting.canonical(text));
+                }
+            });
+            controllerListeners.forEach(name -> ignored.add("the " + name + " listener"));
+            return new BrokerConfig(given, ignored, controllerListeners);
+        } catch (InvalidSetting e) {
+            throw new StartupException(String.valueOf(e.getMessage()), e);
+        }
+    }
+
+    /** The value in force of a setting that has a default, be it fixed or worked out. */
+    public <T> T get(Setting<T> setting) {
+        return values.get(setting);
+    }
+
+    /** The value of a setting that has no default. */
+    public <T> Optional<T> find(Setting<T> setting) {
+        return values.find(setting);
+    }
+
+    public int nodeId() {
+        return get(NODE_ID);
+    }
+
+    public List<Listener> listeners() {
+        return listeners.all();
+    }
+
+    public String interBrokerListenerName() {
+        return listeners.interBrokerName();
+    }
+
+    public Optional<String> rack() {
+        return find(RACK);
+    }
+
+    /** Absolute. */
+    public Path logDir() {
+        return Path.of(find(LOG_DIRS).orElseGet(() -> get(LOG_DIR)).get(0)).toAbsolutePath().normalize();
+    }
+
+    /** Whether the broker joins a cluster through etcd, as opposed to keeping its own metadata. */
+    public boolean clustered() {
+        return given.containsKey(ETCD_ENDPOINTS.name());
+    }
+
+    public boolean followerFetching() {
+        return !get(REPLICA_SELECTOR).isEmpty();
+    }
+
+    /** The one line that names whatever was given and has no effect. */
+    public Optional<String> warning() {
+        return ignored.isEmpty()
+                ? Optional.empty()
+                : Optional.of("Ignoring what does not apply to Millrace: " + String.join(", ", ignored) + ".");
+    }
+
+    /** The text that the operator gave for a setting. */
+    Optional<String> given(String name) {
+        return Optional.ofNullable(given.get(name));
+    }
+
+    /** The text in force where the operator gave none. */
+    Optional<String> defaultText(Setting<?> setting) {
+        String computed = given.containsKey(setting.name()) ? null : values.texts().get(setting.name());
+        return Optional.ofNullable(computed == null ? setting.defaultText() : computed);
+    }
+
+    private static Map<String, String> withComputedDefaults(Map<String, String> given) {
+        Map<String, String> texts = new HashMap<>(given);
+        String brokerId = given.getOrDefault(BROKER_ID.name(), "-1");
+        if (!brokerId.equals("-1") && !texts.computeIfAbsent(NODE_ID.name(), name -> brokerId).equals(brokerId)) {
+            throw new InvalidSetting("node.id and broker.id differ. They are one setting: keep node.id only.");
+        }
+        texts.putIfAbsent(BROKER_ID.name(), new SettingValues(texts).get(NODE_ID).toString());
+        texts.putIfAbsent(NETWORK_THREADS.name(), Integer.toString(Runtime.getRuntime().availableProcessors()));
+        texts.putIfAbsent(DEFAULT_REPLICATION_FACTOR.name(), given.containsKey(ETCD_ENDPOINTS.name()) ? "3" : "1");
+        return Map.copyOf(texts);
+    }
+
+    private void checkAtMost(Setting<Integer> setting, long limit, String limitName) {
+        if (get(setting) > limit) {
+            throw setting.invalid(get(setting).toString(), "It must be at most " + limitName + ", which is " + limit + ".");
+        }
+    }
+}

@@ -1,0 +1,110 @@
+package io.millrace.server.config;
+
+import static io.millrace.server.config.Domain.bool;
+import static io.millrace.server.config.Domain.intBetween;
+import static io.millrace.server.config.Domain.intFrom;
+import static io.millrace.server.config.Domain.list;
+import static io.millrace.server.config.Domain.longFrom;
+import static io.millrace.server.config.Domain.password;
+import static io.millrace.server.config.Domain.path;
+import static io.millrace.server.config.Domain.shortFrom;
+import static io.millrace.server.config.Domain.text;
+
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Every setting that a broker acts on. A new one is a line here, read with {@link BrokerConfig#get}; ConfigurationDocTest
+ * then writes its row of docs/configuration.md.
+ */
+public final class BrokerSettings {
+    private static final Map<String, Setting<?>> TABLE = new LinkedHashMap<>();
+    private static final String RACK_AWARE_SELECTOR = "org.apache.kafka.common.replica.RackAwareReplicaSelector";
+
+    // Identity and storage
+    public static final Setting<Integer> NODE_ID = add("node.id", intFrom(0), "1", "This broker's number, unique in its cluster.");
+    public static final Setting<Integer> BROKER_ID = add("broker.id", intFrom(-1), null, "The older name of `node.id`.");
+    public static final Setting<String> RACK = add("broker.rack", text(), null, "The rack or zone. A partition's replicas go to different racks.");
+    public static final Setting<List<String>> LOG_DIRS = add("log.dirs", list().where("one directory, written out without quotes, ~, variables or a trailing comment", dirs -> dirs.size() == 1 && path().parse(dirs.get(0)).isPresent()), null, "The data directory; one only. Overrides `log.dir`.");
+    public static final Setting<List<String>> LOG_DIR = add("log.dir", LOG_DIRS.domain(), "./data", "The data directory. A relative path starts at the working directory.");
+
+    // Network
+    public static final Setting<List<String>> LISTENERS = add("listeners", list(), "PLAINTEXT://localhost:9092", "Where to listen, as `NAME://host:port`. No host means every interface; port 0 picks a free port.");
+    public static final Setting<List<String>> ADVERTISED_LISTENERS = add("advertised.listeners", list(), null, "The address that clients are given for each listener. By default its own, or this machine's name.");
+    public static final Setting<List<String>> PROTOCOL_MAP = add("listener.security.protocol.map", list(), "PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_PLAINTEXT:SASL_PLAINTEXT,SASL_SSL:SASL_SSL", "The protocol of each listener name. A listener in use must be `PLAINTEXT`.");
+    public static final Setting<String> INTER_BROKER_LISTENER = add("inter.broker.listener.name", text(), null, "The listener that brokers reach each other on. By default `PLAINTEXT`, or else the first.");
+    public static final Setting<Integer> NETWORK_THREADS = add("num.network.threads", intBetween(1, 1024), null, "Event loops, which also do the appending. By default one per core.");
+    public static final Setting<Integer> REQUEST_MAX_BYTES = add("socket.request.max.bytes", intFrom(1), "104857600", "The largest request. A larger one closes its connection.");
+    public static final Setting<Integer> SEND_BUFFER_BYTES = add("socket.send.buffer.bytes", intFrom(-1), "-1", "A socket's send buffer; -1 lets the system tune it.");
+    public static final Setting<Integer> RECEIVE_BUFFER_BYTES = add("socket.receive.buffer.bytes", intFrom(-1), "-1", "A socket's receive buffer; -1 lets the system tune it.");
+    public static final Setting<Long> CONNECTIONS_MAX_IDLE_MS = add("connections.max.idle.ms", longFrom(-1), "600000", "A connection that is idle this long is closed; -1 for never.");
+    public static final Setting<Integer> FETCH_MAX_BYTES = add("fetch.max.bytes", intFrom(1024), "57671680", "The most record bytes in one fetch reply, apart from a larger first batch.");
+    public static final Setting<Integer> FETCH_SESSION_SLOTS = add("max.incremental.fetch.session.cache.slots", intFrom(0), "1000", "How many fetch sessions are kept. Further clients send full fetches.");
+
+    // Cluster
+    public static final Setting<List<String>> ETCD_ENDPOINTS = add("etcd.endpoints", list(), null, "etcd's client URLs. When set, the broker joins a cluster.");
+    public static final Setting<String> ETCD_PREFIX = add("etcd.prefix", text().where("a key prefix such as /millrace", prefix -> !prefix.isEmpty()), "/millrace", "Where this cluster's keys live. Clusters that share an etcd each need their own.");
+    public static final Setting<String> ETCD_USERNAME = add("etcd.username", text(), null, "The etcd user, if etcd requires a login.");
+    public static final Setting<String> ETCD_PASSWORD = add("etcd.password", password(), null, "That user's password.");
+    public static final Setting<Path> ETCD_CA = add("etcd.ssl.ca.location", path(), null, "A PEM file of the authorities trusted for `https` endpoints. By default the JVM's.");
+    public static final Setting<Path> ETCD_CERTIFICATE = add("etcd.ssl.certificate.location", path(), null, "A PEM client certificate, if etcd asks for one.");
+    public static final Setting<Path> ETCD_KEY = add("etcd.ssl.key.location", path(), null, "That certificate's private key, as PKCS#8 PEM.");
+    public static final Setting<Boolean> ETCD_COMPACTION = add("etcd.compaction.enable", bool(), "true", "Whether Millrace compacts etcd's history. Turn it off for an etcd shared with other programs.");
+    public static final Setting<Integer> SESSION_TIMEOUT_MS = add("broker.session.timeout.ms", intFrom(1000), "4000", "How long a frozen or cut-off broker keeps its partitions. A crash is noticed at once.");
+    public static final Setting<Integer> HEARTBEAT_INTERVAL_MS = add("broker.heartbeat.interval.ms", intFrom(1), "500", "How often a broker renews its lease.");
+    public static final Setting<Boolean> CONTROLLED_SHUTDOWN = add("controlled.shutdown.enable", bool(), "true", "Whether a stopping broker first hands its partitions to others.");
+
+    // Replication
+    public static final Setting<Long> REPLICA_LAG_TIME_MAX_MS = add("replica.lag.time.max.ms", longFrom(1), "30000", "A follower that has not caught up for this long leaves the in-sync replicas.");
+    public static final Setting<Integer> REPLICA_FETCH_WAIT_MAX_MS = add("replica.fetch.wait.max.ms", intFrom(0), "500", "How long a follower's fetch waits when there is nothing new.");
+    public static final Setting<Integer> REPLICA_FETCH_MAX_BYTES = add("replica.fetch.max.bytes", intFrom(0), "1048576", "The most that a follower fetches of one partition at a time.");
+    public static final Setting<Integer> REPLICA_FETCH_RESPONSE_MAX_BYTES = add("replica.fetch.response.max.bytes", intFrom(0), "10485760", "The most that a follower fetches in one request.");
+    public static final Setting<Integer> REPLICA_FETCHERS = add("num.replica.fetchers", intBetween(1, 1024), "1", "Fetch connections to each other broker.");
+    public static final Setting<String> REPLICA_SELECTOR = add("replica.selector.class", text().where(RACK_AWARE_SELECTOR + " or empty", List.of(RACK_AWARE_SELECTOR, "")::contains), RACK_AWARE_SELECTOR, "Lets a consumer with `client.rack` read from a follower in its rack; empty turns that off.");
+
+    // Topics
+    public static final Setting<Integer> NUM_PARTITIONS = add("num.partitions", intFrom(1), "1", "Partitions of a topic created without a count.");
+    public static final Setting<Integer> DEFAULT_REPLICATION_FACTOR = add("default.replication.factor", intBetween(1, Short.MAX_VALUE), null, "Replicas of a topic created without a count. By default 1 alone and 3 with etcd.");
+    public static final Setting<Boolean> AUTO_CREATE_TOPICS = add("auto.create.topics.enable", bool(), "true", "Whether a client's first use of a topic creates it.");
+    public static final Setting<Boolean> DELETE_TOPICS = add("delete.topic.enable", bool(), "true", "Whether topics can be deleted.");
+    public static final Setting<Integer> DESCRIBE_PARTITIONS_LIMIT = add("max.request.partition.size.limit", intFrom(1), "2000", "Partitions in one page of a topic description.");
+    public static final Setting<Long> RETENTION_CHECK_INTERVAL_MS = add("log.retention.check.interval.ms", longFrom(1), "300000", "How often retention is applied.");
+    public static final Setting<Long> CLEANER_BACKOFF_MS = add("log.cleaner.backoff.ms", longFrom(0), "15000", "How long compaction rests when it has nothing to do.");
+    public static final Setting<Integer> PRODUCER_ID_EXPIRATION_MS = add("producer.id.expiration.ms", intFrom(1), "86400000", "How long a partition remembers a silent producer's sequence numbers.");
+
+    // Groups
+    public static final Setting<Integer> OFFSETS_PARTITIONS = add("offsets.topic.num.partitions", intBetween(1, 10_000), "50", "Partitions of `__consumer_offsets`, fixed once it exists.");
+    public static final Setting<Integer> OFFSETS_REPLICAS = add("offsets.topic.replication.factor", shortFrom(1), "3", "The replicas that `__consumer_offsets` grows to as brokers join.");
+    public static final Setting<Integer> OFFSETS_SEGMENT_BYTES = add("offsets.topic.segment.bytes", intFrom(1), "104857600", "The segment size of `__consumer_offsets`.");
+
+    // Transactions
+    public static final Setting<Integer> TRANSACTION_PARTITIONS = add("transaction.state.log.num.partitions", intBetween(1, 10_000), "50", "Partitions of `__transaction_state`, fixed once it exists.");
+    public static final Setting<Integer> TRANSACTION_REPLICAS = add("transaction.state.log.replication.factor", shortFrom(1), "3", "The replicas that `__transaction_state` grows to as brokers join.");
+    public static final Setting<Integer> TRANSACTION_SEGMENT_BYTES = add("transaction.state.log.segment.bytes", intFrom(1), "104857600", "The segment size of `__transaction_state`.");
+    public static final Setting<Integer> TRANSACTION_MIN_ISR = add("transaction.state.log.min.isr", intFrom(1), null, "`min.insync.replicas` of `__transaction_state`. By default as for any topic.");
+
+    private BrokerSettings() {}
+
+    /** In the order of the table. The broker-wide defaults of topic settings are in {@link TopicSettings}. */
+    public static Collection<Setting<?>> all() {
+        return Collections.unmodifiableCollection(TABLE.values());
+    }
+
+    /** Any setting that a broker's file may hold, defaults of topic settings included. */
+    public static Optional<Setting<?>> named(String name) {
+        return Optional.<Setting<?>>ofNullable(TABLE.get(name))
+                .or(() -> TopicSettings.brokerSynonym(name).map(TopicSetting.Synonym::setting));
+    }
+
+    private static <T> Setting<T> add(String name, Domain<T> domain, @Nullable String defaultText, String doc) {
+        var setting = new Setting<>(name, domain, defaultText, doc);
+        TABLE.put(name, setting);
+        return setting;
+    }
+}

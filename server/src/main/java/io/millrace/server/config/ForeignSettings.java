@@ -1,0 +1,83 @@
+package io.millrace.server.config;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toUnmodifiableSet;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Judges the keys of a broker's file that Millrace does not act on. Most are harmless; a slip or a safeguard is not. */
+final class ForeignSettings {
+    private static final Set<String> KAFKA_NAMES = kafkaNames();
+    private static final Pattern SECURITY = Pattern.compile("(listener\\.name\\..+\\.)?"
+            + "(ssl\\..+|sasl\\..+|security\\..+|authorizer\\..+|principal\\.builder\\.class|connections\\.max\\.reauth\\.ms)"
+            + "|super\\.users|allow\\.everyone\\.if\\.no\\.acl\\.found|delegation\\.token\\.secret\\.key"
+            + "|.+\\.policy\\.class\\.name|client\\.quota\\.callback\\.class");
+
+    /** Values that ask for no protection, so that none is missing. */
+    private static final Set<String> OPEN = Set.of(
+            "security.inter.broker.protocol=plaintext",
+            "ssl.client.auth=none",
+            "allow.everyone.if.no.acl.found=true",
+            "connections.max.reauth.ms=0");
+
+    private ForeignSettings() {}
+
+    /** @throws InvalidSetting unless the broker can safely run without this setting */
+    static void checkIgnorable(String name, String value, List<String> controllerListeners) {
+        if (concernsOnlyControllers(name, controllerListeners)) {
+            return;
+        }
+        if (SECURITY.matcher(name).matches()) {
+            if (value.isEmpty() || OPEN.contains(name + "=" + value.toLowerCase(Locale.ROOT))) {
+                return;
+            }
+            throw new InvalidSetting(name + " is a security setting that Millrace does not enforce. Remove it to run"
+                    + " without that protection, on a network you trust.");
+        }
+        if (!KAFKA_NAMES.contains(name)) {
+            meant(name).ifPresent(meant -> {
+                throw new InvalidSetting("Unknown setting " + name + ". Did you mean " + meant + "?");
+            });
+        }
+    }
+
+    /** The broker setting that {@code name} is probably a slip for. */
+    static Optional<String> meant(String name) {
+        Optional<String> ofTopicSetting = TopicSettings.named(name)
+                .flatMap(setting -> setting.synonyms().stream().findFirst())
+                .map(TopicSetting.Synonym::name);
+        List<String> names = Stream.concat(BrokerSettings.all().stream().map(Setting::name), KAFKA_NAMES.stream())
+                .toList();
+        return ofTopicSetting.or(() -> Spelling.nearest(name, names));
+    }
+
+    static boolean isKafkas(String name) {
+        return KAFKA_NAMES.contains(name);
+    }
+
+    private static boolean concernsOnlyControllers(String name, List<String> controllerListeners) {
+        return name.equals("sasl.mechanism.controller.protocol")
+                || controllerListeners.stream()
+                        .anyMatch(listener -> name.startsWith("listener.name." + listener.toLowerCase(Locale.ROOT) + "."));
+    }
+
+    private static Set<String> kafkaNames() {
+        try (InputStream names = requireNonNull(ForeignSettings.class.getResourceAsStream("kafka-settings.txt"))) {
+            return new String(names.readAllBytes(), UTF_8)
+                    .lines()
+                    .filter(line -> !line.startsWith("#"))
+                    .collect(toUnmodifiableSet());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

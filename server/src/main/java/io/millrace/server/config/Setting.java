@@ -1,0 +1,35 @@
+package io.millrace.server.config;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One row of a table of settings.
+ *
+ * @param defaultText null if the setting has no default, or one that {@code doc} explains
+ */
+public record Setting<T>(String name, Domain<T> domain, @Nullable String defaultText, String doc) {
+    private static final int MAX_QUOTED_CHARS = 200;
+
+    /** @throws InvalidSetting if the setting does not take this value */
+    public T parse(String text) {
+        return domain.parse(text).orElseThrow(() -> invalid(text, "It must be " + domain.expectation() + "."));
+    }
+
+    /** The value as Kafka prints it: {@code TRUE} is {@code true}, and a list has no spaces. */
+    public String canonical(String text) {
+        return switch (domain.type()) {
+            case LIST -> String.join(",", Domain.split(text));
+            case BOOLEAN, INT, SHORT, LONG, DOUBLE -> parse(text).toString();
+            case STRING, CLASS, PASSWORD -> text.strip();
+        };
+    }
+
+    public boolean secret() {
+        return domain.type() == ValueType.PASSWORD;
+    }
+
+    InvalidSetting invalid(String text, String advice) {
+        String shown = text.length() > MAX_QUOTED_CHARS ? text.substring(0, MAX_QUOTED_CHARS) + "..." : text;
+        return new InvalidSetting("Invalid value " + (secret() ? "" : "'" + shown + "' ") + "for " + name + ". " + advice);
+    }
+}

@@ -1,0 +1,125 @@
+package io.millrace.server.config;
+
+import static io.millrace.server.config.Domain.bool;
+import static io.millrace.server.config.Domain.intBetween;
+import static io.millrace.server.config.Domain.intFrom;
+import static io.millrace.server.config.Domain.list;
+import static io.millrace.server.config.Domain.listOf;
+import static io.millrace.server.config.Domain.longFrom;
+import static io.millrace.server.config.Domain.oneOf;
+import static io.millrace.server.config.Domain.ratio;
+
+import io.millrace.server.config.TopicSetting.Synonym;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+
+/** Every topic setting of Kafka's, each with the broker settings that give it a default. */
+public final class TopicSettings {
+    private static final Map<String, TopicSetting<?>> TABLE = new TreeMap<>();
+    private static final Map<String, Synonym> SYNONYMS = new TreeMap<>();
+    private static final String NEVER = Long.toString(Long.MAX_VALUE);
+
+    // Retention
+    public static final TopicSetting<List<String>> CLEANUP_POLICY = add("cleanup.policy", listOf("compact", "delete"), "delete", "Whether old records are deleted, compacted to the last of each key, or both.", "log.cleanup.policy");
+    public static final TopicSetting<Long> RETENTION_MS = add("retention.ms", longFrom(-1), "604800000", "How long records are kept; -1 for ever.", "log.retention.ms", "log.retention.minutes", "log.retention.hours");
+    public static final TopicSetting<Long> RETENTION_BYTES = add("retention.bytes", longFrom(Long.MIN_VALUE), "-1", "How much of a partition is kept; -1 for no limit.", "log.retention.bytes");
+    public static final TopicSetting<Long> FILE_DELETE_DELAY_MS = add("file.delete.delay.ms", longFrom(0), "60000", "Kafka's grace for readers of a deleted segment. Any value is met: a reader keeps its file until it is done.", "log.segment.delete.delay.ms");
+
+    // Compaction
+    public static final TopicSetting<Long> DELETE_RETENTION_MS = add("delete.retention.ms", longFrom(0), "86400000", "How long compaction keeps a tombstone.", "log.cleaner.delete.retention.ms");
+    public static final TopicSetting<Long> MIN_COMPACTION_LAG_MS = add("min.compaction.lag.ms", longFrom(0), "0", "How long a record is safe from compaction.", "log.cleaner.min.compaction.lag.ms");
+    public static final TopicSetting<Long> MAX_COMPACTION_LAG_MS = add("max.compaction.lag.ms", longFrom(1), NEVER, "How long a record may wait for compaction.", "log.cleaner.max.compaction.lag.ms");
+    public static final TopicSetting<Double> MIN_CLEANABLE_RATIO = add("min.cleanable.dirty.ratio", ratio(), "0.5", "The uncompacted share of a log at which compaction starts.", "log.cleaner.min.cleanable.ratio");
+
+    // Segments
+    public static final TopicSetting<Integer> SEGMENT_BYTES = add("segment.bytes", intFrom(1 << 20), "1073741824", "The size at which a new segment starts.", "log.segment.bytes");
+    public static final TopicSetting<Long> SEGMENT_MS = add("segment.ms", longFrom(1), "604800000", "The age at which a new segment starts.", "log.roll.ms", "log.roll.hours");
+    public static final TopicSetting<Long> SEGMENT_JITTER_MS = add("segment.jitter.ms", longFrom(0), "0", "Up to this much is taken off `segment.ms`, so that partitions do not roll together.", "log.roll.jitter.ms", "log.roll.jitter.hours");
+    public static final TopicSetting<Integer> SEGMENT_INDEX_BYTES = add("segment.index.bytes", intFrom(4), "10485760", "The index size at which a new segment starts.", "log.index.size.max.bytes");
+    public static final TopicSetting<Integer> INDEX_INTERVAL_BYTES = add("index.interval.bytes", intFrom(0), "4096", "Bytes of records between index entries.", "log.index.interval.bytes");
+
+    // Durability
+    public static final TopicSetting<Integer> MIN_INSYNC_REPLICAS = add("min.insync.replicas", intFrom(1), "1", "The replicas that an `acks=all` write needs. Unless set, 2 for a topic with three replicas or more.", "min.insync.replicas");
+    public static final TopicSetting<Boolean> UNCLEAN_ELECTION = add("unclean.leader.election.enable", bool(), "false", "Whether a replica that may lack acknowledged records leads when no other can.", "unclean.leader.election.enable");
+    public static final TopicSetting<Long> FLUSH_MESSAGES = add("flush.messages", longFrom(1), NEVER, "Records between syncs to disk. With 1, a record is synced before it is acknowledged.", "log.flush.interval.messages");
+    public static final TopicSetting<Long> FLUSH_MS = add("flush.ms", longFrom(0), NEVER, "The longest that a record stays unsynced.", "log.flush.interval.ms");
+
+    // Records
+    public static final TopicSetting<Integer> MAX_MESSAGE_BYTES = add("max.message.bytes", intFrom(0), "1048588", "The largest batch, as stored.", "message.max.bytes");
+    public static final TopicSetting<Integer> MAX_DECOMPRESSED_BYTES = add("max.decompressed.message.bytes", intBetween(1, 2147483639), "2147483639", "The largest record in a compressed batch, once decompressed.", "max.decompressed.message.bytes");
+    public static final TopicSetting<String> TIMESTAMP_TYPE = add("message.timestamp.type", oneOf("CreateTime", "LogAppendTime"), "CreateTime", "Whether a record keeps the producer's time or gets the broker's.", "log.message.timestamp.type");
+    public static final TopicSetting<Long> TIMESTAMP_BEFORE_MAX_MS = add("message.timestamp.before.max.ms", longFrom(0), NEVER, "How far a record's time may be behind the broker's.", "log.message.timestamp.before.max.ms");
+    public static final TopicSetting<Long> TIMESTAMP_AFTER_MAX_MS = add("message.timestamp.after.max.ms", longFrom(0), "3600000", "How far a record's time may be ahead of the broker's.", "log.message.timestamp.after.max.ms");
+    public static final TopicSetting<String> COMPRESSION_TYPE = add("compression.type", oneOf("producer", "uncompressed", "gzip", "snappy", "lz4", "zstd"), "producer", "The codec that batches are stored in; `producer` keeps them as sent.", "compression.type");
+    public static final TopicSetting<Integer> GZIP_LEVEL = add("compression.gzip.level", intBetween(-1, 9).where("a whole number from 1 to 9, or -1", level -> level != 0), "-1", "The level when the broker compresses with gzip.", "compression.gzip.level");
+    public static final TopicSetting<Integer> LZ4_LEVEL = add("compression.lz4.level", intBetween(1, 17), "9", "The level when the broker compresses with lz4.", "compression.lz4.level");
+    public static final TopicSetting<Integer> ZSTD_LEVEL = add("compression.zstd.level", intBetween(-131072, 22), "3", "The level when the broker compresses with zstd.", "compression.zstd.level");
+
+    static {
+        absent("preallocation", "preallocate", bool(), "false", "log.preallocate");
+        absent("dead-letter queues", "errors.deadletterqueue.group.enable", bool(), "false");
+        absent("replication throttles", "leader.replication.throttled.replicas", list(), "");
+        absent("replication throttles", "follower.replication.throttled.replicas", list(), "");
+        absent("remote storage", "remote.storage.enable", bool(), "false");
+        absent("remote storage", "remote.log.copy.disable", bool(), "false");
+        absent("remote storage", "remote.log.delete.on.disable", bool(), "false");
+        absent("remote storage", "remote.copy.lag.bytes", longFrom(-1), "-1", "log.remote.copy.lag.bytes");
+        absent("remote storage", "remote.copy.lag.ms", longFrom(-1), "0", "log.remote.copy.lag.ms");
+        absent("remote storage", "local.retention.bytes", longFrom(-2), "-2", "log.local.retention.bytes");
+        absent("remote storage", "local.retention.ms", longFrom(-2), "-2", "log.local.retention.ms");
+    }
+
+    private TopicSettings() {}
+
+    /** Sorted by name. */
+    public static Collection<TopicSetting<?>> all() {
+        return Collections.unmodifiableCollection(TABLE.values());
+    }
+
+    public static Optional<TopicSetting<?>> named(String name) {
+        return Optional.ofNullable(TABLE.get(name));
+    }
+
+    public static Optional<Synonym> brokerSynonym(String name) {
+        return Optional.ofNullable(SYNONYMS.get(name));
+    }
+
+    private static <T> void absent(String feature, String name, Domain<T> domain, String only, String... brokerNames) {
+        String expectation = (only.isEmpty() ? "empty" : only) + ", since Millrace has no " + feature;
+        Domain<T> onlyTheDefault = domain.where(expectation, domain.parser().apply(only)::equals);
+        add(name, onlyTheDefault, only, "Takes only its default: there is no " + feature + ".", brokerNames);
+    }
+
+    private static <T> TopicSetting<T> add(
+            String name, Domain<T> domain, String defaultText, String doc, String... brokerNames) {
+        var setting = new Setting<>(name, domain, defaultText, doc);
+        List<Synonym> synonyms = new ArrayList<>();
+        for (String brokerName : brokerNames) {
+            // Of several names for one time, the last and coarsest carries the default.
+            Synonym synonym = synonym(setting, brokerName, synonyms.size() == brokerNames.length - 1);
+            synonyms.add(synonym);
+            SYNONYMS.put(brokerName, synonym);
+        }
+        var topicSetting = new TopicSetting<>(setting, List.copyOf(synonyms));
+        TABLE.put(name, topicSetting);
+        return topicSetting;
+    }
+
+    private static Synonym synonym(Setting<?> of, String name, boolean hasDefault) {
+        String defaultText = hasDefault ? of.defaultText() : null;
+        String doc = "The default of a topic's `" + of.name() + "`.";
+        if (!name.endsWith(".hours") && !name.endsWith(".minutes")) {
+            return new Synonym(new Setting<>(name, of.domain(), defaultText, doc), 1);
+        }
+        long scale = (name.endsWith(".hours") ? TimeUnit.HOURS : TimeUnit.MINUTES).toMillis(1);
+        int min = of.domain().parse("-1").isPresent() ? -1 : of.domain().parse("0").isPresent() ? 0 : 1;
+        String scaledDefault = defaultText == null ? null : Long.toString(Long.parseLong(defaultText) / scale);
+        return new Synonym(new Setting<>(name, intFrom(min), scaledDefault, doc), scale);
+    }
+}

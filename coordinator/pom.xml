@@ -34,6 +34,10 @@
       <artifactId>millrace-log</artifactId>
       <type>test-jar</type>
     </dependency>
+    <dependency>
+      <groupId>org.testcontainers</groupId>
+      <artifactId>testcontainers</artifactId>
+    </dependency>
   </dependencies>
 
   <build>

@@ -1,5 +1,7 @@
 package io.millrace.coordinator.store;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.nio.ByteBuffer;
 import java.util.List;
 
@@ -17,6 +19,39 @@ public record Transaction(List<Guard> guards, List<Write> writes) {
         if (guards.size() > MAX_OPERATIONS || writes.size() > MAX_OPERATIONS) {
             throw new IllegalArgumentException(guards.size() + " guards and " + writes.size() + " writes are too many");
         }
+    }
+
+    /**
+     * Every store calls this, and fails the commit, so that a single broker refuses whatever a cluster would.
+     *
+     * @throws IllegalArgumentException if the transaction is too large, or puts a key that another write touches
+     */
+    public void checkWellFormed() {
+        long sizeBytes = 0;
+        for (Guard guard : guards) sizeBytes += guard.key().getBytes(UTF_8).length;
+        for (Write write : writes) {
+            sizeBytes += keyOrPrefix(write).getBytes(UTF_8).length;
+            if (write instanceof Put put) {
+                sizeBytes += put.value().remaining();
+                if (writesTouching(put.key()) > 1) throw new IllegalArgumentException("Two writes touch " + put.key());
+            }
+        }
+        if (sizeBytes > MAX_BYTES) {
+            throw new IllegalArgumentException(sizeBytes + " bytes are more than a transaction's " + MAX_BYTES);
+        }
+    }
+
+    private int writesTouching(String key) {
+        int count = 0;
+        for (Write write : writes) {
+            if (write instanceof DeletePrefix all ? key.startsWith(all.prefix()) : key.equals(keyOrPrefix(write))) count++;
+        }
+        return count;
+    }
+
+    private static String keyOrPrefix(Write write) {
+        if (write instanceof Put put) return put.key();
+        return write instanceof Delete delete ? delete.key() : ((DeletePrefix) write).prefix();
     }
 
     /** Holds if the key was last written at {@code revision}, or does not exist and that is {@link #ABSENT}. */

@@ -12,7 +12,14 @@ public interface Disk {
     /** Opens a file to read and write, and creates it if it is missing. */
     DiskFile open(Path file) throws IOException;
 
+    /** Opens a file to read and write, or throws {@link java.nio.file.NoSuchFileException}. */
+    DiskFile openExisting(Path file) throws IOException;
+
     boolean exists(Path path);
+
+    boolean isDirectory(Path path);
+
+    long size(Path file) throws IOException;
 
     /** The directory's children, sorted by name. */
     List<Path> list(Path directory) throws IOException;

@@ -19,6 +19,9 @@ public interface DiskFile extends Closeable {
 
     void sync() throws IOException;
 
+    /** Blocks until the range is in the page cache, so that sending it later does not wait for the disk. */
+    void warm(long position, long count) throws IOException;
+
     /** For {@code sendfile}. Only a real file has one. */
     FileChannel channel();
 }

@@ -16,14 +16,31 @@ import java.util.stream.Stream;
 
 /** The machine's own file system. Never interrupt a thread that uses it: that closes the file for everyone. */
 public final class LocalDisk implements Disk {
+    private static final Path NULL_DEVICE = ProcessBuilder.Redirect.DISCARD.file().toPath();
+
     @Override
     public DiskFile open(Path file) throws IOException {
         return new LocalFile(file, FileChannel.open(file, CREATE, READ, WRITE));
     }
 
     @Override
+    public DiskFile openExisting(Path file) throws IOException {
+        return new LocalFile(file, FileChannel.open(file, READ, WRITE));
+    }
+
+    @Override
     public boolean exists(Path path) {
         return Files.exists(path);
+    }
+
+    @Override
+    public boolean isDirectory(Path path) {
+        return Files.isDirectory(path);
+    }
+
+    @Override
+    public long size(Path file) throws IOException {
+        return Files.size(file);
     }
 
     @Override
@@ -88,6 +105,18 @@ public final class LocalDisk implements Disk {
         @Override
         public void sync() throws IOException {
             channel.force(false);
+        }
+
+        @Override
+        public void warm(long position, long count) throws IOException {
+            // The kernel reads the pages in and copies none of them.
+            try (FileChannel nowhere = FileChannel.open(NULL_DEVICE, WRITE)) {
+                for (long end = position + count; position < end; ) {
+                    long sent = channel.transferTo(position, end - position, nowhere);
+                    if (sent == 0) throw new EOFException(path + " ends before byte " + end);
+                    position += sent;
+                }
+            }
         }
 
         @Override

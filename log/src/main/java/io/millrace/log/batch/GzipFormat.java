@@ -1,0 +1,32 @@
+package io.millrace.log.batch;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.GZIPOutputStream;
+
+final class GzipFormat {
+    /** Deflate's best case: 258 bytes from two bits. */
+    private static final long MAX_RATIO = 1032;
+
+    private static final int BUFFER_BYTES = 8 << 10;
+
+    private GzipFormat() {}
+
+    static Inflation inflate(ByteBuffer compressed) throws IOException {
+        return new StreamInflation(new GZIPInputStream(StreamInflation.streamOf(compressed), BUFFER_BYTES));
+    }
+
+    static long inflatedBytesAtMost(ByteBuffer compressed) {
+        return compressed.remaining() * MAX_RATIO;
+    }
+
+    static OutputStream deflate(OutputStream target, int level) throws IOException {
+        return new GZIPOutputStream(target, BUFFER_BYTES) {
+            {
+                def.setLevel(level);
+            }
+        };
+    }
+}

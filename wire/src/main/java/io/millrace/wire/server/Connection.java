@@ -1,0 +1,296 @@
+package io.millrace.wire.server;
+
+import io.millrace.wire.api.Client;
+import io.millrace.wire.frame.Frame;
+import io.millrace.wire.frame.FrameReader;
+import io.millrace.wire.frame.FrameWriter;
+import io.millrace.wire.frame.MalformedFrame;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One client's connection. Owned by its event loop; other threads enter through {@link #wake} and the ways to close.
+ *
+ * <p>A request is decoded, handled and answered in the read cycle that brought it, and the cycle ends with one flush. A
+ * result that completes later wakes the connection, and one wake-up serves all that have completed by then.
+ *
+ * <p>No request starts while the client is behind with reading its replies, and reading pauses once too many wait. TCP
+ * then pushes back on the client. Epoll reports a hang-up even so; NIO sees it when reading or writing resumes.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // however a close goes, channelInactive follows
+final class Connection extends ChannelInboundHandlerAdapter implements Client {
+    /** How long a closing connection waits for its client to take the last replies. */
+    static final Duration LINGER = Duration.ofSeconds(1);
+
+    private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
+
+    private final Channel channel;
+    private final String listenerName;
+    private final InetSocketAddress remoteAddress;
+    private final Dispatcher dispatcher;
+    private final FrameReader frames;
+    private final CallQueue calls;
+    private final IdleTimer idleTimer;
+    private final RequestDecoder decoder = new RequestDecoder();
+    private final Map<Class<?>, Object> attachments = new HashMap<>();
+
+    private final AtomicBoolean wakeScheduled = new AtomicBoolean();
+    private final Runnable onWake = this::onWake;
+    private final BiConsumer<Object, @Nullable Throwable> waker = (reply, failure) -> wake();
+
+    /** Set once the broker has decided to close. No request starts after that. */
+    private final AtomicBoolean closing = new AtomicBoolean();
+
+    private FrameWriter writer;
+    private boolean paused;
+    private boolean closed;
+
+    @SuppressWarnings("NullAway.Init") // handlerAdded comes before any other call
+    Connection(
+            Channel channel,
+            String listenerName,
+            InetSocketAddress remoteAddress,
+            Dispatcher dispatcher,
+            WireLimits limits) {
+        this.channel = channel;
+        this.listenerName = listenerName;
+        this.remoteAddress = remoteAddress;
+        this.dispatcher = dispatcher;
+        this.frames = new FrameReader(channel, new RequestScreen(dispatcher.apis(), limits));
+        this.calls = new CallQueue(limits);
+        this.idleTimer = new IdleTimer(channel.eventLoop(), limits.maxIdle(), this::onIdle);
+    }
+
+    @Override
+    public void handlerAdded(ChannelHandlerContext context) {
+        writer = new FrameWriter(context, this::onCut);
+        idleTimer.start();
+    }
+
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object received) {
+        frames.add((ByteBuf) received);
+        try {
+            for (Frame frame; !closing.get() && (frame = frames.next()) != null; ) {
+                calls.add(frame);
+                advance();
+            }
+        } catch (MalformedFrame malformed) {
+            refuse(malformed);
+        }
+        if (closing.get()) {
+            frames.discard();
+        }
+    }
+
+    @Override
+    public void channelReadComplete(ChannelHandlerContext context) {
+        frames.rest();
+        idleTimer.touch();
+        writer.flush();
+    }
+
+    @Override
+    public void channelWritabilityChanged(ChannelHandlerContext context) {
+        idleTimer.touch();
+        if (channel.isWritable() && calls.hasWaiting()) {
+            wake();
+        }
+    }
+
+    /** Has the event loop look at the queue again, soon. */
+    void wake() {
+        if (wakeScheduled.compareAndSet(false, true)) {
+            onLoop(onWake);
+        }
+    }
+
+    BiConsumer<Object, @Nullable Throwable> waker() {
+        return waker;
+    }
+
+    private void onWake() {
+        wakeScheduled.set(false);
+        if (closed) {
+            applyLastProduces();
+            return;
+        }
+        advance();
+        if (writer.flush()) {
+            idleTimer.touch();
+        }
+    }
+
+    private void advance() {
+        try {
+            do {
+                for (Exchange finished; channel.isActive() && (finished = calls.nextToAnswer()) != null; ) {
+                    finished.answer(writer);
+                }
+            } while (channel.isWritable() && startNext());
+        } catch (RuntimeException | Error failure) {
+            fail(failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure);
+        }
+        if (paused != calls.isFull()) {
+            paused = !paused;
+            channel.config().setAutoRead(!paused);
+        }
+    }
+
+    private boolean startNext() {
+        Frame frame = closing.get() ? null : calls.nextToStart();
+        Exchange exchange = frame == null ? null : dispatcher.start(frame, decoder, this);
+        if (exchange != null) {
+            calls.started(exchange);
+        }
+        return exchange != null;
+    }
+
+    @Override
+    public void channelInactive(ChannelHandlerContext context) {
+        closed = true;
+        idleTimer.stop();
+        frames.discard();
+        writer.discard();
+        calls.dropWaitingExceptProduces();
+        applyLastProduces();
+    }
+
+    /** A producer with {@code acks=0} hangs up as soon as it has written, and counts on what it wrote being stored. */
+    private void applyLastProduces() {
+        do {
+            calls.abandonStarted();
+        } while (startNext());
+        if (closing.get()) {
+            calls.dropWaiting();
+        }
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+        if (cause instanceof IOException) {
+            LOG.debug("Lost the connection from {}: {}", this, cause.toString());
+            channel.close();
+        } else {
+            fail(cause);
+        }
+    }
+
+    /** Runs a handler's callback, so that its failure cannot keep the connection from letting go of the rest. */
+    void runGuarded(Runnable callback) {
+        try {
+            callback.run();
+        } catch (RuntimeException failure) {
+            LOG.error("A callback failed on the connection from {}", this, failure);
+        }
+    }
+
+    @Override
+    public void disconnect(String reason) {
+        if (closeAfterFinishedReplies()) {
+            LOG.info("Closing the connection from {}: {}", this, reason);
+        }
+    }
+
+    void refuse(MalformedFrame malformed) {
+        if (closeAfterFinishedReplies()) {
+            LOG.warn("Closing the connection from {}: {}", this, malformed.getMessage());
+        }
+    }
+
+    /** From any thread. Returns false if the connection was closing already. */
+    boolean closeAfterFinishedReplies() {
+        if (!closing.compareAndSet(false, true)) {
+            return false;
+        }
+        onLoop(() -> {
+            onWake();
+            Future<?> deadline = eventLoop().schedule(() -> channel.close(), LINGER.toNanos(), TimeUnit.NANOSECONDS);
+            channel.closeFuture().addListener(done -> deadline.cancel(false));
+            channel.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(ChannelFutureListener.CLOSE);
+        });
+        return true;
+    }
+
+    /** No later reply may follow one that is missing or unfinished, so this does not wait for the client. */
+    private void fail(Throwable failure) {
+        if (closing.compareAndSet(false, true)) {
+            LOG.error("Closing the connection from {}: a request could not be served", this, failure);
+        }
+        writer.flush();
+        channel.close();
+    }
+
+    private void onCut() {
+        if (closing.compareAndSet(false, true)) {
+            LOG.info("Closing the connection from {}: records on their way to it were cut from the log", this);
+        }
+        onLoop(channel::close);
+    }
+
+    private void onIdle() {
+        if (!calls.hasStarted() && closeAfterFinishedReplies()) {
+            LOG.debug("Closing the connection from {}: idle for connections.max.idle.ms", this);
+        }
+    }
+
+    private void onLoop(Runnable task) {
+        try {
+            channel.eventLoop().execute(task);
+        } catch (RejectedExecutionException shutDown) {
+            // A loop closes its channels before it ends, so there is nothing left to do.
+        }
+    }
+
+    @Override
+    public String listenerName() {
+        return listenerName;
+    }
+
+    @Override
+    public InetSocketAddress remoteAddress() {
+        return remoteAddress;
+    }
+
+    @Override
+    public ScheduledExecutorService eventLoop() {
+        return channel.eventLoop();
+    }
+
+    @Override
+    public <T> T attachment(Class<T> type, Supplier<T> initial) {
+        T attached = type.cast(attachments.get(type));
+        if (attached == null) {
+            attached = initial.get();
+            attachments.put(type, attached);
+        }
+        return attached;
+    }
+
+    @Override
+    public String toString() {
+        String address = remoteAddress.getHostString() + ":" + remoteAddress.getPort();
+        String clientId = decoder.lastClientId();
+        return clientId.isEmpty() ? address : address + " (client " + ClientText.quote(clientId) + ")";
+    }
+}

@@ -1,0 +1,63 @@
+package io.millrace.wire.server;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.wire.frame.Frame;
+import io.millrace.wire.frame.MalformedFrame;
+import java.nio.ByteBuffer;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.ApiMessage;
+import org.jspecify.annotations.Nullable;
+
+/** Takes a request from its frame to its handler. Shared by all connections. */
+final class Dispatcher {
+    private final ApiTable apis;
+    private final RetiredVersions retiredVersions = new RetiredVersions();
+
+    Dispatcher(ApiTable apis) {
+        this.apis = apis;
+    }
+
+    ApiTable apis() {
+        return apis;
+    }
+
+    /** Takes over {@code frame}. Returns null if the request cannot be served, and closes the connection then. */
+    @Nullable
+    Exchange start(Frame frame, RequestDecoder decoder, Connection connection) {
+        Exchange exchange = null;
+        try {
+            exchange = decodeAndStart(frame, decoder, connection);
+        } catch (MalformedFrame malformed) {
+            connection.refuse(malformed);
+        } finally {
+            if (exchange == null) {
+                frame.release();
+            }
+        }
+        return exchange;
+    }
+
+    private @Nullable Exchange decodeAndStart(Frame frame, RequestDecoder decoder, Connection connection)
+            throws MalformedFrame {
+        ByteBuffer bytes = frame.bytes();
+        ApiTable.Route route = requireNonNull(apis.route(RequestDecoder.apiKey(bytes)), "the screen lets no other in");
+        ApiKeys key = route.spec().key();
+        short version = RequestDecoder.version(bytes);
+        String clientId = decoder.clientId(bytes);
+        if (key == ApiKeys.API_VERSIONS && !route.spec().serves(version)) {
+            var exchange = new Exchange(connection, frame, key, (short) 0, clientId);
+            exchange.finishWith(ApiVersionsApi.unsupportedVersion(route.spec()));
+            return exchange;
+        }
+        if (version >= 0 && version < key.oldestVersion()) {
+            retiredVersions.report(key, version, clientId, connection.remoteAddress());
+            connection.closeAfterFinishedReplies();
+            return null;
+        }
+        ApiMessage request = RequestDecoder.body(bytes, route.spec());
+        var exchange = new Exchange(connection, frame, key, version, clientId);
+        exchange.start(route.api(), request);
+        return exchange;
+    }
+}

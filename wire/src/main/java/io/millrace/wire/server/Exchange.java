@@ -1,0 +1,158 @@
+package io.millrace.wire.server;
+
+import io.millrace.wire.api.Api;
+import io.millrace.wire.api.Call;
+import io.millrace.wire.api.Client;
+import io.millrace.wire.frame.Frame;
+import io.millrace.wire.frame.FrameWriter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.ResponseHeaderData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.ApiMessage;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One request, from the start of its handler until it is either answered or abandoned. Owned by the connection's event
+ * loop.
+ */
+final class Exchange implements Call {
+    private static final CompletableFuture<ApiMessage> NOT_STARTED = new CompletableFuture<>();
+
+    private final Connection connection;
+    private final ApiKeys key;
+    private final short version;
+    private final int correlationId;
+    private final String clientId;
+
+    private @Nullable Frame frame;
+    private CompletableFuture<? extends ApiMessage> result = NOT_STARTED;
+    private @Nullable List<Runnable> onAbandoned;
+    private boolean applied;
+    private boolean withheld;
+    private boolean abandoned;
+
+    /** Takes over {@code frame}. */
+    Exchange(Connection connection, Frame frame, ApiKeys key, short version, String clientId) {
+        this.connection = connection;
+        this.frame = frame;
+        this.key = key;
+        this.version = version;
+        this.correlationId = RequestDecoder.correlationId(frame.bytes());
+        this.clientId = clientId;
+    }
+
+    /** The table pairs each handler with the key that {@code request} was decoded by, which makes the cast safe. */
+    @SuppressWarnings({"unchecked", "FutureReturnValueIgnored"})
+    void start(Api<?, ?> api, ApiMessage request) {
+        try {
+            result = ((Api<ApiMessage, ?>) api).handle(request, this);
+        } catch (RuntimeException | Error failure) {
+            result = CompletableFuture.failedFuture(failure);
+        }
+        if (!result.isDone()) {
+            result.whenComplete(connection.waker());
+        }
+    }
+
+    void finishWith(ApiMessage reply) {
+        result = CompletableFuture.completedFuture(reply);
+    }
+
+    boolean isProduce() {
+        return key == ApiKeys.PRODUCE;
+    }
+
+    boolean isFinished() {
+        return result.isDone();
+    }
+
+    /** Whether the request has had its effect, so that a produce after it cannot overtake it. */
+    boolean hasTakenEffect() {
+        return applied || result.isDone();
+    }
+
+    /** Writes the reply of a finished exchange, or throws what its handler failed with. */
+    void answer(FrameWriter writer) {
+        try {
+            ApiMessage reply = result.join();
+            if (withheld) {
+                FrameWriter.drop(reply);
+            } else {
+                var header = new ResponseHeaderData().setCorrelationId(correlationId);
+                writer.write(header, key.responseHeaderVersion(version), reply, version);
+            }
+        } finally {
+            releaseFrame();
+        }
+    }
+
+    /** Gives up on the reply. The handler may still be reading the frame, so that is kept until it has finished. */
+    @SuppressWarnings("FutureReturnValueIgnored") // nobody is left to tell of a failure
+    void abandon() {
+        abandoned = true;
+        Frame borrowed = frame;
+        frame = null;
+        result.whenComplete((reply, failure) -> {
+            if (borrowed != null) {
+                borrowed.release();
+            }
+            if (reply != null) {
+                FrameWriter.drop(reply);
+            }
+        });
+        if (onAbandoned != null) {
+            onAbandoned.forEach(connection::runGuarded);
+        }
+    }
+
+    @Override
+    public short version() {
+        return version;
+    }
+
+    @Override
+    public String clientId() {
+        return clientId;
+    }
+
+    @Override
+    public Client client() {
+        return connection;
+    }
+
+    @Override
+    public void applied() {
+        applied = true;
+        releaseFrame();
+        // While the handler's first call runs, the connection is already about to look for the next request.
+        if (result != NOT_STARTED) {
+            connection.wake();
+        }
+    }
+
+    @Override
+    public void withholdReply() {
+        withheld = true;
+    }
+
+    @Override
+    public void onAbandoned(Runnable action) {
+        if (abandoned) {
+            action.run();
+            return;
+        }
+        if (onAbandoned == null) {
+            onAbandoned = new ArrayList<>(1);
+        }
+        onAbandoned.add(action);
+    }
+
+    private void releaseFrame() {
+        if (frame != null) {
+            frame.release();
+            frame = null;
+        }
+    }
+}

@@ -1,0 +1,121 @@
+package io.millrace.wire.server;
+
+import static java.util.Objects.requireNonNull;
+
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.DefaultMessageSizeEstimator;
+import io.netty.channel.FileRegion;
+import io.netty.channel.MessageSizeEstimator;
+import io.netty.channel.WriteBufferWaterMark;
+import io.netty.channel.socket.SocketChannel;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** A broker's Kafka listeners. Bind them all, then serve, then close, from a thread that is not an event loop. */
+public final class KafkaServer implements AutoCloseable {
+    /** Unsent reply bytes above which a connection starts no request, and below which it starts them again. */
+    private static final WriteBufferWaterMark UNSENT_BYTES = new WriteBufferWaterMark(128 * 1024, 256 * 1024);
+
+    private final Transport transport;
+    private final WireLimits limits;
+    private final List<Channel> listeners = new ArrayList<>();
+    private final Map<Channel, Connection> connections = new ConcurrentHashMap<>();
+
+    private volatile @Nullable Dispatcher dispatcher;
+    private volatile boolean closed;
+
+    public KafkaServer(Transport transport, WireLimits limits) {
+        this.transport = transport;
+        this.limits = limits;
+    }
+
+    /**
+     * Takes the port at once and returns the address bound. Clients that connect before {@link #serve} wait in the
+     * kernel's backlog.
+     */
+    public InetSocketAddress bind(String listenerName, InetSocketAddress address) throws IOException {
+        String cannotListen =
+                "cannot listen on " + address.getHostString() + ":" + address.getPort() + " for " + listenerName;
+        if (address.isUnresolved()) {
+            throw new IOException(cannotListen + ": the host name is unknown");
+        }
+        ChannelFuture bound = bootstrap(listenerName).bind(address).awaitUninterruptibly();
+        if (!bound.isSuccess()) {
+            // Epoll puts the system call and its errno in front of the reason.
+            String reason = String.valueOf(bound.cause().getMessage()).replaceFirst("^bind\\(.*?: ", "");
+            throw new IOException(cannotListen + ": " + reason, bound.cause());
+        }
+        listeners.add(bound.channel());
+        return (InetSocketAddress) bound.channel().localAddress();
+    }
+
+    /** Starts accepting on every listener that has been bound. */
+    public void serve(ApiTable apis) {
+        dispatcher = new Dispatcher(apis);
+        listeners.forEach(listener -> listener.config().setAutoRead(true));
+    }
+
+    /** Stops accepting, sends the replies that are ready, and closes every connection. */
+    @Override
+    public void close() {
+        closed = true;
+        listeners.stream().filter(Channel::isOpen).forEach(open -> open.close().awaitUninterruptibly());
+        connections.values().forEach(Connection::closeAfterFinishedReplies);
+        long deadlineNs = System.nanoTime() + 2 * Connection.LINGER.toNanos();
+        for (Channel channel : connections.keySet()) {
+            channel.closeFuture().awaitUninterruptibly(deadlineNs - System.nanoTime(), TimeUnit.NANOSECONDS);
+        }
+    }
+
+    private ServerBootstrap bootstrap(String listenerName) {
+        ServerBootstrap bootstrap = transport
+                .listener()
+                .option(ChannelOption.AUTO_READ, false)
+                .option(ChannelOption.SO_REUSEADDR, true)
+                .childOption(ChannelOption.SO_KEEPALIVE, true)
+                .childOption(ChannelOption.WRITE_BUFFER_WATER_MARK, UNSENT_BYTES)
+                .childOption(ChannelOption.MESSAGE_SIZE_ESTIMATOR, countingFileRegions())
+                .childHandler(new ChannelInitializer<SocketChannel>() {
+                    @Override
+                    protected void initChannel(SocketChannel channel) {
+                        accept(channel, listenerName);
+                    }
+                });
+        if (limits.sendBufferBytes() != WireLimits.KERNEL_SIZED) {
+            bootstrap.childOption(ChannelOption.SO_SNDBUF, limits.sendBufferBytes());
+        }
+        if (limits.receiveBufferBytes() != WireLimits.KERNEL_SIZED) {
+            // Set on the listener, since the window's scale is agreed before a connection is accepted.
+            bootstrap.option(ChannelOption.SO_RCVBUF, limits.receiveBufferBytes());
+        }
+        return bootstrap;
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // a close future cannot fail
+    private void accept(SocketChannel channel, String listenerName) {
+        var connection =
+                new Connection(channel, listenerName, channel.remoteAddress(), requireNonNull(dispatcher), limits);
+        channel.pipeline().addLast(connection);
+        connections.put(channel, connection);
+        channel.closeFuture().addListener(done -> connections.remove(channel));
+        if (closed) {
+            connection.closeAfterFinishedReplies();
+        }
+    }
+
+    /** Netty counts a file region as nothing, which would let a consumer that never reads pin files without end. */
+    private static MessageSizeEstimator countingFileRegions() {
+        MessageSizeEstimator.Handle others = DefaultMessageSizeEstimator.DEFAULT.newHandle();
+        return () -> part -> part instanceof FileRegion region ? (int) region.count() : others.size(part);
+    }
+}

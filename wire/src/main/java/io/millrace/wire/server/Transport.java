@@ -1,0 +1,91 @@
+package io.millrace.wire.server;
+
+import io.millrace.wire.client.SocketDialer;
+import io.millrace.wire.peer.Dialer;
+import io.netty.bootstrap.Bootstrap;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.buffer.PooledByteBufAllocator;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoop;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.epoll.Epoll;
+import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.channel.epoll.EpollServerSocketChannel;
+import io.netty.channel.epoll.EpollSocketChannel;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.channel.socket.nio.NioSocketChannel;
+import io.netty.util.ResourceLeakDetector;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+
+/** The event loops that every socket of a broker runs on: epoll where it is present, else NIO. */
+public final class Transport implements AutoCloseable {
+    private static final int SHUTDOWN_TIMEOUT_S = 5;
+
+    static {
+        // Netty samples buffers for leaks unless told otherwise, and takes a stack trace for each sample.
+        if (System.getProperty("io.netty.leakDetection.level") == null) {
+            ResourceLeakDetector.setLevel(ResourceLeakDetector.Level.DISABLED);
+        }
+    }
+
+    enum Kind {
+        EPOLL,
+        NIO
+    }
+
+    private final Kind kind;
+    private final EventLoopGroup loops;
+    private final ExecutorService resolver =
+            Executors.newCachedThreadPool(new DefaultThreadFactory("millrace-resolver", true));
+
+    public Transport(int threads) {
+        this(threads, Epoll.isAvailable() ? Kind.EPOLL : Kind.NIO);
+    }
+
+    Transport(int threads, Kind kind) {
+        this.kind = kind;
+        this.loops = new MultiThreadIoEventLoopGroup(
+                threads,
+                new DefaultThreadFactory("millrace-loop"),
+                kind == Kind.EPOLL ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
+    }
+
+    /** Each loop in turn. */
+    public ScheduledExecutorService nextLoop() {
+        return loops.next();
+    }
+
+    /** A dialer that belongs to {@code loop}, which must be one of this transport's. */
+    public Dialer dialer(ScheduledExecutorService loop, String clientId) {
+        var template = new Bootstrap()
+                .channelFactory(() -> kind == Kind.EPOLL ? new EpollSocketChannel() : new NioSocketChannel())
+                .option(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT)
+                .option(ChannelOption.TCP_NODELAY, true);
+        return new SocketDialer(template, (EventLoop) loop, resolver, clientId);
+    }
+
+    /** The start of a listening socket on these loops. */
+    ServerBootstrap listener() {
+        return new ServerBootstrap()
+                .group(loops)
+                .channelFactory(
+                        () -> kind == Kind.EPOLL ? new EpollServerSocketChannel() : new NioServerSocketChannel())
+                .option(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT)
+                .childOption(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT)
+                .childOption(ChannelOption.TCP_NODELAY, true);
+    }
+
+    /** Closes every socket that is left and waits for the loops to end. Not to be called on one of them. */
+    @Override
+    public void close() {
+        resolver.shutdownNow();
+        loops.shutdownGracefully(0, SHUTDOWN_TIMEOUT_S, TimeUnit.SECONDS)
+                .awaitUninterruptibly(SHUTDOWN_TIMEOUT_S, TimeUnit.SECONDS);
+    }
+}

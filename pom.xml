@@ -82,8 +82,14 @@
       </dependency>
       <dependency>
         <groupId>io.etcd</groupId>
-        <artifactId>jetcd-core</artifactId>
+        <artifactId>jetcd-grpc</artifactId>
         <version>0.8.7</version>
+        <exclusions>
+          <exclusion>
+            <groupId>io.vertx</groupId>
+            <artifactId>*</artifactId>
+          </exclusion>
+        </exclusions>
       </dependency>
       <dependency>
         <groupId>com.github.ben-manes.caffeine</groupId>

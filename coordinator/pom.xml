@@ -23,7 +23,7 @@
     </dependency>
     <dependency>
       <groupId>io.etcd</groupId>
-      <artifactId>jetcd-core</artifactId>
+      <artifactId>jetcd-grpc</artifactId>
     </dependency>
     <dependency>
       <groupId>org.pcollections</groupId>

@@ -1,0 +1,93 @@
+package io.millrace.coordinator.store.etcd;
+
+import com.google.protobuf.ByteString;
+import io.etcd.jetcd.api.Compare;
+import io.etcd.jetcd.api.DeleteRangeRequest;
+import io.etcd.jetcd.api.Event;
+import io.etcd.jetcd.api.KeyValue;
+import io.etcd.jetcd.api.PutRequest;
+import io.etcd.jetcd.api.RangeRequest;
+import io.etcd.jetcd.api.RequestOp;
+import io.etcd.jetcd.api.TxnRequest;
+import io.millrace.coordinator.store.Change;
+import io.millrace.coordinator.store.Entry;
+import io.millrace.coordinator.store.Transaction;
+import java.nio.ByteBuffer;
+
+/** Translates between the store's keys and etcd's, which start with the prefix and one slash. */
+final class Namespace {
+    private final ByteString root;
+
+    Namespace(String prefix) {
+        root = ByteString.copyFromUtf8(prefix.replaceFirst("/*$", "/"));
+    }
+
+    ByteString start() {
+        return root;
+    }
+
+    ByteString endExclusive() {
+        return endOf(root);
+    }
+
+    /** A linearizable read that asks for nothing but the revision in its reply's header. */
+    RangeRequest revisionRequest() {
+        return RangeRequest.newBuilder().setKey(root).setCountOnly(true).build();
+    }
+
+    TxnRequest encode(Transaction transaction) {
+        TxnRequest.Builder request = TxnRequest.newBuilder();
+        for (Transaction.Guard guard : transaction.guards()) {
+            request.addCompare(Compare.newBuilder()
+                    .setKey(encode(guard.key()))
+                    .setTarget(Compare.CompareTarget.MOD)
+                    .setResult(Compare.CompareResult.EQUAL)
+                    .setModRevision(guard.revision()));
+        }
+        for (Transaction.Write write : transaction.writes()) request.addSuccess(encode(write));
+        return request.build();
+    }
+
+    Entry decode(KeyValue stored) {
+        ByteBuffer value = ByteBuffer.wrap(stored.getValue().toByteArray());
+        return new Entry(decode(stored.getKey()), value, stored.getModRevision(), stored.getLease());
+    }
+
+    Change decode(Event event) {
+        KeyValue stored = event.getKv();
+        return event.getType() == Event.EventType.DELETE ? new Change.Removal(decode(stored.getKey())) : decode(stored);
+    }
+
+    private RequestOp.Builder encode(Transaction.Write write) {
+        if (write instanceof Transaction.Put put) {
+            return RequestOp.newBuilder()
+                    .setRequestPut(PutRequest.newBuilder()
+                            .setKey(encode(put.key()))
+                            .setValue(ByteString.copyFrom(put.value().duplicate()))
+                            .setLease(put.leaseId()));
+        }
+        DeleteRangeRequest.Builder range = DeleteRangeRequest.newBuilder();
+        if (write instanceof Transaction.Delete delete) {
+            range.setKey(encode(delete.key()));
+        } else {
+            ByteString prefix = encode(((Transaction.DeletePrefix) write).prefix());
+            range.setKey(prefix).setRangeEnd(endOf(prefix));
+        }
+        return RequestOp.newBuilder().setRequestDeleteRange(range);
+    }
+
+    private ByteString encode(String key) {
+        return root.concat(ByteString.copyFromUtf8(key));
+    }
+
+    private String decode(ByteString key) {
+        return key.substring(root.size()).toStringUtf8();
+    }
+
+    /** UTF-8 has no byte 0xff, so the last one can always be raised. */
+    private static ByteString endOf(ByteString prefix) {
+        byte[] end = prefix.toByteArray();
+        end[end.length - 1]++;
+        return ByteString.copyFrom(end);
+    }
+}

@@ -1,0 +1,54 @@
+package io.millrace.coordinator.store.etcd;
+
+import com.google.protobuf.ByteString;
+import io.etcd.jetcd.api.KVGrpc;
+import io.etcd.jetcd.api.KeyValue;
+import io.etcd.jetcd.api.RangeRequest;
+import io.millrace.coordinator.store.etcd.Members.Patience;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** Linearizable reads, from whichever member answers. Owned by the store's thread. */
+record Reader(Members members, Namespace namespace) {
+    /** Large, because etcd walks all the keys that remain for each page. */
+    static final int PAGE_KEYS = 10_000;
+
+    private static final ByteString LOWEST_BYTE = ByteString.copyFrom(new byte[1]);
+
+    CompletableFuture<Long> headRevision() {
+        return members.callAny(KVGrpc.getRangeMethod(), namespace.revisionRequest(), Patience.SMALL)
+                .thenApply(reply -> reply.getHeader().getRevision());
+    }
+
+    /** Whether this write is in etcd's history. One that is too old to look up gets the benefit of the doubt. */
+    CompletableFuture<Boolean> remembers(KeyValue write) {
+        RangeRequest request = RangeRequest.newBuilder()
+                .setKey(write.getKey())
+                .setRevision(write.getModRevision())
+                .build();
+        return members.callAny(KVGrpc.getRangeMethod(), request, Patience.SMALL)
+                .thenApply(reply -> reply.getKvsList().contains(write))
+                .exceptionallyCompose(failure -> EtcdException.isCompacted(failure)
+                        ? CompletableFuture.completedFuture(true)
+                        : CompletableFuture.failedFuture(failure));
+    }
+
+    CompletableFuture<List<KeyValue>> contentAt(long revision) {
+        return readOn(namespace.start(), revision, new ArrayList<>());
+    }
+
+    private CompletableFuture<List<KeyValue>> readOn(ByteString fromKey, long revision, List<KeyValue> content) {
+        RangeRequest request = RangeRequest.newBuilder()
+                .setKey(fromKey)
+                .setRangeEnd(namespace.endExclusive())
+                .setRevision(revision)
+                .setLimit(PAGE_KEYS)
+                .build();
+        return members.callAny(KVGrpc.getRangeMethod(), request, Patience.BULK).thenCompose(page -> {
+            content.addAll(page.getKvsList());
+            if (!page.getMore()) return CompletableFuture.completedFuture(content);
+            return readOn(content.get(content.size() - 1).getKey().concat(LOWEST_BYTE), revision, content);
+        });
+    }
+}

@@ -39,7 +39,7 @@ public final class BrokerConfig {
         checkAtMost(REPLICA_FETCH_WAIT_MAX_MS, get(REPLICA_LAG_TIME_MAX_MS), REPLICA_LAG_TIME_MAX_MS.name());
     }
 
-    /** @throws StartupException if a broker must not start with these settings */
+    /** Throws {@link StartupException} if a broker must not start with these settings. */
     public static BrokerConfig of(Map<String, String> settings) {
         List<String> controllerListeners = Domain.split(
                 settings.getOrDefault("controller.listener.names", "").toUpperCase(Locale.ROOT));
@@ -53,12 +53,13 @@ public final class BrokerConfig {
                     ForeignSettings.checkIgnorable(name, text, controllerListeners);
                     ignored.add(name);
                 } else if (!text.isEmpty() || setting.defaultText() != null) {
-                    setting.parse(text);
                     given.put(name, setting.canonical(text));
                 }
             });
             controllerListeners.forEach(name -> ignored.add("the " + name + " listener"));
-            return new BrokerConfig(given, ignored, controllerListeners);
+            var config = new BrokerConfig(given, ignored, controllerListeners);
+            new BrokerLayers(config, Map.of(), Map.of()).checkConsistent();
+            return config;
         } catch (InvalidSetting e) {
             throw new StartupException(String.valueOf(e.getMessage()), e);
         }

@@ -81,12 +81,12 @@ public final class BrokerSettings {
     // Groups
     public static final Setting<Integer> OFFSETS_PARTITIONS = add("offsets.topic.num.partitions", intBetween(1, 10_000), "50", "Partitions of `__consumer_offsets`, fixed once it exists.");
     public static final Setting<Integer> OFFSETS_REPLICAS = add("offsets.topic.replication.factor", shortFrom(1), "3", "The replicas that `__consumer_offsets` grows to as brokers join.");
-    public static final Setting<Integer> OFFSETS_SEGMENT_BYTES = add("offsets.topic.segment.bytes", intFrom(1), "104857600", "The segment size of `__consumer_offsets`.");
+    public static final Setting<Integer> OFFSETS_SEGMENT_BYTES = add("offsets.topic.segment.bytes", intFrom(1 << 20), "104857600", "The segment size of `__consumer_offsets`.");
 
     // Transactions
     public static final Setting<Integer> TRANSACTION_PARTITIONS = add("transaction.state.log.num.partitions", intBetween(1, 10_000), "50", "Partitions of `__transaction_state`, fixed once it exists.");
     public static final Setting<Integer> TRANSACTION_REPLICAS = add("transaction.state.log.replication.factor", shortFrom(1), "3", "The replicas that `__transaction_state` grows to as brokers join.");
-    public static final Setting<Integer> TRANSACTION_SEGMENT_BYTES = add("transaction.state.log.segment.bytes", intFrom(1), "104857600", "The segment size of `__transaction_state`.");
+    public static final Setting<Integer> TRANSACTION_SEGMENT_BYTES = add("transaction.state.log.segment.bytes", intFrom(1 << 20), "104857600", "The segment size of `__transaction_state`.");
     public static final Setting<Integer> TRANSACTION_MIN_ISR = add("transaction.state.log.min.isr", intFrom(1), null, "`min.insync.replicas` of `__transaction_state`. By default as for any topic.");
 
     private BrokerSettings() {}

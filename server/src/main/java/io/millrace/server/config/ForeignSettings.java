@@ -31,7 +31,7 @@ final class ForeignSettings {
 
     private ForeignSettings() {}
 
-    /** @throws InvalidSetting unless the broker can safely run without this setting */
+    /** Throws {@link InvalidSetting} unless the broker can safely run without this setting. */
     static void checkIgnorable(String name, String value, List<String> controllerListeners) {
         if (concernsOnlyControllers(name, controllerListeners)) {
             return;

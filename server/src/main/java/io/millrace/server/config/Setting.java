@@ -10,18 +10,15 @@ import org.jspecify.annotations.Nullable;
 public record Setting<T>(String name, Domain<T> domain, @Nullable String defaultText, String doc) {
     private static final int MAX_QUOTED_CHARS = 200;
 
-    /** @throws InvalidSetting if the setting does not take this value */
+    /** Throws {@link InvalidSetting} if the setting does not take this value. */
     public T parse(String text) {
         return domain.parse(text).orElseThrow(() -> invalid(text, "It must be " + domain.expectation() + "."));
     }
 
-    /** The value as Kafka prints it: {@code TRUE} is {@code true}, and a list has no spaces. */
+    /** Checks a value, and spells it as Kafka prints it: {@code TRUE} is {@code true}, and a list has no spaces. */
     public String canonical(String text) {
-        return switch (domain.type()) {
-            case LIST -> String.join(",", Domain.split(text));
-            case BOOLEAN, INT, SHORT, LONG, DOUBLE -> parse(text).toString();
-            case STRING, CLASS, PASSWORD -> text.strip();
-        };
+        T value = parse(text);
+        return domain.type() == ValueType.LIST ? String.join(",", Domain.split(text)) : value.toString();
     }
 
     public boolean secret() {

@@ -9,7 +9,6 @@ public enum ValueType {
     LONG(5),
     DOUBLE(6),
     LIST(7),
-    CLASS(8),
     PASSWORD(9);
 
     private final byte id;

@@ -1,0 +1,83 @@
+package io.millrace.server.api;
+
+import static io.millrace.server.config.BrokerSettings.OFFSETS_PARTITIONS;
+import static io.millrace.server.config.BrokerSettings.OFFSETS_SEGMENT_BYTES;
+import static io.millrace.server.config.BrokerSettings.TRANSACTION_MIN_ISR;
+import static io.millrace.server.config.BrokerSettings.TRANSACTION_PARTITIONS;
+import static io.millrace.server.config.BrokerSettings.TRANSACTION_SEGMENT_BYTES;
+import static io.millrace.server.config.TopicSettings.CLEANUP_POLICY;
+import static io.millrace.server.config.TopicSettings.COMPRESSION_TYPE;
+import static io.millrace.server.config.TopicSettings.MIN_INSYNC_REPLICAS;
+import static io.millrace.server.config.TopicSettings.SEGMENT_BYTES;
+import static io.millrace.server.config.TopicSettings.UNCLEAN_ELECTION;
+
+import io.millrace.coordinator.metadata.Draft;
+import io.millrace.coordinator.metadata.Edit;
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.InternalTopic;
+import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.coordinator.metadata.Placement;
+import io.millrace.coordinator.metadata.Topic;
+import io.millrace.server.config.BrokerConfig;
+import io.millrace.server.config.TopicDefaults;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.Uuid;
+
+/** Creates the coordinators' topics on first use, on the brokers that are there. The controller adds replicas later. */
+public final class InternalTopics {
+    private final BrokerConfig config;
+    private final TopicDefaults defaults;
+    private final Metadata metadata;
+
+    public InternalTopics(BrokerConfig config, Metadata metadata) {
+        this.config = config;
+        this.defaults = new TopicDefaults(config);
+        this.metadata = metadata;
+    }
+
+    /**
+     * Completes with an image that has the topic, unless no broker is live to hold it. Fails if the store does not answer.
+     */
+    public CompletableFuture<Image> ensure(InternalTopic topic) {
+        Image image = metadata.image();
+        return image.topic(topic.topicName()).isPresent()
+                ? CompletableFuture.completedFuture(image)
+                : metadata.update(latest -> create(latest, topic)).thenApply(created -> metadata.image());
+    }
+
+    private Edit<Boolean> create(Image image, InternalTopic topic) {
+        var placement = new Placement(image.brokers());
+        int replicas = Math.min(defaults.targetReplicas(topic), placement.liveBrokers());
+        if (replicas == 0 || image.topic(topic.topicName()).isPresent()) {
+            return Edit.none(false);
+        }
+        int partitions = config.get(topic == InternalTopic.OFFSETS ? OFFSETS_PARTITIONS : TRANSACTION_PARTITIONS);
+        Map<String, String> settings = settings(topic);
+        var created = new Topic(
+                Uuid.randomUuid(),
+                topic.topicName(),
+                placement.spread(partitions, replicas, 0),
+                settings,
+                defaults.minIsr(image, settings, replicas));
+        return new Draft(image).putTopic(created).yielding(true);
+    }
+
+    private Map<String, String> settings(InternalTopic topic) {
+        Map<String, String> settings = new TreeMap<>(Map.of(CLEANUP_POLICY.name(), "compact"));
+        switch (topic) {
+            case OFFSETS -> {
+                settings.put(COMPRESSION_TYPE.name(), "producer");
+                settings.put(SEGMENT_BYTES.name(), config.get(OFFSETS_SEGMENT_BYTES).toString());
+            }
+            case TRANSACTIONS -> {
+                settings.put(COMPRESSION_TYPE.name(), "uncompressed");
+                settings.put(SEGMENT_BYTES.name(), config.get(TRANSACTION_SEGMENT_BYTES).toString());
+                settings.put(UNCLEAN_ELECTION.name(), "false");
+                config.find(TRANSACTION_MIN_ISR).ifPresent(min -> settings.put(MIN_INSYNC_REPLICAS.name(), min.toString()));
+            }
+        }
+        return settings;
+    }
+}

@@ -1,0 +1,44 @@
+package io.millrace.server.api.admin;
+
+import static io.millrace.server.config.BrokerSettings.AUTO_CREATE_TOPICS;
+import static io.millrace.server.config.BrokerSettings.DELETE_TOPICS;
+import static io.millrace.server.config.BrokerSettings.DESCRIBE_PARTITIONS_LIMIT;
+
+import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.server.api.InternalTopics;
+import io.millrace.server.config.BrokerConfig;
+import io.millrace.server.config.TopicDefaults;
+import io.millrace.wire.api.Api;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** The way into this package. */
+public final class AdminApis {
+    /** The feature flags that ApiVersions reports, each at the one level that is built. Clients pick protocols by them. */
+    public static final Map<String, Short> FEATURE_LEVELS = Map.of("eligible.leader.replicas.version", (short) 1);
+
+    private AdminApis() {}
+
+    public static List<Api<?, ?>> of(BrokerConfig config, Metadata metadata) {
+        var defaults = new TopicDefaults(config);
+        var creator = new TopicCreator(config, defaults);
+        var types = new ResourceTypes(config, defaults);
+        Optional<AutoCreation> autoCreation = config.get(AUTO_CREATE_TOPICS)
+                ? Optional.of(new AutoCreation(metadata, creator, new InternalTopics(config, metadata)))
+                : Optional.empty();
+        return List.of(
+                new MetadataApi(metadata, autoCreation),
+                new DescribeClusterApi(metadata),
+                new DescribeTopicPartitionsApi(metadata, config.get(DESCRIBE_PARTITIONS_LIMIT)),
+                new CreateTopicsApi(metadata, creator),
+                new DeleteTopicsApi(metadata, config.get(DELETE_TOPICS)),
+                new CreatePartitionsApi(metadata),
+                new DescribeConfigsApi(metadata, types),
+                new AlterConfigsApi(metadata, types),
+                new IncrementalAlterConfigsApi(metadata, types),
+                new ListConfigResourcesApi(metadata, types),
+                new ListPartitionReassignmentsApi(),
+                new UpdateFeaturesApi(FEATURE_LEVELS));
+    }
+}

@@ -1,0 +1,70 @@
+package io.millrace.server.api.admin;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.server.config.Setting;
+import io.millrace.server.config.SettingView;
+import io.millrace.wire.api.Api;
+import io.millrace.wire.api.ApiSpec;
+import io.millrace.wire.api.Call;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.DescribeConfigsRequestData;
+import org.apache.kafka.common.message.DescribeConfigsRequestData.DescribeConfigsResource;
+import org.apache.kafka.common.message.DescribeConfigsResponseData;
+import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsResourceResult;
+import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsResult;
+import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsSynonym;
+import org.apache.kafka.common.protocol.ApiKeys;
+
+/** DescribeConfigs. v3 adds each setting's type and documentation. A resource that is named twice is answered once. */
+record DescribeConfigsApi(Metadata metadata, ResourceTypes types) implements Api<DescribeConfigsRequestData, DescribeConfigsResponseData> {
+    @Override
+    public ApiSpec spec() {
+        return new ApiSpec(ApiKeys.DESCRIBE_CONFIGS, 1, 4);
+    }
+
+    @Override
+    public CompletableFuture<DescribeConfigsResponseData> handle(DescribeConfigsRequestData request, Call call) {
+        Image image = metadata.image();
+        var resources = new Distinct<>(request.resources(), resource -> List.of(resource.resourceType(), resource.resourceName()));
+        return completedFuture(new DescribeConfigsResponseData()
+                .setResults(resources.items().stream().map(resource -> describe(resource, image, request)).toList()));
+    }
+
+    private DescribeConfigsResult describe(DescribeConfigsResource resource, Image image, DescribeConfigsRequestData request) {
+        var result = new DescribeConfigsResult().setResourceType(resource.resourceType()).setResourceName(resource.resourceName());
+        List<String> wanted = resource.configurationKeys();
+        try {
+            return result.setConfigs(types.of(resource.resourceType()).describe(resource.resourceName(), image).stream()
+                    .filter(view -> wanted == null || wanted.isEmpty() || wanted.contains(view.setting().name()))
+                    .map(view -> entry(view, request))
+                    .toList());
+        } catch (Refusal refusal) {
+            return result.setErrorCode(refusal.code()).setErrorMessage(refusal.getMessage());
+        }
+    }
+
+    private static DescribeConfigsResourceResult entry(SettingView view, DescribeConfigsRequestData request) {
+        Setting<?> setting = view.setting();
+        var entry = new DescribeConfigsResourceResult()
+                .setName(setting.name())
+                .setValue(view.shownText())
+                .setReadOnly(view.readOnly())
+                .setConfigSource(view.source().id())
+                .setIsSensitive(setting.secret())
+                .setConfigType(setting.domain().type().id())
+                .setDocumentation(request.includeDocumentation() ? setting.doc() : null);
+        if (request.includeSynonyms()) {
+            entry.setSynonyms(view.origins().stream()
+                    .map(origin -> new DescribeConfigsSynonym()
+                            .setName(origin.name())
+                            .setValue(setting.secret() ? null : origin.text())
+                            .setSource(origin.source().id()))
+                    .toList());
+        }
+        return entry;
+    }
+}

@@ -1,0 +1,150 @@
+package io.millrace.server.api.admin;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.coordinator.metadata.PartitionState;
+import io.millrace.coordinator.metadata.Topic;
+import io.millrace.wire.api.Api;
+import io.millrace.wire.api.ApiSpec;
+import io.millrace.wire.api.Call;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.message.MetadataRequestData;
+import org.apache.kafka.common.message.MetadataRequestData.MetadataRequestTopic;
+import org.apache.kafka.common.message.MetadataResponseData;
+import org.apache.kafka.common.message.MetadataResponseData.MetadataResponseBroker;
+import org.apache.kafka.common.message.MetadataResponseData.MetadataResponsePartition;
+import org.apache.kafka.common.message.MetadataResponseData.MetadataResponseTopic;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
+
+/**
+ * Metadata. In v0 an empty list means every topic, and replicas that are down are left out; v4 lets a client decline
+ * auto-creation, v6 knows LISTENER_NOT_FOUND, v12 asks by topic id. A topic that this creates is in the same reply.
+ */
+record MetadataApi(Metadata metadata, Optional<AutoCreation> autoCreation) implements Api<MetadataRequestData, MetadataResponseData> {
+    @Override
+    public ApiSpec spec() {
+        return new ApiSpec(ApiKeys.METADATA, 0, 13);
+    }
+
+    @Override
+    public CompletableFuture<MetadataResponseData> handle(MetadataRequestData request, Call call) {
+        if (request.topics() == null || (call.version() == 0 && request.topics().isEmpty())) {
+            return completedFuture(new Reply(request, call, metadata.image()).ofEveryTopic());
+        }
+        List<Uuid> ids = request.topics().stream()
+                .map(MetadataRequestTopic::topicId)
+                .filter(id -> !id.equals(Uuid.ZERO_UUID))
+                .distinct()
+                .toList();
+        if (call.version() >= 12 && !ids.isEmpty()) {
+            return completedFuture(new Reply(request, call, metadata.image()).ofIds(ids));
+        }
+        if (!ids.isEmpty() || request.topics().stream().anyMatch(topic -> topic.name() == null)) {
+            return completedFuture(invalid(request));
+        }
+        List<String> names = request.topics().stream().map(MetadataRequestTopic::name).distinct().toList();
+        Image image = metadata.image();
+        List<String> missing = names.stream()
+                .filter(name -> image.topic(name).isEmpty() && TopicNames.isLegal(name))
+                .toList();
+        if (missing.isEmpty() || !request.allowAutoTopicCreation() || autoCreation.isEmpty()) {
+            return completedFuture(new Reply(request, call, metadata.image()).ofNames(names, Map.of()));
+        }
+        return autoCreation.get().create(missing, call.client().eventLoop())
+                .thenApply(errors -> new Reply(request, call, metadata.image()).ofNames(names, errors));
+    }
+
+    private static MetadataResponseData invalid(MetadataRequestData request) {
+        var response = new MetadataResponseData().setErrorCode(Errors.INVALID_REQUEST.code());
+        request.topics().forEach(topic -> response.topics()
+                .add(new MetadataResponseTopic()
+                        .setName(Objects.requireNonNullElse(topic.name(), ""))
+                        .setTopicId(topic.topicId())
+                        .setErrorCode(Errors.INVALID_REQUEST.code())));
+        return response;
+    }
+
+    private static final class Reply {
+        private final MetadataRequestData request;
+        private final short version;
+        private final ClusterView cluster;
+
+        Reply(MetadataRequestData request, Call call, Image image) {
+            this.request = request;
+            this.version = call.version();
+            this.cluster = new ClusterView(image, call.client().listenerName());
+        }
+
+        MetadataResponseData ofEveryTopic() {
+            return of(cluster.image().topics().stream().map(this::topic));
+        }
+
+        MetadataResponseData ofIds(List<Uuid> ids) {
+            return of(ids.stream().map(id -> cluster.image().topic(id).map(this::topic).orElseGet(() -> new MetadataResponseTopic()
+                    .setName(null)
+                    .setTopicId(id)
+                    .setErrorCode(Errors.UNKNOWN_TOPIC_ID.code()))));
+        }
+
+        MetadataResponseData ofNames(List<String> names, Map<String, Errors> errors) {
+            return of(names.stream().map(name -> cluster.image().topic(name).map(this::topic).orElseGet(() -> new MetadataResponseTopic()
+                    .setName(name)
+                    .setErrorCode(errors.getOrDefault(name, TopicNames.absence(name)).code()))));
+        }
+
+        private MetadataResponseData of(Stream<MetadataResponseTopic> topics) {
+            var response = new MetadataResponseData().setClusterId(cluster.clusterId()).setControllerId(cluster.controllerId());
+            cluster.nodes().forEach(node -> response.brokers()
+                    .add(new MetadataResponseBroker().setNodeId(node.id()).setHost(node.host()).setPort(node.port()).setRack(node.rack())));
+            topics.forEach(response.topics()::add);
+            if (request.includeTopicAuthorizedOperations()) {
+                response.topics().forEach(topic -> topic.setTopicAuthorizedOperations(ClusterView.ALL_TOPIC_OPERATIONS));
+            }
+            if (request.includeClusterAuthorizedOperations()) {
+                response.setClusterAuthorizedOperations(ClusterView.ALL_CLUSTER_OPERATIONS);
+            }
+            return response;
+        }
+
+        private MetadataResponseTopic topic(Topic topic) {
+            return new MetadataResponseTopic()
+                    .setName(topic.name())
+                    .setTopicId(topic.id())
+                    .setIsInternal(topic.isInternal())
+                    .setPartitions(IntStream.range(0, topic.partitionCount())
+                            .mapToObj(index -> partition(cluster.image().partition(topic, index)).setPartitionIndex(index))
+                            .toList());
+        }
+
+        private MetadataResponsePartition partition(PartitionState state) {
+            Errors error = cluster.leaderError(state);
+            List<Integer> offline = cluster.offline(state);
+            if (version < 6 && error == Errors.LISTENER_NOT_FOUND) {
+                error = Errors.LEADER_NOT_AVAILABLE;
+            } else if (version == 0 && error == Errors.NONE && !offline.isEmpty()) {
+                error = Errors.REPLICA_NOT_AVAILABLE;
+            }
+            return new MetadataResponsePartition()
+                    .setErrorCode(error.code())
+                    .setLeaderId(cluster.leader(state))
+                    .setLeaderEpoch(state.leaderEpoch())
+                    .setReplicaNodes(listed(state.replicas()))
+                    .setIsrNodes(listed(state.isr()))
+                    .setOfflineReplicas(offline);
+        }
+
+        private List<Integer> listed(List<Integer> replicas) {
+            return version == 0 ? replicas.stream().filter(cluster::reaches).toList() : replicas;
+        }
+    }
+}

@@ -1,0 +1,35 @@
+package io.millrace.server.api.admin;
+
+import io.millrace.server.config.BrokerConfig;
+import io.millrace.server.config.TopicDefaults;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.protocol.Errors;
+
+/** The types of resource that the settings APIs name by number. */
+final class ResourceTypes {
+    static final byte TOPIC = 2;
+    static final byte BROKER = 4;
+    static final byte BROKER_LOGGER = 8;
+    static final byte CLIENT_METRICS = 16;
+    static final byte GROUP = 32;
+    static final List<Byte> ALL = List.of(TOPIC, BROKER, BROKER_LOGGER, CLIENT_METRICS, GROUP);
+
+    private final Map<Byte, Resources> served;
+
+    ResourceTypes(BrokerConfig config, TopicDefaults defaults) {
+        served = Map.of(TOPIC, new TopicResources(defaults), BROKER, new BrokerResources(config));
+    }
+
+    boolean serves(byte type) {
+        return served.containsKey(type);
+    }
+
+    Resources of(byte type) {
+        Resources resources = served.get(type);
+        if (resources == null) {
+            throw new Refusal(Errors.INVALID_REQUEST, "Only topics and brokers have settings in Millrace; resource type " + type + " has none.");
+        }
+        return resources;
+    }
+}

@@ -1,0 +1,26 @@
+package io.millrace.server.api.admin;
+
+import io.millrace.coordinator.metadata.Draft;
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.server.config.Setting;
+import io.millrace.server.config.SettingView;
+import java.util.List;
+import java.util.Map;
+
+/** One type of thing that has settings. Each method throws {@link Refusal} for a name that is not one of them. */
+interface Resources {
+    List<String> names(Image image);
+
+    List<SettingView> describe(String name, Image image);
+
+    /** The settings made for this very resource. The draft is made to rely on it. */
+    Map<String, String> overrides(String name, Image image, Draft draft);
+
+    /** The setting, if it can be made for this resource. */
+    Setting<?> alterable(String name, String settingName);
+
+    /** Checks a whole set of overrides, each of which is valid by itself. */
+    void check(String name, Map<String, String> overrides, Image image);
+
+    void put(String name, Map<String, String> overrides, Image image, Draft draft);
+}

@@ -1,0 +1,44 @@
+package io.millrace.server.api.admin;
+
+import io.millrace.wire.api.Api;
+import io.millrace.wire.api.ApiSpec;
+import io.millrace.wire.api.Call;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.UpdateFeaturesRequestData;
+import org.apache.kafka.common.message.UpdateFeaturesRequestData.FeatureUpdateKey;
+import org.apache.kafka.common.message.UpdateFeaturesResponseData;
+import org.apache.kafka.common.message.UpdateFeaturesResponseData.UpdatableFeatureResult;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
+
+/** UpdateFeatures. A release has each feature at one level, so only a request for that level succeeds. */
+record UpdateFeaturesApi(Map<String, Short> levels) implements Api<UpdateFeaturesRequestData, UpdateFeaturesResponseData> {
+    @Override
+    public ApiSpec spec() {
+        return new ApiSpec(ApiKeys.UPDATE_FEATURES, 0, 2);
+    }
+
+    @Override
+    public CompletableFuture<UpdateFeaturesResponseData> handle(UpdateFeaturesRequestData request, Call call) {
+        var response = new UpdateFeaturesResponseData().setErrorMessage(null);
+        try {
+            request.featureUpdates().forEach(this::checkInForce);
+            request.featureUpdates().forEach(update -> response.results()
+                    .add(new UpdatableFeatureResult().setFeature(update.feature()).setErrorMessage(null)));
+        } catch (Refusal refusal) {
+            response.setErrorCode(refusal.code()).setErrorMessage(refusal.getMessage());
+        }
+        return CompletableFuture.completedFuture(response);
+    }
+
+    private void checkInForce(FeatureUpdateKey update) {
+        short level = levels.getOrDefault(update.feature(), (short) 0);
+        if (update.maxVersionLevel() != level) {
+            throw new Refusal(
+                    Errors.INVALID_UPDATE_VERSION,
+                    "Feature levels come with the Millrace release and cannot be changed. This one has level " + level
+                            + " of " + update.feature() + ".");
+        }
+    }
+}

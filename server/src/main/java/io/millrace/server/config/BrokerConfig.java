@@ -14,6 +14,7 @@ import static io.millrace.server.config.BrokerSettings.REPLICA_LAG_TIME_MAX_MS;
 import static io.millrace.server.config.BrokerSettings.REPLICA_SELECTOR;
 import static io.millrace.server.config.BrokerSettings.SESSION_TIMEOUT_MS;
 
+import io.millrace.coordinator.store.etcd.EtcdSettings;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -28,6 +29,7 @@ public final class BrokerConfig {
     private final Map<String, String> given;
     private final SettingValues values;
     private final Listeners listeners;
+    private final Optional<EtcdSettings> etcd;
     private final List<String> ignored;
 
     private BrokerConfig(Map<String, String> given, List<String> ignored, List<String> controllerListeners) {
@@ -35,6 +37,7 @@ public final class BrokerConfig {
         this.ignored = List.copyOf(ignored);
         this.values = new SettingValues(withComputedDefaults(given));
         this.listeners = Listeners.of(values, controllerListeners);
+        this.etcd = EtcdAccess.of(values);
         checkAtMost(HEARTBEAT_INTERVAL_MS, get(SESSION_TIMEOUT_MS) / 2, "half of " + SESSION_TIMEOUT_MS.name());
         checkAtMost(REPLICA_FETCH_WAIT_MAX_MS, get(REPLICA_LAG_TIME_MAX_MS), REPLICA_LAG_TIME_MAX_MS.name());
     }
@@ -98,7 +101,12 @@ public final class BrokerConfig {
 
     /** Whether the broker joins a cluster through etcd, as opposed to keeping its own metadata. */
     public boolean clustered() {
-        return given.containsKey(ETCD_ENDPOINTS.name());
+        return etcd.isPresent();
+    }
+
+    /** Present when {@link #clustered}. */
+    public Optional<EtcdSettings> etcd() {
+        return etcd;
     }
 
     public boolean followerFetching() {

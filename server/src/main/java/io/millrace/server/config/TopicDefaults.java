@@ -7,6 +7,7 @@ import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.InternalTopic;
 import io.millrace.coordinator.metadata.Topic;
 import io.millrace.coordinator.metadata.TopicPolicy;
+import io.millrace.log.partition.LogConfig;
 import java.util.Map;
 
 /** Works out what is in force for a topic on this broker. Each call resolves afresh, so keep what a hot path needs. */
@@ -24,6 +25,10 @@ public final class TopicDefaults implements TopicPolicy {
     /** For a topic that need not exist yet. */
     public TopicConfig resolve(Image image, Map<String, String> overrides, int replicaCount) {
         return new TopicConfig(new BrokerLayers(config, image), overrides, replicaCount);
+    }
+
+    public LogConfig logConfig(Image image, Topic topic) {
+        return LogConfigs.of(resolve(image, topic), config.get(BrokerSettings.PRODUCER_ID_EXPIRATION_MS));
     }
 
     @Override

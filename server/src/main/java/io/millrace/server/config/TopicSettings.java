@@ -29,7 +29,7 @@ public final class TopicSettings {
     public static final TopicSetting<List<String>> CLEANUP_POLICY = add("cleanup.policy", listOf("compact", "delete"), "delete", "Whether old records are deleted, compacted to the last of each key, or both.", "log.cleanup.policy");
     public static final TopicSetting<Long> RETENTION_MS = add("retention.ms", longFrom(-1), "604800000", "How long records are kept; -1 for ever.", "log.retention.ms", "log.retention.minutes", "log.retention.hours");
     public static final TopicSetting<Long> RETENTION_BYTES = add("retention.bytes", longFrom(Long.MIN_VALUE), "-1", "How much of a partition is kept; -1 for no limit.", "log.retention.bytes");
-    public static final TopicSetting<Long> FILE_DELETE_DELAY_MS = add("file.delete.delay.ms", longFrom(0), "60000", "Kafka's grace for readers of a deleted segment. Any value is met: a reader keeps its file until it is done.", "log.segment.delete.delay.ms");
+    public static final TopicSetting<Long> FILE_DELETE_DELAY_MS = add("file.delete.delay.ms", longFrom(0), "60000", "How long a deleted segment's files stay on disk.", "log.segment.delete.delay.ms");
 
     // Compaction
     public static final TopicSetting<Long> DELETE_RETENTION_MS = add("delete.retention.ms", longFrom(0), "86400000", "How long compaction keeps a tombstone.", "log.cleaner.delete.retention.ms");
@@ -43,6 +43,7 @@ public final class TopicSettings {
     public static final TopicSetting<Long> SEGMENT_JITTER_MS = add("segment.jitter.ms", longFrom(0), "0", "Up to this much is taken off `segment.ms`, so that partitions do not roll together.", "log.roll.jitter.ms", "log.roll.jitter.hours");
     public static final TopicSetting<Integer> SEGMENT_INDEX_BYTES = add("segment.index.bytes", intFrom(4), "10485760", "The index size at which a new segment starts.", "log.index.size.max.bytes");
     public static final TopicSetting<Integer> INDEX_INTERVAL_BYTES = add("index.interval.bytes", intFrom(0), "4096", "Bytes of records between index entries.", "log.index.interval.bytes");
+    public static final TopicSetting<Boolean> PREALLOCATE = add("preallocate", bool(), "false", "Whether a new segment's file starts at its full size.", "log.preallocate");
 
     // Durability
     public static final TopicSetting<Integer> MIN_INSYNC_REPLICAS = add("min.insync.replicas", intFrom(1), "1", "The replicas that an `acks=all` write needs. Unless set, 2 for a topic with three replicas or more.", "min.insync.replicas");
@@ -62,7 +63,6 @@ public final class TopicSettings {
     public static final TopicSetting<Integer> ZSTD_LEVEL = add("compression.zstd.level", intBetween(-131072, 22), "3", "The level when the broker compresses with zstd.", "compression.zstd.level");
 
     static {
-        absent("preallocation", "preallocate", bool(), "false", "log.preallocate");
         absent("dead-letter queues", "errors.deadletterqueue.group.enable", bool(), "false");
         absent("replication throttles", "leader.replication.throttled.replicas", list(), "");
         absent("replication throttles", "follower.replication.throttled.replicas", list(), "");
@@ -93,7 +93,7 @@ public final class TopicSettings {
     private static <T> void absent(String feature, String name, Domain<T> domain, String only, String... brokerNames) {
         String expectation = (only.isEmpty() ? "empty" : only) + ", since Millrace has no " + feature;
         Domain<T> onlyTheDefault = domain.where(expectation, domain.parser().apply(only)::equals);
-        add(name, onlyTheDefault, only, "Takes only its default: there is no " + feature + ".", brokerNames);
+        add(name, onlyTheDefault, only, "Takes only its default: Millrace has no " + feature + ".", brokerNames);
     }
 
     private static <T> TopicSetting<T> add(

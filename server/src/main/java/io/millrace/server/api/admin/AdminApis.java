@@ -9,14 +9,14 @@ import io.millrace.server.api.InternalTopics;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.TopicDefaults;
 import io.millrace.wire.api.Api;
+import io.millrace.wire.server.Feature;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 
 /** The way into this package. */
 public final class AdminApis {
     /** The feature flags that ApiVersions reports, each at the one level that is built. Clients pick protocols by them. */
-    public static final Map<String, Short> FEATURE_LEVELS = Map.of("eligible.leader.replicas.version", (short) 1);
+    public static final List<Feature> FEATURES = List.of(new Feature("eligible.leader.replicas.version", 1, 1, 1));
 
     private AdminApis() {}
 
@@ -39,6 +39,6 @@ public final class AdminApis {
                 new IncrementalAlterConfigsApi(metadata, types),
                 new ListConfigResourcesApi(metadata, types),
                 new ListPartitionReassignmentsApi(),
-                new UpdateFeaturesApi(FEATURE_LEVELS));
+                new UpdateFeaturesApi(FEATURES));
     }
 }

@@ -3,7 +3,8 @@ package io.millrace.server.api.admin;
 import io.millrace.wire.api.Api;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
-import java.util.Map;
+import io.millrace.wire.server.Feature;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.UpdateFeaturesRequestData;
 import org.apache.kafka.common.message.UpdateFeaturesRequestData.FeatureUpdateKey;
@@ -13,7 +14,7 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
 /** UpdateFeatures. A release has each feature at one level, so only a request for that level succeeds. */
-record UpdateFeaturesApi(Map<String, Short> levels) implements Api<UpdateFeaturesRequestData, UpdateFeaturesResponseData> {
+record UpdateFeaturesApi(List<Feature> features) implements Api<UpdateFeaturesRequestData, UpdateFeaturesResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.UPDATE_FEATURES, 0, 2);
@@ -33,7 +34,7 @@ record UpdateFeaturesApi(Map<String, Short> levels) implements Api<UpdateFeature
     }
 
     private void checkInForce(FeatureUpdateKey update) {
-        short level = levels.getOrDefault(update.feature(), (short) 0);
+        int level = features.stream().filter(feature -> feature.name().equals(update.feature())).mapToInt(Feature::finalizedLevel).findFirst().orElse(0);
         if (update.maxVersionLevel() != level) {
             throw new Refusal(
                     Errors.INVALID_UPDATE_VERSION,

@@ -44,7 +44,8 @@ public record Transaction(List<Guard> guards, List<Write> writes) {
     private int writesTouching(String key) {
         int count = 0;
         for (Write write : writes) {
-            if (write instanceof DeletePrefix all ? key.startsWith(all.prefix()) : key.equals(keyOrPrefix(write))) count++;
+            if (write instanceof DeletePrefix all ? key.startsWith(all.prefix()) : key.equals(keyOrPrefix(write)))
+                count++;
         }
         return count;
     }

@@ -109,7 +109,8 @@ public abstract class MetadataStoreContract {
         List<CompletableFuture<Outcome>> commits = IntStream.range(0, 100)
                 .mapToObj(i -> store.commit(writing(put("k" + i, ""))))
                 .toList();
-        List<Long> revisions = commits.stream().map(commit -> revisionOf(get(commit))).toList();
+        List<Long> revisions =
+                commits.stream().map(commit -> revisionOf(get(commit))).toList();
         waitUntil(() -> follower.changedKeys().size() == 100);
 
         assertThat(follower.changedKeys().stream().map(key -> revisions.get(Integer.parseInt(key.substring(1)))))
@@ -122,7 +123,8 @@ public abstract class MetadataStoreContract {
     void changingNothingTakesNoRevision() {
         long revision = commit(writing(put("a", "1")));
 
-        assertThat(commit(writing(new Delete("missing"), new DeletePrefix("none/")))).isEqualTo(revision);
+        assertThat(commit(writing(new Delete("missing"), new DeletePrefix("none/"))))
+                .isEqualTo(revision);
         assertThat(commit(guarded("a", revision))).isEqualTo(revision);
     }
 
@@ -148,7 +150,9 @@ public abstract class MetadataStoreContract {
 
     @Test
     void theLargestTransactionFitsAndOneByteMoreDoesNot() {
-        List<String> keys = IntStream.range(100, 100 + Transaction.MAX_OPERATIONS).mapToObj(i -> "k" + i).toList();
+        List<String> keys = IntStream.range(100, 100 + Transaction.MAX_OPERATIONS)
+                .mapToObj(i -> "k" + i)
+                .toList();
         String value = "x".repeat(Transaction.MAX_BYTES / keys.size() - 2 * "k100".length());
         commit(new Transaction(
                 keys.stream().map(key -> new Guard(key, ABSENT)).toList(),

@@ -38,7 +38,8 @@ public final class RecordingFollower implements MetadataStore.Follower {
         if (newRevision <= revision) violations.add("revision " + newRevision + " after " + revision);
         for (Change change : news) {
             if (change instanceof Entry entry) {
-                if (entry.revision() <= revision || entry.revision() > newRevision) violations.add("misplaced: " + entry);
+                if (entry.revision() <= revision || entry.revision() > newRevision)
+                    violations.add("misplaced: " + entry);
                 entries.put(entry.key(), entry);
             } else if (entries.remove(change.key()) == null) {
                 violations.add("removed but never seen: " + change.key());
@@ -59,7 +60,8 @@ public final class RecordingFollower implements MetadataStore.Follower {
 
     public synchronized Map<String, String> values() {
         var values = new TreeMap<String, String>();
-        entries.forEach((key, entry) -> values.put(key, UTF_8.decode(entry.value().duplicate()).toString()));
+        entries.forEach((key, entry) ->
+                values.put(key, UTF_8.decode(entry.value().duplicate()).toString()));
         return checked(values);
     }
 

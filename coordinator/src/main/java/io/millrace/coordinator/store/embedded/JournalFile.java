@@ -135,9 +135,8 @@ final class JournalFile implements Closeable {
 
     /** Whole records can follow a torn one, and must not come back to life behind a later append. */
     private void eraseTornTail(ByteBuffer bytes) throws IOException {
-        int tailEnd = bytes.limit();
-        while (tailEnd > endPosition && bytes.get(tailEnd - 1) == 0) tailEnd--;
-        writeZeros(file, endPosition, tailEnd);
+        ByteBuffer tail = bytes.duplicate().position((int) endPosition);
+        if (!tail.equals(ByteBuffer.allocate(tail.remaining()))) writeZeros(file, endPosition, bytes.limit());
     }
 
     private void replaceWith(KeySpace keys) throws IOException {

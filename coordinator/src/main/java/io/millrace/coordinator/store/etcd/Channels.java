@@ -79,7 +79,8 @@ final class Channels {
                 builder.keyManager(certificate.toFile(), key.toFile());
             } catch (IllegalArgumentException invalid) {
                 throw new IOException(
-                        invalid.getMessage() + ": etcd's client certificate must be PEM, and its key unencrypted PKCS #8"
+                        invalid.getMessage()
+                                + ": etcd's client certificate must be PEM, and its key unencrypted PKCS #8"
                                 + " (convert it with openssl pkcs8 -topk8 -nocrypt)",
                         invalid);
             }

@@ -47,18 +47,19 @@ final class Connection {
     /** Takes effect at most once: it is sent again only if etcd turned it away for its token. */
     <Q, R> CompletableFuture<R> call(MethodDescriptor<Q, R> method, Q request, Duration timeout) {
         Deadline deadline = Deadline.after(timeout.toNanos(), TimeUnit.NANOSECONDS);
-        CompletableFuture<String> first = token(deadline);
-        return first.thenCompose(value -> send(method, request, value, deadline).exceptionallyCompose(failure -> {
-            if (!isStaleToken(failure)) return CompletableFuture.failedFuture(failure);
-            if (first.equals(token)) token = null;
-            return token(deadline).thenCompose(fresh -> send(method, request, fresh, deadline));
-        }));
+        return token(deadline)
+                .thenCompose(value -> send(method, request, value, deadline).exceptionallyCompose(failure -> {
+                    if (!isStaleToken(failure)) return CompletableFuture.failedFuture(failure);
+                    // Another call may have replaced it already.
+                    if (value.equals(tokenInHand())) token = null;
+                    return token(deadline).thenCompose(fresh -> send(method, request, fresh, deadline));
+                }));
     }
 
     /** Opens a stream with no deadline, under the token of the last call. */
     <Q, R> ClientCall<Q, R> stream(MethodDescriptor<Q, R> method, Q request, ClientCall.Listener<R> listener) {
         ClientCall<Q, R> call = channel.newCall(method, CallOptions.DEFAULT);
-        call.start(listener, headers(token == null || token.isCompletedExceptionally() ? NO_TOKEN : token.getNow(NO_TOKEN)));
+        call.start(listener, headers(tokenInHand()));
         call.request(Integer.MAX_VALUE);
         call.sendMessage(request);
         return call;
@@ -66,6 +67,10 @@ final class Connection {
 
     void close() {
         channel.shutdownNow();
+    }
+
+    private String tokenInHand() {
+        return token == null || token.isCompletedExceptionally() ? NO_TOKEN : token.getNow(NO_TOKEN);
     }
 
     private CompletableFuture<String> token(Deadline deadline) {

@@ -11,7 +11,18 @@ import java.util.Objects;
 
 /** Turns what gRPC reports into what an operator can act on. Each answer continues "etcd at URL". */
 final class Diagnosis {
+    private static final String CLIENT_CERTIFICATE =
+            "etcd.ssl.certificate.location and etcd.ssl.key.location to a client certificate that it trusts";
+
     private Diagnosis() {}
+
+    /** Whether this is how an etcd looks before it listens or has a leader. */
+    static boolean mayBeStarting(Status status) {
+        return isCausedBy(status, ConnectException.class)
+                || isCausedBy(status, UnknownHostException.class)
+                || (status.getCode() == Status.Code.UNAVAILABLE
+                        && String.valueOf(status.getDescription()).startsWith("etcdserver:"));
+    }
 
     static String of(URI endpoint, Status status) {
         String said = String.valueOf(status.getDescription());
@@ -45,9 +56,13 @@ final class Diagnosis {
             return "has a certificate that is not accepted" + detail
                     + "set etcd.ssl.ca.location to the CA that signed it, and use a host name that it lists";
         }
+        if (detail.contains("bad_certificate")
+                || detail.contains("certificate_required")
+                || detail.contains("unknown_ca")) {
+            return "refused this broker" + detail + "set " + CLIENT_CERTIFICATE;
+        }
         String ifNeverWorked = EtcdSettings.usesTls(endpoint)
-                ? "use http:// if it has no TLS, or set etcd.ssl.certificate.location and etcd.ssl.key.location to a"
-                        + " client certificate that it trusts"
+                ? "use http:// if it has no TLS, or set " + CLIENT_CERTIFICATE
                 : "use https:// if it has TLS, and its client port";
         return "broke off the connection" + detail + "if it is running, " + ifNeverWorked;
     }
@@ -61,7 +76,8 @@ final class Diagnosis {
 
     /** The first line of the deepest message, cut short: it may quote whatever answered. */
     private static String detail(Status status) {
-        String detail = Objects.requireNonNullElse(status.getDescription(), status.getCode().name());
+        String detail = Objects.requireNonNullElse(
+                status.getDescription(), status.getCode().name());
         for (Throwable cause = status.getCause(); cause != null; cause = cause.getCause()) {
             detail = Objects.requireNonNullElse(cause.getMessage(), detail);
         }

@@ -17,7 +17,9 @@ final class EtcdException extends IOException {
 
     /** The failure itself, without the wrapper that a dependent future adds. */
     static Throwable unwrap(Throwable failure) {
-        return failure instanceof CompletionException ? Objects.requireNonNullElse(failure.getCause(), failure) : failure;
+        return failure instanceof CompletionException
+                ? Objects.requireNonNullElse(failure.getCause(), failure)
+                : failure;
     }
 
     static boolean has(Throwable failure, Status.Code code) {
@@ -27,6 +29,10 @@ final class EtcdException extends IOException {
     static boolean says(Throwable failure, String words) {
         return unwrap(failure) instanceof EtcdException etcd
                 && String.valueOf(etcd.status.getDescription()).contains(words);
+    }
+
+    static boolean mayBeStarting(Throwable failure) {
+        return unwrap(failure) instanceof EtcdException etcd && Diagnosis.mayBeStarting(etcd.status);
     }
 
     static boolean isCompacted(Throwable failure) {

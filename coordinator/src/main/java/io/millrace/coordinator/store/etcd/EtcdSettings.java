@@ -29,7 +29,9 @@ public record EtcdSettings(
     public EtcdSettings {
         endpoints = List.copyOf(endpoints);
         require(!endpoints.isEmpty(), "etcd.endpoints is empty: give a URL such as http://localhost:2379");
-        require((user == null) == (password == null), "etcd.username and etcd.password go together: set both or neither");
+        require(
+                (user == null) == (password == null),
+                "etcd.username and etcd.password go together: set both or neither");
         require(
                 (certFile == null) == (keyFile == null),
                 "etcd.ssl.certificate.location and etcd.ssl.key.location go together: set both or neither");

@@ -42,7 +42,7 @@ public final class EtcdStore implements MetadataStore {
     private final Namespace namespace;
     private final @Nullable HistoryCompactor compactor;
     private final List<Watcher> watchers = new ArrayList<>();
-    private final Set<CompletableFuture<?>> unanswered = ConcurrentHashMap.newKeySet();
+    private final Set<Call> unanswered = ConcurrentHashMap.newKeySet();
     private boolean reachable = true;
     private volatile boolean closed;
 
@@ -100,21 +100,24 @@ public final class EtcdStore implements MetadataStore {
     @Override
     public CompletableFuture<Long> grantLease(Duration timeToLive) {
         long wholeSeconds = timeToLive.plusSeconds(1).minusNanos(1).toSeconds();
-        LeaseGrantRequest request = LeaseGrantRequest.newBuilder().setTTL(wholeSeconds).build();
+        LeaseGrantRequest request =
+                LeaseGrantRequest.newBuilder().setTTL(wholeSeconds).build();
         return onLoop(() -> members.callAny(LeaseGrpc.getLeaseGrantMethod(), request, Patience.SMALL)
                 .thenApply(LeaseGrantResponse::getID));
     }
 
     @Override
     public CompletableFuture<Boolean> renewLease(long leaseId) {
-        LeaseKeepAliveRequest request = LeaseKeepAliveRequest.newBuilder().setID(leaseId).build();
+        LeaseKeepAliveRequest request =
+                LeaseKeepAliveRequest.newBuilder().setID(leaseId).build();
         return onLoop(() -> members.callAny(LeaseGrpc.getLeaseKeepAliveMethod(), request, Patience.SMALL)
                 .thenApply(reply -> reply.getTTL() > 0));
     }
 
     @Override
     public CompletableFuture<Void> revokeLease(long leaseId) {
-        LeaseRevokeRequest request = LeaseRevokeRequest.newBuilder().setID(leaseId).build();
+        LeaseRevokeRequest request =
+                LeaseRevokeRequest.newBuilder().setID(leaseId).build();
         return onLoop(() -> members.callAny(LeaseGrpc.getLeaseRevokeMethod(), request, Patience.SMALL)
                 .thenAccept(reply -> {})
                 .exceptionallyCompose(failure -> EtcdException.has(failure, Status.Code.NOT_FOUND)
@@ -126,7 +129,7 @@ public final class EtcdStore implements MetadataStore {
     @Override
     public void close() {
         closed = true;
-        unanswered.forEach(EtcdStore::refuse);
+        unanswered.forEach(Call::refuse);
         loop.execute(() -> {
             watchers.forEach(Watcher::close);
             members.close();
@@ -157,17 +160,18 @@ public final class EtcdStore implements MetadataStore {
         });
     }
 
-    private <T> CompletableFuture<T> onLoop(Supplier<CompletableFuture<T>> call) {
+    private <T> CompletableFuture<T> onLoop(Supplier<CompletableFuture<T>> send) {
         var reply = new CompletableFuture<T>();
+        var call = new Call(reply);
         // Listed before the check, so that either this or close() sees the other.
-        unanswered.add(reply);
+        unanswered.add(call);
         if (closed) {
-            unanswered.remove(reply);
-            refuse(reply);
+            unanswered.remove(call);
+            call.refuse();
             return reply;
         }
-        loop.await(CompletableFuture.supplyAsync(call, loop).thenCompose(sent -> sent), (value, failure) -> {
-            unanswered.remove(reply);
+        loop.await(CompletableFuture.allOf().thenComposeAsync(now -> send.get(), loop), (value, failure) -> {
+            unanswered.remove(call);
             if (failure == null) {
                 reply.complete(value);
             } else {
@@ -177,7 +181,9 @@ public final class EtcdStore implements MetadataStore {
         return reply;
     }
 
-    private static void refuse(CompletableFuture<?> reply) {
-        reply.completeExceptionally(new IOException("The metadata store is closed"));
+    private record Call(CompletableFuture<?> reply) {
+        void refuse() {
+            reply.completeExceptionally(new IOException("The metadata store is closed"));
+        }
     }
 }

@@ -1,10 +1,7 @@
 package io.millrace.coordinator.store.etcd;
 
-import static java.util.stream.Collectors.joining;
-
 import io.etcd.jetcd.api.KVGrpc;
 import io.etcd.jetcd.api.TxnRequest;
-import io.grpc.Status;
 import io.millrace.coordinator.runtime.Loop;
 import io.millrace.coordinator.store.Transaction;
 import java.io.IOException;
@@ -18,7 +15,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -81,7 +77,7 @@ final class FirstContact {
 
     private void onFailure(int member, Throwable failure) {
         failures.put(member, failure);
-        if (EtcdException.has(failure, Status.Code.UNAVAILABLE) && loop.nowNs() - startNs < RETRY_FOR.toNanos()) {
+        if (EtcdException.mayBeStarting(failure) && loop.nowNs() - startNs < RETRY_FOR.toNanos()) {
             loop.schedule(RETRY_DELAY, () -> ask(member));
         } else if (++settled == members.size()) {
             conclude();

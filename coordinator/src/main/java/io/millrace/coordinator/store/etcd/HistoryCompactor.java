@@ -41,12 +41,15 @@ final class HistoryCompactor {
         notedNs = loop.nowNs();
         notedRevision = headRevision;
         if (target == compactedRevision) return;
-        CompactionRequest request = CompactionRequest.newBuilder().setRevision(target).build();
+        CompactionRequest request =
+                CompactionRequest.newBuilder().setRevision(target).build();
         loop.await(members.callOnce(KVGrpc.getCompactMethod(), request), (reply, failure) -> {
             if (failure == null || EtcdException.has(failure, Status.Code.OUT_OF_RANGE)) {
                 compactedRevision = target;
             } else {
-                LOG.warn("Cannot compact history, and will try again: {}", EtcdException.unwrap(failure).getMessage());
+                LOG.warn(
+                        "Cannot compact history, and will try again: {}",
+                        EtcdException.unwrap(failure).getMessage());
             }
         });
     }

@@ -3,7 +3,6 @@ package io.millrace.coordinator.store.etcd;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import io.millrace.coordinator.runtime.Loop;
-import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;
 import java.util.HashMap;
@@ -137,7 +136,7 @@ final class Members {
     }
 
     /** Whether every other member would say the same. */
-    static boolean isTheClustersAnswer(Throwable failure) {
+    private static boolean isTheClustersAnswer(Throwable failure) {
         return EtcdException.has(failure, Status.Code.NOT_FOUND)
                 || EtcdException.has(failure, Status.Code.OUT_OF_RANGE)
                 || EtcdException.has(failure, Status.Code.INVALID_ARGUMENT)

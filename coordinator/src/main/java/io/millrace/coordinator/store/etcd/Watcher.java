@@ -85,7 +85,8 @@ final class Watcher {
     private CompletableFuture<Void> tellSnapshot(long revision) {
         return reader.contentAt(revision).thenAccept(content -> {
             if (closed) return;
-            follower.onSnapshot(revision, content.stream().map(namespace::decode).toList());
+            follower.onSnapshot(
+                    revision, content.stream().map(namespace::decode).toList());
             toldRevision = revision;
             newestWrite = content.stream()
                     .max(Comparator.comparingLong(KeyValue::getModRevision))
@@ -125,7 +126,8 @@ final class Watcher {
                     .setKey(namespace.start())
                     .setRangeEnd(namespace.endExclusive())
                     .setStartRevision(toldRevision);
-            WatchRequest request = WatchRequest.newBuilder().setCreateRequest(create).build();
+            WatchRequest request =
+                    WatchRequest.newBuilder().setCreateRequest(create).build();
             this.connection = connection;
             this.call = connection.stream(WatchGrpc.getWatchMethod(), request, this);
         }

@@ -26,7 +26,8 @@ record EtcdBinary(Path binary) implements EtcdLauncher {
         var builder = new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(output.toFile());
         // etcd refuses to start when a variable and a flag set the same thing.
         builder.environment().keySet().removeIf(name -> name.startsWith("ETCD_"));
-        if (System.getProperty("os.arch").equals("aarch64")) builder.environment().put("ETCD_UNSUPPORTED_ARCH", "arm64");
+        if (System.getProperty("os.arch").equals("aarch64"))
+            builder.environment().put("ETCD_UNSUPPORTED_ARCH", "arm64");
         return new Child(builder.start());
     }
 

@@ -40,8 +40,7 @@ final class EtcdContainer implements EtcdLauncher {
         GenericContainer<?> container = new GenericContainer<>(IMAGE);
         container.setPortBindings(List.of("127.0.0.1:" + clientPort + ":" + clientPort));
         container
-                .withCreateContainerCmdModifier(
-                        create -> create.withUser(owner).withEntrypoint("/usr/local/bin/etcd"))
+                .withCreateContainerCmdModifier(create -> create.withUser(owner).withEntrypoint("/usr/local/bin/etcd"))
                 .withCommand(flags.toArray(String[]::new))
                 .withNetwork(Network.SHARED)
                 .withNetworkAliases(peerHost(peerPort))
@@ -69,12 +68,18 @@ final class EtcdContainer implements EtcdLauncher {
 
         @Override
         public void freeze() {
-            container.getDockerClient().pauseContainerCmd(container.getContainerId()).exec();
+            container
+                    .getDockerClient()
+                    .pauseContainerCmd(container.getContainerId())
+                    .exec();
         }
 
         @Override
         public void thaw() {
-            container.getDockerClient().unpauseContainerCmd(container.getContainerId()).exec();
+            container
+                    .getDockerClient()
+                    .unpauseContainerCmd(container.getContainerId())
+                    .exec();
         }
 
         @Override

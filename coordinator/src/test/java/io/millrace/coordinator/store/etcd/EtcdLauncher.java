@@ -1,12 +1,12 @@
 package io.millrace.coordinator.store.etcd;
 
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import java.io.File;
 
 /** A way to run etcd on this machine. */
 interface EtcdLauncher {

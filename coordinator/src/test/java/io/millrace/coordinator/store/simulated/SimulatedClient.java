@@ -87,7 +87,8 @@ public final class SimulatedClient implements MetadataStore {
 
     @Override
     public CompletableFuture<Outcome> commit(Transaction transaction) {
-        if (!isConnected() || random.nextDouble() >= writeFaultProbability) return call(() -> store.commit(transaction));
+        if (!isConnected() || random.nextDouble() >= writeFaultProbability)
+            return call(() -> store.commit(transaction));
         Duration failsAfter = upTo(random.nextBoolean() ? MAX_LATENCY : DEADLINE);
         switch (writeFaults.get(random.nextInt(writeFaults.size()))) {
             case NEVER_LANDS -> {}

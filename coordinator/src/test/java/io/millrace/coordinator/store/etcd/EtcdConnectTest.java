@@ -1,0 +1,147 @@
+package io.millrace.coordinator.store.etcd;
+
+import static io.millrace.coordinator.store.Transactions.put;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import io.etcd.jetcd.api.Permission;
+import io.millrace.coordinator.store.RecordingFollower;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class EtcdConnectTest extends EtcdScenario {
+    @Test
+    void anEtcdThatIsDownOrFrozenIsNamed() {
+        EtcdServer etcd = own(EtcdCluster.start(1)).member(0);
+        var settings = new EtcdSettings(List.of(etcd.endpoint()), PREFIX);
+
+        etcd.freeze();
+        assertRefused(settings, etcd.endpoint().toString(), "did not answer");
+        etcd.kill();
+        assertRefused(settings, etcd.endpoint().toString(), "Connection refused", "start etcd");
+    }
+
+    @Test
+    void oneLiveEndpointIsEnoughButTwoClustersAreRefused() throws IOException {
+        EtcdServer one = own(EtcdCluster.start(1)).member(0);
+        EtcdServer another = own(EtcdCluster.start(1)).member(0);
+        var settings = new EtcdSettings(List.of(one.endpoint(), another.endpoint()), PREFIX);
+        assertRefused(settings, "different etcd clusters");
+
+        one.kill();
+        assertThat(write(connect(settings), put("k", ""))).isPositive();
+    }
+
+    @Test
+    void passwordsAreCheckedAndTokensReplaced() throws Exception {
+        EtcdServer etcd = own(EtcdCluster.start(1, "--bcrypt-cost=4")).member(0);
+        EtcdStore store = connect(withPassword(etcd, "broker", "secret"));
+        RecordingFollower follower = follow(store);
+        EtcdAdmin admin = own(new EtcdAdmin(etcd));
+        admin.addUser("broker", "secret", Permission.Type.READWRITE, PREFIX);
+        admin.addUser("reader", "secret", Permission.Type.READ, PREFIX);
+        admin.enableAuthentication();
+        awaitRevision(follower, write(store, put("after authentication was turned on", "")));
+
+        assertRefused(new EtcdSettings(List.of(etcd.endpoint()), PREFIX), "requires a user", "etcd.username");
+        assertRefused(withPassword(etcd, "broker", "wrong"), "refused the user name or password");
+        assertRefused(withPassword(etcd, "reader", "secret"), "denied permission", "readwrite");
+
+        etcd.restart();
+        long lease = eventually()
+                .ignoreExceptions()
+                .until(() -> store.grantLease(Duration.ofMinutes(1)).join(), id -> true);
+        awaitRevision(follower, write(store, put("after a restart", "", lease)));
+        assertThat(store.renewLease(lease).join()).isTrue();
+        store.revokeLease(lease).join();
+        eventually().until(() -> follower.values().size() == 1);
+    }
+
+    /** Unlike a simple token, which each use prolongs, a JWT expires under a busy client. */
+    @Test
+    void aTokenThatExpiresFailsNoWrite() throws Exception {
+        Path directory = Files.createTempDirectory("millrace-etcd");
+        Path key = Files.writeString(directory.resolve("jwt.key"), "a key for this test only");
+        List<String> flags =
+                List.of("--bcrypt-cost=4", "--auth-token=jwt,priv-key=" + key + ",sign-method=HS256,ttl=2s");
+        EtcdServer etcd = own(EtcdCluster.start(directory, "http", 1, flags)).member(0);
+        own(new EtcdAdmin(etcd)).enableAuthentication();
+        EtcdStore store = connect(withPassword(etcd, "root", "root-password"));
+        RecordingFollower follower = follow(store);
+
+        long endNs = System.nanoTime() + Duration.ofMillis(3200).toNanos();
+        int writes = 0;
+        while (System.nanoTime() - endNs < 0) awaitRevision(follower, write(store, put("k" + writes++, "")));
+
+        assertThat(follower.changedKeys()).hasSize(writes);
+    }
+
+    @Test
+    void tlsWorksBothWaysAndEachMistakeIsNamed() throws Exception {
+        Path directory = Files.createTempDirectory("millrace-etcd");
+        Certificates trusted = Certificates.generate(directory, "trusted");
+        Certificates stranger = Certificates.generate(directory, "stranger");
+        Path ca = trusted.certificate();
+        List<String> flags = List.of(
+                "--cert-file=" + ca, "--key-file=" + trusted.key(), "--trusted-ca-file=" + ca, "--client-cert-auth");
+        URI https =
+                own(EtcdCluster.start(directory, "https", 1, flags)).member(0).endpoint();
+
+        EtcdStore store = connect(withTls(https, ca, ca, trusted.key()));
+        RecordingFollower follower = follow(store);
+        awaitRevision(follower, write(store, put("k", "")));
+        assertThat(follower.values()).containsOnlyKeys("k");
+
+        assertRefused(withTls(https, stranger.certificate(), ca, trusted.key()), "certificate that is not accepted");
+        assertRefused(
+                withTls(URI.create("https://localhost:" + https.getPort()), ca, ca, trusted.key()),
+                "certificate that is not accepted",
+                "localhost");
+        assertRefused(withTls(https, ca, null, null), "etcd.ssl.certificate.location");
+        assertRefused(withTls(https, ca, stranger.certificate(), stranger.key()), "client certificate that it trusts");
+        assertRefused(withTls(URI.create("http://" + https.getAuthority()), null, null, null), "use https://");
+        assertRefused(withTls(https, directory.resolve("missing"), null, null), "Cannot read", "etcd.ssl.ca.location");
+        assertRefused(withTls(https, trusted.key(), null, null), "holds no certificate");
+        assertRefused(withTls(https, ca, ca, ca), "openssl pkcs8");
+
+        URI plain = own(EtcdCluster.start(1)).member(0).endpoint();
+        assertRefused(withTls(URI.create("https://" + plain.getAuthority()), ca, null, null), "use http://");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"localhost:2379", "ftp://localhost", "http://localhost:99999", "http://me:secret@localhost"})
+    void anEndpointIsAnHttpUrlWithNoSecret(String endpoint) {
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> new EtcdSettings(List.of(URI.create(endpoint)), PREFIX))
+                .withMessageContaining("etcd.endpoints")
+                .withMessageNotContaining("secret");
+    }
+
+    @Test
+    void settingsHideThePasswordAndRefuseTlsFilesThatWouldGoUnused() {
+        List<URI> plain = List.of(URI.create("http://localhost"));
+
+        assertThat(new EtcdSettings(plain, PREFIX, "me", "secret", null, null, null, true).toString())
+                .contains("me")
+                .doesNotContain("secret");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> withTls(plain.get(0), Path.of("ca.pem"), null, null))
+                .withMessageContaining("use https://");
+    }
+
+    private static EtcdSettings withPassword(EtcdServer etcd, String user, String password) {
+        return new EtcdSettings(List.of(etcd.endpoint()), PREFIX, user, password, null, null, null, true);
+    }
+
+    private static EtcdSettings withTls(URI endpoint, Path ca, Path certificate, Path key) {
+        return new EtcdSettings(List.of(endpoint), PREFIX, null, null, ca, certificate, key, true);
+    }
+}

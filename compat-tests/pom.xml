@@ -33,6 +33,18 @@
       <artifactId>millrace-coordinator</artifactId>
       <type>test-jar</type>
     </dependency>
+    <dependency>
+      <groupId>org.testcontainers</groupId>
+      <artifactId>testcontainers</artifactId>
+      <scope>test</scope>
+      <exclusions>
+        <!-- Kafka needs the newer one that it brings. -->
+        <exclusion>
+          <groupId>com.fasterxml.jackson.core</groupId>
+          <artifactId>jackson-annotations</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
 
     <!-- Everything in runtime scope makes up the class path of Apache Kafka's broker and tools. -->
     <dependency>

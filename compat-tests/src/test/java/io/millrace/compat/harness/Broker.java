@@ -18,6 +18,9 @@ import org.apache.kafka.common.message.MetadataResponseData;
 public final class Broker {
     public static final String HOST = "127.0.0.1";
 
+    /** A JVM that ends in order after SIGTERM reports 128 + 15, unless it chooses 0. */
+    public static final List<Integer> CLEAN_EXITS = List.of(0, 143);
+
     private static final Duration START_PATIENCE = Duration.ofMinutes(2);
 
     private final int id;

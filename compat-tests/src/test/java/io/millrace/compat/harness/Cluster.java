@@ -2,6 +2,7 @@ package io.millrace.compat.harness;
 
 import static java.util.stream.Collectors.joining;
 
+import io.millrace.coordinator.store.etcd.EtcdCluster;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -17,13 +18,15 @@ import java.util.function.Consumer;
  * }</pre>
  */
 public final class Cluster implements AutoCloseable {
+    private final Optional<EtcdCluster> etcd;
     private final Launcher launcher;
     private final List<Broker> brokers = new ArrayList<>();
     private Clients clients;
 
     private Cluster(Builder plan) {
+        etcd = plan.product == Product.MILLRACE && plan.withEtcd ? Optional.of(EtcdCluster.start(1)) : Optional.empty();
         launcher = switch (plan.product) {
-            case MILLRACE -> new MillraceLauncher(plan.tuning, Optional.empty());
+            case MILLRACE -> new MillraceLauncher(plan.tuning, etcd.map(EtcdCluster::endpointsSetting));
             case KAFKA -> new KafkaLauncher(plan.tuning, plan.size);
         };
         for (int id = 1; id <= plan.size; id++) {
@@ -55,6 +58,10 @@ public final class Cluster implements AutoCloseable {
         return brokers.stream().map(Broker::address).collect(joining(","));
     }
 
+    public EtcdCluster etcd() {
+        return etcd.orElseThrow();
+    }
+
     /** Java clients of this cluster. */
     public Clients clients() {
         if (clients == null) {
@@ -77,6 +84,7 @@ public final class Cluster implements AutoCloseable {
             clients.close();
         }
         brokers.forEach(Broker::discard);
+        etcd.ifPresent(EtcdCluster::close);
     }
 
     /** A cluster that does not exist yet. */
@@ -84,10 +92,12 @@ public final class Cluster implements AutoCloseable {
         private final int size;
         private Product product = Product.underTest();
         private Tuning tuning = Tuning.LIGHT;
+        private boolean withEtcd;
         private Consumer<Broker> configure = broker -> {};
 
         private Builder(int size) {
             this.size = size;
+            withEtcd = size > 1;
         }
 
         public Builder product(Product product) {
@@ -97,6 +107,12 @@ public final class Cluster implements AutoCloseable {
 
         public Builder tuning(Tuning tuning) {
             this.tuning = tuning;
+            return this;
+        }
+
+        /** Puts even a lone Millrace broker on etcd. */
+        public Builder withEtcd() {
+            withEtcd = true;
             return this;
         }
 

@@ -1,0 +1,36 @@
+package io.millrace.compat.harness;
+
+import java.io.ByteArrayOutputStream;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.List;
+import java.nio.file.Path;
+import org.apache.kafka.common.TopicPartition;
+import java.io.UncheckedIOException;
+
+/** A partition's segment files, read from the broker's data directory. */
+public final class Segments {
+    private Segments() {}
+
+    /** Oldest first. */
+    public static List<Path> of(Broker broker, TopicPartition partition) {
+        try (var files = Files.list(broker.dataDir().resolve(partition.toString()))) {
+            return files.filter(file -> file.toString().endsWith(".log")).sorted().toList();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** The segments end to end. Replicas may roll at different offsets, but must agree on this. */
+    public static byte[] bytes(Broker broker, TopicPartition partition) {
+        var bytes = new ByteArrayOutputStream();
+        try {
+            for (Path segment : of(broker, partition)) {
+                bytes.write(Files.readAllBytes(segment));
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return bytes.toByteArray();
+    }
+}

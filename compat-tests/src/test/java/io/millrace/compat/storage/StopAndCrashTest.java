@@ -1,0 +1,93 @@
+package io.millrace.compat.storage;
+
+import java.util.Arrays;
+import org.junit.jupiter.api.AutoClose;
+import io.millrace.compat.harness.Batches;
+import org.junit.jupiter.api.BeforeEach;
+import io.millrace.compat.harness.Broker;
+import io.millrace.compat.harness.Clients;
+import io.millrace.compat.harness.Cluster;
+import io.millrace.compat.harness.CompatTest;
+import java.nio.file.Files;
+import java.io.IOException;
+import io.millrace.compat.harness.Load;
+import java.util.Map;
+import io.millrace.compat.harness.MillraceOnly;
+import io.millrace.compat.harness.Product;
+import io.millrace.compat.harness.RawPartition;
+import io.millrace.compat.harness.Requests;
+import io.millrace.compat.harness.Segments;
+import io.millrace.compat.harness.Slow;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import io.millrace.compat.harness.Topic;
+import static org.assertj.core.api.Assertions.assertThat;
+import static java.nio.file.StandardOpenOption.APPEND;
+
+@CompatTest
+@Slow
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+class StopAndCrashTest {
+    @AutoClose
+    private final Cluster cluster = Cluster.ofSize(1).start();
+
+    private final Broker broker = cluster.broker(1);
+    private final Clients clients = cluster.clients();
+
+    @BeforeEach
+    void startIfDown() {
+        cluster.start();
+    }
+
+    @Test
+    void aProducerAndAGroupRideOutASigtermAndACrash() {
+        try (var load = Load.steady(clients, clients.createTopic(4, Map.of()))) {
+            assertThat(broker.stop()).isIn(Broker.CLEAN_EXITS);
+            broker.start();
+            load.awaitProgress();
+
+            broker.kill();
+            broker.start();
+            load.awaitProgress();
+
+            load.verify();
+        }
+    }
+
+    @Test
+    @MillraceOnly("Kafka logs errors about its own controller while it stops")
+    void sigtermIsQuietEvenWithAFetchParked() {
+        broker.kill();
+        broker.start();
+        Topic topic = clients.createTopic(1, Map.of());
+        try (var partition = new RawPartition(broker, topic)) {
+            partition.append(Batches.of("a"));
+            partition.client().send(Requests.fetch(topic, Requests.from(0, 1)).setMinBytes(1).setMaxWaitMs(600_000), 12);
+
+            assertThat(broker.stop()).isIn(Broker.CLEAN_EXITS);
+        }
+        assertThat(broker.process().output()).doesNotContain("ERROR", "Exception");
+    }
+
+    @Test
+    void aHalfWrittenBatchIsCutAndDeletedRecordsStayDeleted() throws IOException {
+        Topic topic = clients.createTopic(1, Map.of("flush.messages", "1"));
+        try (var partition = new RawPartition(broker, topic)) {
+            partition.append(Batches.of("deleted", "kept"));
+            partition.deleteBefore(1);
+        }
+        // Kafka records a log's start only now and then, and when it stops.
+        if (Product.underTest() == Product.KAFKA) {
+            broker.stop();
+            broker.start();
+        }
+        broker.kill();
+        Files.write(Segments.of(broker, topic.partition(0)).get(0), Arrays.copyOf(Batches.bytes(Batches.of("torn")), 40), APPEND);
+        broker.start();
+
+        try (var partition = new RawPartition(broker, topic).awaitLeading()) {
+            assertThat(partition.append(Batches.of("next"))).isEqualTo(2);
+        }
+        assertThat(clients.readValues(topic)).containsExactly("kept", "next");
+    }
+}

@@ -30,7 +30,9 @@ class ArchitectureTest {
             .importPackages("io.millrace");
 
     private static final String[] COORDINATOR_LOGIC = {
-        "io.millrace.coordinator.controller..", "io.millrace.coordinator.group..", "io.millrace.coordinator.transaction.."
+        "io.millrace.coordinator.controller..",
+        "io.millrace.coordinator.group..",
+        "io.millrace.coordinator.transaction.."
     };
 
     private static final Set<String> RECORD_CARRIERS = Set.of("BaseRecords", "Records", "MemoryRecords", "RecordsSend");
@@ -50,14 +52,22 @@ class ArchitectureTest {
         layeredArchitecture()
                 .consideringOnlyDependenciesInLayers()
                 .ensureAllClassesAreContainedInArchitecture()
-                .layer("server").definedBy("io.millrace.server..")
-                .layer("coordinator").definedBy("io.millrace.coordinator..")
-                .layer("wire").definedBy("io.millrace.wire..")
-                .layer("log").definedBy("io.millrace.log..")
-                .whereLayer("server").mayNotBeAccessedByAnyLayer()
-                .whereLayer("coordinator").mayOnlyBeAccessedByLayers("server")
-                .whereLayer("wire").mayOnlyBeAccessedByLayers("server")
-                .whereLayer("log").mayOnlyBeAccessedByLayers("server", "coordinator")
+                .layer("server")
+                .definedBy("io.millrace.server..")
+                .layer("coordinator")
+                .definedBy("io.millrace.coordinator..")
+                .layer("wire")
+                .definedBy("io.millrace.wire..")
+                .layer("log")
+                .definedBy("io.millrace.log..")
+                .whereLayer("server")
+                .mayNotBeAccessedByAnyLayer()
+                .whereLayer("coordinator")
+                .mayOnlyBeAccessedByLayers("server")
+                .whereLayer("wire")
+                .mayOnlyBeAccessedByLayers("server")
+                .whereLayer("log")
+                .mayOnlyBeAccessedByLayers("server", "coordinator")
                 .check(PRODUCT);
     }
 
@@ -68,13 +78,18 @@ class ArchitectureTest {
 
     @Test
     void everyPackageIsNullMarked() {
-        assertThat(PRODUCT.stream().map(JavaClass::getPackage).distinct()).allMatch(each -> each.isAnnotatedWith(NullMarked.class));
+        assertThat(PRODUCT.stream().map(JavaClass::getPackage).distinct())
+                .allMatch(each -> each.isAnnotatedWith(NullMarked.class));
     }
 
     @Test
     void theLogKnowsNothingOfNettyOrKafka() {
-        noClasses().that().resideInAPackage("io.millrace.log..")
-                .should().dependOnClassesThat().resideInAnyPackage("io.netty..", "org.apache.kafka..")
+        noClasses()
+                .that()
+                .resideInAPackage("io.millrace.log..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("io.netty..", "org.apache.kafka..")
                 .check(PRODUCT);
     }
 
@@ -86,7 +101,10 @@ class ArchitectureTest {
                 // The generated messages keep their keyed lists in these.
                 .or(describe("are message collections", type -> type.getName().contains(".ImplicitLinkedHash")));
 
-        noClasses().should().dependOnClassesThat(resideInAPackage("org.apache.kafka..").and(not(allowed))).check(PRODUCT);
+        noClasses()
+                .should()
+                .dependOnClassesThat(resideInAPackage("org.apache.kafka..").and(not(allowed)))
+                .check(PRODUCT);
     }
 
     @Test
@@ -100,20 +118,34 @@ class ArchitectureTest {
 
     @Test
     void coordinatorLogicHasNoSocketsFilesOrThreads() {
-        var machinery = resideInAnyPackage("java.net..", "java.nio.channels..", "java.nio.file..", "java.util.concurrent..", "io.netty..", "io.etcd..", "io.grpc..")
+        var machinery = resideInAnyPackage(
+                        "java.net..",
+                        "java.nio.channels..",
+                        "java.nio.file..",
+                        "java.util.concurrent..",
+                        "io.netty..",
+                        "io.etcd..",
+                        "io.grpc..")
                 .or(belongToAnyOf(Thread.class, File.class));
         var promises = belongToAnyOf(CompletableFuture.class, CompletionStage.class, CompletionException.class);
 
-        noClasses().that().resideInAnyPackage(COORDINATOR_LOGIC)
-                .should().dependOnClassesThat(machinery.and(not(promises)))
+        noClasses()
+                .that()
+                .resideInAnyPackage(COORDINATOR_LOGIC)
+                .should()
+                .dependOnClassesThat(machinery.and(not(promises)))
                 .check(PRODUCT);
     }
 
     @Test
     void whatTheSimulatorRunsIsGivenItsTimeAndRandomness() {
-        noClasses().that().resideInAnyPackage(COORDINATOR_LOGIC)
-                .or().resideInAnyPackage("io.millrace.coordinator.metadata..", "io.millrace.server.replica..")
-                .should().accessTargetWhere(describe("read a clock or roll dice", ArchitectureTest::isClockOrDice))
+        noClasses()
+                .that()
+                .resideInAnyPackage(COORDINATOR_LOGIC)
+                .or()
+                .resideInAnyPackage("io.millrace.coordinator.metadata..", "io.millrace.server.replica..")
+                .should()
+                .accessTargetWhere(describe("read a clock or roll dice", ArchitectureTest::isClockOrDice))
                 .check(PRODUCT);
     }
 

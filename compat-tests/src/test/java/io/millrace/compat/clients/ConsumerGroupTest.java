@@ -1,41 +1,42 @@
 package io.millrace.compat.clients;
 
-import org.apache.kafka.clients.admin.Admin;
-import org.junit.jupiter.api.AfterEach;
-import java.util.ArrayList;
-import io.millrace.compat.harness.Broker;
-import io.millrace.compat.harness.Clients;
-import java.util.Collection;
-import io.millrace.compat.harness.CompatTest;
-import org.apache.kafka.clients.admin.ConsumerGroupDescription;
-import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.time.Duration;
-import org.apache.kafka.common.errors.FencedInstanceIdException;
-import org.apache.kafka.common.errors.GroupIdNotFoundException;
-import org.apache.kafka.clients.admin.GroupListing;
-import org.apache.kafka.common.errors.GroupNotEmptyException;
-import org.apache.kafka.common.GroupState;
-import org.apache.kafka.common.errors.GroupSubscribedToTopicException;
-import java.util.HashMap;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
-import java.util.List;
-import java.util.Map;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Set;
-import io.millrace.compat.harness.Slow;
-import java.util.function.Supplier;
-import org.junit.jupiter.api.Test;
-import io.millrace.compat.harness.Topic;
-import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.errors.UnknownMemberIdException;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static io.millrace.compat.harness.Clients.uniqueName;
 import static io.millrace.compat.harness.Patience.eventually;
 import static io.millrace.compat.harness.Patience.get;
-import static io.millrace.compat.harness.Clients.uniqueName;
 import static java.util.stream.Collectors.toMap;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.millrace.compat.harness.Broker;
+import io.millrace.compat.harness.Clients;
+import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.Slow;
+import io.millrace.compat.harness.Topic;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ConsumerGroupDescription;
+import org.apache.kafka.clients.admin.GroupListing;
+import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.GroupState;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.FencedInstanceIdException;
+import org.apache.kafka.common.errors.GroupIdNotFoundException;
+import org.apache.kafka.common.errors.GroupNotEmptyException;
+import org.apache.kafka.common.errors.GroupSubscribedToTopicException;
+import org.apache.kafka.common.errors.UnknownMemberIdException;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Classic groups of official consumers, all polled from the test's thread. */
 @CompatTest
@@ -130,7 +131,8 @@ class ConsumerGroupTest {
 
         assertThat(consumeCommitAndLeave(4)).containsExactlyInAnyOrder("0", "1", "2", "3");
 
-        var start = topic.partitions().stream().collect(toMap(partition -> partition, partition -> new OffsetAndMetadata(0)));
+        var start = topic.partitions().stream()
+                .collect(toMap(partition -> partition, partition -> new OffsetAndMetadata(0)));
         get(admin.alterConsumerGroupOffsets(group, start).all());
         assertThat(consumeCommitAndLeave(12)).hasSize(12);
     }
@@ -140,17 +142,23 @@ class ConsumerGroupTest {
         join(Map.of("client.id", "reader"));
         awaitShares(4);
 
-        assertThat(get(admin.listGroups().all())).extracting(GroupListing::groupId).contains(group);
+        assertThat(get(admin.listGroups().all()))
+                .extracting(GroupListing::groupId)
+                .contains(group);
         assertThat(describe().groupState()).isEqualTo(GroupState.STABLE);
         assertThat(describe().members()).singleElement().satisfies(member -> {
             assertThat(member.clientId()).isEqualTo("reader");
             assertThat(member.host()).isEqualTo("/" + Broker.HOST);
             assertThat(member.assignment().topicPartitions()).hasSameElementsAs(topic.partitions());
         });
-        assertThatThrownBy(() -> get(admin.deleteConsumerGroups(List.of(group)).all())).isInstanceOf(GroupNotEmptyException.class);
-        assertThatThrownBy(() -> get(admin.deleteConsumerGroupOffsets(group, Set.of(topic.partition(0))).all()))
+        assertThatThrownBy(() -> get(admin.deleteConsumerGroups(List.of(group)).all()))
+                .isInstanceOf(GroupNotEmptyException.class);
+        assertThatThrownBy(() -> get(admin.deleteConsumerGroupOffsets(group, Set.of(topic.partition(0)))
+                        .all()))
                 .isInstanceOf(GroupSubscribedToTopicException.class);
-        assertThatThrownBy(() -> get(admin.alterConsumerGroupOffsets(group, Map.of(topic.partition(0), new OffsetAndMetadata(0))).all()))
+        assertThatThrownBy(() ->
+                        get(admin.alterConsumerGroupOffsets(group, Map.of(topic.partition(0), new OffsetAndMetadata(0)))
+                                .all()))
                 .isInstanceOf(UnknownMemberIdException.class);
     }
 
@@ -210,12 +218,16 @@ class ConsumerGroupTest {
     }
 
     private void awaitShares(Integer... sizes) {
-        pollUntil(() -> members.stream().map(member -> member.assignment().size()).toList().equals(List.of(sizes)));
+        pollUntil(() -> members.stream()
+                .map(member -> member.assignment().size())
+                .toList()
+                .equals(List.of(sizes)));
     }
 
     private void pollUntil(Supplier<Boolean> done) {
         eventually().pollInterval(Duration.ofMillis(1)).until(() -> {
-            members.forEach(member -> member.poll(Duration.ofMillis(10)).forEach(record -> consumed.add(record.value())));
+            members.forEach(
+                    member -> member.poll(Duration.ofMillis(10)).forEach(record -> consumed.add(record.value())));
             return done.get();
         });
     }

@@ -1,30 +1,31 @@
 package io.millrace.compat.clients;
 
-import io.millrace.compat.harness.Broker;
-import io.millrace.compat.harness.Clients;
-import io.millrace.compat.harness.CompatTest;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.apache.kafka.common.header.Header;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
-import org.apache.kafka.clients.admin.NewTopic;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.millrace.compat.harness.Patience;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.header.internals.RecordHeader;
-import org.apache.kafka.common.errors.RecordTooLargeException;
-import io.millrace.compat.harness.Segments;
-import org.junit.jupiter.api.Test;
-import org.apache.kafka.common.record.TimestampType;
-import io.millrace.compat.harness.Topic;
+import static io.millrace.compat.harness.Clients.uniqueName;
+import static io.millrace.compat.harness.Patience.eventually;
+import static io.millrace.compat.harness.Patience.get;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
-import static io.millrace.compat.harness.Patience.eventually;
-import static io.millrace.compat.harness.Patience.get;
-import static io.millrace.compat.harness.Clients.uniqueName;
+
+import io.millrace.compat.harness.Broker;
+import io.millrace.compat.harness.Clients;
+import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.Patience;
+import io.millrace.compat.harness.Segments;
+import io.millrace.compat.harness.Topic;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.internals.RecordHeader;
+import org.apache.kafka.common.record.TimestampType;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The official producer and consumer, unmodified. */
 @CompatTest
@@ -42,7 +43,10 @@ class JavaClientTest {
         var values = IntStream.range(0, 5_000).mapToObj(n -> "value " + n).toList();
 
         try (var producer = clients.producer(Map.of("acks", acks, "compression.type", codec))) {
-            values.stream().map(value -> producer.send(new ProducerRecord<>(topic.name(), value))).toList().forEach(Patience::get);
+            values.stream()
+                    .map(value -> producer.send(new ProducerRecord<>(topic.name(), value)))
+                    .toList()
+                    .forEach(Patience::get);
         }
 
         eventually().until(() -> clients.endOffsets(topic).get(topic.partition(0)) == values.size());
@@ -65,8 +69,14 @@ class JavaClientTest {
         var records = clients.readAll(topic);
 
         assertThat(records)
-                .extracting(ConsumerRecord::key, ConsumerRecord::value, ConsumerRecord::timestamp, ConsumerRecord::timestampType)
-                .containsExactly(tuple("鍵", null, timeMs, TimestampType.CREATE_TIME), tuple(null, "", timeMs - 1, TimestampType.CREATE_TIME));
+                .extracting(
+                        ConsumerRecord::key,
+                        ConsumerRecord::value,
+                        ConsumerRecord::timestamp,
+                        ConsumerRecord::timestampType)
+                .containsExactly(
+                        tuple("鍵", null, timeMs, TimestampType.CREATE_TIME),
+                        tuple(null, "", timeMs - 1, TimestampType.CREATE_TIME));
         assertThat(records.get(0).headers()).containsExactlyElementsOf(headers);
     }
 
@@ -114,7 +124,9 @@ class JavaClientTest {
     @Test
     void theFirstSendCreatesItsTopic() {
         try (var producer = clients.producer(Map.of())) {
-            assertThat(get(producer.send(new ProducerRecord<>(uniqueName("implicit"), "a"))).offset()).isZero();
+            assertThat(get(producer.send(new ProducerRecord<>(uniqueName("implicit"), "a")))
+                            .offset())
+                    .isZero();
         }
     }
 
@@ -125,7 +137,9 @@ class JavaClientTest {
 
         try (var consumer = clients.consumer(Map.of("isolation.level", "read_committed"))) {
             consumer.assign(topic.partitions());
-            assertThat(Clients.poll(consumer, 10)).extracting(ConsumerRecord::value).hasSameElementsAs(written);
+            assertThat(Clients.poll(consumer, 10))
+                    .extracting(ConsumerRecord::value)
+                    .hasSameElementsAs(written);
         }
     }
 
@@ -134,12 +148,16 @@ class JavaClientTest {
         Topic topic = clients.createTopic(2, Map.of());
         clients.fill(topic, 1);
 
-        var dirs = get(clients.admin().describeLogDirs(List.of(broker.id())).allDescriptions()).get(broker.id());
+        var dirs = get(clients.admin().describeLogDirs(List.of(broker.id())).allDescriptions())
+                .get(broker.id());
 
         assertThat(dirs).containsOnlyKeys(broker.dataDir().toString());
         var dir = dirs.get(broker.dataDir().toString());
-        assertThat(dir.replicaInfos().get(topic.partition(0)).size()).isPositive().isEqualTo(Segments.bytes(broker, topic.partition(0)).length);
+        assertThat(dir.replicaInfos().get(topic.partition(0)).size())
+                .isPositive()
+                .isEqualTo(Segments.bytes(broker, topic.partition(0)).length);
         assertThat(dir.replicaInfos().get(topic.partition(1)).size()).isZero();
-        assertThat(dir.usableBytes().orElseThrow()).isBetween(1L, dir.totalBytes().orElseThrow());
+        assertThat(dir.usableBytes().orElseThrow())
+                .isBetween(1L, dir.totalBytes().orElseThrow());
     }
 }

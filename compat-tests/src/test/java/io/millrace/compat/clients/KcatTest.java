@@ -1,26 +1,27 @@
 package io.millrace.compat.clients;
 
+import static io.millrace.compat.harness.Clients.uniqueName;
+import static io.millrace.compat.harness.Patience.get;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.millrace.compat.harness.Batches;
 import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Clients;
 import io.millrace.compat.harness.CompatTest;
-import org.apache.kafka.common.record.internal.CompressionType;
-import org.junit.jupiter.params.provider.EnumSource;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
 import io.millrace.compat.harness.RawPartition;
-import org.apache.kafka.common.record.internal.RecordBatch;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import io.millrace.compat.harness.Tool;
 import io.millrace.compat.harness.Topic;
-import static org.assertj.core.api.Assertions.assertThat;
-import static io.millrace.compat.harness.Patience.get;
-import static io.millrace.compat.harness.Clients.uniqueName;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.record.internal.CompressionType;
+import org.apache.kafka.common.record.internal.RecordBatch;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** kcat, and with it librdkafka, which uses older versions and other codec framings than Java. */
 @CompatTest
@@ -37,17 +38,35 @@ class KcatTest {
 
     @ParameterizedTest
     @EnumSource
-    void whatItWritesIsCompressedAsAskedAndReadByBothClients(CompressionType codec, @TempDir Path directory) throws IOException {
-        var lines = IntStream.range(0, 200).mapToObj(n -> "line " + n + " " + "x".repeat(200)).toList();
+    void whatItWritesIsCompressedAsAskedAndReadByBothClients(CompressionType codec, @TempDir Path directory)
+            throws IOException {
+        var lines = IntStream.range(0, 200)
+                .mapToObj(n -> "line " + n + " " + "x".repeat(200))
+                .toList();
         Path input = Files.write(directory.resolve("lines"), lines);
 
-        Tool.KCAT.runReading(input, "-P", "-b", broker.address(), "-t", topic.name(), "-X", "compression.codec=" + codec.name, "-X", "enable.idempotence=true");
+        Tool.KCAT.runReading(
+                input,
+                "-P",
+                "-b",
+                broker.address(),
+                "-t",
+                topic.name(),
+                "-X",
+                "compression.codec=" + codec.name,
+                "-X",
+                "enable.idempotence=true");
 
         try (var partition = new RawPartition(broker, topic)) {
-            assertThat(Batches.in(partition.fetch(0))).extracting(RecordBatch::compressionType).containsOnly(codec);
+            assertThat(Batches.in(partition.fetch(0)))
+                    .extracting(RecordBatch::compressionType)
+                    .containsOnly(codec);
         }
         assertThat(clients.readValues(topic)).isEqualTo(lines);
-        assertThat(Tool.KCAT.run("-C", "-b", broker.address(), "-t", topic.name(), "-c", lines.size()).lines()).isEqualTo(lines);
+        assertThat(Tool.KCAT
+                        .run("-C", "-b", broker.address(), "-t", topic.name(), "-c", lines.size())
+                        .lines())
+                .isEqualTo(lines);
     }
 
     @Test
@@ -55,7 +74,8 @@ class KcatTest {
         var written = clients.fill(topic, 10);
         String group = uniqueName("kcat");
 
-        String read = Tool.KCAT.run("-b", broker.address(), "-X", "auto.offset.reset=earliest", "-e", "-G", group, topic.name());
+        String read = Tool.KCAT.run(
+                "-b", broker.address(), "-X", "auto.offset.reset=earliest", "-e", "-G", group, topic.name());
 
         assertThat(read.lines()).isEqualTo(written);
         var committed = get(clients.admin().listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata());

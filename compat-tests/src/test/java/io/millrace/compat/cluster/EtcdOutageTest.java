@@ -1,13 +1,14 @@
 package io.millrace.compat.cluster;
 
-import io.millrace.compat.harness.Broker;
-import java.time.Duration;
-import io.millrace.compat.harness.Load;
-import java.util.Map;
-import io.millrace.compat.harness.MillraceOnly;
-import org.junit.jupiter.api.Test;
-import io.millrace.compat.harness.Topic;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.compat.harness.Broker;
+import io.millrace.compat.harness.Load;
+import io.millrace.compat.harness.MillraceOnly;
+import io.millrace.compat.harness.Topic;
+import java.time.Duration;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
 
 /** No produce or fetch waits for etcd. */
 @MillraceOnly("Kafka has no etcd")

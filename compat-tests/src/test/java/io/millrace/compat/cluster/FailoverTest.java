@@ -1,31 +1,32 @@
 package io.millrace.compat.cluster;
 
-import io.millrace.compat.harness.Batches;
-import io.millrace.compat.harness.Broker;
-import org.apache.kafka.common.message.DescribeClusterRequestData;
-import org.apache.kafka.common.message.DescribeClusterResponseData;
-import java.time.Duration;
-import org.apache.kafka.common.protocol.Errors;
-import java.util.stream.IntStream;
-import java.util.List;
-import io.millrace.compat.harness.Load;
-import java.util.Map;
-import org.apache.kafka.common.record.internal.MemoryRecords;
-import io.millrace.compat.harness.MillraceOnly;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
-import java.util.Optional;
-import org.apache.kafka.common.message.ProduceResponseData;
-import io.millrace.compat.harness.RawPartition;
-import io.millrace.compat.harness.Requests;
-import org.apache.kafka.common.errors.RetriableException;
-import java.util.Set;
-import org.junit.jupiter.api.Test;
-import io.millrace.compat.harness.Topic;
-import static org.assertj.core.api.Assertions.assertThat;
+import static io.millrace.compat.harness.Clients.uniqueName;
 import static io.millrace.compat.harness.Patience.eventually;
 import static io.millrace.compat.harness.Patience.get;
-import static io.millrace.compat.harness.Clients.uniqueName;
 import static java.util.stream.Collectors.toSet;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.compat.harness.Batches;
+import io.millrace.compat.harness.Broker;
+import io.millrace.compat.harness.Load;
+import io.millrace.compat.harness.MillraceOnly;
+import io.millrace.compat.harness.RawPartition;
+import io.millrace.compat.harness.Requests;
+import io.millrace.compat.harness.Topic;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.message.DescribeClusterRequestData;
+import org.apache.kafka.common.message.DescribeClusterResponseData;
+import org.apache.kafka.common.message.ProduceResponseData;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.record.internal.MemoryRecords;
+import org.junit.jupiter.api.Test;
 
 /** Brokers die, freeze and restart under a producer and a group. No send may fail, and no record may go astray. */
 class FailoverTest extends ThreeBrokers {
@@ -67,7 +68,8 @@ class FailoverTest extends ThreeBrokers {
         Topic topic = spreadTopic(Map.of());
         Topic contested = topicOn(List.of(1, 2, 3), Map.of());
         Broker sleeper = cluster.broker(1);
-        try (var load = Load.steady(clients, topic); var stale = partitionAt(1, contested)) {
+        try (var load = Load.steady(clients, topic);
+                var stale = partitionAt(1, contested)) {
             stale.append(Batches.of("before"));
 
             sleeper.freeze();
@@ -75,7 +77,9 @@ class FailoverTest extends ThreeBrokers {
             Duration replacement = Timing.of(() -> awaitReplaced(sleeper, after(sleeper), topic));
             Timing.check("replacing a frozen broker", replacement, Duration.ofSeconds(6));
             awaitReplaced(sleeper, after(sleeper), contested);
-            try (var current = partitionAt(view(after(sleeper), contested).get(0).leaderId(), contested).awaitLeading()) {
+            try (var current = partitionAt(
+                            view(after(sleeper), contested).get(0).leaderId(), contested)
+                    .awaitLeading()) {
                 current.append(Batches.of("to the new leader"));
             }
             sleeper.thaw();
@@ -157,7 +161,9 @@ class FailoverTest extends ThreeBrokers {
         List<MemoryRecords> batches;
         try (var first = partitionAt(1, topic)) {
             long producer = first.newProducerId();
-            batches = IntStream.range(0, 5).mapToObj(n -> Batches.idempotent(producer, 0, n, "record " + n)).toList();
+            batches = IntStream.range(0, 5)
+                    .mapToObj(n -> Batches.idempotent(producer, 0, n, "record " + n))
+                    .toList();
             batches.forEach(first::append);
         }
 
@@ -165,7 +171,8 @@ class FailoverTest extends ThreeBrokers {
 
         awaitReplaced(cluster.broker(1), cluster.broker(2), topic);
         try (var second = partitionAt(view(cluster.broker(2), topic).get(0).leaderId(), topic)) {
-            var firstAnswer = eventually().until(() -> second.listOffsets(Requests.LATEST), reply -> reply.errorCode() == 0);
+            var firstAnswer =
+                    eventually().until(() -> second.listOffsets(Requests.LATEST), reply -> reply.errorCode() == 0);
             assertThat(firstAnswer.offset()).isEqualTo(5);
             assertThat(batches.stream().map(second::append)).containsExactly(0L, 1L, 2L, 3L, 4L);
             assertThat(second.endOffset()).isEqualTo(5);
@@ -178,25 +185,35 @@ class FailoverTest extends ThreeBrokers {
         String group = uniqueName("group");
         var commit = Map.of(topic.partition(0), new OffsetAndMetadata(7, Optional.of(3), "note"));
         get(clients.admin().alterConsumerGroupOffsets(group, commit).all());
-        int coordinator = get(clients.admin().describeConsumerGroups(List.of(group)).all()).get(group).coordinator().id();
+        int coordinator = get(clients.admin()
+                        .describeConsumerGroups(List.of(group))
+                        .all())
+                .get(group)
+                .coordinator()
+                .id();
 
         cluster.broker(coordinator).kill();
 
-        assertThat(get(clients.admin().listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata())).isEqualTo(commit);
+        assertThat(get(clients.admin().listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata()))
+                .isEqualTo(commit);
     }
 
     /** Waits until all running brokers name the same running broker. */
     private int agreedController() {
         var running = cluster.brokers().stream().filter(Broker::isRunning).toList();
-        Set<Integer> named = eventually().until(
-                () -> running.stream().map(FailoverTest::controllerNamedBy).collect(toSet()),
-                ids -> ids.size() == 1 && running.stream().anyMatch(broker -> ids.contains(broker.id())));
+        Set<Integer> named = eventually()
+                .until(
+                        () -> running.stream()
+                                .map(FailoverTest::controllerNamedBy)
+                                .collect(toSet()),
+                        ids -> ids.size() == 1 && running.stream().anyMatch(broker -> ids.contains(broker.id())));
         return named.iterator().next();
     }
 
     private static int controllerNamedBy(Broker broker) {
         try (var client = broker.connect()) {
-            return client.call(new DescribeClusterRequestData(), 2, DescribeClusterResponseData.class).controllerId();
+            return client.call(new DescribeClusterRequestData(), 2, DescribeClusterResponseData.class)
+                    .controllerId();
         }
     }
 }

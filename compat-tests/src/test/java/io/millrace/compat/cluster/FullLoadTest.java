@@ -1,19 +1,23 @@
 package io.millrace.compat.cluster;
 
+import static java.util.stream.Collectors.toMap;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.millrace.compat.harness.Broker;
-import java.time.Duration;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import io.millrace.compat.harness.Load;
+import io.millrace.compat.harness.Topic;
+import java.time.Duration;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.message.MetadataResponseData.MetadataResponsePartition;
 import org.junit.jupiter.api.Test;
-import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Timeout;
-import io.millrace.compat.harness.Topic;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.util.stream.Collectors.toMap;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
-@EnabledIfSystemProperty(named = "millrace.long", matches = "true", disabledReason = "It takes ten minutes: run bin/test --long")
+@EnabledIfSystemProperty(
+        named = "millrace.long",
+        matches = "true",
+        disabledReason = "It takes ten minutes: run bin/test --long")
 class FullLoadTest extends ThreeBrokers {
     @Test
     @Timeout(value = 15, unit = TimeUnit.MINUTES)
@@ -27,12 +31,16 @@ class FullLoadTest extends ThreeBrokers {
             load.drain();
         }
 
-        System.out.println("[timing] records in ten minutes of full load: " + clients.endOffsets(topic).values().stream().mapToLong(end -> end).sum());
+        System.out.println("[timing] records in ten minutes of full load: "
+                + clients.endOffsets(topic).values().stream()
+                        .mapToLong(end -> end)
+                        .sum());
         assertThat(cluster.brokers()).allMatch(Broker::isRunning);
         assertThat(leaderEpochs(topic)).isEqualTo(epochs);
     }
 
     private Map<Integer, Integer> leaderEpochs(Topic topic) {
-        return view(cluster.broker(1), topic).stream().collect(toMap(MetadataResponsePartition::partitionIndex, MetadataResponsePartition::leaderEpoch));
+        return view(cluster.broker(1), topic).stream()
+                .collect(toMap(MetadataResponsePartition::partitionIndex, MetadataResponsePartition::leaderEpoch));
     }
 }

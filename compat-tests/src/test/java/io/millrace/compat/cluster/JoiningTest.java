@@ -1,23 +1,24 @@
 package io.millrace.compat.cluster;
 
-import org.apache.kafka.clients.admin.Admin;
-import org.junit.jupiter.api.AutoClose;
+import static io.millrace.compat.harness.Patience.get;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.ChildProcess;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
-import org.apache.kafka.common.message.DescribeClusterRequestData;
-import org.apache.kafka.common.message.DescribeClusterResponseData;
-import java.util.Map;
 import io.millrace.compat.harness.MillraceOnly;
-import org.apache.kafka.clients.admin.NewTopic;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import io.millrace.compat.harness.Segments;
 import io.millrace.compat.harness.Slow;
-import org.junit.jupiter.api.Test;
 import io.millrace.compat.harness.Topic;
-import static org.assertj.core.api.Assertions.assertThat;
-import static io.millrace.compat.harness.Patience.get;
+import java.util.Map;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.message.DescribeClusterRequestData;
+import org.apache.kafka.common.message.DescribeClusterResponseData;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 
 /** A broker joins only where it belongs, and otherwise stops with a message that names the cause. */
 @CompatTest
@@ -33,7 +34,8 @@ class JoiningTest {
     void anUnreachableEtcdIsNamed() {
         cluster.etcd().kill();
 
-        assertThat(lastWords(first.launch())).contains("etcd", cluster.etcd().endpoints().get(0).getAuthority());
+        assertThat(lastWords(first.launch()))
+                .contains("etcd", cluster.etcd().endpoints().get(0).getAuthority());
     }
 
     @Test
@@ -79,14 +81,17 @@ class JoiningTest {
         var commit = Map.of(topic.partition(0), new OffsetAndMetadata(2));
         get(admin.alterConsumerGroupOffsets("early", commit).all());
         var offsets = cluster.clients().describe("__consumer_offsets");
-        assertThat(offsets.partitions()).allMatch(partition -> partition.replicas().size() == 1);
+        assertThat(offsets.partitions())
+                .allMatch(partition -> partition.replicas().size() == 1);
 
         cluster.addBroker(2);
         cluster.addBroker(3);
         cluster.start();
 
-        var offsetsTopic = new Topic(offsets.name(), offsets.topicId(), offsets.partitions().size());
-        ThreeBrokers.awaitView(first, offsetsTopic, partition -> partition.isrNodes().size() == 3);
+        var offsetsTopic = new Topic(
+                offsets.name(), offsets.topicId(), offsets.partitions().size());
+        ThreeBrokers.awaitView(
+                first, offsetsTopic, partition -> partition.isrNodes().size() == 3);
         first.kill();
         try (var consumer = cluster.clients().consumer(Map.of("group.id", "early"))) {
             assertThat(consumer.committed(commit.keySet())).isEqualTo(commit);
@@ -102,7 +107,8 @@ class JoiningTest {
 
     private static String clusterIdOf(Broker broker) {
         try (var client = broker.connect()) {
-            return client.call(new DescribeClusterRequestData(), 2, DescribeClusterResponseData.class).clusterId();
+            return client.call(new DescribeClusterRequestData(), 2, DescribeClusterResponseData.class)
+                    .clusterId();
         }
     }
 

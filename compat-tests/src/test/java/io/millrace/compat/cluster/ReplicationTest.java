@@ -1,29 +1,30 @@
 package io.millrace.compat.cluster;
 
-import io.millrace.compat.harness.Batches;
-import io.millrace.compat.harness.Clients;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.common.errors.ElectionNotNeededException;
-import org.apache.kafka.common.ElectionType;
-import org.apache.kafka.common.protocol.Errors;
-import org.apache.kafka.common.message.FetchResponseData;
-import java.util.List;
-import java.util.Map;
-import org.apache.kafka.common.message.MetadataResponseData.MetadataResponsePartition;
-import org.apache.kafka.clients.admin.NewTopic;
-import java.util.Optional;
-import org.apache.kafka.common.errors.PreferredLeaderNotAvailableException;
-import org.apache.kafka.common.message.ProduceResponseData;
-import io.millrace.compat.harness.RawPartition;
-import io.millrace.compat.harness.Requests;
-import java.util.Set;
-import org.junit.jupiter.api.Test;
-import io.millrace.compat.harness.Topic;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.tuple;
+import static io.millrace.compat.harness.Clients.uniqueName;
 import static io.millrace.compat.harness.Patience.eventually;
 import static io.millrace.compat.harness.Patience.get;
-import static io.millrace.compat.harness.Clients.uniqueName;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
+import io.millrace.compat.harness.Batches;
+import io.millrace.compat.harness.Clients;
+import io.millrace.compat.harness.RawPartition;
+import io.millrace.compat.harness.Requests;
+import io.millrace.compat.harness.Topic;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.ElectionType;
+import org.apache.kafka.common.errors.ElectionNotNeededException;
+import org.apache.kafka.common.errors.PreferredLeaderNotAvailableException;
+import org.apache.kafka.common.message.FetchResponseData;
+import org.apache.kafka.common.message.MetadataResponseData.MetadataResponsePartition;
+import org.apache.kafka.common.message.ProduceResponseData;
+import org.apache.kafka.common.protocol.Errors;
+import org.junit.jupiter.api.Test;
 
 /** What leaders and followers answer, one request at a time. */
 class ReplicationTest extends ThreeBrokers {
@@ -32,26 +33,38 @@ class ReplicationTest extends ThreeBrokers {
         Topic pairs = clients.createTopic(new NewTopic(uniqueName("pairs"), 12, (short) 2));
         Topic triples = spreadTopic(Map.of());
 
-        awaitView(cluster.broker(1), pairs, partition -> partition.replicaNodes().size() == 2 && partition.replicaNodes().contains(3));
-        awaitView(cluster.broker(1), triples, partition -> partition.replicaNodes().size() == 3);
-        assertThat(view(cluster.broker(1), triples)).extracting(MetadataResponsePartition::leaderId).contains(1, 2, 3);
+        awaitView(
+                cluster.broker(1),
+                pairs,
+                partition -> partition.replicaNodes().size() == 2
+                        && partition.replicaNodes().contains(3));
+        awaitView(
+                cluster.broker(1),
+                triples,
+                partition -> partition.replicaNodes().size() == 3);
+        assertThat(view(cluster.broker(1), triples))
+                .extracting(MetadataResponsePartition::leaderId)
+                .contains(1, 2, 3);
     }
 
     @Test
     void aFollowerRefusesLeadersWorkAndNamesTheLeader() {
         Topic topic = topicOn(List.of(1, 2, 3), Map.of());
         try (var follower = partitionAt(2, topic)) {
-            var reply = follower.client().call(Requests.produce(topic, 0, Batches.of("a")), 13, ProduceResponseData.class);
+            var reply =
+                    follower.client().call(Requests.produce(topic, 0, Batches.of("a")), 13, ProduceResponseData.class);
 
             var refusal = RawPartition.only(reply);
             assertThat(Errors.forCode(refusal.errorCode())).isEqualTo(Errors.NOT_LEADER_OR_FOLLOWER);
             assertThat(refusal.baseOffset()).isEqualTo(-1);
             assertThat(refusal.currentLeader().leaderId()).isEqualTo(1);
             assertThat(refusal.currentLeader().leaderEpoch()).isEqualTo(follower.leaderEpoch());
-            assertThat(reply.nodeEndpoints()).extracting(node -> node.nodeId(), node -> node.port(), node -> node.rack())
+            assertThat(reply.nodeEndpoints())
+                    .extracting(node -> node.nodeId(), node -> node.port(), node -> node.rack())
                     .containsExactly(tuple(1, cluster.broker(1).port(), "a"));
             assertThat(Errors.forCode(follower.endOfEpoch(0).errorCode())).isEqualTo(Errors.NOT_LEADER_OR_FOLLOWER);
-            assertThat(Errors.forCode(follower.listOffsets(Requests.LATEST).errorCode())).isEqualTo(Errors.NOT_LEADER_OR_FOLLOWER);
+            assertThat(Errors.forCode(follower.listOffsets(Requests.LATEST).errorCode()))
+                    .isEqualTo(Errors.NOT_LEADER_OR_FOLLOWER);
         }
     }
 
@@ -60,15 +73,20 @@ class ReplicationTest extends ThreeBrokers {
         Topic topic = topicOn(List.of(1, 2, 3), Map.of());
         var written = clients.fill(topic, 5);
         var fromRackB = Requests.fetch(topic, Requests.from(0, 0)).setRackId("b");
-        try (var leader = partitionAt(1, topic); var follower = partitionAt(3, topic)) {
+        try (var leader = partitionAt(1, topic);
+                var follower = partitionAt(3, topic)) {
             eventually().until(() -> leader.fetch(fromRackB).preferredReadReplica() == 3);
             assertThat(leader.fetch(fromRackB).records().sizeInBytes()).isZero();
-            eventually().untilAsserted(() -> assertThat(Batches.values(follower.fetch(fromRackB))).isEqualTo(written));
+            eventually()
+                    .untilAsserted(() -> assertThat(Batches.values(follower.fetch(fromRackB)))
+                            .isEqualTo(written));
             assertThat(Batches.values(leader.fetch(fromRackB.setRackId("a")))).isEqualTo(written);
         }
         try (var consumer = clients.consumer(Map.of("client.rack", "b"))) {
             consumer.assign(topic.partitions());
-            assertThat(Clients.poll(consumer, 5)).extracting(ConsumerRecord::value).isEqualTo(written);
+            assertThat(Clients.poll(consumer, 5))
+                    .extracting(ConsumerRecord::value)
+                    .isEqualTo(written);
         }
     }
 
@@ -81,7 +99,8 @@ class ReplicationTest extends ThreeBrokers {
             awaitReplaced(cluster.broker(2), cluster.broker(1), topic);
 
             eventually().until(() -> leader.refusal(Batches.of("refused")) == Errors.NOT_ENOUGH_REPLICAS);
-            var lone = leader.produce(Requests.produce(topic, 0, Batches.of("acks=1", "acks=1")).setAcks((short) 1));
+            var lone = leader.produce(
+                    Requests.produce(topic, 0, Batches.of("acks=1", "acks=1")).setAcks((short) 1));
             assertThat(lone.baseOffset()).isEqualTo(1);
             assertThat(leader.values()).containsExactly("replicated");
             assertThat(leader.endOffset()).isEqualTo(1);
@@ -113,10 +132,14 @@ class ReplicationTest extends ThreeBrokers {
         assertThat(elect(ElectionType.PREFERRED, topic)).containsInstanceOf(ElectionNotNeededException.class);
         try (var client = cluster.broker(2).connect()) {
             var stale = Requests.fetch(topic, Requests.from(0, 0).setCurrentLeaderEpoch(oldEpoch));
-            var reply = eventually().until(() -> client.call(stale, 18, FetchResponseData.class), fetched -> RawPartition.only(fetched).errorCode() != 0);
+            var reply = eventually()
+                    .until(
+                            () -> client.call(stale, 18, FetchResponseData.class),
+                            fetched -> RawPartition.only(fetched).errorCode() != 0);
             assertThat(Errors.forCode(RawPartition.only(reply).errorCode())).isEqualTo(Errors.FENCED_LEADER_EPOCH);
             assertThat(RawPartition.only(reply).currentLeader().leaderId()).isEqualTo(1);
-            assertThat(reply.nodeEndpoints().find(1).port()).isEqualTo(cluster.broker(1).port());
+            assertThat(reply.nodeEndpoints().find(1).port())
+                    .isEqualTo(cluster.broker(1).port());
         }
     }
 
@@ -159,7 +182,9 @@ class ReplicationTest extends ThreeBrokers {
 
         awaitInSync(topic);
         try (var follower = partitionAt(3, topic)) {
-            eventually().untilAsserted(() -> assertThat(Batches.values(follower.fetch(3))).containsExactly("kept"));
+            eventually()
+                    .untilAsserted(
+                            () -> assertThat(Batches.values(follower.fetch(3))).containsExactly("kept"));
             assertThat(follower.fetch(3).logStartOffset()).isEqualTo(3);
         }
     }
@@ -180,6 +205,9 @@ class ReplicationTest extends ThreeBrokers {
     }
 
     private Optional<Throwable> elect(ElectionType type, Topic topic) {
-        return get(clients.admin().electLeaders(type, Set.of(topic.partition(0))).partitions()).get(topic.partition(0));
+        return get(clients.admin()
+                        .electLeaders(type, Set.of(topic.partition(0)))
+                        .partitions())
+                .get(topic.partition(0));
     }
 }

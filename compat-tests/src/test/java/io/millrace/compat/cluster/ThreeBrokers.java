@@ -1,34 +1,35 @@
 package io.millrace.compat.cluster;
 
-import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
+import static io.millrace.compat.harness.Clients.uniqueName;
+import static io.millrace.compat.harness.Patience.eventually;
+import static io.millrace.compat.harness.Patience.get;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.millrace.compat.harness.Broker;
-import java.nio.ByteBuffer;
 import io.millrace.compat.harness.Clients;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
-import java.time.Duration;
-import org.apache.kafka.common.ElectionType;
-import java.util.List;
 import io.millrace.compat.harness.Load;
-import java.util.Map;
-import org.apache.kafka.common.message.MetadataRequestData;
-import org.apache.kafka.common.message.MetadataResponseData;
-import org.apache.kafka.common.message.MetadataResponseData.MetadataResponsePartition;
-import org.apache.kafka.clients.admin.NewTopic;
-import java.util.function.Predicate;
 import io.millrace.compat.harness.RawPartition;
 import io.millrace.compat.harness.Requests;
 import io.millrace.compat.harness.Segments;
-import java.util.Set;
 import io.millrace.compat.harness.Slow;
-import org.junit.jupiter.api.TestInstance;
 import io.millrace.compat.harness.Topic;
-import static org.assertj.core.api.Assertions.assertThat;
-import static io.millrace.compat.harness.Patience.eventually;
-import static io.millrace.compat.harness.Patience.get;
-import static io.millrace.compat.harness.Clients.uniqueName;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.common.ElectionType;
+import org.apache.kafka.common.message.MetadataRequestData;
+import org.apache.kafka.common.message.MetadataResponseData;
+import org.apache.kafka.common.message.MetadataResponseData.MetadataResponsePartition;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.TestInstance;
 
 /** One cluster for all of a class's tests, made whole after each. Brokers 1 and 2 are in rack a, broker 3 in rack b. */
 @CompatTest
@@ -57,7 +58,11 @@ abstract class ThreeBrokers {
         cluster.brokers().stream().filter(Broker::isRunning).forEach(Broker::thaw);
         cluster.start();
         for (Broker broker : cluster.brokers()) {
-            eventually().until(() -> metadata(broker, new MetadataRequestData()).brokers().size() == 3);
+            eventually()
+                    .until(() -> metadata(broker, new MetadataRequestData())
+                                    .brokers()
+                                    .size()
+                            == 3);
         }
     }
 
@@ -84,12 +89,21 @@ abstract class ThreeBrokers {
     }
 
     static void awaitView(Broker broker, Topic topic, Predicate<MetadataResponsePartition> condition) {
-        eventually().untilAsserted(() -> assertThat(view(broker, topic)).as("as %s sees it", broker).hasSize(topic.size()).allMatch(condition));
+        eventually()
+                .untilAsserted(() -> assertThat(view(broker, topic))
+                        .as("as %s sees it", broker)
+                        .hasSize(topic.size())
+                        .allMatch(condition));
     }
 
     /** Waits until {@code witness} sees every partition led, and kept in sync, without {@code gone}. */
     static void awaitReplaced(Broker gone, Broker witness, Topic topic) {
-        awaitView(witness, topic, partition -> partition.leaderId() > 0 && partition.leaderId() != gone.id() && !partition.isrNodes().contains(gone.id()));
+        awaitView(
+                witness,
+                topic,
+                partition -> partition.leaderId() > 0
+                        && partition.leaderId() != gone.id()
+                        && !partition.isrNodes().contains(gone.id()));
     }
 
     Broker after(Broker broker) {
@@ -98,16 +112,27 @@ abstract class ThreeBrokers {
 
     void awaitInSync(Topic topic) {
         for (Broker broker : cluster.brokers()) {
-            awaitView(broker, topic, partition -> partition.leaderId() > 0 && partition.isrNodes().size() == partition.replicaNodes().size());
+            awaitView(
+                    broker,
+                    topic,
+                    partition -> partition.leaderId() > 0
+                            && partition.isrNodes().size()
+                                    == partition.replicaNodes().size());
         }
     }
 
     /** Waits for all replicas to be in sync, then gives each partition back to its first replica. */
     void restoreLeaders(Topic topic) {
         awaitInSync(topic);
-        get(clients.admin().electLeaders(ElectionType.PREFERRED, Set.copyOf(topic.partitions())).partitions());
+        get(clients.admin()
+                .electLeaders(ElectionType.PREFERRED, Set.copyOf(topic.partitions()))
+                .partitions());
         for (Broker broker : cluster.brokers()) {
-            awaitView(broker, topic, partition -> partition.leaderId() == partition.replicaNodes().get(0));
+            awaitView(
+                    broker,
+                    topic,
+                    partition ->
+                            partition.leaderId() == partition.replicaNodes().get(0));
         }
     }
 
@@ -122,10 +147,13 @@ abstract class ThreeBrokers {
         awaitInSync(topic);
         for (var partition : view(cluster.broker(1), topic)) {
             var name = topic.partition(partition.partitionIndex());
-            eventually().alias("identical replicas of " + name).until(() -> partition.replicaNodes().stream()
-                    .map(id -> ByteBuffer.wrap(Segments.bytes(cluster.broker(id), name)))
-                    .distinct()
-                    .count() == 1);
+            eventually()
+                    .alias("identical replicas of " + name)
+                    .until(() -> partition.replicaNodes().stream()
+                                    .map(id -> ByteBuffer.wrap(Segments.bytes(cluster.broker(id), name)))
+                                    .distinct()
+                                    .count()
+                            == 1);
         }
     }
 

@@ -1,8 +1,9 @@
 package io.millrace.compat.cluster;
 
-import java.time.Duration;
-import io.millrace.compat.harness.Product;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.compat.harness.Product;
+import java.time.Duration;
 
 /**
  * Times that a test saw. They are always printed, but a shared machine may stretch them, so only a long run, which is
@@ -17,7 +18,9 @@ final class Timing {
 
     static void check(String what, Duration seen, Duration target) {
         System.out.printf("[timing] %s: %d ms (target %d)%n", what, seen.toMillis(), target.toMillis());
-        assertThat(seen).as(what).isLessThanOrEqualTo(LONG_RUN && Product.underTest() == Product.MILLRACE ? target : GENEROUS);
+        assertThat(seen)
+                .as(what)
+                .isLessThanOrEqualTo(LONG_RUN && Product.underTest() == Product.MILLRACE ? target : GENEROUS);
     }
 
     static Duration of(Runnable action) {

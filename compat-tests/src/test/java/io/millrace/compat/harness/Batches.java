@@ -1,20 +1,21 @@
 package io.millrace.compat.harness;
 
-import java.util.ArrayList;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import java.util.zip.CRC32C;
 import org.apache.kafka.common.compress.Compression;
-import org.apache.kafka.common.record.internal.CompressionType;
 import org.apache.kafka.common.message.FetchResponseData;
-import java.util.List;
-import java.util.stream.LongStream;
+import org.apache.kafka.common.record.internal.CompressionType;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.MutableRecordBatch;
 import org.apache.kafka.common.record.internal.Records;
 import org.apache.kafka.common.record.internal.SimpleRecord;
-import java.util.stream.Stream;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.function.Consumer;
 
 /** Record batches built by Kafka's own encoder, and ways to make them wrong. */
 public final class Batches {
@@ -37,13 +38,15 @@ public final class Batches {
     }
 
     public static MemoryRecords idempotent(long producerId, int epoch, int sequence, String... values) {
-        return MemoryRecords.withIdempotentRecords(Compression.NONE, producerId, (short) epoch, sequence, records(values));
+        return MemoryRecords.withIdempotentRecords(
+                Compression.NONE, producerId, (short) epoch, sequence, records(values));
     }
 
     /** One record for each time, with the time as its value. */
     public static MemoryRecords at(CompressionType codec, long... timesMs) {
         var records = LongStream.of(timesMs)
-                .mapToObj(timeMs -> new SimpleRecord(timeMs, Long.toString(timeMs).getBytes(UTF_8)))
+                .mapToObj(
+                        timeMs -> new SimpleRecord(timeMs, Long.toString(timeMs).getBytes(UTF_8)))
                 .toArray(SimpleRecord[]::new);
         return MemoryRecords.withRecords(Compression.of(codec).build(), records);
     }
@@ -63,8 +66,10 @@ public final class Batches {
                 .put(bytes(batch), 0, RECORDS_AT)
                 .put(payload)
                 .flip();
-        return edited(MemoryRecords.readableRecords(joined), bytes -> bytes.putShort(ATTRIBUTES_AT, codec.id)
-                .putInt(LENGTH_AT, bytes.capacity() - Records.LOG_OVERHEAD));
+        return edited(
+                MemoryRecords.readableRecords(joined),
+                bytes -> bytes.putShort(ATTRIBUTES_AT, codec.id)
+                        .putInt(LENGTH_AT, bytes.capacity() - Records.LOG_OVERHEAD));
     }
 
     public static byte[] bytes(MemoryRecords batch) {

@@ -1,11 +1,12 @@
 package io.millrace.compat.harness;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.stream.IntStream;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /**
  * The account of one producer's records, from send to consumer to disk.
@@ -43,7 +44,8 @@ public final class Ledger {
     public synchronized void consume(int partition, long number, long offset) {
         checkPlace("consumed", partition, number, offset);
         if (offset > consumed[partition]) {
-            report("partition %d: the group skipped from offset %d to %d".formatted(partition, consumed[partition], offset));
+            report("partition %d: the group skipped from offset %d to %d"
+                    .formatted(partition, consumed[partition], offset));
         }
         consumed[partition] = Math.max(consumed[partition], offset + 1);
     }
@@ -66,7 +68,8 @@ public final class Ledger {
 
     /** Whether each partition has had this many records acknowledged and consumed. */
     public synchronized boolean hasDelivered(long[] counts) {
-        return IntStream.range(0, counts.length).allMatch(p -> acknowledged[p] >= counts[p] && consumed[p] >= counts[p]);
+        return IntStream.range(0, counts.length)
+                .allMatch(p -> acknowledged[p] >= counts[p] && consumed[p] >= counts[p]);
     }
 
     /** Records sent and not yet consumed. */
@@ -86,7 +89,8 @@ public final class Ledger {
 
     @Override
     public synchronized String toString() {
-        return "sent %s, acknowledged %s, consumed %s".formatted(Arrays.toString(sent), Arrays.toString(acknowledged), Arrays.toString(consumed));
+        return "sent %s, acknowledged %s, consumed %s"
+                .formatted(Arrays.toString(sent), Arrays.toString(acknowledged), Arrays.toString(consumed));
     }
 
     private void checkPlace(String event, int partition, long number, long offset) {

@@ -1,18 +1,19 @@
 package io.millrace.compat.harness;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicLong;
-import org.apache.kafka.clients.consumer.CloseOptions;
-import java.time.Duration;
-import java.util.stream.IntStream;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import java.util.List;
-import java.util.concurrent.locks.LockSupport;
-import java.util.stream.LongStream;
-import java.util.Map;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import static io.millrace.compat.harness.Patience.eventually;
 import static io.millrace.compat.harness.Clients.uniqueName;
+import static io.millrace.compat.harness.Patience.eventually;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 
 /** An unmodified Java producer and a group of two consumers, busy on a new topic and watched by a {@link Ledger}. */
 public final class Load implements AutoCloseable {
@@ -53,7 +54,8 @@ public final class Load implements AutoCloseable {
 
     /** Waits until records sent from now on have gone through every partition and reached the group. */
     public void awaitProgress() {
-        awaitDelivery(LongStream.of(ledger.sentCounts()).map(count -> count + 50).toArray());
+        awaitDelivery(
+                LongStream.of(ledger.sentCounts()).map(count -> count + 50).toArray());
     }
 
     /** Requires progress, again and again, for this long. */
@@ -81,7 +83,8 @@ public final class Load implements AutoCloseable {
     /** Drains, then reads the whole topic and checks it against what was acknowledged. */
     public void verify() {
         drain();
-        clients.readAll(topic).forEach(record -> ledger.store(record.partition(), Long.parseLong(record.key()), record.offset()));
+        clients.readAll(topic)
+                .forEach(record -> ledger.store(record.partition(), Long.parseLong(record.key()), record.offset()));
         ledger.checkStored();
     }
 
@@ -134,7 +137,15 @@ public final class Load implements AutoCloseable {
     }
 
     private void consume() {
-        var consumer = clients.consumer(Map.of("group.id", group, "enable.auto.commit", true, "auto.commit.interval.ms", 200, "heartbeat.interval.ms", 500));
+        var consumer = clients.consumer(Map.of(
+                "group.id",
+                group,
+                "enable.auto.commit",
+                true,
+                "auto.commit.interval.ms",
+                200,
+                "heartbeat.interval.ms",
+                500));
         try {
             consumer.subscribe(List.of(topic.name()));
             while (consuming) {

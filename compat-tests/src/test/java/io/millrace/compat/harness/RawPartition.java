@@ -1,22 +1,23 @@
 package io.millrace.compat.harness;
 
-import org.apache.kafka.common.message.DeleteRecordsResponseData.DeleteRecordsPartitionResult;
+import static io.millrace.compat.harness.Patience.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
 import org.apache.kafka.common.message.DeleteRecordsResponseData;
-import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.message.DeleteRecordsResponseData.DeleteRecordsPartitionResult;
 import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.InitProducerIdResponseData;
-import java.util.List;
-import org.apache.kafka.common.message.ListOffsetsResponseData.ListOffsetsPartitionResponse;
 import org.apache.kafka.common.message.ListOffsetsResponseData;
-import org.apache.kafka.common.record.internal.MemoryRecords;
+import org.apache.kafka.common.message.ListOffsetsResponseData.ListOffsetsPartitionResponse;
 import org.apache.kafka.common.message.MetadataResponseData;
 import org.apache.kafka.common.message.OffsetForLeaderEpochResponseData;
-import org.apache.kafka.common.message.ProduceResponseData.PartitionProduceResponse;
 import org.apache.kafka.common.message.ProduceRequestData;
 import org.apache.kafka.common.message.ProduceResponseData;
-import static org.assertj.core.api.Assertions.assertThat;
-import static io.millrace.compat.harness.Patience.eventually;
+import org.apache.kafka.common.message.ProduceResponseData.PartitionProduceResponse;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.record.internal.MemoryRecords;
 
 /** Partition 0 of a topic as one broker answers for it, at the newest versions and with no retries. */
 public final class RawPartition implements AutoCloseable {

@@ -1,25 +1,25 @@
 package io.millrace.compat.harness;
 
-import org.apache.kafka.common.message.DeleteRecordsRequestData.DeleteRecordsPartition;
+import java.util.List;
 import org.apache.kafka.common.message.DeleteRecordsRequestData;
+import org.apache.kafka.common.message.DeleteRecordsRequestData.DeleteRecordsPartition;
 import org.apache.kafka.common.message.DeleteRecordsRequestData.DeleteRecordsTopic;
-import org.apache.kafka.common.message.FetchRequestData.FetchPartition;
 import org.apache.kafka.common.message.FetchRequestData;
+import org.apache.kafka.common.message.FetchRequestData.FetchPartition;
 import org.apache.kafka.common.message.FetchRequestData.FetchTopic;
 import org.apache.kafka.common.message.InitProducerIdRequestData;
-import java.util.List;
-import org.apache.kafka.common.message.ListOffsetsRequestData.ListOffsetsPartition;
 import org.apache.kafka.common.message.ListOffsetsRequestData;
+import org.apache.kafka.common.message.ListOffsetsRequestData.ListOffsetsPartition;
 import org.apache.kafka.common.message.ListOffsetsRequestData.ListOffsetsTopic;
-import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.message.MetadataRequestData;
 import org.apache.kafka.common.message.MetadataRequestData.MetadataRequestTopic;
 import org.apache.kafka.common.message.OffsetForLeaderEpochRequestData;
 import org.apache.kafka.common.message.OffsetForLeaderEpochRequestData.OffsetForLeaderPartition;
 import org.apache.kafka.common.message.OffsetForLeaderEpochRequestData.OffsetForLeaderTopic;
-import org.apache.kafka.common.message.ProduceRequestData.PartitionProduceData;
 import org.apache.kafka.common.message.ProduceRequestData;
+import org.apache.kafka.common.message.ProduceRequestData.PartitionProduceData;
 import org.apache.kafka.common.message.ProduceRequestData.TopicProduceData;
+import org.apache.kafka.common.record.internal.MemoryRecords;
 
 /** The data-path requests in their plainest form, valid at every version. A test changes the field it is about. */
 public final class Requests {
@@ -38,18 +38,23 @@ public final class Requests {
                 .add(new TopicProduceData()
                         .setName(topic.name())
                         .setTopicId(topic.id())
-                        .setPartitionData(List.of(new PartitionProduceData().setIndex(partition).setRecords(batch))));
+                        .setPartitionData(List.of(
+                                new PartitionProduceData().setIndex(partition).setRecords(batch))));
         return request;
     }
 
     /** Answered at once, outside any session. */
     public static FetchRequestData fetch(Topic topic, FetchPartition... partitions) {
-        var wanted = new FetchTopic().setTopic(topic.name()).setTopicId(topic.id()).setPartitions(List.of(partitions));
+        var wanted =
+                new FetchTopic().setTopic(topic.name()).setTopicId(topic.id()).setPartitions(List.of(partitions));
         return new FetchRequestData().setTopics(partitions.length == 0 ? List.of() : List.of(wanted));
     }
 
     public static FetchPartition from(int partition, long offset) {
-        return new FetchPartition().setPartition(partition).setFetchOffset(offset).setPartitionMaxBytes(1 << 20);
+        return new FetchPartition()
+                .setPartition(partition)
+                .setFetchOffset(offset)
+                .setPartitionMaxBytes(1 << 20);
     }
 
     public static ListOffsetsRequestData listOffsets(Topic topic, int partition, long timestamp) {
@@ -71,7 +76,8 @@ public final class Requests {
         var wanted = new DeleteRecordsPartition().setPartitionIndex(partition).setOffset(beforeOffset);
         return new DeleteRecordsRequestData()
                 .setTimeoutMs(30_000)
-                .setTopics(List.of(new DeleteRecordsTopic().setName(topic.name()).setPartitions(List.of(wanted))));
+                .setTopics(
+                        List.of(new DeleteRecordsTopic().setName(topic.name()).setPartitions(List.of(wanted))));
     }
 
     public static InitProducerIdRequestData initProducerId() {

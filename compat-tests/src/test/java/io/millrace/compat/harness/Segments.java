@@ -1,12 +1,12 @@
 package io.millrace.compat.harness;
 
 import java.io.ByteArrayOutputStream;
-import java.nio.file.Files;
 import java.io.IOException;
-import java.util.List;
-import java.nio.file.Path;
-import org.apache.kafka.common.TopicPartition;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.apache.kafka.common.TopicPartition;
 
 /** A partition's segment files, read from the broker's data directory. */
 public final class Segments {
@@ -15,7 +15,9 @@ public final class Segments {
     /** Oldest first. */
     public static List<Path> of(Broker broker, TopicPartition partition) {
         try (var files = Files.list(broker.dataDir().resolve(partition.toString()))) {
-            return files.filter(file -> file.toString().endsWith(".log")).sorted().toList();
+            return files.filter(file -> file.toString().endsWith(".log"))
+                    .sorted()
+                    .toList();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

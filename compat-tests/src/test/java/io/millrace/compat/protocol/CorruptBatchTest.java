@@ -1,23 +1,23 @@
 package io.millrace.compat.protocol;
 
-import io.millrace.compat.harness.Batches;
-import java.nio.ByteBuffer;
-import org.apache.kafka.common.compress.Compression;
-import org.apache.kafka.common.record.internal.CompressionType;
-import org.junit.jupiter.params.provider.EnumSource;
-import org.apache.kafka.common.protocol.Errors;
-import org.apache.kafka.common.record.internal.MemoryRecords;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.apache.kafka.common.record.internal.SimpleRecord;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Named.named;
 
+import io.millrace.compat.harness.Batches;
+import java.nio.ByteBuffer;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.apache.kafka.common.compress.Compression;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.record.internal.CompressionType;
+import org.apache.kafka.common.record.internal.MemoryRecords;
+import org.apache.kafka.common.record.internal.SimpleRecord;
 import org.junit.jupiter.api.Named;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** A bad batch costs its own request: nothing is stored, and the connection goes on. */
 class CorruptBatchTest extends OnePartition {
@@ -28,7 +28,8 @@ class CorruptBatchTest extends OnePartition {
         byte[] bytes = Batches.bytes(GOOD);
         bytes[bytes.length - 2] ^= 1;
 
-        assertThat(refusalOf(MemoryRecords.readableRecords(ByteBuffer.wrap(bytes)))).isEqualTo(Errors.CORRUPT_MESSAGE);
+        assertThat(refusalOf(MemoryRecords.readableRecords(ByteBuffer.wrap(bytes))))
+                .isEqualTo(Errors.CORRUPT_MESSAGE);
     }
 
     @ParameterizedTest
@@ -41,7 +42,9 @@ class CorruptBatchTest extends OnePartition {
         byte[] good = Batches.bytes(GOOD);
         var twice = ByteBuffer.allocate(2 * good.length).put(good).put(good).flip();
         return Stream.of(
-                named("magic 1", MemoryRecords.withRecords((byte) 1, Compression.NONE, new SimpleRecord(1, new byte[1]))),
+                named(
+                        "magic 1",
+                        MemoryRecords.withRecords((byte) 1, Compression.NONE, new SimpleRecord(1, new byte[1]))),
                 named("no batch", MemoryRecords.EMPTY),
                 named("two batches", MemoryRecords.readableRecords(twice)),
                 named("a cut batch", MemoryRecords.readableRecords(ByteBuffer.wrap(good, 0, good.length - 1))),
@@ -69,7 +72,8 @@ class CorruptBatchTest extends OnePartition {
     }
 
     private static MemoryRecords withCount(int count) {
-        return edit(bytes -> bytes.putInt(Batches.RECORD_COUNT_AT, count).putInt(Batches.LAST_OFFSET_DELTA_AT, count - 1));
+        return edit(
+                bytes -> bytes.putInt(Batches.RECORD_COUNT_AT, count).putInt(Batches.LAST_OFFSET_DELTA_AT, count - 1));
     }
 
     private static MemoryRecords edit(Consumer<ByteBuffer> change) {

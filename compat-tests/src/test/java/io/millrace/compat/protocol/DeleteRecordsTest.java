@@ -1,12 +1,13 @@
 package io.millrace.compat.protocol;
 
-import io.millrace.compat.harness.Batches;
-import org.junit.jupiter.api.BeforeEach;
-import org.apache.kafka.common.protocol.Errors;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.compat.harness.Batches;
+import org.apache.kafka.common.protocol.Errors;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class DeleteRecordsTest extends OnePartition {
     @BeforeEach

@@ -1,22 +1,23 @@
 package io.millrace.compat.protocol;
 
-import org.apache.kafka.common.requests.AbstractResponse;
-import org.apache.kafka.common.protocol.ApiKeys;
-import org.apache.kafka.common.protocol.ApiMessage;
-import org.apache.kafka.common.message.ApiVersionsResponseData.ApiVersion;
-import org.apache.kafka.common.message.ApiVersionsResponseData;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.DynamicTest.dynamicTest;
+
 import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Clients;
 import io.millrace.compat.harness.CompatTest;
-import org.junit.jupiter.api.DynamicTest;
-import org.apache.kafka.common.protocol.Errors;
-import java.util.List;
-import org.apache.kafka.common.protocol.MessageUtil;
 import io.millrace.compat.harness.Product;
+import java.util.List;
 import java.util.stream.Stream;
+import org.apache.kafka.common.message.ApiVersionsResponseData;
+import org.apache.kafka.common.message.ApiVersionsResponseData.ApiVersion;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.ApiMessage;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.protocol.MessageUtil;
+import org.apache.kafka.common.requests.AbstractResponse;
+import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 /** Walks the broker's own ApiVersions reply: whatever it advertises must work, on a socket that never negotiated. */
 @CompatTest
@@ -26,7 +27,8 @@ class EveryVersionTest {
         var samples = new SampleRequests(broker, clients);
         try (var client = broker.connect()) {
             return client.call(HandshakeTest.hello(), 4, ApiVersionsResponseData.class).apiKeys().stream()
-                    .filter(range -> Product.underTest() == Product.MILLRACE || samples.covers(ApiKeys.forId(range.apiKey())))
+                    .filter(range ->
+                            Product.underTest() == Product.MILLRACE || samples.covers(ApiKeys.forId(range.apiKey())))
                     .map(range -> dynamicTest(ApiKeys.forId(range.apiKey()).name, () -> walk(broker, samples, range)));
         }
     }
@@ -48,7 +50,9 @@ class EveryVersionTest {
     /** The errors at any depth of a reply, or just NONE. */
     private static List<Errors> errorsIn(ApiKeys api, ApiMessage reply, short version) {
         var parsed = AbstractResponse.parseResponse(api, MessageUtil.toByteBufferAccessor(reply, version), version);
-        var errors = parsed.errorCounts().keySet().stream().filter(error -> error != Errors.NONE).toList();
+        var errors = parsed.errorCounts().keySet().stream()
+                .filter(error -> error != Errors.NONE)
+                .toList();
         return errors.isEmpty() ? List.of(Errors.NONE) : errors;
     }
 }

@@ -1,24 +1,25 @@
 package io.millrace.compat.protocol;
 
-import org.junit.jupiter.api.AutoClose;
+import static java.util.stream.Collectors.toMap;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.entry;
+
 import io.millrace.compat.harness.Batches;
 import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Clients;
 import io.millrace.compat.harness.CompatTest;
-import org.apache.kafka.common.protocol.Errors;
-import org.apache.kafka.common.message.FetchRequestData;
-import org.apache.kafka.common.message.FetchResponseData;
-import org.apache.kafka.common.message.FetchRequestData.ForgottenTopic;
-import java.util.List;
-import java.util.Map;
-import org.apache.kafka.common.message.ProduceResponseData;
 import io.millrace.compat.harness.RawClient;
 import io.millrace.compat.harness.Requests;
-import org.junit.jupiter.api.Test;
 import io.millrace.compat.harness.Topic;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.entry;
-import static java.util.stream.Collectors.toMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.message.FetchRequestData;
+import org.apache.kafka.common.message.FetchRequestData.ForgottenTopic;
+import org.apache.kafka.common.message.FetchResponseData;
+import org.apache.kafka.common.message.ProduceResponseData;
+import org.apache.kafka.common.protocol.Errors;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 
 /** KIP-227: after the first request, each side sends only what has changed. */
 @CompatTest
@@ -82,23 +83,33 @@ class FetchSessionTest {
     void aWrongEpochIsRefused() {
         epoch += 5;
 
-        assertThat(Errors.forCode(next(Requests.fetch(topic)).errorCode())).isEqualTo(Errors.INVALID_FETCH_SESSION_EPOCH);
+        assertThat(Errors.forCode(next(Requests.fetch(topic)).errorCode()))
+                .isEqualTo(Errors.INVALID_FETCH_SESSION_EPOCH);
     }
 
     @Test
     void aClosedSessionIsGone() {
         var close = Requests.fetch(topic).setSessionId(sessionId).setSessionEpoch(-1);
-        assertThat(client.call(close, Requests.FETCH_VERSION, FetchResponseData.class).sessionId()).isZero();
+        assertThat(client.call(close, Requests.FETCH_VERSION, FetchResponseData.class)
+                        .sessionId())
+                .isZero();
 
-        assertThat(Errors.forCode(next(Requests.fetch(topic)).errorCode())).isEqualTo(Errors.FETCH_SESSION_ID_NOT_FOUND);
+        assertThat(Errors.forCode(next(Requests.fetch(topic)).errorCode()))
+                .isEqualTo(Errors.FETCH_SESSION_ID_NOT_FOUND);
     }
 
     private FetchResponseData next(FetchRequestData request) {
-        return client.call(request.setSessionId(sessionId).setSessionEpoch(epoch++), Requests.FETCH_VERSION, FetchResponseData.class);
+        return client.call(
+                request.setSessionId(sessionId).setSessionEpoch(epoch++),
+                Requests.FETCH_VERSION,
+                FetchResponseData.class);
     }
 
     private void produce(int partition, String value) {
-        client.call(Requests.produce(topic, partition, Batches.of(value)), Requests.PRODUCE_VERSION, ProduceResponseData.class);
+        client.call(
+                Requests.produce(topic, partition, Batches.of(value)),
+                Requests.PRODUCE_VERSION,
+                ProduceResponseData.class);
     }
 
     private static Map<Integer, List<String>> valuesIn(FetchResponseData reply) {

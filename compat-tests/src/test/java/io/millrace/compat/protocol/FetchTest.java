@@ -1,25 +1,26 @@
 package io.millrace.compat.protocol;
 
-import io.millrace.compat.harness.Batches;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.time.Duration;
-import org.apache.kafka.common.protocol.Errors;
-import org.apache.kafka.common.message.FetchRequestData.FetchPartition;
-import org.apache.kafka.common.message.FetchRequestData;
-import org.apache.kafka.common.message.FetchResponseData;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.millrace.compat.harness.RawPartition;
-import io.millrace.compat.harness.Requests;
-import org.junit.jupiter.api.Test;
-import io.millrace.compat.harness.Topic;
-import org.apache.kafka.common.Uuid;
-import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
 import static io.millrace.compat.harness.Patience.get;
 import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.compat.harness.Batches;
+import io.millrace.compat.harness.RawPartition;
+import io.millrace.compat.harness.Requests;
+import io.millrace.compat.harness.Topic;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.message.FetchRequestData;
+import org.apache.kafka.common.message.FetchRequestData.FetchPartition;
+import org.apache.kafka.common.message.FetchResponseData;
+import org.apache.kafka.common.protocol.Errors;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class FetchTest extends OnePartition {
     @Test
@@ -28,7 +29,8 @@ class FetchTest extends OnePartition {
 
         assertError(fetched.errorCode(), Errors.NONE);
         assertThat(fetched.records().sizeInBytes()).isZero();
-        assertThat(List.of(fetched.logStartOffset(), fetched.lastStableOffset(), fetched.highWatermark())).containsOnly(0L);
+        assertThat(List.of(fetched.logStartOffset(), fetched.lastStableOffset(), fetched.highWatermark()))
+                .containsOnly(0L);
     }
 
     @Test
@@ -62,7 +64,8 @@ class FetchTest extends OnePartition {
 
         assertError(byName.errorCode(), Errors.UNKNOWN_TOPIC_OR_PARTITION);
         assertError(byId.errorCode(), Errors.UNKNOWN_TOPIC_ID);
-        assertThat(List.of(byName.records().sizeInBytes(), byId.records().sizeInBytes())).containsOnly(0);
+        assertThat(List.of(byName.records().sizeInBytes(), byId.records().sizeInBytes()))
+                .containsOnly(0);
     }
 
     @Test
@@ -79,7 +82,9 @@ class FetchTest extends OnePartition {
 
         for (int version = 4; version <= Requests.FETCH_VERSION; version++) {
             var reply = client.call(Requests.fetch(topic, Requests.from(0, 0)), version, FetchResponseData.class);
-            assertThat(Batches.values(RawPartition.only(reply))).as("v%d", version).containsExactly("a", "b");
+            assertThat(Batches.values(RawPartition.only(reply)))
+                    .as("v%d", version)
+                    .containsExactly("a", "b");
         }
     }
 
@@ -91,7 +96,8 @@ class FetchTest extends OnePartition {
             partition.append(Batches.of("too little"));
             partition.append(Batches.of("x".repeat(1_000)));
 
-            assertThat(Batches.values(RawPartition.only(waiter.receive(parked, FetchResponseData.class)))).hasSize(2);
+            assertThat(Batches.values(RawPartition.only(waiter.receive(parked, FetchResponseData.class))))
+                    .hasSize(2);
         }
     }
 
@@ -112,7 +118,8 @@ class FetchTest extends OnePartition {
 
         get(clients.admin().deleteTopics(List.of(topic.name())).all());
 
-        assertThat(Errors.forCode(RawPartition.only(client.receive(parked, FetchResponseData.class)).errorCode()))
+        assertThat(Errors.forCode(RawPartition.only(client.receive(parked, FetchResponseData.class))
+                        .errorCode()))
                 .isIn(Errors.UNKNOWN_TOPIC_ID, Errors.UNKNOWN_TOPIC_OR_PARTITION, Errors.NOT_LEADER_OR_FOLLOWER);
     }
 
@@ -130,7 +137,13 @@ class FetchTest extends OnePartition {
     }
 
     @ParameterizedTest(name = "{0} bytes a partition and {1} in all give {2} batches")
-    @CsvSource({"2500, 100000, 2 2 2 2", "2500, 3900, 2 1 0 0", "10, 100000, 1 0 0 0", "100000, 10, 1 0 0 0", "0, 0, 1 0 0 0"})
+    @CsvSource({
+        "2500, 100000, 2 2 2 2",
+        "2500, 3900, 2 1 0 0",
+        "10, 100000, 1 0 0 0",
+        "100000, 10, 1 0 0 0",
+        "0, 0, 1 0 0 0"
+    })
     void onlyTheFirstBatchOfAReplyMayExceedItsLimits(int partitionBytes, int replyBytes, String batchCounts) {
         Topic wide = clients.createTopic(4, Map.of());
         for (int n = 0; n < 20; n++) {
@@ -140,10 +153,12 @@ class FetchTest extends OnePartition {
                 .mapToObj(index -> Requests.from(index, 0).setPartitionMaxBytes(partitionBytes))
                 .toArray(FetchPartition[]::new);
 
-        var reply = client.call(Requests.fetch(wide, wanted).setMaxBytes(replyBytes), Requests.FETCH_VERSION, FetchResponseData.class);
+        var reply = client.call(
+                Requests.fetch(wide, wanted).setMaxBytes(replyBytes), Requests.FETCH_VERSION, FetchResponseData.class);
 
         var fetched = reply.responses().get(0).partitions();
-        assertThat(fetched.stream().map(one -> "" + Batches.in(one).size()).collect(joining(" "))).isEqualTo(batchCounts);
+        assertThat(fetched.stream().map(one -> "" + Batches.in(one).size()).collect(joining(" ")))
+                .isEqualTo(batchCounts);
         assertThat(fetched.subList(1, 4)).allMatch(one -> one.records().sizeInBytes() <= partitionBytes);
     }
 

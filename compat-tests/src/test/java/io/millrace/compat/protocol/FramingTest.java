@@ -1,37 +1,43 @@
 package io.millrace.compat.protocol;
 
-import org.apache.kafka.common.protocol.ApiKeys;
-import java.util.Arrays;
-import io.millrace.compat.harness.Batches;
-import java.nio.ByteBuffer;
-import org.apache.kafka.common.record.internal.CompressionType;
-import org.apache.kafka.common.message.FetchResponseData;
-import java.util.stream.IntStream;
-import org.apache.kafka.common.message.ListOffsetsResponseData;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.apache.kafka.common.message.ProduceResponseData;
-import io.millrace.compat.harness.RawClient;
-import io.millrace.compat.harness.RawPartition;
-import io.millrace.compat.harness.Requests;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Named.named;
 
+import io.millrace.compat.harness.Batches;
+import io.millrace.compat.harness.RawClient;
+import io.millrace.compat.harness.RawPartition;
+import io.millrace.compat.harness.Requests;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.kafka.common.message.FetchResponseData;
+import org.apache.kafka.common.message.ListOffsetsResponseData;
+import org.apache.kafka.common.message.ProduceResponseData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.record.internal.CompressionType;
 import org.junit.jupiter.api.Named;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 class FramingTest extends OnePartition {
     @Test
     void repliesKeepRequestOrderAndAnUnacknowledgedProduceHasNone() {
-        var parked = client.send(Requests.fetch(topic, Requests.from(0, 0)).setMinBytes(1).setMaxWaitMs(300), 12);
+        var parked = client.send(
+                Requests.fetch(topic, Requests.from(0, 0)).setMinBytes(1).setMaxWaitMs(300), 12);
         client.send(Requests.produce(topic, 0, Batches.of("quiet")).setAcks((short) 0), 9);
         var quick = client.send(Requests.listOffsets(topic, 0, Requests.LATEST), 7);
 
-        assertThat(Batches.values(RawPartition.only(client.receive(parked, FetchResponseData.class)))).isEmpty();
-        var end = client.receive(quick, ListOffsetsResponseData.class).topics().get(0).partitions().get(0);
+        assertThat(Batches.values(RawPartition.only(client.receive(parked, FetchResponseData.class))))
+                .isEmpty();
+        var end = client.receive(quick, ListOffsetsResponseData.class)
+                .topics()
+                .get(0)
+                .partitions()
+                .get(0);
         assertThat(end.offset()).isEqualTo(1);
     }
 
@@ -44,7 +50,9 @@ class FramingTest extends OnePartition {
                 .toList();
 
         for (int n = 0; n < sent.size(); n++) {
-            assertThat(RawPartition.only(client.receive(sent.get(n), ProduceResponseData.class)).baseOffset()).isEqualTo(n);
+            assertThat(RawPartition.only(client.receive(sent.get(n), ProduceResponseData.class))
+                            .baseOffset())
+                    .isEqualTo(n);
         }
     }
 
@@ -86,7 +94,8 @@ class FramingTest extends OnePartition {
     }
 
     static Stream<Named<byte[]>> aMalformedFrameCostsOnlyItsOwnConnection() {
-        // A Metadata v1 frame: 0 length | 4 key | 6 version | 8 correlation id | 12 client id "raw" | 17 topic count | 21 name
+        // A Metadata v1 frame: 0 length | 4 key | 6 version | 8 correlation id | 12 client id "raw" | 17 topic count |
+        // 21 name
         return Stream.of(
                 named("a negative length", metadataWith(frame -> frame.putInt(0, -1))),
                 named("a length of 2 GiB", metadataWith(frame -> frame.putInt(0, Integer.MAX_VALUE))),

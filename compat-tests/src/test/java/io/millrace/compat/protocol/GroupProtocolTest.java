@@ -1,19 +1,20 @@
 package io.millrace.compat.protocol;
 
-import org.apache.kafka.common.message.DescribeGroupsRequestData;
-import org.apache.kafka.common.message.DescribeGroupsResponseData;
-import org.apache.kafka.common.protocol.Errors;
+import static io.millrace.compat.harness.Clients.uniqueName;
+import static io.millrace.compat.harness.Patience.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.common.message.DescribeGroupsRequestData;
+import org.apache.kafka.common.message.DescribeGroupsResponseData;
 import org.apache.kafka.common.message.OffsetCommitRequestData;
 import org.apache.kafka.common.message.OffsetCommitResponseData;
 import org.apache.kafka.common.message.OffsetFetchResponseData;
 import org.apache.kafka.common.message.OffsetFetchResponseData.OffsetFetchResponsePartition;
 import org.apache.kafka.common.message.SyncGroupResponseData;
+import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static io.millrace.compat.harness.Patience.eventually;
-import static io.millrace.compat.harness.Clients.uniqueName;
 
 class GroupProtocolTest extends OnePartition {
     private final String group = uniqueName("group");
@@ -22,7 +23,8 @@ class GroupProtocolTest extends OnePartition {
     void aFollowerThatSyncsBeforeTheLeaderIsHeldAndThenGetsItsOwnBytes() {
         byte[] forLeader = {1};
         byte[] forFollower = {0, -1, -128, 0};
-        try (var leader = stableMember(); var follower = new RawMember(broker, group)) {
+        try (var leader = stableMember();
+                var follower = new RawMember(broker, group)) {
             var joining = follower.beginJoin();
             eventually().until(() -> leader.heartbeat() == Errors.REBALANCE_IN_PROGRESS);
             assertThat(leader.join().members()).hasSize(2);
@@ -33,7 +35,10 @@ class GroupProtocolTest extends OnePartition {
             var synced = leader.sync(Map.of(leader.id(), forLeader, follower.id(), forFollower));
 
             assertThat(synced.assignment()).isEqualTo(forLeader);
-            assertThat(follower.client().receive(held, SyncGroupResponseData.class).assignment()).isEqualTo(forFollower);
+            assertThat(follower.client()
+                            .receive(held, SyncGroupResponseData.class)
+                            .assignment())
+                    .isEqualTo(forFollower);
         }
     }
 
@@ -59,7 +64,8 @@ class GroupProtocolTest extends OnePartition {
             member.sync(Map.of());
 
             assertThat(commit(stale)).isEqualTo(Errors.ILLEGAL_GENERATION);
-            assertThat(commit(member.commitRequest(topic, 5, 0).setMemberId("stranger"))).isEqualTo(Errors.UNKNOWN_MEMBER_ID);
+            assertThat(commit(member.commitRequest(topic, 5, 0).setMemberId("stranger")))
+                    .isEqualTo(Errors.UNKNOWN_MEMBER_ID);
             assertThat(committed().committedOffset()).isEqualTo(-1);
         }
     }
@@ -93,6 +99,8 @@ class GroupProtocolTest extends OnePartition {
 
     private DescribeGroupsResponseData.DescribedGroup describe() {
         var request = new DescribeGroupsRequestData().setGroups(List.of(group));
-        return client.call(request, 6, DescribeGroupsResponseData.class).groups().get(0);
+        return client.call(request, 6, DescribeGroupsResponseData.class)
+                .groups()
+                .get(0);
     }
 }

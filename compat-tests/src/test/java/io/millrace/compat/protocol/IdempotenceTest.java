@@ -1,11 +1,12 @@
 package io.millrace.compat.protocol;
 
-import io.millrace.compat.harness.Batches;
-import org.junit.jupiter.api.BeforeEach;
-import org.apache.kafka.common.protocol.Errors;
-import java.util.stream.IntStream;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.compat.harness.Batches;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.protocol.Errors;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 
 class IdempotenceTest extends OnePartition {
     private long producer;
@@ -22,7 +23,9 @@ class IdempotenceTest extends OnePartition {
 
     @Test
     void theLastFiveBatchesSentAgainGetTheirFirstOffsets() {
-        var batches = IntStream.range(0, 6).mapToObj(n -> Batches.idempotent(producer, 0, 2 * n, "a", "b")).toList();
+        var batches = IntStream.range(0, 6)
+                .mapToObj(n -> Batches.idempotent(producer, 0, 2 * n, "a", "b"))
+                .toList();
         batches.forEach(partition::append);
 
         assertThat(batches.stream().skip(1).map(partition::append)).containsExactly(2L, 4L, 6L, 8L, 10L);
@@ -54,15 +57,18 @@ class IdempotenceTest extends OnePartition {
         partition.append(Batches.of("from another"));
         partition.append(Batches.idempotent(producer, 0, Integer.MAX_VALUE, "last", "first"));
 
-        assertThat(partition.append(Batches.idempotent(producer, 0, 1, "second"))).isEqualTo(3);
+        assertThat(partition.append(Batches.idempotent(producer, 0, 1, "second")))
+                .isEqualTo(3);
     }
 
     @Test
     void aProducerThatRaisesItsEpochRestartsAtZeroAndFencesItsPast() {
         partition.append(Batches.idempotent(producer, 0, 0, "old"));
 
-        assertThat(partition.refusal(Batches.idempotent(producer, 1, 1, "skipped"))).isEqualTo(Errors.OUT_OF_ORDER_SEQUENCE_NUMBER);
+        assertThat(partition.refusal(Batches.idempotent(producer, 1, 1, "skipped")))
+                .isEqualTo(Errors.OUT_OF_ORDER_SEQUENCE_NUMBER);
         assertThat(partition.append(Batches.idempotent(producer, 1, 0, "new"))).isEqualTo(1);
-        assertThat(partition.refusal(Batches.idempotent(producer, 0, 1, "late"))).isEqualTo(Errors.INVALID_PRODUCER_EPOCH);
+        assertThat(partition.refusal(Batches.idempotent(producer, 0, 1, "late")))
+                .isEqualTo(Errors.INVALID_PRODUCER_EPOCH);
     }
 }

@@ -1,11 +1,12 @@
 package io.millrace.compat.protocol;
 
-import io.millrace.compat.harness.Batches;
-import org.apache.kafka.common.protocol.Errors;
-import org.apache.kafka.common.message.FetchResponseData;
-import io.millrace.compat.harness.Requests;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.compat.harness.Batches;
+import io.millrace.compat.harness.Requests;
+import org.apache.kafka.common.message.FetchResponseData;
+import org.apache.kafka.common.protocol.Errors;
+import org.junit.jupiter.api.Test;
 
 class LeaderEpochTest extends OnePartition {
     @Test
@@ -43,6 +44,8 @@ class LeaderEpochTest extends OnePartition {
         var fetched = partition.fetch(Requests.fetch(topic, Requests.from(0, 5).setLastFetchedEpoch(epoch)));
 
         assertError(fetched.errorCode(), Errors.NONE);
-        assertThat(fetched.divergingEpoch()).isEqualTo(new FetchResponseData.EpochEndOffset().setEpoch(epoch).setEndOffset(1));
+        assertThat(fetched.divergingEpoch())
+                .isEqualTo(
+                        new FetchResponseData.EpochEndOffset().setEpoch(epoch).setEndOffset(1));
     }
 }

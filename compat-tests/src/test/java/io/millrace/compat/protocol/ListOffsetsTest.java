@@ -1,14 +1,15 @@
 package io.millrace.compat.protocol;
 
-import io.millrace.compat.harness.Batches;
-import org.apache.kafka.common.record.internal.CompressionType;
-import org.junit.jupiter.params.provider.EnumSource;
-import org.apache.kafka.common.protocol.Errors;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.millrace.compat.harness.Requests;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.compat.harness.Batches;
+import io.millrace.compat.harness.Requests;
+import java.util.List;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.record.internal.CompressionType;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class ListOffsetsTest extends OnePartition {
     @ParameterizedTest
@@ -74,6 +75,8 @@ class ListOffsetsTest extends OnePartition {
     private void assertFound(long asked, long offset, long timestamp) {
         var found = partition.listOffsets(asked);
         assertError(found.errorCode(), Errors.NONE);
-        assertThat(List.of(found.offset(), found.timestamp())).as("offset and time for %d", asked).containsExactly(offset, timestamp);
+        assertThat(List.of(found.offset(), found.timestamp()))
+                .as("offset and time for %d", asked)
+                .containsExactly(offset, timestamp);
     }
 }

@@ -1,16 +1,17 @@
 package io.millrace.compat.protocol;
 
-import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.BeforeEach;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Clients;
 import io.millrace.compat.harness.CompatTest;
-import org.apache.kafka.common.protocol.Errors;
-import java.util.Map;
 import io.millrace.compat.harness.RawClient;
 import io.millrace.compat.harness.RawPartition;
 import io.millrace.compat.harness.Topic;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.util.Map;
+import org.apache.kafka.common.protocol.Errors;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
 
 /** Gives each test a new topic of one partition on the shared broker, and a raw connection to it. */
 @CompatTest

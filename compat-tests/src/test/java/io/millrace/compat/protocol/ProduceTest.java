@@ -1,28 +1,29 @@
 package io.millrace.compat.protocol;
 
-import java.util.Arrays;
-import io.millrace.compat.harness.Batches;
-import org.apache.kafka.common.record.internal.CompressionType;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import java.time.Duration;
-import org.junit.jupiter.params.provider.EnumSource;
-import org.apache.kafka.common.protocol.Errors;
-import java.io.IOException;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.apache.kafka.common.message.ProduceRequestData.PartitionProduceData;
-import org.apache.kafka.common.message.ProduceResponseData.PartitionProduceResponse;
-import org.apache.kafka.common.message.ProduceResponseData;
-import io.millrace.compat.harness.RawPartition;
-import io.millrace.compat.harness.Requests;
-import org.xerial.snappy.Snappy;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import org.apache.kafka.common.record.TimestampType;
-import io.millrace.compat.harness.Topic;
-import org.apache.kafka.common.Uuid;
+import static io.millrace.compat.harness.Clients.uniqueName;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
-import static io.millrace.compat.harness.Clients.uniqueName;
+
+import io.millrace.compat.harness.Batches;
+import io.millrace.compat.harness.RawPartition;
+import io.millrace.compat.harness.Requests;
+import io.millrace.compat.harness.Topic;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.message.ProduceRequestData.PartitionProduceData;
+import org.apache.kafka.common.message.ProduceResponseData;
+import org.apache.kafka.common.message.ProduceResponseData.PartitionProduceResponse;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.record.TimestampType;
+import org.apache.kafka.common.record.internal.CompressionType;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.xerial.snappy.Snappy;
 
 class ProduceTest extends OnePartition {
     @ParameterizedTest
@@ -42,7 +43,8 @@ class ProduceTest extends OnePartition {
     @ParameterizedTest
     @EnumSource
     void aMissingMaximumTimeIsWorkedOut(CompressionType codec) {
-        partition.append(Batches.edited(Batches.at(codec, 10, 30, 20), bytes -> bytes.putLong(Batches.MAX_TIMESTAMP_AT, -1)));
+        partition.append(
+                Batches.edited(Batches.at(codec, 10, 30, 20), bytes -> bytes.putLong(Batches.MAX_TIMESTAMP_AT, -1)));
 
         var stored = Batches.in(partition.fetch(0)).get(0);
         assertThat(stored.maxTimestamp()).isEqualTo(30);
@@ -60,7 +62,9 @@ class ProduceTest extends OnePartition {
         assertThat(appendTimeMs).isBetween(beforeMs, System.currentTimeMillis());
         assertThat(clients.readAll(topic))
                 .extracting(ConsumerRecord::timestampType, ConsumerRecord::timestamp)
-                .containsExactly(tuple(TimestampType.LOG_APPEND_TIME, appendTimeMs), tuple(TimestampType.LOG_APPEND_TIME, appendTimeMs));
+                .containsExactly(
+                        tuple(TimestampType.LOG_APPEND_TIME, appendTimeMs),
+                        tuple(TimestampType.LOG_APPEND_TIME, appendTimeMs));
     }
 
     @Test
@@ -91,7 +95,8 @@ class ProduceTest extends OnePartition {
     void aRecordFromFarInTheFutureIsRefused() {
         long tomorrowMs = System.currentTimeMillis() + Duration.ofDays(1).toMillis();
 
-        assertThat(partition.refusal(Batches.at(CompressionType.NONE, tomorrowMs))).isEqualTo(Errors.INVALID_TIMESTAMP);
+        assertThat(partition.refusal(Batches.at(CompressionType.NONE, tomorrowMs)))
+                .isEqualTo(Errors.INVALID_TIMESTAMP);
     }
 
     @Test
@@ -103,7 +108,8 @@ class ProduceTest extends OnePartition {
 
     @Test
     void acksOfTwoAreRefused() {
-        var reply = partition.produce(Requests.produce(topic, 0, Batches.of("a")).setAcks((short) 2));
+        var reply =
+                partition.produce(Requests.produce(topic, 0, Batches.of("a")).setAcks((short) 2));
 
         assertError(reply.errorCode(), Errors.INVALID_REQUIRED_ACKS);
         assertThat(partition.endOffset()).isZero();
@@ -113,8 +119,14 @@ class ProduceTest extends OnePartition {
     void anUnknownTopicIsReportedInTheTermsItWasAskedIn() {
         var request = Requests.produce(new Topic("no-such-topic", Uuid.randomUuid(), 1), 0, Batches.of("a"));
 
-        assertError(RawPartition.only(client.call(request, 12, ProduceResponseData.class)).errorCode(), Errors.UNKNOWN_TOPIC_OR_PARTITION);
-        assertError(RawPartition.only(client.call(request, 13, ProduceResponseData.class)).errorCode(), Errors.UNKNOWN_TOPIC_ID);
+        assertError(
+                RawPartition.only(client.call(request, 12, ProduceResponseData.class))
+                        .errorCode(),
+                Errors.UNKNOWN_TOPIC_OR_PARTITION);
+        assertError(
+                RawPartition.only(client.call(request, 13, ProduceResponseData.class))
+                        .errorCode(),
+                Errors.UNKNOWN_TOPIC_ID);
     }
 
     @Test
@@ -136,15 +148,21 @@ class ProduceTest extends OnePartition {
     @Test
     void aClientMayNotWriteToTheOffsetsTopic() {
         new RawMember(broker, uniqueName("group")).close();
-        var offsets = new Topic("__consumer_offsets", clients.describe("__consumer_offsets").topicId(), 1);
+        var offsets = new Topic(
+                "__consumer_offsets", clients.describe("__consumer_offsets").topicId(), 1);
 
-        assertError(partition.produce(Requests.produce(offsets, 0, Batches.of("a"))).errorCode(), Errors.INVALID_TOPIC_EXCEPTION);
+        assertError(
+                partition.produce(Requests.produce(offsets, 0, Batches.of("a"))).errorCode(),
+                Errors.INVALID_TOPIC_EXCEPTION);
     }
 
     @Test
     void zstdIsRefusedAtAVersionThatPredatesIt() {
         var request = Requests.produce(topic, 0, Batches.compressed(CompressionType.ZSTD, "a"));
 
-        assertError(RawPartition.only(client.call(request, 6, ProduceResponseData.class)).errorCode(), Errors.UNSUPPORTED_COMPRESSION_TYPE);
+        assertError(
+                RawPartition.only(client.call(request, 6, ProduceResponseData.class))
+                        .errorCode(),
+                Errors.UNSUPPORTED_COMPRESSION_TYPE);
     }
 }

@@ -1,7 +1,14 @@
 package io.millrace.compat.protocol;
 
+import static io.millrace.compat.harness.Patience.eventually;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.millrace.compat.harness.Broker;
-import org.apache.kafka.common.protocol.Errors;
+import io.millrace.compat.harness.RawClient;
+import io.millrace.compat.harness.Topic;
+import java.util.List;
+import java.util.Map;
 import org.apache.kafka.common.message.FindCoordinatorRequestData;
 import org.apache.kafka.common.message.FindCoordinatorResponseData;
 import org.apache.kafka.common.message.HeartbeatRequestData;
@@ -10,8 +17,6 @@ import org.apache.kafka.common.message.JoinGroupRequestData;
 import org.apache.kafka.common.message.JoinGroupRequestData.JoinGroupRequestProtocol;
 import org.apache.kafka.common.message.JoinGroupResponseData;
 import org.apache.kafka.common.message.LeaveGroupRequestData;
-import java.util.List;
-import java.util.Map;
 import org.apache.kafka.common.message.LeaveGroupRequestData.MemberIdentity;
 import org.apache.kafka.common.message.OffsetCommitRequestData;
 import org.apache.kafka.common.message.OffsetCommitRequestData.OffsetCommitRequestPartition;
@@ -20,14 +25,10 @@ import org.apache.kafka.common.message.OffsetFetchRequestData;
 import org.apache.kafka.common.message.OffsetFetchRequestData.OffsetFetchRequestGroup;
 import org.apache.kafka.common.message.OffsetFetchRequestData.OffsetFetchRequestTopic;
 import org.apache.kafka.common.message.OffsetFetchRequestData.OffsetFetchRequestTopics;
-import io.millrace.compat.harness.RawClient;
-import org.apache.kafka.common.message.SyncGroupRequestData.SyncGroupRequestAssignment;
 import org.apache.kafka.common.message.SyncGroupRequestData;
+import org.apache.kafka.common.message.SyncGroupRequestData.SyncGroupRequestAssignment;
 import org.apache.kafka.common.message.SyncGroupResponseData;
-import io.millrace.compat.harness.Topic;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-import static io.millrace.compat.harness.Patience.eventually;
+import org.apache.kafka.common.protocol.Errors;
 
 /** A member of a classic group on a lone broker, moved one request at a time. */
 final class RawMember implements AutoCloseable {
@@ -80,7 +81,8 @@ final class RawMember implements AutoCloseable {
     }
 
     Errors heartbeat() {
-        return Errors.forCode(client.call(heartbeatRequest(), 4, HeartbeatResponseData.class).errorCode());
+        return Errors.forCode(
+                client.call(heartbeatRequest(), 4, HeartbeatResponseData.class).errorCode());
     }
 
     JoinGroupRequestData joinRequest() {
@@ -101,7 +103,8 @@ final class RawMember implements AutoCloseable {
                 .setGenerationId(generation)
                 .setProtocolType("opaque")
                 .setProtocolName("any");
-        assignments.forEach((member, bytes) -> request.assignments().add(new SyncGroupRequestAssignment().setMemberId(member).setAssignment(bytes)));
+        assignments.forEach((member, bytes) -> request.assignments()
+                .add(new SyncGroupRequestAssignment().setMemberId(member).setAssignment(bytes)));
         return request;
     }
 
@@ -111,16 +114,22 @@ final class RawMember implements AutoCloseable {
 
     LeaveGroupRequestData leaveRequest(int version) {
         var request = new LeaveGroupRequestData().setGroupId(group);
-        return version < 3 ? request.setMemberId(id) : request.setMembers(List.of(new MemberIdentity().setMemberId(id)));
+        return version < 3
+                ? request.setMemberId(id)
+                : request.setMembers(List.of(new MemberIdentity().setMemberId(id)));
     }
 
     OffsetCommitRequestData commitRequest(Topic topic, long offset, int leaderEpoch) {
-        var partition = new OffsetCommitRequestPartition().setCommittedOffset(offset).setCommittedLeaderEpoch(leaderEpoch);
+        var partition =
+                new OffsetCommitRequestPartition().setCommittedOffset(offset).setCommittedLeaderEpoch(leaderEpoch);
         return new OffsetCommitRequestData()
                 .setGroupId(group)
                 .setMemberId(id)
                 .setGenerationIdOrMemberEpoch(generation)
-                .setTopics(List.of(new OffsetCommitRequestTopic().setName(topic.name()).setTopicId(topic.id()).setPartitions(List.of(partition))));
+                .setTopics(List.of(new OffsetCommitRequestTopic()
+                        .setName(topic.name())
+                        .setTopicId(topic.id())
+                        .setPartitions(List.of(partition))));
     }
 
     static OffsetFetchRequestData offsetFetchRequest(String group, Topic topic, int version) {
@@ -128,8 +137,13 @@ final class RawMember implements AutoCloseable {
             var wanted = new OffsetFetchRequestTopic().setName(topic.name()).setPartitionIndexes(List.of(0));
             return new OffsetFetchRequestData().setGroupId(group).setTopics(List.of(wanted));
         }
-        var wanted = new OffsetFetchRequestTopics().setName(topic.name()).setTopicId(topic.id()).setPartitionIndexes(List.of(0));
-        return new OffsetFetchRequestData().setGroups(List.of(new OffsetFetchRequestGroup().setGroupId(group).setTopics(List.of(wanted))));
+        var wanted = new OffsetFetchRequestTopics()
+                .setName(topic.name())
+                .setTopicId(topic.id())
+                .setPartitionIndexes(List.of(0));
+        return new OffsetFetchRequestData()
+                .setGroups(
+                        List.of(new OffsetFetchRequestGroup().setGroupId(group).setTopics(List.of(wanted))));
     }
 
     @Override

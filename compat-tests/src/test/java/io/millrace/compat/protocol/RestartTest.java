@@ -1,35 +1,36 @@
 package io.millrace.compat.protocol;
 
-import org.junit.jupiter.api.AutoClose;
+import static io.millrace.compat.harness.Clients.uniqueName;
+import static io.millrace.compat.harness.Patience.eventually;
+import static io.millrace.compat.harness.Patience.get;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.entry;
+
 import io.millrace.compat.harness.Batches;
-import org.junit.jupiter.api.BeforeAll;
 import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
-import org.apache.kafka.common.protocol.Errors;
-import org.apache.kafka.common.message.HeartbeatRequestData;
-import org.apache.kafka.common.message.HeartbeatResponseData;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
-import org.apache.kafka.common.record.internal.MemoryRecords;
 import io.millrace.compat.harness.MillraceOnly;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
-import org.apache.kafka.common.message.OffsetCommitResponseData;
-import org.apache.kafka.common.message.OffsetFetchResponseData;
-import java.util.Optional;
 import io.millrace.compat.harness.RawPartition;
 import io.millrace.compat.harness.Requests;
 import io.millrace.compat.harness.Slow;
+import io.millrace.compat.harness.Topic;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.message.HeartbeatRequestData;
+import org.apache.kafka.common.message.HeartbeatResponseData;
+import org.apache.kafka.common.message.OffsetCommitResponseData;
+import org.apache.kafka.common.message.OffsetFetchResponseData;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.record.internal.MemoryRecords;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
-import io.millrace.compat.harness.Topic;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.entry;
-import static io.millrace.compat.harness.Patience.eventually;
-import static io.millrace.compat.harness.Patience.get;
-import static io.millrace.compat.harness.Clients.uniqueName;
 
 /** What one broker still knows after {@code kill -9}. The broker is killed once, between the set-up and the tests. */
 @CompatTest
@@ -55,9 +56,12 @@ class RestartTest {
         cluster = Cluster.ofSize(1).start();
         Broker broker = cluster.broker(1);
         topic = cluster.clients().createTopic(1, Map.of());
-        try (var before = new RawPartition(broker, topic); var member = new RawMember(broker, group)) {
+        try (var before = new RawPartition(broker, topic);
+                var member = new RawMember(broker, group)) {
             producer = before.newProducerId();
-            batches = IntStream.range(0, 5).mapToObj(n -> Batches.idempotent(producer, 0, n, "record " + n)).toList();
+            batches = IntStream.range(0, 5)
+                    .mapToObj(n -> Batches.idempotent(producer, 0, n, "record " + n))
+                    .toList();
             batches.forEach(before::append);
             firstEpoch = before.leaderEpoch();
             member.join();
@@ -112,11 +116,19 @@ class RestartTest {
     void aCommitKeepsItsLeaderEpochOnEveryPath() {
         for (int version = 5; version <= 7; version++) {
             var committed = offsets(version).topics().get(0).partitions().get(0);
-            assertThat(List.of(committed.committedOffset(), (long) committed.committedLeaderEpoch())).containsExactly(4L, 3L);
+            assertThat(List.of(committed.committedOffset(), (long) committed.committedLeaderEpoch()))
+                    .containsExactly(4L, 3L);
         }
         for (int version = 8; version <= 10; version++) {
-            var committed = offsets(version).groups().get(0).topics().get(0).partitions().get(0);
-            assertThat(List.of(committed.committedOffset(), (long) committed.committedLeaderEpoch())).containsExactly(4L, 3L);
+            var committed = offsets(version)
+                    .groups()
+                    .get(0)
+                    .topics()
+                    .get(0)
+                    .partitions()
+                    .get(0);
+            assertThat(List.of(committed.committedOffset(), (long) committed.committedLeaderEpoch()))
+                    .containsExactly(4L, 3L);
         }
         var all = get(cluster.clients().admin().listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata());
         assertThat(all).containsOnly(entry(topic.partition(0), new OffsetAndMetadata(4, Optional.of(3), "")));
@@ -130,10 +142,14 @@ class RestartTest {
     }
 
     private Errors fetchUnder(int epoch) {
-        return Errors.forCode(partition.fetch(Requests.fetch(topic, Requests.from(0, 0).setCurrentLeaderEpoch(epoch))).errorCode());
+        return Errors.forCode(partition
+                .fetch(Requests.fetch(topic, Requests.from(0, 0).setCurrentLeaderEpoch(epoch)))
+                .errorCode());
     }
 
     private OffsetFetchResponseData offsets(int version) {
-        return partition.client().call(RawMember.offsetFetchRequest(group, topic, version), version, OffsetFetchResponseData.class);
+        return partition
+                .client()
+                .call(RawMember.offsetFetchRequest(group, topic, version), version, OffsetFetchResponseData.class);
     }
 }

@@ -1,18 +1,28 @@
 package io.millrace.compat.protocol;
 
-import org.apache.kafka.common.message.AlterConfigsRequestData;
-import org.apache.kafka.common.protocol.ApiKeys;
-import org.apache.kafka.common.protocol.ApiMessage;
+import static io.millrace.compat.harness.Clients.uniqueName;
+import static io.millrace.compat.harness.Patience.get;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.millrace.compat.harness.Batches;
 import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Clients;
-import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopic;
+import io.millrace.compat.harness.Requests;
+import io.millrace.compat.harness.Topic;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.IntFunction;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.message.AlterConfigsRequestData;
 import org.apache.kafka.common.message.CreatePartitionsRequestData;
 import org.apache.kafka.common.message.CreatePartitionsRequestData.CreatePartitionsTopic;
 import org.apache.kafka.common.message.CreateTopicsRequestData;
+import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopic;
 import org.apache.kafka.common.message.DeleteGroupsRequestData;
-import org.apache.kafka.common.message.DeleteTopicsRequestData.DeleteTopicState;
 import org.apache.kafka.common.message.DeleteTopicsRequestData;
+import org.apache.kafka.common.message.DeleteTopicsRequestData.DeleteTopicState;
 import org.apache.kafka.common.message.DescribeClusterRequestData;
 import org.apache.kafka.common.message.DescribeConfigsRequestData;
 import org.apache.kafka.common.message.DescribeConfigsRequestData.DescribeConfigsResource;
@@ -20,26 +30,17 @@ import org.apache.kafka.common.message.DescribeGroupsRequestData;
 import org.apache.kafka.common.message.DescribeLogDirsRequestData;
 import org.apache.kafka.common.message.DescribeTopicPartitionsRequestData;
 import org.apache.kafka.common.message.ElectLeadersRequestData;
-import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.message.FindCoordinatorRequestData;
-import java.util.function.Function;
-import java.util.HashMap;
 import org.apache.kafka.common.message.IncrementalAlterConfigsRequestData;
-import java.util.function.IntFunction;
-import java.util.List;
 import org.apache.kafka.common.message.ListConfigResourcesRequestData;
 import org.apache.kafka.common.message.ListGroupsRequestData;
 import org.apache.kafka.common.message.ListPartitionReassignmentsRequestData;
-import java.util.Map;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.message.OffsetDeleteRequestData;
 import org.apache.kafka.common.message.OffsetDeleteRequestData.OffsetDeleteRequestPartition;
 import org.apache.kafka.common.message.OffsetDeleteRequestData.OffsetDeleteRequestTopic;
-import io.millrace.compat.harness.Requests;
-import io.millrace.compat.harness.Topic;
-import static org.assertj.core.api.Assertions.assertThat;
-import static io.millrace.compat.harness.Patience.get;
-import static io.millrace.compat.harness.Clients.uniqueName;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.ApiMessage;
+import org.apache.kafka.common.protocol.Errors;
 
 /** For each API, a request that does real work at any version. A newly advertised API needs an entry here. */
 final class SampleRequests {
@@ -85,31 +86,42 @@ final class SampleRequests {
     }
 
     private void addGroups() {
-        samples.put(ApiKeys.FIND_COORDINATOR, version -> version < 4
-                ? new FindCoordinatorRequestData().setKey(groupWithOffset())
-                : new FindCoordinatorRequestData().setCoordinatorKeys(List.of(groupWithOffset())));
+        samples.put(
+                ApiKeys.FIND_COORDINATOR,
+                version -> version < 4
+                        ? new FindCoordinatorRequestData().setKey(groupWithOffset())
+                        : new FindCoordinatorRequestData().setCoordinatorKeys(List.of(groupWithOffset())));
         samples.put(ApiKeys.JOIN_GROUP, version -> withMember(RawMember::joinRequest));
         samples.put(ApiKeys.SYNC_GROUP, version -> withMember(member -> member.syncRequest(Map.of())));
         samples.put(ApiKeys.HEARTBEAT, version -> withMember(RawMember::heartbeatRequest));
         samples.put(ApiKeys.LEAVE_GROUP, version -> withMember(member -> member.leaveRequest(version)));
         samples.put(ApiKeys.OFFSET_COMMIT, version -> withMember(member -> member.commitRequest(topic, 1, 0)));
         samples.put(ApiKeys.OFFSET_FETCH, version -> RawMember.offsetFetchRequest(groupWithOffset(), topic, version));
-        samples.put(ApiKeys.DESCRIBE_GROUPS, version -> new DescribeGroupsRequestData().setGroups(List.of(groupWithOffset())));
+        samples.put(
+                ApiKeys.DESCRIBE_GROUPS,
+                version -> new DescribeGroupsRequestData().setGroups(List.of(groupWithOffset())));
         samples.put(ApiKeys.LIST_GROUPS, version -> new ListGroupsRequestData());
-        samples.put(ApiKeys.DELETE_GROUPS, version -> new DeleteGroupsRequestData().setGroupsNames(List.of(groupWithOffset())));
+        samples.put(
+                ApiKeys.DELETE_GROUPS,
+                version -> new DeleteGroupsRequestData().setGroupsNames(List.of(groupWithOffset())));
         samples.put(ApiKeys.OFFSET_DELETE, version -> deleteOffset());
     }
 
     private void addAdministration() {
         samples.put(ApiKeys.DESCRIBE_CLUSTER, version -> new DescribeClusterRequestData());
         samples.put(ApiKeys.DESCRIBE_LOG_DIRS, version -> new DescribeLogDirsRequestData().setTopics(null));
-        samples.put(ApiKeys.DESCRIBE_TOPIC_PARTITIONS, version -> new DescribeTopicPartitionsRequestData()
-                .setTopics(List.of(new DescribeTopicPartitionsRequestData.TopicRequest().setName(topic.name()))));
-        samples.put(ApiKeys.DESCRIBE_CONFIGS, version -> new DescribeConfigsRequestData()
-                .setResources(List.of(new DescribeConfigsResource()
-                        .setResourceType(TOPIC_RESOURCE)
-                        .setResourceName(topic.name())
-                        .setConfigurationKeys(null))));
+        samples.put(
+                ApiKeys.DESCRIBE_TOPIC_PARTITIONS,
+                version -> new DescribeTopicPartitionsRequestData()
+                        .setTopics(
+                                List.of(new DescribeTopicPartitionsRequestData.TopicRequest().setName(topic.name()))));
+        samples.put(
+                ApiKeys.DESCRIBE_CONFIGS,
+                version -> new DescribeConfigsRequestData()
+                        .setResources(List.of(new DescribeConfigsResource()
+                                .setResourceType(TOPIC_RESOURCE)
+                                .setResourceName(topic.name())
+                                .setConfigurationKeys(null))));
         samples.put(ApiKeys.LIST_CONFIG_RESOURCES, version -> new ListConfigResourcesRequestData());
         samples.put(ApiKeys.LIST_PARTITION_REASSIGNMENTS, version -> new ListPartitionReassignmentsRequestData());
         samples.put(ApiKeys.CREATE_TOPICS, version -> createTopic());
@@ -138,13 +150,20 @@ final class SampleRequests {
 
     private ApiMessage deleteOffset() {
         var request = new OffsetDeleteRequestData().setGroupId(groupWithOffset());
-        request.topics().add(new OffsetDeleteRequestTopic().setName(topic.name()).setPartitions(List.of(new OffsetDeleteRequestPartition())));
+        request.topics()
+                .add(new OffsetDeleteRequestTopic()
+                        .setName(topic.name())
+                        .setPartitions(List.of(new OffsetDeleteRequestPartition())));
         return request;
     }
 
     private static ApiMessage createTopic() {
         var request = new CreateTopicsRequestData();
-        request.topics().add(new CreatableTopic().setName(uniqueName("topic")).setNumPartitions(1).setReplicationFactor((short) 1));
+        request.topics()
+                .add(new CreatableTopic()
+                        .setName(uniqueName("topic"))
+                        .setNumPartitions(1)
+                        .setReplicationFactor((short) 1));
         return request;
     }
 
@@ -159,21 +178,32 @@ final class SampleRequests {
     private ApiMessage addPartition() {
         String name = clients.createTopic(1, Map.of()).name();
         var request = new CreatePartitionsRequestData().setTimeoutMs(30_000);
-        request.topics().add(new CreatePartitionsTopic().setName(name).setCount(2).setAssignments(null));
+        request.topics()
+                .add(new CreatePartitionsTopic().setName(name).setCount(2).setAssignments(null));
         return request;
     }
 
     private ApiMessage replaceSettings() {
-        var resource = new AlterConfigsRequestData.AlterConfigsResource().setResourceType(TOPIC_RESOURCE).setResourceName(topic.name());
-        resource.configs().add(new AlterConfigsRequestData.AlterableConfig().setName("retention.ms").setValue("-1"));
+        var resource = new AlterConfigsRequestData.AlterConfigsResource()
+                .setResourceType(TOPIC_RESOURCE)
+                .setResourceName(topic.name());
+        resource.configs()
+                .add(new AlterConfigsRequestData.AlterableConfig()
+                        .setName("retention.ms")
+                        .setValue("-1"));
         var request = new AlterConfigsRequestData();
         request.resources().add(resource);
         return request;
     }
 
     private ApiMessage changeSetting() {
-        var resource = new IncrementalAlterConfigsRequestData.AlterConfigsResource().setResourceType(TOPIC_RESOURCE).setResourceName(topic.name());
-        resource.configs().add(new IncrementalAlterConfigsRequestData.AlterableConfig().setName("retention.ms").setValue("-1"));
+        var resource = new IncrementalAlterConfigsRequestData.AlterConfigsResource()
+                .setResourceType(TOPIC_RESOURCE)
+                .setResourceName(topic.name());
+        resource.configs()
+                .add(new IncrementalAlterConfigsRequestData.AlterableConfig()
+                        .setName("retention.ms")
+                        .setValue("-1"));
         var request = new IncrementalAlterConfigsRequestData();
         request.resources().add(resource);
         return request;
@@ -181,7 +211,10 @@ final class SampleRequests {
 
     private ApiMessage electLeader() {
         var request = new ElectLeadersRequestData();
-        request.topicPartitions().add(new ElectLeadersRequestData.TopicPartitions().setTopic(topic.name()).setPartitions(List.of(0)));
+        request.topicPartitions()
+                .add(new ElectLeadersRequestData.TopicPartitions()
+                        .setTopic(topic.name())
+                        .setPartitions(List.of(0)));
         return request;
     }
 }

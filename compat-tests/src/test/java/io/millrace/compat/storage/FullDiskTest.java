@@ -1,29 +1,30 @@
 package io.millrace.compat.storage;
 
-import org.junit.jupiter.api.AfterEach;
+import static io.millrace.compat.harness.Patience.eventually;
+import static io.millrace.compat.harness.Patience.get;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 import io.millrace.compat.harness.Batches;
-import org.junit.jupiter.api.BeforeEach;
 import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.ChildProcess;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
-import org.apache.kafka.common.protocol.Errors;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
 import io.millrace.compat.harness.MillraceOnly;
-import java.nio.file.Path;
 import io.millrace.compat.harness.RawPartition;
 import io.millrace.compat.harness.Scratch;
 import io.millrace.compat.harness.Slow;
-import org.junit.jupiter.api.Test;
 import io.millrace.compat.harness.Topic;
 import io.millrace.compat.harness.Undertaker;
-import static org.assertj.core.api.Assertions.assertThat;
-import static io.millrace.compat.harness.Patience.eventually;
-import static io.millrace.compat.harness.Patience.get;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.protocol.Errors;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 
 /** A file system that is really full: a small tmpfs, which only root may mount. */
 @CompatTest
@@ -38,7 +39,8 @@ class FullDiskTest {
     @BeforeEach
     void mount() {
         assumeTrue(System.getProperty("os.name").equals("Linux"), "tmpfs needs Linux");
-        var mount = ChildProcess.start("mount", new ProcessBuilder("mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", disk.toString()));
+        var mount = ChildProcess.start(
+                "mount", new ProcessBuilder("mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", disk.toString()));
         assumeTrue(mount.awaitExit() == 0, () -> "Mounting a small tmpfs needs root: " + mount.output());
         unmount = new Undertaker("umount -l \"$1\"", disk);
     }
@@ -46,7 +48,8 @@ class FullDiskTest {
     @AfterEach
     void unmount() {
         if (unmount != null) {
-            ChildProcess.start("umount", new ProcessBuilder("umount", "-l", disk.toString())).awaitSuccess();
+            ChildProcess.start("umount", new ProcessBuilder("umount", "-l", disk.toString()))
+                    .awaitSuccess();
             unmount.dismiss();
         }
     }
@@ -54,29 +57,36 @@ class FullDiskTest {
     @Test
     void writesAreRefusedReadsGoOnAndWritesResumeWhenSpaceReturns() throws IOException {
         Path ballast = Files.write(disk.resolve("ballast"), new byte[48 << 20]);
-        try (var cluster = Cluster.ofSize(1).set("log.dirs", disk.resolve("data")).start()) {
+        try (var cluster =
+                Cluster.ofSize(1).set("log.dirs", disk.resolve("data")).start()) {
             Broker broker = cluster.broker(1);
             Topic topic = cluster.clients().createTopic(1, Map.of("segment.bytes", "1048576"));
             int acknowledged;
             try (var partition = new RawPartition(broker, topic)) {
                 acknowledged = fill(partition);
                 assertThat(partition.refusal(Batches.of(VALUE))).isEqualTo(Errors.KAFKA_STORAGE_ERROR);
-                assertThat(cluster.clients().readValues(topic)).hasSize(acknowledged).allMatch(VALUE::equals);
+                assertThat(cluster.clients().readValues(topic))
+                        .hasSize(acknowledged)
+                        .allMatch(VALUE::equals);
 
                 Files.delete(ballast);
 
-                var resumed = eventually().until(() -> partition.produce(Batches.of(VALUE)), reply -> reply.errorCode() == 0);
+                var resumed =
+                        eventually().until(() -> partition.produce(Batches.of(VALUE)), reply -> reply.errorCode() == 0);
                 assertThat(resumed.baseOffset()).isEqualTo(acknowledged);
             }
             broker.kill();
             broker.start();
-            assertThat(cluster.clients().readValues(topic)).hasSize(acknowledged + 1).allMatch(VALUE::equals);
+            assertThat(cluster.clients().readValues(topic))
+                    .hasSize(acknowledged + 1)
+                    .allMatch(VALUE::equals);
         }
     }
 
     @Test
     void deletingATopicFreesAFullDisk() {
-        try (var cluster = Cluster.ofSize(1).set("log.dirs", disk.resolve("data")).start()) {
+        try (var cluster =
+                Cluster.ofSize(1).set("log.dirs", disk.resolve("data")).start()) {
             Topic hog = cluster.clients().createTopic(1, Map.of());
             Topic other = cluster.clients().createTopic(1, Map.of());
             try (var partition = new RawPartition(cluster.broker(1), hog)) {
@@ -85,13 +95,15 @@ class FullDiskTest {
 
             get(cluster.clients().admin().deleteTopics(List.of(hog.name())).all());
 
-            assertThat(cluster.clients().fill(other, 3)).isEqualTo(cluster.clients().readValues(other));
+            assertThat(cluster.clients().fill(other, 3))
+                    .isEqualTo(cluster.clients().readValues(other));
         }
     }
 
     @Test
     void aBrokerRestartsOnAFullDiskAndServesWhatItAcknowledged() {
-        try (var cluster = Cluster.ofSize(1).set("log.dirs", disk.resolve("data")).start()) {
+        try (var cluster =
+                Cluster.ofSize(1).set("log.dirs", disk.resolve("data")).start()) {
             Broker broker = cluster.broker(1);
             Topic topic = cluster.clients().createTopic(1, Map.of());
             int acknowledged;

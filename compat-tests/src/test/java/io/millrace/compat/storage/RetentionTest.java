@@ -1,25 +1,26 @@
 package io.millrace.compat.storage;
 
-import org.apache.kafka.clients.admin.AlterConfigOp;
+import static io.millrace.compat.harness.Patience.eventually;
+import static io.millrace.compat.harness.Patience.get;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.millrace.compat.harness.Batches;
 import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Clients;
 import io.millrace.compat.harness.CompatTest;
-import org.apache.kafka.common.record.internal.CompressionType;
-import org.apache.kafka.clients.admin.ConfigEntry;
-import org.apache.kafka.common.config.ConfigResource;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
+import io.millrace.compat.harness.RawPartition;
+import io.millrace.compat.harness.Segments;
+import io.millrace.compat.harness.Topic;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.nio.file.Path;
-import io.millrace.compat.harness.RawPartition;
-import io.millrace.compat.harness.Segments;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.record.internal.CompressionType;
 import org.junit.jupiter.api.Test;
-import io.millrace.compat.harness.Topic;
-import static org.assertj.core.api.Assertions.assertThat;
-import static io.millrace.compat.harness.Patience.eventually;
-import static io.millrace.compat.harness.Patience.get;
 
 @CompatTest
 class RetentionTest {
@@ -35,7 +36,8 @@ class RetentionTest {
 
     @Test
     void segmentsRollBySizeAndTheOldestGoOnceTheRestExceedTheLimit() {
-        Topic topic = clients.createTopic(1, Map.of("segment.bytes", "" + MEBIBYTE, "retention.bytes", "" + 2 * MEBIBYTE));
+        Topic topic =
+                clients.createTopic(1, Map.of("segment.bytes", "" + MEBIBYTE, "retention.bytes", "" + 2 * MEBIBYTE));
         try (var partition = new RawPartition(broker, topic)) {
             // Two of these fill a segment, and six are the fewest that reach the limit.
             for (int n = 0; n < 12; n++) {
@@ -45,7 +47,9 @@ class RetentionTest {
             eventually().untilAsserted(() -> assertThat(partition.startOffset()).isEqualTo(6));
         }
         assertThat(clients.readAll(topic)).extracting(ConsumerRecord::offset).containsExactly(6L, 7L, 8L, 9L, 10L, 11L);
-        eventually().untilAsserted(() -> assertThat(Segments.of(broker, topic.partition(0))).hasSize(3));
+        eventually()
+                .untilAsserted(() ->
+                        assertThat(Segments.of(broker, topic.partition(0))).hasSize(3));
     }
 
     @Test
@@ -53,13 +57,16 @@ class RetentionTest {
         Topic topic = clients.createTopic(1, Map.of("segment.ms", "60000", "retention.ms", "-1"));
         long nowMs = System.currentTimeMillis();
         try (var partition = new RawPartition(broker, topic)) {
-            partition.append(Batches.at(CompressionType.NONE, nowMs - Duration.ofHours(2).toMillis()));
+            partition.append(
+                    Batches.at(CompressionType.NONE, nowMs - Duration.ofHours(2).toMillis()));
             partition.append(Batches.at(CompressionType.NONE, nowMs));
             assertThat(Segments.of(broker, topic.partition(0))).hasSize(2);
 
             var anHour = new AlterConfigOp(new ConfigEntry("retention.ms", "3600000"), AlterConfigOp.OpType.SET);
             var resource = new ConfigResource(ConfigResource.Type.TOPIC, topic.name());
-            get(clients.admin().incrementalAlterConfigs(Map.of(resource, List.of(anHour))).all());
+            get(clients.admin()
+                    .incrementalAlterConfigs(Map.of(resource, List.of(anHour)))
+                    .all());
 
             eventually().untilAsserted(() -> assertThat(partition.startOffset()).isEqualTo(1));
         }

@@ -1,28 +1,29 @@
 package io.millrace.compat.storage;
 
-import java.util.Arrays;
-import org.junit.jupiter.api.AutoClose;
+import static java.nio.file.StandardOpenOption.APPEND;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.millrace.compat.harness.Batches;
-import org.junit.jupiter.api.BeforeEach;
 import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Clients;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
-import java.nio.file.Files;
-import java.io.IOException;
 import io.millrace.compat.harness.Load;
-import java.util.Map;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.Product;
 import io.millrace.compat.harness.RawPartition;
 import io.millrace.compat.harness.Requests;
 import io.millrace.compat.harness.Segments;
 import io.millrace.compat.harness.Slow;
+import io.millrace.compat.harness.Topic;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.Arrays;
+import java.util.Map;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
-import io.millrace.compat.harness.Topic;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.nio.file.StandardOpenOption.APPEND;
 
 @CompatTest
 @Slow
@@ -55,14 +56,20 @@ class StopAndCrashTest {
     }
 
     @Test
-    @MillraceOnly("Kafka logs errors about its own controller while it stops")
+    @MillraceOnly("Kafka logs exceptions from its own controller while it stops")
     void sigtermIsQuietEvenWithAFetchParked() {
         broker.kill();
         broker.start();
         Topic topic = clients.createTopic(1, Map.of());
         try (var partition = new RawPartition(broker, topic)) {
             partition.append(Batches.of("a"));
-            partition.client().send(Requests.fetch(topic, Requests.from(0, 1)).setMinBytes(1).setMaxWaitMs(600_000), 12);
+            partition
+                    .client()
+                    .send(
+                            Requests.fetch(topic, Requests.from(0, 1))
+                                    .setMinBytes(1)
+                                    .setMaxWaitMs(600_000),
+                            12);
 
             assertThat(broker.stop()).isIn(Broker.CLEAN_EXITS);
         }
@@ -82,7 +89,10 @@ class StopAndCrashTest {
             broker.start();
         }
         broker.kill();
-        Files.write(Segments.of(broker, topic.partition(0)).get(0), Arrays.copyOf(Batches.bytes(Batches.of("torn")), 40), APPEND);
+        Files.write(
+                Segments.of(broker, topic.partition(0)).get(0),
+                Arrays.copyOf(Batches.bytes(Batches.of("torn")), 40),
+                APPEND);
         broker.start();
 
         try (var partition = new RawPartition(broker, topic).awaitLeading()) {

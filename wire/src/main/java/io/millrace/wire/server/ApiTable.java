@@ -21,7 +21,8 @@ public final class ApiTable {
                 .map(Api::spec)
                 .sorted(Comparator.comparingInt(spec -> spec.key().id))
                 .toList();
-        routesByKey = new Route[specs.isEmpty() ? 0 : specs.get(specs.size() - 1).key().id + 1];
+        routesByKey =
+                new Route[specs.isEmpty() ? 0 : specs.get(specs.size() - 1).key().id + 1];
         for (Api<?, ?> api : apis) {
             ApiSpec spec = api.spec();
             ApiKeys key = spec.key();

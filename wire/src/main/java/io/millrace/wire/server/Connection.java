@@ -22,9 +22,7 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.BiConsumer;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -56,7 +54,6 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
 
     private final AtomicBoolean wakeScheduled = new AtomicBoolean();
     private final Runnable onWake = this::onWake;
-    private final BiConsumer<Object, @Nullable Throwable> waker = (reply, failure) -> wake();
 
     /** Set once the broker has decided to close. No request starts after that. */
     private final AtomicBoolean closing = new AtomicBoolean();
@@ -123,10 +120,6 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
         if (wakeScheduled.compareAndSet(false, true)) {
             onLoop(onWake);
         }
-    }
-
-    BiConsumer<Object, @Nullable Throwable> waker() {
-        return waker;
     }
 
     private void onWake() {

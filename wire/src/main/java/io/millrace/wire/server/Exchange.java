@@ -52,7 +52,7 @@ final class Exchange implements Call {
             result = CompletableFuture.failedFuture(failure);
         }
         if (!result.isDone()) {
-            result.whenComplete(connection.waker());
+            result.whenComplete((reply, failure) -> connection.wake());
         }
     }
 

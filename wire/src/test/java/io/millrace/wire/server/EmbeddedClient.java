@@ -1,0 +1,89 @@
+package io.millrace.wire.server;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
+import io.netty.buffer.UnpooledByteBufAllocator;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelOutboundHandlerAdapter;
+import io.netty.channel.embedded.EmbeddedChannel;
+import java.io.ByteArrayOutputStream;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A connection with no socket, on the test's thread. Closing it checks that every buffer was released. */
+final class EmbeddedClient implements AutoCloseable {
+    final EmbeddedChannel channel = new EmbeddedChannel();
+    private final UnpooledByteBufAllocator allocator = new UnpooledByteBufAllocator(true);
+    int flushes;
+
+    EmbeddedClient(Handlers handlers) {
+        this(new Dispatcher(handlers.table()), WireLimits.defaults());
+    }
+
+    EmbeddedClient(Dispatcher dispatcher, WireLimits limits) {
+        channel.config().setAllocator(allocator);
+        channel.freezeTime();
+        var address = new InetSocketAddress(InetAddress.getLoopbackAddress(), 5000);
+        channel.pipeline()
+                .addLast(new ChannelOutboundHandlerAdapter() {
+                    @Override
+                    public void flush(ChannelHandlerContext context) {
+                        flushes++;
+                        context.flush();
+                    }
+                })
+                .addLast(new Connection(channel, "PLAINTEXT", address, dispatcher, limits));
+    }
+
+    /** Delivers the bytes in one read cycle. */
+    void send(byte[]... parts) {
+        channel.writeInbound(Unpooled.wrappedBuffer(Messages.concat(parts)));
+    }
+
+    /** The frames that arrived since the last call, without their length prefixes. */
+    List<ByteBuffer> replies() {
+        channel.runPendingTasks();
+        var received = new ByteArrayOutputStream();
+        for (ByteBuf part; (part = channel.readOutbound()) != null; part.release()) {
+            received.writeBytes(ByteBufUtil.getBytes(part));
+        }
+        List<ByteBuffer> frames = new ArrayList<>();
+        for (var in = ByteBuffer.wrap(received.toByteArray()); in.hasRemaining(); ) {
+            int size = in.getInt();
+            frames.add(in.slice(in.position(), size));
+            in.position(in.position() + size);
+        }
+        return frames;
+    }
+
+    /** The correlation ids of {@link #replies}. */
+    List<Integer> answered() {
+        return replies().stream().map(frame -> frame.getInt(0)).toList();
+    }
+
+    boolean isOpen() {
+        channel.runPendingTasks();
+        return channel.isOpen();
+    }
+
+    void hangUp() {
+        channel.close().syncUninterruptibly();
+        channel.runPendingTasks();
+    }
+
+    long heldBytes() {
+        return allocator.metric().usedDirectMemory();
+    }
+
+    @Override
+    public void close() {
+        channel.finishAndReleaseAll();
+        assertThat(heldBytes()).as("bytes never released").isZero();
+    }
+}

@@ -45,6 +45,12 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <!-- For bin/bench, which also uses the HdrHistogram that Kafka's broker brings. -->
+    <dependency>
+      <groupId>info.picocli</groupId>
+      <artifactId>picocli</artifactId>
+      <scope>test</scope>
+    </dependency>
 
     <!-- Everything in runtime scope makes up the class path of Apache Kafka's broker and tools. -->
     <dependency>

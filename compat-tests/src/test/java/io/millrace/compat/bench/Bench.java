@@ -1,0 +1,94 @@
+package io.millrace.compat.bench;
+
+import io.millrace.compat.harness.Product;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+/** The command line of {@code bin/bench}. Progress goes to standard error and the table to standard output. */
+@Command(
+        name = "bin/bench",
+        description = "Runs the same loads on Millrace and on Apache Kafka, in turn, and compares the figures.",
+        footer = "%nThe exit status is 1 if a load could not be measured. docs/performance.md has the method.",
+        sortOptions = false,
+        showDefaultValues = true,
+        usageHelpWidth = 100)
+public final class Bench implements Callable<Integer> {
+    @Option(
+            names = "--loads",
+            split = ",",
+            paramLabel = "LOAD",
+            defaultValue = "startup,small,single,bulk,fsync,replicated,failover",
+            description = "The loads to run.")
+    private List<Load> loads;
+
+    @Option(
+            names = "--brokers",
+            split = ",",
+            paramLabel = "BROKER",
+            defaultValue = "millrace,kafka",
+            description = "The brokers to run them on.")
+    private List<Product> products;
+
+    @Option(names = "--runs", paramLabel = "N", description = "Timed runs of each load; a figure is their median.")
+    private int runs = 3;
+
+    @Option(names = "--seconds", paramLabel = "N", description = "The longest that a timed run lasts.")
+    private int seconds = 3;
+
+    @Option(
+            names = "--warm-up",
+            paramLabel = "N",
+            description = "Seconds of untimed load on a new broker. Each later load gets a fifth of that.")
+    private int warmUpSeconds = 20;
+
+    @Option(
+            names = "--megabytes",
+            paramLabel = "N",
+            description = "The most that a run writes, replicas included. Twice that must be free on disk.")
+    private int megabytes = 2_000;
+
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            description = "Shows this help.")
+    private boolean help;
+
+    @Spec
+    private CommandSpec spec;
+
+    public static void main(String[] args) {
+        System.exit(new CommandLine(new Bench())
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .execute(args));
+    }
+
+    @Override
+    public Integer call() throws IOException {
+        if (runs < 1 || seconds < 1 || megabytes < 1 || warmUpSeconds < 0) {
+            throw new ParameterException(
+                    spec.commandLine(), "--runs, --seconds and --megabytes must be at least 1, --warm-up at least 0");
+        }
+        var plan = new Plan(
+                EnumSet.copyOf(loads),
+                runs,
+                Duration.ofSeconds(seconds),
+                Duration.ofSeconds(warmUpSeconds),
+                megabytes * 1_000_000L);
+        var results = new Results();
+        boolean complete = true;
+        for (Product product : products) {
+            complete &= new Trial(product, plan, results).run();
+        }
+        System.out.print(new Report(plan, results).render());
+        return complete ? 0 : 1;
+    }
+}

@@ -1,0 +1,32 @@
+package io.millrace.compat.bench;
+
+import static io.millrace.compat.bench.Target.atLeastTimesKafka;
+import static io.millrace.compat.bench.Target.atMost;
+import static io.millrace.compat.bench.Target.atMostTimesKafka;
+
+/** The rows of the report. */
+enum Figure {
+    SMALL_RATE(Load.SMALL, "small, requests/s", atLeastTimesKafka(4.5)),
+    SMALL_CPU(Load.SMALL, "small, broker CPU us/request", atMostTimesKafka(0.17)),
+    SINGLE_P50(Load.SINGLE, "single, p50 us", atMostTimesKafka(0.6)),
+    SINGLE_P99(Load.SINGLE, "single, p99 us", atMostTimesKafka(0.6)),
+    BULK_PRODUCE(Load.BULK, "bulk produce, MB/s", atLeastTimesKafka(5)),
+    BULK_FETCH(Load.BULK, "bulk fetch, MB/s", atLeastTimesKafka(1.2)),
+    FSYNC_RATE(Load.FSYNC, "fsync, requests/s", atLeastTimesKafka(4)),
+    REPLICATED_RATE(Load.REPLICATED, "replicated, requests/s", atLeastTimesKafka(3)),
+    REPLICATED_P99(Load.REPLICATED, "replicated, p99 ms", atMostTimesKafka(0.5)),
+    FAILOVER_WAIT(Load.FAILOVER, "failover, longest send s", atMost(2)),
+    LAUNCH(Load.STARTUP, "launch to first reply, s", atMostTimesKafka(0.3)),
+    IDLE_MEMORY(Load.STARTUP, "resident MB, idle", atMostTimesKafka(0.4)),
+    SMALL_MEMORY(Load.SMALL, "resident MB, after small", atMostTimesKafka(0.3));
+
+    final Load load;
+    final String label;
+    final Target target;
+
+    Figure(Load load, String label, Target target) {
+        this.load = load;
+        this.label = label;
+        this.target = target;
+    }
+}

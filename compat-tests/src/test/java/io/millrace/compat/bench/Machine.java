@@ -1,0 +1,80 @@
+package io.millrace.compat.bench;
+
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import io.millrace.compat.harness.Broker;
+import io.millrace.compat.harness.ChildProcess;
+import io.millrace.compat.harness.Cluster;
+import io.millrace.compat.harness.Scratch;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.management.ManagementFactory;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+
+/** What the operating system knows of the brokers. */
+final class Machine {
+    private Machine() {}
+
+    /**
+     * Writes and deletes a file. A virtual machine's first touch of each page is slow, and whichever broker ran first
+     * would pay for it.
+     */
+    static void touchPages(long bytes) throws IOException {
+        Path path = Scratch.directory("pages").resolve("filler");
+        ByteBuffer block = ByteBuffer.allocateDirect(1024 * 1024);
+        try (var file = FileChannel.open(path, CREATE_NEW, WRITE, DELETE_ON_CLOSE)) {
+            for (long written = 0; written < bytes; ) {
+                written += file.write(block.clear());
+            }
+        }
+    }
+
+    /** User and system time of every broker so far, with its collector and compiler. */
+    static Duration cpuTime(Cluster cluster) {
+        return cluster.brokers().stream()
+                .map(broker -> ProcessHandle.of(broker.process().pid())
+                        .flatMap(process -> process.info().totalCpuDuration())
+                        .orElseThrow(() -> new IllegalStateException(broker + " has exited")))
+                .reduce(Duration.ZERO, Duration::plus);
+    }
+
+    static Duration threadCpuTime() {
+        return Duration.ofNanos(ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime());
+    }
+
+    static double residentMegabytes(Broker broker) {
+        var ps = new ProcessBuilder(
+                "ps", "-o", "rss=", "-p", Long.toString(broker.process().pid()));
+        long kibibytes =
+                Long.parseLong(ChildProcess.start("ps", ps).awaitSuccess().strip());
+        return kibibytes * 1024 / 1e6;
+    }
+
+    /** The size of all segments. Throws {@link UncheckedIOException} if a folder goes while it is being listed. */
+    static long logBytes(Cluster cluster) throws IOException {
+        long bytes = 0;
+        for (Broker broker : cluster.brokers()) {
+            try (var files = Files.walk(broker.dataDir())) {
+                bytes += files.filter(file -> file.getFileName().toString().contains(".log"))
+                        .mapToLong(file -> file.toFile().length())
+                        .sum();
+            }
+        }
+        return bytes;
+    }
+
+    static void pause(Duration time) {
+        try {
+            Thread.sleep(time.toMillis());
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new IllegalStateException(e);
+        }
+    }
+}

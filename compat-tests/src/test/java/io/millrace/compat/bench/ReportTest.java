@@ -1,0 +1,48 @@
+package io.millrace.compat.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.compat.harness.Product;
+import java.time.Duration;
+import java.util.EnumSet;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class ReportTest {
+    private final Results results = new Results();
+
+    @Test
+    void comparesMediansWithTargetsInBothDirections() {
+        add(Product.MILLRACE, Figure.SMALL_RATE, 1, 900_000, 50_000);
+        add(Product.KAFKA, Figure.SMALL_RATE, 9_000, 11_000);
+        add(Product.MILLRACE, Figure.SMALL_CPU, 9);
+        add(Product.KAFKA, Figure.SMALL_CPU, 50);
+        assertThat(rows(Load.SMALL))
+                .contains(
+                        "|small, requests/s|50,000|10,000|5.00x|>= 4.5x|met|",
+                        "|small, broker CPU us/request|9.00|50.0|0.180x|<= 0.17x|MISSED|");
+    }
+
+    @Test
+    void givesNoVerdictWithoutTheFiguresItNeeds() {
+        add(Product.MILLRACE, Figure.FSYNC_RATE, 100);
+        add(Product.MILLRACE, Figure.FAILOVER_WAIT, 2.5);
+        assertThat(rows(Load.FSYNC)).contains("|fsync, requests/s|100|-|-|>= 4x||");
+        assertThat(rows(Load.FAILOVER)).contains("|failover, longest send s|2.50|-|-|<= 2|MISSED|");
+    }
+
+    private void add(Product product, Figure figure, double... values) {
+        for (double value : values) {
+            results.add(product, figure, value);
+        }
+    }
+
+    private List<String> rows(Load load) {
+        var plan = new Plan(EnumSet.of(load), 3, Duration.ZERO, Duration.ZERO, 0);
+        return new Report(plan, results)
+                .render()
+                .replaceAll(" *\\| *", "|")
+                .lines()
+                .toList();
+    }
+}

@@ -1,0 +1,124 @@
+package io.millrace.compat.bench;
+
+import static io.millrace.compat.harness.Patience.eventually;
+import static io.millrace.compat.harness.Patience.get;
+
+import io.millrace.compat.harness.Clients;
+import io.millrace.compat.harness.Cluster;
+import io.millrace.compat.harness.Topic;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.IntStream;
+import org.HdrHistogram.Histogram;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.common.errors.RetriableException;
+
+/** One run of a produce load, on a topic of its own. Closing it gives the topic's disk space back. */
+final class Run implements AutoCloseable {
+    /** More than a broker's own logs hold, and far less than a load writes. */
+    private static final long EMPTY_ENOUGH_BYTES = 16_000_000;
+
+    private final Cluster cluster;
+    private final Shape shape;
+    private final Topic topic;
+    private final List<Integer> leaderPorts;
+    private final Histogram latenciesNs = new Histogram(Duration.ofMinutes(10).toNanos(), 3);
+
+    private List<ProduceLane> producers = List.of();
+    private Duration produceTime = Duration.ZERO;
+    private Duration fetchTime = Duration.ZERO;
+    private Duration brokerCpu = Duration.ZERO;
+    private Duration generatorCpu = Duration.ZERO;
+
+    Run(Cluster cluster, Shape shape) {
+        this.cluster = cluster;
+        this.shape = shape;
+        Clients clients = cluster.clients();
+        topic = clients.createTopic(
+                new NewTopic(Clients.uniqueName("bench"), shape.connections(), (short) shape.replicas())
+                        .configs(shape.topicSettings()));
+        leaderPorts = eventually()
+                .ignoreExceptionsInstanceOf(RetriableException.class)
+                .until(
+                        () -> clients.describe(topic.name()).partitions(),
+                        described -> described.stream()
+                                .allMatch(partition -> partition.isr().size() == shape.replicas()))
+                .stream()
+                .map(partition -> partition.leader().port())
+                .toList();
+    }
+
+    /** Produces until either limit, and returns how long that took. */
+    Duration produce(Duration maxTime, long maxBytes) {
+        long maxRequests = maxBytes / shape.replicas() / ProduceLane.batchBytes(shape);
+        var finish = new ProduceLane.Finish(maxTime, maxRequests);
+        producers = IntStream.range(0, topic.size())
+                .mapToObj(partition -> new ProduceLane(topic.id(), partition, shape, finish, latenciesNs))
+                .toList();
+        Duration brokerCpuBefore = Machine.cpuTime(cluster);
+        Duration generatorCpuBefore = Machine.threadCpuTime();
+        produceTime = Generator.drive(producers, leaderPorts);
+        generatorCpu = Machine.threadCpuTime().minus(generatorCpuBefore);
+        brokerCpu = Machine.cpuTime(cluster).minus(brokerCpuBefore);
+        return produceTime;
+    }
+
+    /** Reads back everything that was produced. */
+    void fetchAll() {
+        var fetchers = IntStream.range(0, topic.size())
+                .mapToObj(partition -> new FetchLane(
+                        topic.id(), partition, producers.get(partition).endOffset()))
+                .toList();
+        fetchTime = Generator.drive(fetchers, leaderPorts);
+    }
+
+    double requestsPerSecond() {
+        return requests() * 1e9 / produceTime.toNanos();
+    }
+
+    double brokerCpuUsPerRequest() {
+        return brokerCpu.toNanos() / 1e3 / requests();
+    }
+
+    double latencyUs(double percentile) {
+        return latenciesNs.getValueAtPercentile(percentile) / 1e3;
+    }
+
+    double producedMegabytesPerSecond() {
+        return megabytesPerSecond(produceTime);
+    }
+
+    double fetchedMegabytesPerSecond() {
+        return megabytesPerSecond(fetchTime);
+    }
+
+    /** Shows whether the generator, rather than the broker, was the limit. */
+    String cpuUse() {
+        return String.format(
+                Locale.ROOT,
+                "%,d requests in %.2f s; CPU us/request: broker %s, generator %s",
+                requests(),
+                produceTime.toNanos() / 1e9,
+                Report.number(brokerCpuUsPerRequest()),
+                Report.number(generatorCpu.toNanos() / 1e3 / requests()));
+    }
+
+    private double megabytesPerSecond(Duration time) {
+        return requests() * shape.valueBytesPerRequest() * 1e3 / time.toNanos();
+    }
+
+    private long requests() {
+        return latenciesNs.getTotalCount();
+    }
+
+    @Override
+    public void close() {
+        get(cluster.clients().admin().deleteTopics(List.of(topic.name())).all());
+        eventually()
+                .alias("the deleted topic's files to go")
+                .ignoreException(UncheckedIOException.class)
+                .until(() -> Machine.logBytes(cluster) < EMPTY_ENOUGH_BYTES);
+    }
+}

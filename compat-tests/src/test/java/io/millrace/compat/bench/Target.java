@@ -1,0 +1,44 @@
+package io.millrace.compat.bench;
+
+import java.math.BigDecimal;
+
+/** What Millrace aims for on one figure. */
+record Target(Kind kind, double bound) {
+    enum Kind {
+        RATIO_AT_LEAST,
+        RATIO_AT_MOST,
+        VALUE_AT_MOST
+    }
+
+    static Target atLeastTimesKafka(double ratio) {
+        return new Target(Kind.RATIO_AT_LEAST, ratio);
+    }
+
+    static Target atMostTimesKafka(double ratio) {
+        return new Target(Kind.RATIO_AT_MOST, ratio);
+    }
+
+    static Target atMost(double value) {
+        return new Target(Kind.VALUE_AT_MOST, value);
+    }
+
+    /** "met" or "MISSED", or nothing if a figure that it needs is NaN. */
+    String verdict(double millrace, double kafka) {
+        double margin = switch (kind) {
+            case RATIO_AT_LEAST -> millrace / kafka - bound;
+            case RATIO_AT_MOST -> bound - millrace / kafka;
+            case VALUE_AT_MOST -> bound - millrace;
+        };
+        return Double.isNaN(margin) ? "" : margin >= 0 ? "met" : "MISSED";
+    }
+
+    @Override
+    public String toString() {
+        String number = BigDecimal.valueOf(bound).stripTrailingZeros().toPlainString();
+        return switch (kind) {
+            case RATIO_AT_LEAST -> ">= " + number + "x";
+            case RATIO_AT_MOST -> "<= " + number + "x";
+            case VALUE_AT_MOST -> "<= " + number;
+        };
+    }
+}

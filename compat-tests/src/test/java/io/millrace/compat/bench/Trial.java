@@ -1,0 +1,149 @@
+package io.millrace.compat.bench;
+
+import io.millrace.compat.harness.Broker;
+import io.millrace.compat.harness.Cluster;
+import io.millrace.compat.harness.Product;
+import io.millrace.compat.harness.Tuning;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Consumer;
+
+/** Takes one product through the planned loads. Loads that need the same number of brokers share them. */
+final class Trial {
+    private static final int LATER_WARM_UP_DIVISOR = 5;
+
+    private final Product product;
+    private final Plan plan;
+    private final Results results;
+
+    private Cluster cluster;
+    private boolean warm;
+
+    Trial(Product product, Plan plan, Results results) {
+        this.product = product;
+        this.plan = plan;
+        this.results = results;
+    }
+
+    /** Returns whether every load was measured. */
+    boolean run() throws IOException {
+        if (!List.of(Load.STARTUP, Load.FAILOVER).containsAll(plan.loads())) {
+            say("touching pages");
+            Machine.touchPages(2 * plan.runBytes());
+        }
+        boolean complete = true;
+        for (Load load : plan.loads()) {
+            try {
+                measure(load);
+            } catch (RuntimeException | AssertionError failure) {
+                say(load + " FAILED: " + failure);
+                results.forget(product, load);
+                stopCluster();
+                complete = false;
+            }
+        }
+        stopCluster();
+        return complete;
+    }
+
+    private void measure(Load load) {
+        say("starting " + load);
+        switch (load) {
+            case STARTUP -> startUp();
+            case SMALL ->
+                produce(Shape.SMALL, run -> {
+                    note(Figure.SMALL_RATE, run.requestsPerSecond());
+                    note(Figure.SMALL_CPU, run.brokerCpuUsPerRequest());
+                    note(Figure.SMALL_MEMORY, Machine.residentMegabytes(cluster.broker(1)));
+                });
+            case SINGLE ->
+                produce(Shape.SINGLE, run -> {
+                    note(Figure.SINGLE_P50, run.latencyUs(50));
+                    note(Figure.SINGLE_P99, run.latencyUs(99));
+                });
+            case BULK ->
+                exercise(Shape.BULK, Run::fetchAll, run -> {
+                    note(Figure.BULK_PRODUCE, run.producedMegabytesPerSecond());
+                    note(Figure.BULK_FETCH, run.fetchedMegabytesPerSecond());
+                });
+            case FSYNC -> produce(Shape.FSYNC, run -> note(Figure.FSYNC_RATE, run.requestsPerSecond()));
+            case REPLICATED ->
+                produce(Shape.REPLICATED, run -> {
+                    note(Figure.REPLICATED_RATE, run.requestsPerSecond());
+                    note(Figure.REPLICATED_P99, run.latencyUs(99) / 1e3);
+                });
+            case FAILOVER -> note(Figure.FAILOVER_WAIT, new Failover(clusterOf(3)).longestWaitSeconds());
+        }
+    }
+
+    private void startUp() {
+        for (int i = 0; i < plan.runs(); i++) {
+            try (Cluster fresh = asShipped(1).create()) {
+                Broker broker = fresh.broker(1);
+                note(Figure.LAUNCH, Startup.secondsToFirstReply(broker));
+                note(Figure.IDLE_MEMORY, Startup.idleMegabytes(broker));
+            }
+        }
+    }
+
+    private void produce(Shape shape, Consumer<Run> report) {
+        exercise(shape, run -> {}, report);
+    }
+
+    /** Warms up, then reports each timed run. {@code afterProducing} is part of both. */
+    private void exercise(Shape shape, Consumer<Run> afterProducing, Consumer<Run> report) {
+        Cluster brokers = clusterOf(shape.replicas());
+        Duration warmUpLeft = warm ? plan.warmUp().dividedBy(LATER_WARM_UP_DIVISOR) : plan.warmUp();
+        while (warmUpLeft.toMillis() > 0) {
+            try (var run = new Run(brokers, shape)) {
+                warmUpLeft = warmUpLeft.minus(run.produce(warmUpLeft, plan.runBytes()));
+                afterProducing.accept(run);
+            }
+        }
+        warm = true;
+        for (int i = 0; i < plan.runs(); i++) {
+            try (var run = new Run(brokers, shape)) {
+                run.produce(plan.runTime(), plan.runBytes());
+                afterProducing.accept(run);
+                say("  " + run.cpuUse());
+                report.accept(run);
+            }
+        }
+    }
+
+    private Cluster clusterOf(int size) {
+        if (cluster == null || cluster.brokers().size() != size) {
+            stopCluster();
+            Cluster.Builder builder = asShipped(size);
+            if (product == Product.KAFKA) {
+                // Otherwise each run's topic stays on disk for a minute after its deletion.
+                builder.set("log.segment.delete.delay.ms", 500).set("log.initial.task.delay.ms", 0);
+            }
+            cluster = builder.start();
+            warm = false;
+        }
+        return cluster;
+    }
+
+    private Cluster.Builder asShipped(int size) {
+        return Cluster.ofSize(size).product(product).tuning(Tuning.AS_SHIPPED);
+    }
+
+    private void stopCluster() {
+        if (cluster != null) {
+            cluster.close();
+            cluster = null;
+        }
+    }
+
+    private void note(Figure figure, double value) {
+        results.add(product, figure, value);
+        say("  " + figure.label + ": " + Report.number(value));
+    }
+
+    private void say(String progress) {
+        System.err.println(product.name().toLowerCase(Locale.ROOT) + ": " + progress);
+    }
+}

@@ -93,6 +93,10 @@ public final class Image {
                 .toList();
     }
 
+    public Optional<Deletion> deletion(Uuid topicId) {
+        return Optional.ofNullable(entries.get(Keys.DELETIONS + topicId)).map(entry -> Deletion.decode(topicId, entry));
+    }
+
     /** The dynamic settings made for exactly this scope. */
     public Map<String, String> configs(ConfigScope scope) {
         return value(Keys.configs(scope)).map(ValueReader::settings).orElse(Map.of());

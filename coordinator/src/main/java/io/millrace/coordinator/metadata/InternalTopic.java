@@ -19,6 +19,7 @@ public enum InternalTopic {
     }
 
     public static Optional<InternalTopic> named(String name) {
+        if (!name.startsWith("__")) return Optional.empty();
         return Arrays.stream(values())
                 .filter(topic -> topic.topicName.equals(name))
                 .findFirst();

@@ -34,6 +34,7 @@ public final class Metadata {
     private final List<Consumer<Delta>> preparers = new CopyOnWriteArrayList<>();
     private final List<Consumer<Delta>> listeners = new CopyOnWriteArrayList<>();
     private List<Wait> waits = new ArrayList<>();
+    private boolean stopped;
     private volatile Image image = Image.EMPTY;
 
     public Metadata(MetadataStore store, Loop loop) {
@@ -67,6 +68,11 @@ public final class Metadata {
                 loop.execute(() -> advance(revision, changes));
             }
         });
+    }
+
+    /** Keeps the image as it is from now on. Call it on the loop. */
+    public void stop() {
+        stopped = true;
     }
 
     /** Completes with the first image that meets the condition, or with the latest one when time runs out. */
@@ -155,8 +161,12 @@ public final class Metadata {
     }
 
     private void advance(long revision, List<Change> changes) {
+        if (stopped) return;
+        // If this step throws it must be the last, or the next would be applied across a gap.
+        stopped = true;
         Delta delta = ImageBuilder.apply(image, revision, changes);
         preparers.forEach(preparer -> preparer.accept(delta));
+        stopped = false;
         image = delta.after();
         listeners.forEach(listener -> listener.accept(delta));
 

@@ -1,0 +1,70 @@
+package io.millrace.coordinator.controller;
+
+import static io.millrace.coordinator.metadata.PartitionState.NO_LEADER;
+
+import io.millrace.coordinator.metadata.LogReport;
+import io.millrace.coordinator.metadata.PartitionState;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.IntPredicate;
+
+/** The ways to choose a partition's leader. Each gives the state after the election, if it can be held. */
+public final class Elections {
+    private Elections() {}
+
+    /** Loses nothing: an in-sync replica, else an eligible one, else the most complete of enough logs. */
+    public static Optional<PartitionState> clean(PartitionState state, IntPredicate live) {
+        if (!state.isr().isEmpty()) return first(state.isr(), live).map(state::ledBy);
+        Optional<Integer> leader = state.eligible().isEmpty() ? recovered(state, live) : first(state.eligible(), live);
+        return leader.map(nodeId -> state.withIsr(id -> id == nodeId).ledBy(nodeId));
+    }
+
+    /** Gives the lead back to the first replica, if it is in sync. */
+    public static Optional<PartitionState> preferred(PartitionState state, IntPredicate live) {
+        return first(state.replicas().subList(0, 1), live.and(state.isr()::contains))
+                .map(state::ledBy);
+    }
+
+    /** May lose committed records: the most complete log that is known of, else any live replica. */
+    public static Optional<PartitionState> unclean(PartitionState state, IntPredicate live) {
+        return mostComplete(liveReports(state, live))
+                .or(() -> first(state.lastSufficientIsr(), live))
+                .or(() -> first(state.replicas(), live))
+                .map(state::ledUncleanlyBy);
+    }
+
+    static PartitionState leaderless(PartitionState state) {
+        return state.leader() == NO_LEADER ? state : state.ledBy(NO_LEADER);
+    }
+
+    static boolean awaitsReports(PartitionState state, IntPredicate live) {
+        return first(state.lastSufficientIsr(), live.and(state::awaitsReportFrom))
+                .isPresent();
+    }
+
+    /**
+     * Every member of the last sufficient ISR was given every committed record, and the promise allows fewer than
+     * {@code minIsr} of them to lose any. So among that many, one log is complete, and the best is at least as good.
+     */
+    private static Optional<Integer> recovered(PartitionState state, IntPredicate live) {
+        List<Integer> candidates = state.lastSufficientIsr();
+        if (candidates.size() == 1) return first(candidates, live);
+        List<LogReport> reports = liveReports(state, live);
+        boolean enough = reports.size() >= Math.min(state.minIsr(), candidates.size());
+        return enough && !awaitsReports(state, live) ? mostComplete(reports) : Optional.empty();
+    }
+
+    private static List<LogReport> liveReports(PartitionState state, IntPredicate live) {
+        return state.reports().stream()
+                .filter(report -> live.test(report.nodeId()))
+                .toList();
+    }
+
+    private static Optional<Integer> mostComplete(List<LogReport> reports) {
+        return reports.stream().max(LogReport.BY_COMPLETENESS).map(LogReport::nodeId);
+    }
+
+    private static Optional<Integer> first(List<Integer> nodeIds, IntPredicate test) {
+        return nodeIds.stream().filter(test::test).findFirst();
+    }
+}

@@ -1,0 +1,75 @@
+package io.millrace.coordinator.controller;
+
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.Incarnation;
+import io.millrace.coordinator.metadata.InternalTopic;
+import io.millrace.coordinator.metadata.PartitionState;
+import io.millrace.coordinator.metadata.Placement;
+import io.millrace.coordinator.metadata.Topic;
+import io.millrace.coordinator.metadata.TopicPolicy;
+import java.util.Optional;
+
+/** Works out what each partition's state should be, given one image. */
+final class PartitionReview {
+    private final Image image;
+    private final Roster roster;
+    private final TopicPolicy policy;
+    private final Placement placement;
+
+    PartitionReview(Image image, Roster roster, TopicPolicy policy) {
+        this.image = image;
+        this.roster = roster;
+        this.policy = policy;
+        this.placement = new Placement(image.brokers());
+    }
+
+    PartitionState desired(Topic topic, int partition) {
+        PartitionState state = withoutDoubtfulLogs(withoutAbsentees(image.partition(topic, partition)));
+        if (!state.isr().contains(state.leader())) state = elected(topic, state);
+        // With no leader nothing can commit under a new minimum, and the eligible replicas are the way back.
+        return state.hasLeader() ? withPolicyMinIsr(topic, grown(topic, partition, state)) : state;
+    }
+
+    private PartitionState withoutAbsentees(PartitionState state) {
+        boolean hasSuccessor = state.isr().stream().anyMatch(roster::isLive);
+        return state.withIsr(id -> state.isr().contains(id)
+                && switch (roster.standing(id)) {
+                    case LIVE, AWAITED -> true;
+                    case LEAVING -> id == state.leader() && !hasSuccessor;
+                    case GONE -> false;
+                });
+    }
+
+    private PartitionState withoutDoubtfulLogs(PartitionState state) {
+        for (Incarnation applicant : roster.applicants()) {
+            if (!roster.isWhole(applicant)) state = state.distrusting(applicant.nodeId());
+            if (roster.hasOtherDisks(applicant)) state = state.writingOff(applicant.nodeId());
+        }
+        return state;
+    }
+
+    private PartitionState elected(Topic topic, PartitionState state) {
+        boolean mayBeUnclean = state.isr().isEmpty()
+                && policy.allowsUncleanElection(image, topic)
+                && !Elections.awaitsReports(state, roster::isLive);
+        return Elections.clean(state, roster::isLive)
+                .or(() -> mayBeUnclean ? Elections.unclean(state, roster::isLive) : Optional.empty())
+                .orElseGet(() -> Elections.leaderless(state));
+    }
+
+    /** One replica at a time, once the others are in sync, so that the minimum never outruns the ISR. */
+    private PartitionState grown(Topic topic, int partition, PartitionState state) {
+        int target =
+                InternalTopic.named(topic.name()).map(policy::targetReplicas).orElse(0);
+        if (state.replicas().size() >= target || !state.isr().equals(state.replicas())) return state;
+        return placement
+                .oneMore(state.replicas(), partition)
+                .map(state::withReplica)
+                .orElse(state);
+    }
+
+    private PartitionState withPolicyMinIsr(Topic topic, PartitionState state) {
+        int minIsr = policy.minIsr(image, topic, state.replicas().size());
+        return minIsr == state.minIsr() ? state : state.withMinIsr(minIsr);
+    }
+}

@@ -1,0 +1,124 @@
+package io.millrace.coordinator.membership;
+
+import static io.millrace.coordinator.store.Entry.NO_LEASE;
+
+import io.millrace.coordinator.metadata.Draft;
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.Incarnation;
+import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.coordinator.metadata.Registration;
+import io.millrace.coordinator.metadata.Registration.Intent;
+import io.millrace.coordinator.metadata.UnusableMetadata;
+import io.millrace.coordinator.runtime.Loop;
+import io.millrace.coordinator.store.MetadataStore;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+
+/**
+ * Keeps this broker registered under its present lease, and stands for controller when there is none. Each step is
+ * decided afresh from the image, so a write whose result is unclear needs no care. Owned by the metadata loop.
+ */
+public final class Membership {
+    private static final Duration RETRY_DELAY = Duration.ofMillis(200);
+
+    private final Incarnation self;
+    private final Metadata metadata;
+    private final MetadataStore store;
+    private final LeaseKeeper lease;
+    private final Loop loop;
+    private final Supplier<String> newClusterId;
+    private final long patienceEndsNs;
+
+    private Intent intent = Intent.SERVING;
+    private boolean stepUnderWay;
+    private boolean wasRegistered;
+
+    /**
+     * Makes a membership that acts whenever it is told to {@link #reconcile}.
+     *
+     * @param patience how long another's registration of this node id may last before it is taken for a running broker's
+     */
+    public Membership(
+            Incarnation self,
+            Metadata metadata,
+            MetadataStore store,
+            LeaseKeeper lease,
+            Loop loop,
+            Supplier<String> newClusterId,
+            Duration patience) {
+        this.self = self;
+        this.metadata = metadata;
+        this.store = store;
+        this.lease = lease;
+        this.loop = loop;
+        this.newClusterId = newClusterId;
+        this.patienceEndsNs = loop.nowNs() + patience.toNanos();
+    }
+
+    /** Asks the controller to move this broker's duties, and hands that role over if it has it. */
+    public void leave() {
+        intent = Intent.LEAVING;
+        reconcile();
+    }
+
+    /** Takes the next step, if one is due. Call it after each image and each new lease, but not before the first image. */
+    public void reconcile() {
+        Image image = metadata.image();
+        long leaseId = lease.leaseId();
+        if (stepUnderWay || leaseId == NO_LEASE) return;
+
+        Registration registered = image.brokers().registration(self.nodeId()).orElse(null);
+        if (image.clusterId().isEmpty()) {
+            write(new Draft(image).putClusterId(newClusterId.get()));
+        } else if (registered != null && !registered.incarnation().equals(self)) {
+            displace(registered);
+        } else if (registered == null || registered.leaseId() != leaseId || registered.intent() != intent) {
+            write(new Draft(image).register(self, intent, leaseId));
+        } else {
+            wasRegistered = true;
+            reconcileControllerRole(image, registered);
+        }
+    }
+
+    private void reconcileControllerRole(Image image, Registration registered) {
+        boolean wantsRole = intent == Intent.SERVING || image.brokers().live().isEmpty();
+        if (image.controllerId().isEmpty()) {
+            if (wantsRole) write(new Draft(image).claimController(registered));
+        } else if (image.controllerId().getAsInt() == self.nodeId() && !wantsRole) {
+            write(new Draft(image).releaseController());
+        }
+    }
+
+    private void displace(Registration other) {
+        Incarnation rival = other.incarnation();
+        // We hold its ports and the lock on its directories, so that process is dead and its lease need not run out.
+        boolean isPredecessor = rival.directoryIds().equals(self.directoryIds())
+                && rival.endpoints().equals(self.endpoints());
+        if (isPredecessor && !wasRegistered) {
+            step(store.revokeLease(other.leaseId()));
+        } else if (wasRegistered || loop.nowNs() - patienceEndsNs > 0) {
+            throw new UnusableMetadata("node.id " + self.nodeId() + " is in use by the running broker at "
+                    + rival.endpoints().get(0).address() + ": give each broker its own node.id");
+        } else {
+            loop.schedule(RETRY_DELAY, this::reconcile);
+        }
+    }
+
+    private void write(Draft draft) {
+        step(store.commit(draft.transaction()));
+    }
+
+    /** Whatever the store answers, the next step is decided from a later image or, failing that, after a pause. */
+    private void step(CompletableFuture<?> request) {
+        stepUnderWay = true;
+        long decidedAt = metadata.image().revision();
+        loop.await(
+                request,
+                (answer, failure) -> loop.await(
+                        metadata.await(image -> image.revision() > decidedAt, RETRY_DELAY), (image, never) -> {
+                            stepUnderWay = false;
+                            reconcile();
+                        }));
+    }
+}

@@ -69,13 +69,17 @@ public final class InternalTopics {
         switch (topic) {
             case OFFSETS -> {
                 settings.put(COMPRESSION_TYPE.name(), "producer");
-                settings.put(SEGMENT_BYTES.name(), config.get(OFFSETS_SEGMENT_BYTES).toString());
+                settings.put(
+                        SEGMENT_BYTES.name(), config.get(OFFSETS_SEGMENT_BYTES).toString());
             }
             case TRANSACTIONS -> {
                 settings.put(COMPRESSION_TYPE.name(), "uncompressed");
-                settings.put(SEGMENT_BYTES.name(), config.get(TRANSACTION_SEGMENT_BYTES).toString());
+                settings.put(
+                        SEGMENT_BYTES.name(),
+                        config.get(TRANSACTION_SEGMENT_BYTES).toString());
                 settings.put(UNCLEAN_ELECTION.name(), "false");
-                config.find(TRANSACTION_MIN_ISR).ifPresent(min -> settings.put(MIN_INSYNC_REPLICAS.name(), min.toString()));
+                config.find(TRANSACTION_MIN_ISR)
+                        .ifPresent(min -> settings.put(MIN_INSYNC_REPLICAS.name(), min.toString()));
             }
         }
         return settings;

@@ -7,6 +7,7 @@ import io.millrace.log.disk.Disk;
 import io.millrace.log.disk.LocalDisk;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.StartupException;
+import io.millrace.server.node.Home;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -27,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * {@link #open}; then {@link #adopt}, once the metadata store has named its cluster. Every refusal is a {@link
  * StartupException}.
  */
-public final class DataDirectory implements Closeable {
+public final class DataDirectory implements Home, Closeable {
     private static final String IDENTITY_FILE = "millrace.identity";
     private static final String LOCK_FILE = ".lock";
 
@@ -76,21 +77,23 @@ public final class DataDirectory implements Closeable {
         }
     }
 
+    @Override
     public Path path() {
         return config.logDir();
     }
 
-    /** Empty until the directory has been adopted by a cluster. */
+    @Override
     public Optional<String> clusterId() {
         return Optional.ofNullable(clusterId);
     }
 
     /** Tells this directory from an emptied one at the same path. It lasts from {@link #adopt} on. */
+    @Override
     public UUID directoryId() {
         return directoryId;
     }
 
-    /** Binds a new directory to a cluster for good, or checks that an old one is that cluster's. */
+    @Override
     public void adopt(String storeClusterId) {
         if (clusterId == null) {
             var identity = new Identity(storeClusterId, config.nodeId(), directoryId, config.clustered());
@@ -101,8 +104,12 @@ public final class DataDirectory implements Closeable {
             }
             clusterId = storeClusterId;
         } else if (!clusterId.equals(storeClusterId)) {
-            String fix = config.clustered() ? "Check etcd.endpoints and etcd.prefix" : "Restore its metadata from a backup";
-            throw refusal(path(), "belongs to cluster " + clusterId + ", but the metadata is of cluster " + storeClusterId, fix);
+            String fix =
+                    config.clustered() ? "Check etcd.endpoints and etcd.prefix" : "Restore its metadata from a backup";
+            throw refusal(
+                    path(),
+                    "belongs to cluster " + clusterId + ", but the metadata is of cluster " + storeClusterId,
+                    fix);
         }
     }
 
@@ -198,7 +205,8 @@ public final class DataDirectory implements Closeable {
     }
 
     private static StartupException unusable(Path path, IOException cause) {
-        String reason = cause instanceof AccessDeniedException ? "no permission for " + cause.getMessage() : cause.getMessage();
+        String reason =
+                cause instanceof AccessDeniedException ? "no permission for " + cause.getMessage() : cause.getMessage();
         return new StartupException("Cannot use the data directory " + path + ": " + reason + ".", cause);
     }
 }

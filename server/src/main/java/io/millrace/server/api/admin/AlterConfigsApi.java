@@ -13,7 +13,8 @@ import org.apache.kafka.common.message.AlterConfigsResponseData.AlterConfigsReso
 import org.apache.kafka.common.protocol.ApiKeys;
 
 /** AlterConfigs, which replaces all of a resource's settings: one that is left out goes back to its default. */
-record AlterConfigsApi(Metadata metadata, ResourceTypes types) implements Api<AlterConfigsRequestData, AlterConfigsResponseData> {
+record AlterConfigsApi(Metadata metadata, ResourceTypes types)
+        implements Api<AlterConfigsRequestData, AlterConfigsResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.ALTER_CONFIGS, 0, 2);
@@ -21,7 +22,8 @@ record AlterConfigsApi(Metadata metadata, ResourceTypes types) implements Api<Al
 
     @Override
     public CompletableFuture<AlterConfigsResponseData> handle(AlterConfigsRequestData request, Call call) {
-        var distinct = new Distinct<>(request.resources(), resource -> List.of(resource.resourceType(), resource.resourceName()));
+        var distinct = new Distinct<>(
+                request.resources(), resource -> List.of(resource.resourceType(), resource.resourceName()));
         Edits.Plan<AlterConfigsResource, AlterConfigsResourceResponse> plan = (resource, image, draft) -> {
             distinct.checkNamedOnce(resource);
             var alteration = new Alteration(types.of(resource.resourceType()), resource.resourceName(), image, draft);
@@ -30,11 +32,18 @@ record AlterConfigsApi(Metadata metadata, ResourceTypes types) implements Api<Al
             alteration.finish(request.validateOnly());
             return answer(resource).setErrorMessage(null);
         };
-        return Edits.apply(metadata, distinct.items(), plan, (resource, refusal) -> answer(resource).setErrorCode(refusal.code()).setErrorMessage(refusal.getMessage()))
+        return Edits.apply(
+                        metadata,
+                        distinct.items(),
+                        plan,
+                        (resource, refusal) ->
+                                answer(resource).setErrorCode(refusal.code()).setErrorMessage(refusal.getMessage()))
                 .thenApply(new AlterConfigsResponseData()::setResponses);
     }
 
     private static AlterConfigsResourceResponse answer(AlterConfigsResource resource) {
-        return new AlterConfigsResourceResponse().setResourceType(resource.resourceType()).setResourceName(resource.resourceName());
+        return new AlterConfigsResourceResponse()
+                .setResourceType(resource.resourceType())
+                .setResourceName(resource.resourceName());
     }
 }

@@ -14,7 +14,8 @@ final class Assignments {
     static void checkPartitionCount(int count) {
         if (count < 1 || count > Topic.MAX_PARTITIONS) {
             throw new Refusal(
-                    Errors.INVALID_PARTITIONS, "A topic has 1 to " + Topic.MAX_PARTITIONS + " partitions, not " + count + ".");
+                    Errors.INVALID_PARTITIONS,
+                    "A topic has 1 to " + Topic.MAX_PARTITIONS + " partitions, not " + count + ".");
         }
     }
 
@@ -66,6 +67,7 @@ final class Assignments {
     }
 
     private static Refusal invalid(List<Integer> replicas, String reason) {
-        return new Refusal(Errors.INVALID_REPLICA_ASSIGNMENT, "An assignment is not valid, as " + reason + ": " + replicas + ".");
+        return new Refusal(
+                Errors.INVALID_REPLICA_ASSIGNMENT, "An assignment is not valid, as " + reason + ": " + replicas + ".");
     }
 }

@@ -43,7 +43,8 @@ final class AutoCreation {
         List<String> ordinary = new ArrayList<>();
         List<CompletableFuture<?>> internal = new ArrayList<>();
         for (String name : new Distinct<>(missing, TopicNames::unified).items()) {
-            InternalTopic.named(name).ifPresentOrElse(topic -> internal.add(internalTopics.ensure(topic)), () -> ordinary.add(name));
+            InternalTopic.named(name)
+                    .ifPresentOrElse(topic -> internal.add(internalTopics.ensure(topic)), () -> ordinary.add(name));
         }
         Edits.Plan<String, Map.Entry<String, Errors>> plan = (name, image, draft) -> {
             draft.putTopic(creator.plan(TopicCreator.withDefaults(name), image, draft));
@@ -53,11 +54,14 @@ final class AutoCreation {
         var answered = new CompletableFuture<Map<String, Errors>>();
         var timer = loop.schedule(() -> answered.complete(Map.of()), MAX_WAIT_MS, MILLISECONDS);
         Edits.apply(metadata, firstFew, plan, this::refused)
-                .thenCombine(CompletableFuture.allOf(internal.toArray(CompletableFuture<?>[]::new)), (errors, ensured) -> errors)
+                .thenCombine(
+                        CompletableFuture.allOf(internal.toArray(CompletableFuture<?>[]::new)),
+                        (errors, ensured) -> errors)
                 .thenAcceptAsync(
                         errors -> {
                             timer.cancel(false);
-                            answered.complete(errors.stream().collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
+                            answered.complete(
+                                    errors.stream().collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
                         },
                         loop);
         return answered;
@@ -72,6 +76,7 @@ final class AutoCreation {
         if (!lastWarning.getAndSet(reason).equals(reason)) {
             LOG.warn("Cannot create the topic {} for a client that asked for it. {}", name, reason);
         }
-        return Map.entry(name, refusal.error() == Errors.REQUEST_TIMED_OUT ? Errors.LEADER_NOT_AVAILABLE : refusal.error());
+        return Map.entry(
+                name, refusal.error() == Errors.REQUEST_TIMED_OUT ? Errors.LEADER_NOT_AVAILABLE : refusal.error());
     }
 }

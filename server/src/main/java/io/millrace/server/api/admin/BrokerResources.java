@@ -15,7 +15,9 @@ import org.apache.kafka.common.protocol.Errors;
 record BrokerResources(BrokerConfig config) implements Resources {
     @Override
     public List<String> names(Image image) {
-        return image.brokers().reachable().stream().map(broker -> Integer.toString(broker.nodeId())).toList();
+        return image.brokers().reachable().stream()
+                .map(broker -> Integer.toString(broker.nodeId()))
+                .toList();
     }
 
     @Override
@@ -49,7 +51,8 @@ record BrokerResources(BrokerConfig config) implements Resources {
         if (!name.isEmpty() && !name.equals(Integer.toString(config.nodeId()))) {
             throw new Refusal(
                     Errors.INVALID_REQUEST,
-                    "This is broker " + config.nodeId() + ", and a request for broker '" + name + "' must go to that broker.");
+                    "This is broker " + config.nodeId() + ", and a request for broker '" + name
+                            + "' must go to that broker.");
         }
         return new ConfigScope(ConfigScope.Kind.BROKER, name);
     }

@@ -30,7 +30,8 @@ final class ClusterView {
         this.image = image;
         for (Registration broker : image.brokers().reachable()) {
             broker.endpoint(listenerName)
-                    .ifPresent(endpoint -> nodes.put(broker.nodeId(), new Node(broker.nodeId(), endpoint, broker.rack())));
+                    .ifPresent(
+                            endpoint -> nodes.put(broker.nodeId(), new Node(broker.nodeId(), endpoint, broker.rack())));
         }
     }
 
@@ -68,6 +69,8 @@ final class ClusterView {
     }
 
     List<Integer> offline(PartitionState partition) {
-        return partition.replicas().stream().filter(replica -> !reaches(replica)).toList();
+        return partition.replicas().stream()
+                .filter(replica -> !reaches(replica))
+                .toList();
     }
 }

@@ -17,7 +17,8 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
 /** CreatePartitions. Its versions differ only in encoding and throttling. */
-record CreatePartitionsApi(Metadata metadata) implements Api<CreatePartitionsRequestData, CreatePartitionsResponseData> {
+record CreatePartitionsApi(Metadata metadata)
+        implements Api<CreatePartitionsRequestData, CreatePartitionsResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.CREATE_PARTITIONS, 0, 3);
@@ -27,7 +28,8 @@ record CreatePartitionsApi(Metadata metadata) implements Api<CreatePartitionsReq
     public CompletableFuture<CreatePartitionsResponseData> handle(CreatePartitionsRequestData request, Call call) {
         var distinct = new Distinct<>(request.topics(), CreatePartitionsTopic::name);
         List<CreatePartitionsTopic> wishes = distinct.items();
-        long partitions = wishes.stream().mapToLong(wish -> Math.max(1, wish.count())).sum();
+        long partitions =
+                wishes.stream().mapToLong(wish -> Math.max(1, wish.count())).sum();
 
         Edits.Plan<CreatePartitionsTopic, CreatePartitionsTopicResult> plan = (wish, image, draft) -> {
             distinct.checkNamedOnce(wish);
@@ -47,7 +49,8 @@ record CreatePartitionsApi(Metadata metadata) implements Api<CreatePartitionsReq
         if (topic.isInternal()) {
             throw new Refusal(
                     Errors.INVALID_REQUEST,
-                    topic.name() + " keeps its partition count, which decides where each group or transaction is stored.");
+                    topic.name()
+                            + " keeps its partition count, which decides where each group or transaction is stored.");
         }
         if (wish.count() <= topic.partitionCount()) {
             throw new Refusal(
@@ -68,10 +71,17 @@ record CreatePartitionsApi(Metadata metadata) implements Api<CreatePartitionsReq
                     "There are " + wish.assignments().size() + " assignment(s) for " + more + " new partition(s).");
         }
         return Assignments.checked(
-                image, wish.assignments().stream().map(CreatePartitionsAssignment::brokerIds).toList(), replicas);
+                image,
+                wish.assignments().stream()
+                        .map(CreatePartitionsAssignment::brokerIds)
+                        .toList(),
+                replicas);
     }
 
     private static CreatePartitionsTopicResult refused(CreatePartitionsTopic wish, Refusal refusal) {
-        return new CreatePartitionsTopicResult().setName(wish.name()).setErrorCode(refusal.code()).setErrorMessage(refusal.getMessage());
+        return new CreatePartitionsTopicResult()
+                .setName(wish.name())
+                .setErrorCode(refusal.code())
+                .setErrorMessage(refusal.getMessage());
     }
 }

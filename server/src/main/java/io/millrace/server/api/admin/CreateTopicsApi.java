@@ -19,7 +19,8 @@ import org.apache.kafka.common.message.CreateTopicsResponseData.CreatableTopicRe
 import org.apache.kafka.common.protocol.ApiKeys;
 
 /** CreateTopics. v4 allows -1 for the defaults, v5 adds the counts and settings to the reply, v7 the topic id. */
-record CreateTopicsApi(Metadata metadata, TopicCreator creator) implements Api<CreateTopicsRequestData, CreateTopicsResponseData> {
+record CreateTopicsApi(Metadata metadata, TopicCreator creator)
+        implements Api<CreateTopicsRequestData, CreateTopicsResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.CREATE_TOPICS, 2, 7);
@@ -29,7 +30,9 @@ record CreateTopicsApi(Metadata metadata, TopicCreator creator) implements Api<C
     public CompletableFuture<CreateTopicsResponseData> handle(CreateTopicsRequestData request, Call call) {
         var distinct = new Distinct<>(request.topics(), CreatableTopic::name);
         List<CreatableTopic> wishes = distinct.items();
-        long partitions = wishes.stream().mapToLong(wish -> Math.max(1, creator.partitionCount(wish))).sum();
+        long partitions = wishes.stream()
+                .mapToLong(wish -> Math.max(1, creator.partitionCount(wish)))
+                .sum();
         Map<String, String> firstSpellings = new HashMap<>();
         wishes.forEach(wish -> firstSpellings.putIfAbsent(TopicNames.unified(wish.name()), wish.name()));
 
@@ -70,6 +73,9 @@ record CreateTopicsApi(Metadata metadata, TopicCreator creator) implements Api<C
     }
 
     private static CreatableTopicResult refused(CreatableTopic wish, Refusal refusal) {
-        return new CreatableTopicResult().setName(wish.name()).setErrorCode(refusal.code()).setErrorMessage(refusal.getMessage());
+        return new CreatableTopicResult()
+                .setName(wish.name())
+                .setErrorCode(refusal.code())
+                .setErrorMessage(refusal.getMessage());
     }
 }

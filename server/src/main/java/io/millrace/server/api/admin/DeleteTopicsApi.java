@@ -21,7 +21,8 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
 /** DeleteTopics. v3 adds an error for deletion being turned off, v5 error messages, v6 deletion by topic id. */
-record DeleteTopicsApi(Metadata metadata, boolean enabled) implements Api<DeleteTopicsRequestData, DeleteTopicsResponseData> {
+record DeleteTopicsApi(Metadata metadata, boolean enabled)
+        implements Api<DeleteTopicsRequestData, DeleteTopicsResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.DELETE_TOPICS, 1, 6);
@@ -32,9 +33,14 @@ record DeleteTopicsApi(Metadata metadata, boolean enabled) implements Api<Delete
         short version = call.version();
         List<DeleteTopicState> asked = version >= 6
                 ? request.topics()
-                : request.topicNames().stream().map(name -> new DeleteTopicState().setName(name)).toList();
+                : request.topicNames().stream()
+                        .map(name -> new DeleteTopicState().setName(name))
+                        .toList();
         var distinct = new Distinct<>(asked, target -> target.name() == null ? target.topicId() : target.name());
-        Set<String> names = asked.stream().map(DeleteTopicState::name).filter(Objects::nonNull).collect(Collectors.toSet());
+        Set<String> names = asked.stream()
+                .map(DeleteTopicState::name)
+                .filter(Objects::nonNull)
+                .collect(Collectors.toSet());
 
         Edits.Plan<DeleteTopicState, DeletableTopicResult> plan = (target, image, draft) -> {
             if (!enabled) {
@@ -45,19 +51,22 @@ record DeleteTopicsApi(Metadata metadata, boolean enabled) implements Api<Delete
             distinct.checkNamedOnce(target);
             Topic topic = find(target, image, draft);
             if (target.name() == null && names.contains(topic.name())) {
-                throw new Refusal(Errors.INVALID_REQUEST, topic.name() + " is named twice in one request, once by its id.");
+                throw new Refusal(
+                        Errors.INVALID_REQUEST, topic.name() + " is named twice in one request, once by its id.");
             }
             if (topic.isInternal()) {
-                throw new Refusal(Errors.INVALID_REQUEST, topic.name() + " holds the brokers' own state and cannot be deleted.");
+                throw new Refusal(
+                        Errors.INVALID_REQUEST, topic.name() + " holds the brokers' own state and cannot be deleted.");
             }
             draft.deleteTopic(topic);
             return new DeletableTopicResult().setName(topic.name()).setTopicId(topic.id());
         };
-        return Edits.apply(metadata, distinct.items(), plan, DeleteTopicsApi::refused).thenApply(results -> {
-            var response = new DeleteTopicsResponseData();
-            response.responses().addAll(results);
-            return response;
-        });
+        return Edits.apply(metadata, distinct.items(), plan, DeleteTopicsApi::refused)
+                .thenApply(results -> {
+                    var response = new DeleteTopicsResponseData();
+                    response.responses().addAll(results);
+                    return response;
+                });
     }
 
     private static Topic find(DeleteTopicState target, Image image, Draft draft) {
@@ -67,7 +76,8 @@ record DeleteTopicsApi(Metadata metadata, boolean enabled) implements Api<Delete
         return target.name() != null
                 ? TopicNames.existing(target.name(), image, draft)
                 : image.topic(target.topicId())
-                        .orElseThrow(() -> new Refusal(Errors.UNKNOWN_TOPIC_ID, "No topic has the id " + target.topicId() + "."));
+                        .orElseThrow(() ->
+                                new Refusal(Errors.UNKNOWN_TOPIC_ID, "No topic has the id " + target.topicId() + "."));
     }
 
     private static DeletableTopicResult refused(DeleteTopicState target, Refusal refusal) {

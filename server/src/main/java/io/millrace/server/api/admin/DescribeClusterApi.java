@@ -29,7 +29,9 @@ record DescribeClusterApi(Metadata metadata) implements Api<DescribeClusterReque
     public CompletableFuture<DescribeClusterResponseData> handle(DescribeClusterRequestData request, Call call) {
         var response = new DescribeClusterResponseData();
         if (request.endpointType() != BROKERS) {
-            Errors error = request.endpointType() == CONTROLLERS ? Errors.MISMATCHED_ENDPOINT_TYPE : Errors.UNSUPPORTED_ENDPOINT_TYPE;
+            Errors error = request.endpointType() == CONTROLLERS
+                    ? Errors.MISMATCHED_ENDPOINT_TYPE
+                    : Errors.UNSUPPORTED_ENDPOINT_TYPE;
             return completedFuture(response.setErrorCode(error.code())
                     .setErrorMessage("Millrace has only broker endpoints. Use --bootstrap-server."));
         }
@@ -40,7 +42,8 @@ record DescribeClusterApi(Metadata metadata) implements Api<DescribeClusterReque
             for (Incarnation known : cluster.image().brokers().admitted()) {
                 known.endpoint(listener)
                         .filter(endpoint -> !cluster.reaches(known.nodeId()))
-                        .map(endpoint -> broker(new Node(known.nodeId(), endpoint, known.rack())).setIsFenced(true))
+                        .map(endpoint -> broker(new Node(known.nodeId(), endpoint, known.rack()))
+                                .setIsFenced(true))
                         .ifPresent(response.brokers()::add);
             }
         }
@@ -51,6 +54,10 @@ record DescribeClusterApi(Metadata metadata) implements Api<DescribeClusterReque
     }
 
     private static DescribeClusterBroker broker(Node node) {
-        return new DescribeClusterBroker().setBrokerId(node.id()).setHost(node.host()).setPort(node.port()).setRack(node.rack());
+        return new DescribeClusterBroker()
+                .setBrokerId(node.id())
+                .setHost(node.host())
+                .setPort(node.port())
+                .setRack(node.rack());
     }
 }

@@ -20,7 +20,8 @@ import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfi
 import org.apache.kafka.common.protocol.ApiKeys;
 
 /** DescribeConfigs. v3 adds each setting's type and documentation. A resource that is named twice is answered once. */
-record DescribeConfigsApi(Metadata metadata, ResourceTypes types) implements Api<DescribeConfigsRequestData, DescribeConfigsResponseData> {
+record DescribeConfigsApi(Metadata metadata, ResourceTypes types)
+        implements Api<DescribeConfigsRequestData, DescribeConfigsResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.DESCRIBE_CONFIGS, 1, 4);
@@ -29,17 +30,25 @@ record DescribeConfigsApi(Metadata metadata, ResourceTypes types) implements Api
     @Override
     public CompletableFuture<DescribeConfigsResponseData> handle(DescribeConfigsRequestData request, Call call) {
         Image image = metadata.image();
-        var resources = new Distinct<>(request.resources(), resource -> List.of(resource.resourceType(), resource.resourceName()));
+        var resources = new Distinct<>(
+                request.resources(), resource -> List.of(resource.resourceType(), resource.resourceName()));
         return completedFuture(new DescribeConfigsResponseData()
-                .setResults(resources.items().stream().map(resource -> describe(resource, image, request)).toList()));
+                .setResults(resources.items().stream()
+                        .map(resource -> describe(resource, image, request))
+                        .toList()));
     }
 
-    private DescribeConfigsResult describe(DescribeConfigsResource resource, Image image, DescribeConfigsRequestData request) {
-        var result = new DescribeConfigsResult().setResourceType(resource.resourceType()).setResourceName(resource.resourceName());
+    private DescribeConfigsResult describe(
+            DescribeConfigsResource resource, Image image, DescribeConfigsRequestData request) {
+        var result = new DescribeConfigsResult()
+                .setResourceType(resource.resourceType())
+                .setResourceName(resource.resourceName());
         List<String> wanted = resource.configurationKeys();
         try {
             return result.setConfigs(types.of(resource.resourceType()).describe(resource.resourceName(), image).stream()
-                    .filter(view -> wanted == null || wanted.isEmpty() || wanted.contains(view.setting().name()))
+                    .filter(view -> wanted == null
+                            || wanted.isEmpty()
+                            || wanted.contains(view.setting().name()))
                     .map(view -> entry(view, request))
                     .toList());
         } catch (Refusal refusal) {

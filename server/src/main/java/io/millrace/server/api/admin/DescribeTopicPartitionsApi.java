@@ -29,22 +29,32 @@ record DescribeTopicPartitionsApi(Metadata metadata, int maxPartitionsPerPage)
     }
 
     @Override
-    public CompletableFuture<DescribeTopicPartitionsResponseData> handle(DescribeTopicPartitionsRequestData request, Call call) {
+    public CompletableFuture<DescribeTopicPartitionsResponseData> handle(
+            DescribeTopicPartitionsRequestData request, Call call) {
         var cluster = new ClusterView(metadata.image(), call.client().listenerName());
-        List<String> asked = request.topics().stream().map(TopicRequest::name).distinct().sorted().toList();
+        List<String> asked = request.topics().stream()
+                .map(TopicRequest::name)
+                .distinct()
+                .sorted()
+                .toList();
         var from = request.cursor();
         if (from != null && (from.partitionIndex() < 0 || !(asked.isEmpty() || asked.contains(from.topicName())))) {
             var response = new DescribeTopicPartitionsResponseData();
             asked.forEach(name -> response.topics().add(refused(name, Errors.INVALID_REQUEST)));
             return completedFuture(response);
         }
-        List<String> names = asked.isEmpty() ? cluster.image().topics().stream().map(Topic::name).toList() : asked;
-        var start = from == null ? new Cursor() : new Cursor().setTopicName(from.topicName()).setPartitionIndex(from.partitionIndex());
+        List<String> names = asked.isEmpty()
+                ? cluster.image().topics().stream().map(Topic::name).toList()
+                : asked;
+        var start = from == null
+                ? new Cursor()
+                : new Cursor().setTopicName(from.topicName()).setPartitionIndex(from.partitionIndex());
         int pageSize = Math.max(1, Math.min(maxPartitionsPerPage, request.responsePartitionLimit()));
         return completedFuture(page(cluster, names, start, pageSize));
     }
 
-    private static DescribeTopicPartitionsResponseData page(ClusterView cluster, List<String> names, Cursor start, int pageSize) {
+    private static DescribeTopicPartitionsResponseData page(
+            ClusterView cluster, List<String> names, Cursor start, int pageSize) {
         var response = new DescribeTopicPartitionsResponseData();
         int room = pageSize;
         for (String name : names) {
@@ -70,20 +80,23 @@ record DescribeTopicPartitionsApi(Metadata metadata, int maxPartitionsPerPage)
         return response;
     }
 
-    private static DescribeTopicPartitionsResponseTopic topic(ClusterView cluster, Topic topic, int first, int endExclusive) {
+    private static DescribeTopicPartitionsResponseTopic topic(
+            ClusterView cluster, Topic topic, int first, int endExclusive) {
         return new DescribeTopicPartitionsResponseTopic()
                 .setName(topic.name())
                 .setTopicId(topic.id())
                 .setIsInternal(topic.isInternal())
                 .setTopicAuthorizedOperations(ClusterView.ALL_TOPIC_OPERATIONS)
                 .setPartitions(IntStream.range(first, endExclusive)
-                        .mapToObj(index -> partition(cluster, cluster.image().partition(topic, index)).setPartitionIndex(index))
+                        .mapToObj(index -> partition(cluster, cluster.image().partition(topic, index))
+                                .setPartitionIndex(index))
                         .toList());
     }
 
     private static DescribeTopicPartitionsResponsePartition partition(ClusterView cluster, PartitionState state) {
         List<Integer> onceEligible = state.lastSufficientIsr().stream()
-                .filter(replica -> !state.isr().contains(replica) && !state.eligible().contains(replica))
+                .filter(replica ->
+                        !state.isr().contains(replica) && !state.eligible().contains(replica))
                 .toList();
         return new DescribeTopicPartitionsResponsePartition()
                 .setLeaderId(cluster.leader(state))

@@ -75,7 +75,8 @@ final class Edits<I, R> {
         if (batch.size() > 1) {
             return decide(image, batch.subList(0, batch.size() / 2));
         }
-        var tooLarge = new Refusal(Errors.POLICY_VIOLATION, "This needs over 1 MiB of metadata. Use fewer partitions or replicas.");
+        var tooLarge = new Refusal(
+                Errors.POLICY_VIOLATION, "This needs over 1 MiB of metadata. Use fewer partitions or replicas.");
         return Edit.none(List.of(refused.apply(batch.get(0), tooLarge)));
     }
 

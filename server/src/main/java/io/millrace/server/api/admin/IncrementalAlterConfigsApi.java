@@ -28,8 +28,10 @@ record IncrementalAlterConfigsApi(Metadata metadata, ResourceTypes types)
     }
 
     @Override
-    public CompletableFuture<IncrementalAlterConfigsResponseData> handle(IncrementalAlterConfigsRequestData request, Call call) {
-        var distinct = new Distinct<>(request.resources(), resource -> List.of(resource.resourceType(), resource.resourceName()));
+    public CompletableFuture<IncrementalAlterConfigsResponseData> handle(
+            IncrementalAlterConfigsRequestData request, Call call) {
+        var distinct = new Distinct<>(
+                request.resources(), resource -> List.of(resource.resourceType(), resource.resourceName()));
         Edits.Plan<AlterConfigsResource, AlterConfigsResourceResponse> plan = (resource, image, draft) -> {
             distinct.checkNamedOnce(resource);
             var alteration = new Alteration(types.of(resource.resourceType()), resource.resourceName(), image, draft);
@@ -37,7 +39,12 @@ record IncrementalAlterConfigsApi(Metadata metadata, ResourceTypes types)
             alteration.finish(request.validateOnly());
             return answer(resource).setErrorMessage(null);
         };
-        return Edits.apply(metadata, distinct.items(), plan, (resource, refusal) -> answer(resource).setErrorCode(refusal.code()).setErrorMessage(refusal.getMessage()))
+        return Edits.apply(
+                        metadata,
+                        distinct.items(),
+                        plan,
+                        (resource, refusal) ->
+                                answer(resource).setErrorCode(refusal.code()).setErrorMessage(refusal.getMessage()))
                 .thenApply(new IncrementalAlterConfigsResponseData()::setResponses);
     }
 
@@ -47,11 +54,15 @@ record IncrementalAlterConfigsApi(Metadata metadata, ResourceTypes types)
             case DELETE -> alteration.delete(change.name());
             case APPEND -> alteration.append(change.name(), change.value());
             case SUBTRACT -> alteration.subtract(change.name(), change.value());
-            default -> throw new Refusal(Errors.INVALID_REQUEST, "There is no operation " + change.configOperation() + " on a setting.");
+            default ->
+                throw new Refusal(
+                        Errors.INVALID_REQUEST, "There is no operation " + change.configOperation() + " on a setting.");
         }
     }
 
     private static AlterConfigsResourceResponse answer(AlterConfigsResource resource) {
-        return new AlterConfigsResourceResponse().setResourceType(resource.resourceType()).setResourceName(resource.resourceName());
+        return new AlterConfigsResourceResponse()
+                .setResourceType(resource.resourceType())
+                .setResourceName(resource.resourceName());
     }
 }

@@ -24,12 +24,14 @@ record ListConfigResourcesApi(Metadata metadata, ResourceTypes types)
     }
 
     @Override
-    public CompletableFuture<ListConfigResourcesResponseData> handle(ListConfigResourcesRequestData request, Call call) {
+    public CompletableFuture<ListConfigResourcesResponseData> handle(
+            ListConfigResourcesRequestData request, Call call) {
         var response = new ListConfigResourcesResponseData();
         if (!ResourceTypes.ALL.containsAll(request.resourceTypes())) {
             return completedFuture(response.setErrorCode(Errors.UNSUPPORTED_VERSION.code()));
         }
-        List<Byte> wanted = call.version() > 0 && request.resourceTypes().isEmpty() ? ResourceTypes.ALL : request.resourceTypes();
+        List<Byte> wanted =
+                call.version() > 0 && request.resourceTypes().isEmpty() ? ResourceTypes.ALL : request.resourceTypes();
         Image image = metadata.image();
         return completedFuture(response.setConfigResources(wanted.stream()
                 .distinct()

@@ -9,14 +9,16 @@ import org.apache.kafka.common.message.ListPartitionReassignmentsResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 
 /** ListPartitionReassignments, which kafka-topics sends to describe a topic. No API starts one, so the list is empty. */
-record ListPartitionReassignmentsApi() implements Api<ListPartitionReassignmentsRequestData, ListPartitionReassignmentsResponseData> {
+record ListPartitionReassignmentsApi()
+        implements Api<ListPartitionReassignmentsRequestData, ListPartitionReassignmentsResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.LIST_PARTITION_REASSIGNMENTS, 0, 0);
     }
 
     @Override
-    public CompletableFuture<ListPartitionReassignmentsResponseData> handle(ListPartitionReassignmentsRequestData request, Call call) {
+    public CompletableFuture<ListPartitionReassignmentsResponseData> handle(
+            ListPartitionReassignmentsRequestData request, Call call) {
         return CompletableFuture.completedFuture(new ListPartitionReassignmentsResponseData().setErrorMessage(null));
     }
 }

@@ -30,7 +30,8 @@ import org.apache.kafka.common.protocol.Errors;
  * Metadata. In v0 an empty list means every topic, and replicas that are down are left out; v4 lets a client decline
  * auto-creation, v6 knows LISTENER_NOT_FOUND, v12 asks by topic id. A topic that this creates is in the same reply.
  */
-record MetadataApi(Metadata metadata, Optional<AutoCreation> autoCreation) implements Api<MetadataRequestData, MetadataResponseData> {
+record MetadataApi(Metadata metadata, Optional<AutoCreation> autoCreation)
+        implements Api<MetadataRequestData, MetadataResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.METADATA, 0, 13);
@@ -52,7 +53,10 @@ record MetadataApi(Metadata metadata, Optional<AutoCreation> autoCreation) imple
         if (!ids.isEmpty() || request.topics().stream().anyMatch(topic -> topic.name() == null)) {
             return completedFuture(invalid(request));
         }
-        List<String> names = request.topics().stream().map(MetadataRequestTopic::name).distinct().toList();
+        List<String> names = request.topics().stream()
+                .map(MetadataRequestTopic::name)
+                .distinct()
+                .toList();
         Image image = metadata.image();
         List<String> missing = names.stream()
                 .filter(name -> image.topic(name).isEmpty() && TopicNames.isLegal(name))
@@ -60,17 +64,20 @@ record MetadataApi(Metadata metadata, Optional<AutoCreation> autoCreation) imple
         if (missing.isEmpty() || !request.allowAutoTopicCreation() || autoCreation.isEmpty()) {
             return completedFuture(new Reply(request, call, metadata.image()).ofNames(names, Map.of()));
         }
-        return autoCreation.get().create(missing, call.client().eventLoop())
+        return autoCreation
+                .get()
+                .create(missing, call.client().eventLoop())
                 .thenApply(errors -> new Reply(request, call, metadata.image()).ofNames(names, errors));
     }
 
     private static MetadataResponseData invalid(MetadataRequestData request) {
         var response = new MetadataResponseData().setErrorCode(Errors.INVALID_REQUEST.code());
-        request.topics().forEach(topic -> response.topics()
-                .add(new MetadataResponseTopic()
-                        .setName(Objects.requireNonNullElse(topic.name(), ""))
-                        .setTopicId(topic.topicId())
-                        .setErrorCode(Errors.INVALID_REQUEST.code())));
+        request.topics()
+                .forEach(topic -> response.topics()
+                        .add(new MetadataResponseTopic()
+                                .setName(Objects.requireNonNullElse(topic.name(), ""))
+                                .setTopicId(topic.topicId())
+                                .setErrorCode(Errors.INVALID_REQUEST.code())));
         return response;
     }
 
@@ -90,25 +97,42 @@ record MetadataApi(Metadata metadata, Optional<AutoCreation> autoCreation) imple
         }
 
         MetadataResponseData ofIds(List<Uuid> ids) {
-            return of(ids.stream().map(id -> cluster.image().topic(id).map(this::topic).orElseGet(() -> new MetadataResponseTopic()
-                    .setName(null)
-                    .setTopicId(id)
-                    .setErrorCode(Errors.UNKNOWN_TOPIC_ID.code()))));
+            return of(ids.stream()
+                    .map(id -> cluster.image()
+                            .topic(id)
+                            .map(this::topic)
+                            .orElseGet(() -> new MetadataResponseTopic()
+                                    .setName(null)
+                                    .setTopicId(id)
+                                    .setErrorCode(Errors.UNKNOWN_TOPIC_ID.code()))));
         }
 
         MetadataResponseData ofNames(List<String> names, Map<String, Errors> errors) {
-            return of(names.stream().map(name -> cluster.image().topic(name).map(this::topic).orElseGet(() -> new MetadataResponseTopic()
-                    .setName(name)
-                    .setErrorCode(errors.getOrDefault(name, TopicNames.absence(name)).code()))));
+            return of(names.stream()
+                    .map(name -> cluster.image()
+                            .topic(name)
+                            .map(this::topic)
+                            .orElseGet(() -> new MetadataResponseTopic()
+                                    .setName(name)
+                                    .setErrorCode(errors.getOrDefault(name, TopicNames.absence(name))
+                                            .code()))));
         }
 
         private MetadataResponseData of(Stream<MetadataResponseTopic> topics) {
-            var response = new MetadataResponseData().setClusterId(cluster.clusterId()).setControllerId(cluster.controllerId());
-            cluster.nodes().forEach(node -> response.brokers()
-                    .add(new MetadataResponseBroker().setNodeId(node.id()).setHost(node.host()).setPort(node.port()).setRack(node.rack())));
+            var response = new MetadataResponseData()
+                    .setClusterId(cluster.clusterId())
+                    .setControllerId(cluster.controllerId());
+            cluster.nodes()
+                    .forEach(node -> response.brokers()
+                            .add(new MetadataResponseBroker()
+                                    .setNodeId(node.id())
+                                    .setHost(node.host())
+                                    .setPort(node.port())
+                                    .setRack(node.rack())));
             topics.forEach(response.topics()::add);
             if (request.includeTopicAuthorizedOperations()) {
-                response.topics().forEach(topic -> topic.setTopicAuthorizedOperations(ClusterView.ALL_TOPIC_OPERATIONS));
+                response.topics()
+                        .forEach(topic -> topic.setTopicAuthorizedOperations(ClusterView.ALL_TOPIC_OPERATIONS));
             }
             if (request.includeClusterAuthorizedOperations()) {
                 response.setClusterAuthorizedOperations(ClusterView.ALL_CLUSTER_OPERATIONS);
@@ -122,7 +146,8 @@ record MetadataApi(Metadata metadata, Optional<AutoCreation> autoCreation) imple
                     .setTopicId(topic.id())
                     .setIsInternal(topic.isInternal())
                     .setPartitions(IntStream.range(0, topic.partitionCount())
-                            .mapToObj(index -> partition(cluster.image().partition(topic, index)).setPartitionIndex(index))
+                            .mapToObj(index -> partition(cluster.image().partition(topic, index))
+                                    .setPartitionIndex(index))
                             .toList());
         }
 

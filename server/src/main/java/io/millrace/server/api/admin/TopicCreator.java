@@ -24,7 +24,8 @@ record TopicCreator(BrokerConfig config, TopicDefaults defaults) {
     private static final int USE_DEFAULT = -1;
 
     static CreatableTopic withDefaults(String name) {
-        return new CreatableTopic().setName(name).setNumPartitions(USE_DEFAULT).setReplicationFactor((short) USE_DEFAULT);
+        return new CreatableTopic().setName(name).setNumPartitions(USE_DEFAULT).setReplicationFactor((short)
+                USE_DEFAULT);
     }
 
     int partitionCount(CreatableTopic wish) {
@@ -41,7 +42,8 @@ record TopicCreator(BrokerConfig config, TopicDefaults defaults) {
         List<List<Integer>> placement = wish.assignments().isEmpty() ? spread(wish, image) : chosen(wish, image);
         int replicaCount = placement.get(0).size();
         defaults.resolve(image, settings, replicaCount).checkConsistent();
-        return new Topic(Uuid.randomUuid(), wish.name(), placement, settings, defaults.minIsr(image, settings, replicaCount));
+        return new Topic(
+                Uuid.randomUuid(), wish.name(), placement, settings, defaults.minIsr(image, settings, replicaCount));
     }
 
     static Refusal collision(String name, String other) {
@@ -57,7 +59,9 @@ record TopicCreator(BrokerConfig config, TopicDefaults defaults) {
             throw new Refusal(Errors.TOPIC_ALREADY_EXISTS, "Topic '" + name + "' already exists.");
         }
         if (InternalTopic.named(TopicNames.unified(name)).isPresent()) {
-            throw new Refusal(Errors.INVALID_REQUEST, "The name '" + name + "' is kept for a topic that brokers create when they need it.");
+            throw new Refusal(
+                    Errors.INVALID_REQUEST,
+                    "The name '" + name + "' is kept for a topic that brokers create when they need it.");
         }
         TopicNames.collision(name, image).ifPresent(other -> {
             draft.relyingOnTopic(other);
@@ -85,13 +89,17 @@ record TopicCreator(BrokerConfig config, TopicDefaults defaults) {
                     "The replication factor must be 1 or more, or -1 for the default, not " + replicas + ".");
         }
         Assignments.checkPartitionCount(partitionCount(wish));
-        String fix = byDefault ? "Start more, or lower default.replication.factor." : "Start more, or ask for fewer replicas.";
+        String fix = byDefault
+                ? "Start more, or lower default.replication.factor."
+                : "Start more, or ask for fewer replicas.";
         return Assignments.spread(image, partitionCount(wish), replicas, Assignments.firstTurn(wish.name()), fix);
     }
 
     private static List<List<Integer>> chosen(CreatableTopic wish, Image image) {
         if (wish.numPartitions() != USE_DEFAULT || wish.replicationFactor() != USE_DEFAULT) {
-            throw new Refusal(Errors.INVALID_REQUEST, "With an assignment, the partition count and replication factor must be -1.");
+            throw new Refusal(
+                    Errors.INVALID_REQUEST,
+                    "With an assignment, the partition count and replication factor must be -1.");
         }
         Assignments.checkPartitionCount(wish.assignments().size());
         List<List<Integer>> chosen = new ArrayList<>();
@@ -100,7 +108,8 @@ record TopicCreator(BrokerConfig config, TopicDefaults defaults) {
             if (assignment == null) {
                 throw new Refusal(
                         Errors.INVALID_REPLICA_ASSIGNMENT,
-                        "Partitions are numbered from 0 without gaps, and the assignment lacks partition " + partition + ".");
+                        "Partitions are numbered from 0 without gaps, and the assignment lacks partition " + partition
+                                + ".");
             }
             chosen.add(assignment.brokerIds());
         }

@@ -24,8 +24,8 @@ final class TopicNames {
         if (!isLegal(name)) {
             throw new Refusal(
                     Errors.INVALID_TOPIC_EXCEPTION,
-                    "A topic's name is 1 to 249 ASCII letters, digits, '.', '_' and '-', and is not '.' or '..'; '" + name
-                            + "' is not one.");
+                    "A topic's name is 1 to 249 ASCII letters, digits, '.', '_' and '-', and is not '.' or '..'; '"
+                            + name + "' is not one.");
         }
     }
 
@@ -54,7 +54,9 @@ final class TopicNames {
     /** An existing topic that differs from {@code name} only in '.' against '_'. */
     static Optional<String> collision(String name, Image image) {
         String unified = unified(name);
-        int[] separators = IntStream.range(0, name.length()).filter(at -> unified.charAt(at) == '_').toArray();
+        int[] separators = IntStream.range(0, name.length())
+                .filter(at -> unified.charAt(at) == '_')
+                .toArray();
         // Trying each spelling keeps the usual case independent of the number of topics.
         Stream<Topic> candidates = separators.length > MAX_SEPARATORS_TRIED
                 ? image.topics().stream()

@@ -23,7 +23,9 @@ record TopicResources(TopicDefaults defaults) implements Resources {
                 .orElseThrow(() -> new Refusal(
                         Errors.INVALID_CONFIG,
                         "Unknown topic config name: " + name + "."
-                                + meant(name).map(meant -> " Did you mean " + meant + "?").orElse("")))
+                                + meant(name)
+                                        .map(meant -> " Did you mean " + meant + "?")
+                                        .orElse("")))
                 .setting();
     }
 
@@ -53,7 +55,9 @@ record TopicResources(TopicDefaults defaults) implements Resources {
         Topic topic = topic(name, image).withConfigs(overrides);
         defaults.resolve(image, topic).checkConsistent();
         if (topic.isInternal() && !"compact".equals(overrides.get(CLEANUP_POLICY.name()))) {
-            throw new Refusal(Errors.INVALID_CONFIG, name + " must keep cleanup.policy=compact, or retention would delete live state.");
+            throw new Refusal(
+                    Errors.INVALID_CONFIG,
+                    name + " must keep cleanup.policy=compact, or retention would delete live state.");
         }
     }
 
@@ -68,9 +72,12 @@ record TopicResources(TopicDefaults defaults) implements Resources {
 
     private static Optional<String> meant(String name) {
         return TopicSettings.all().stream()
-                .filter(setting -> setting.synonyms().stream().anyMatch(synonym -> synonym.name().equals(name)))
+                .filter(setting -> setting.synonyms().stream()
+                        .anyMatch(synonym -> synonym.name().equals(name)))
                 .map(TopicSetting::name)
                 .findFirst()
-                .or(() -> Spelling.nearest(name, TopicSettings.all().stream().map(TopicSetting::name).toList()));
+                .or(() -> Spelling.nearest(
+                        name,
+                        TopicSettings.all().stream().map(TopicSetting::name).toList()));
     }
 }

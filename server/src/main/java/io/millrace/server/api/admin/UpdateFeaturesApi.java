@@ -25,8 +25,11 @@ record UpdateFeaturesApi(List<Feature> features) implements Api<UpdateFeaturesRe
         var response = new UpdateFeaturesResponseData().setErrorMessage(null);
         try {
             request.featureUpdates().forEach(this::checkInForce);
-            request.featureUpdates().forEach(update -> response.results()
-                    .add(new UpdatableFeatureResult().setFeature(update.feature()).setErrorMessage(null)));
+            request.featureUpdates()
+                    .forEach(update -> response.results()
+                            .add(new UpdatableFeatureResult()
+                                    .setFeature(update.feature())
+                                    .setErrorMessage(null)));
         } catch (Refusal refusal) {
             response.setErrorCode(refusal.code()).setErrorMessage(refusal.getMessage());
         }
@@ -34,7 +37,11 @@ record UpdateFeaturesApi(List<Feature> features) implements Api<UpdateFeaturesRe
     }
 
     private void checkInForce(FeatureUpdateKey update) {
-        int level = features.stream().filter(feature -> feature.name().equals(update.feature())).mapToInt(Feature::finalizedLevel).findFirst().orElse(0);
+        int level = features.stream()
+                .filter(feature -> feature.name().equals(update.feature()))
+                .mapToInt(Feature::finalizedLevel)
+                .findFirst()
+                .orElse(0);
         if (update.maxVersionLevel() != level) {
             throw new Refusal(
                     Errors.INVALID_UPDATE_VERSION,

@@ -1,0 +1,134 @@
+package io.millrace.server.api.fetch;
+
+import io.millrace.server.replica.TopicRef;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import org.apache.kafka.common.message.FetchRequestData;
+import org.apache.kafka.common.message.FetchRequestData.FetchPartition;
+import org.apache.kafka.common.message.FetchRequestData.FetchTopic;
+import org.apache.kafka.common.message.FetchRequestData.ForgottenTopic;
+
+/**
+ * The partitions that a client keeps fetching (KIP-227). They stay registered with their replicas between requests, and a
+ * request looks only at those that are <em>due</em>, so its cost does not grow with the idle ones. A fetch outside any
+ * session gets one that lasts for that request.
+ *
+ * <p>Owned by the request that has claimed it. Only {@link #wake} and {@link #close} may be called by others.
+ */
+final class FetchSession {
+    static final int NO_ID = 0;
+
+    private static final Runnable NOBODY = () -> {};
+
+    private final int id;
+    private final boolean byTopicId;
+    private final Map<Cursor.Key, Cursor> cursors = new HashMap<>();
+    private final Set<Cursor> due = new LinkedHashSet<>();
+    private final Queue<Cursor> woken = new ConcurrentLinkedQueue<>();
+    private volatile Runnable onWake = NOBODY;
+
+    private int epoch;
+    private boolean claimed = true;
+    private boolean closed;
+
+    FetchSession(int id, boolean byTopicId) {
+        this.id = id;
+        this.byTopicId = byTopicId;
+        this.closed = id == NO_ID;
+    }
+
+    int id() {
+        return id;
+    }
+
+    boolean isByTopicId() {
+        return byTopicId;
+    }
+
+    int size() {
+        return cursors.size();
+    }
+
+    /** Whether the request in hand is the first, whose reply names every partition. */
+    boolean isFull() {
+        return epoch == 0;
+    }
+
+    /** Takes the session for the request with this epoch, unless it is not the next or the last is still unanswered. */
+    synchronized boolean claim(int requestEpoch) {
+        int nextEpoch = epoch == Integer.MAX_VALUE ? 1 : epoch + 1;
+        if (claimed || closed || requestEpoch != nextEpoch) return false;
+        claimed = true;
+        epoch = nextEpoch;
+        return true;
+    }
+
+    synchronized void release() {
+        onWake = NOBODY;
+        claimed = false;
+        if (closed) cursors.values().forEach(Cursor::detach);
+    }
+
+    synchronized void close() {
+        closed = true;
+        if (!claimed) release();
+    }
+
+    void update(FetchRequestData request) {
+        for (FetchTopic topic : request.topics()) {
+            var ref = new TopicRef(topic.topic(), topic.topicId());
+            for (FetchPartition asked : topic.partitions()) {
+                Cursor cursor = cursors.computeIfAbsent(
+                        new Cursor.Key(ref, asked.partition()), key -> new Cursor(this, key, asked));
+                cursor.move(asked);
+                due.add(cursor);
+            }
+        }
+        if (isFull()) return;
+        for (ForgottenTopic topic : request.forgottenTopicsData()) {
+            var ref = new TopicRef(topic.topic(), topic.topicId());
+            topic.partitions().forEach(partition -> forget(new Cursor.Key(ref, partition)));
+        }
+    }
+
+    void onWake(Runnable action) {
+        onWake = action;
+    }
+
+    void wake(Cursor cursor) {
+        woken.add(cursor);
+        onWake.run();
+    }
+
+    /** The partitions that may have something to tell, those that have waited longest first. */
+    Collection<Cursor> due() {
+        for (Cursor cursor = woken.poll(); cursor != null; cursor = woken.poll()) {
+            cursor.woken = false;
+            if (cursors.get(cursor.key) == cursor) due.add(cursor);
+        }
+        return due;
+    }
+
+    /** The partition has nothing to tell until it is woken or asked for again. */
+    void rest(Cursor cursor) {
+        due.remove(cursor);
+    }
+
+    /** The partition has had its turn, so that when replies are full the others get theirs. */
+    void sendToBack(Cursor cursor) {
+        due.remove(cursor);
+        due.add(cursor);
+    }
+
+    private void forget(Cursor.Key key) {
+        Cursor cursor = cursors.remove(key);
+        if (cursor == null) return;
+        cursor.detach();
+        due.remove(cursor);
+    }
+}

@@ -1,0 +1,68 @@
+package io.millrace.server.api.fetch;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.millrace.server.replica.PartitionRefusal;
+import java.time.Duration;
+import java.util.Random;
+import java.util.function.LongSupplier;
+import org.apache.kafka.common.message.FetchRequestData;
+import org.apache.kafka.common.protocol.Errors;
+
+/** The fetch sessions in use, within a bound. A client whose session was evicted is told so and starts another. */
+public final class FetchSessions {
+    private static final int NEW_SESSION_EPOCH = 0;
+    private static final int NO_SESSION_EPOCH = -1;
+    private static final int PARTITIONS_PER_SLOT = 1000;
+    private static final Duration MAX_IDLE = Duration.ofMinutes(2);
+
+    private final int slots;
+    private final Random random;
+    private final Cache<Integer, FetchSession> sessions;
+
+    /** Each session takes one of the {@code slots}, and one more for each thousand partitions. */
+    public FetchSessions(int slots, LongSupplier clockNs, Random random) {
+        this.slots = slots;
+        this.random = random;
+        this.sessions = Caffeine.newBuilder()
+                .executor(Runnable::run)
+                .ticker(clockNs::getAsLong)
+                .expireAfterAccess(MAX_IDLE)
+                .maximumWeight(slots)
+                .<Integer, FetchSession>weigher((id, session) -> slotsOf(session))
+                .<Integer, FetchSession>removalListener((id, session, cause) -> {
+                    if (session != null) session.close();
+                })
+                .build();
+    }
+
+    /** The request's session, brought up to date. The caller owns it until it releases it. */
+    FetchSession claim(FetchRequestData request, short version) throws PartitionRefusal {
+        boolean byTopicId = version >= 13;
+        int epoch = request.sessionEpoch();
+        if (epoch != NEW_SESSION_EPOCH && epoch != NO_SESSION_EPOCH) return resume(request, byTopicId);
+
+        if (request.sessionId() != FetchSession.NO_ID) sessions.invalidate(request.sessionId());
+        boolean kept = epoch == NEW_SESSION_EPOCH && slots > 0;
+        var session = new FetchSession(kept ? random.nextInt(1, Integer.MAX_VALUE) : FetchSession.NO_ID, byTopicId);
+        session.update(request);
+        if (kept) sessions.put(session.id(), session);
+        return session;
+    }
+
+    private FetchSession resume(FetchRequestData request, boolean byTopicId) throws PartitionRefusal {
+        FetchSession session = sessions.getIfPresent(request.sessionId());
+        if (session == null) throw new PartitionRefusal(Errors.FETCH_SESSION_ID_NOT_FOUND);
+        if (session.isByTopicId() != byTopicId) throw new PartitionRefusal(Errors.FETCH_SESSION_TOPIC_ID_ERROR);
+        if (!session.claim(request.sessionEpoch())) throw new PartitionRefusal(Errors.INVALID_FETCH_SESSION_EPOCH);
+        int slotsBefore = slotsOf(session);
+        session.update(request);
+        // The cache weighs a session only when it is put.
+        if (slotsOf(session) != slotsBefore) sessions.asMap().replace(session.id(), session, session);
+        return session;
+    }
+
+    private static int slotsOf(FetchSession session) {
+        return 1 + session.size() / PARTITIONS_PER_SLOT;
+    }
+}

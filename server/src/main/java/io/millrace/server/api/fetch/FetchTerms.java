@@ -1,0 +1,39 @@
+package io.millrace.server.api.fetch;
+
+import java.time.Duration;
+import org.apache.kafka.common.message.FetchRequestData;
+
+/** What a fetch asks for, apart from its partitions. */
+record FetchTerms(
+        short version,
+        int replicaId,
+        long brokerEpoch,
+        boolean readCommitted,
+        String rack,
+        Duration maxWait,
+        int minBytes,
+        int maxBytes) {
+    private static final byte READ_COMMITTED = 1;
+
+    static FetchTerms of(FetchRequestData request, short version, int maxReplyBytes) {
+        int maxBytes = Math.min(request.maxBytes(), maxReplyBytes);
+        return new FetchTerms(
+                version,
+                version >= 15 ? request.replicaState().replicaId() : request.replicaId(),
+                request.replicaState().replicaEpoch(),
+                request.isolationLevel() == READ_COMMITTED,
+                request.rackId(),
+                Duration.ofMillis(Math.max(0, request.maxWaitMs())),
+                Math.min(request.minBytes(), maxBytes),
+                maxBytes);
+    }
+
+    boolean isFollower() {
+        return replicaId >= 0;
+    }
+
+    /** KIP-392. */
+    boolean mayReadFromFollower() {
+        return version >= 11;
+    }
+}

@@ -1,0 +1,167 @@
+package io.millrace.server.api.fetch;
+
+import io.millrace.log.batch.Codec;
+import io.millrace.log.partition.EpochEnd;
+import io.millrace.log.partition.LogSlice;
+import io.millrace.log.partition.OffsetOutOfRange;
+import io.millrace.log.partition.Oversize;
+import io.millrace.log.partition.PartitionLog;
+import io.millrace.server.replica.CleanedOffsetTag;
+import io.millrace.server.replica.FetchPosition;
+import io.millrace.server.replica.Leader;
+import io.millrace.server.replica.PartitionRefusal;
+import io.millrace.server.replica.Replica;
+import io.millrace.server.replica.Replicas;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import org.apache.kafka.common.message.FetchResponseData.AbortedTransaction;
+import org.apache.kafka.common.message.FetchResponseData.EpochEndOffset;
+import org.apache.kafka.common.message.FetchResponseData.PartitionData;
+import org.apache.kafka.common.protocol.Errors;
+
+/** Reads partitions for one fetch. It takes no lock to do so, and checks afterwards that the leader epoch has held. */
+record PartitionReader(FetchTerms terms, Replicas replicas, ReadReplicas readReplicas) {
+    private record Room(int maxBytes, Oversize oversize) {}
+
+    /** Whether reading could have to wait for the disk. */
+    boolean anyIsCold(Collection<Cursor> cursors) {
+        for (Cursor cursor : cursors) {
+            try {
+                if (!cursor.attach(replicas, terms).log().isNearTail(cursor.offset())) return true;
+            } catch (PartitionRefusal refusal) {
+                // Reading will meet it again, and answer with it.
+            }
+        }
+        return false;
+    }
+
+    /** Only the first batch of the whole reply may exceed a limit, so that a client can always get past a large one. */
+    List<Reading> read(Collection<Cursor> cursors) {
+        List<Reading> readings = new ArrayList<>(cursors.size());
+        int usedBytes = 0;
+        for (Cursor cursor : cursors) {
+            int maxBytes = Math.max(0, Math.min(cursor.maxBytes(), terms.maxBytes() - usedBytes));
+            Reading reading =
+                    read(cursor, new Room(maxBytes, usedBytes == 0 ? Oversize.ALLOW_FIRST_BATCH : Oversize.REFUSE));
+            usedBytes += reading.sizeBytes();
+            readings.add(reading);
+        }
+        return readings;
+    }
+
+    private Reading read(Cursor cursor, Room room) {
+        try {
+            Replica replica = cursor.attach(replicas, terms);
+            int epoch = replica.state().leaderEpoch();
+            Reading reading =
+                    terms.isFollower() ? forFollower(cursor, replica, room) : forConsumer(cursor, replica, room);
+            if (replica.isStillIn(epoch)) return reading;
+            reading.release();
+            return refused(cursor, Errors.NOT_LEADER_OR_FOLLOWER);
+        } catch (PartitionRefusal refusal) {
+            return refused(cursor, refusal.error());
+        } catch (IOException failure) {
+            return refused(cursor, Errors.KAFKA_STORAGE_ERROR);
+        }
+    }
+
+    private Reading forFollower(Cursor cursor, Replica replica, Room room) throws PartitionRefusal, IOException {
+        Leader leader = replica.leaderForFollower(cursor.leaderEpoch());
+        PartitionLog log = replica.log();
+        FetchPosition position = cursor.position();
+        Optional<EpochEnd> divergence = leader.divergence(position);
+        if (divergence.isPresent()) return diverging(cursor, log, divergence.get());
+        try {
+            if (position.endOffset() < log.startOffset() || position.endOffset() > log.endOffset())
+                return outOfRange(cursor, log);
+            leader.onFollowerFetch(terms.replicaId(), terms.brokerEpoch(), position);
+            PartitionData answer = offsetsOf(cursor, log);
+            CleanedOffsetTag.write(answer.unknownTaggedFields(), leader.cleanedEverywhere());
+            return Reading.of(
+                    cursor, answer, log.read(cursor.offset(), log.endOffset(), room.maxBytes(), room.oversize()));
+        } catch (OffsetOutOfRange justDeleted) {
+            return outOfRange(cursor, log);
+        }
+    }
+
+    private Reading forConsumer(Cursor cursor, Replica replica, Room room) throws PartitionRefusal, IOException {
+        PartitionLog log = replica.log();
+        // The lowest version that can decompress zstd is 10.
+        if (terms.version() < 10 && log.config().compression() == Codec.ZSTD)
+            throw new PartitionRefusal(Errors.UNSUPPORTED_COMPRESSION_TYPE);
+        boolean asFollower = terms.mayReadFromFollower() && replica.isInSyncFollower(cursor.leaderEpoch());
+        if (!asFollower) {
+            Leader leader = replica.leader(cursor.leaderEpoch());
+            Optional<EpochEnd> divergence = leader.divergence(cursor.position());
+            if (divergence.isPresent()) return diverging(cursor, log, divergence.get());
+            OptionalInt nearer = readReplicas.preferred(leader, terms.rack(), cursor.offset());
+            if (nearer.isPresent())
+                return Reading.withoutRecords(
+                        cursor, offsetsOf(cursor, log).setPreferredReadReplica(nearer.getAsInt()));
+        }
+        try {
+            return visibleRecords(cursor, log, room);
+        } catch (OffsetOutOfRange outOfRange) {
+            // Only the leader can say that an offset does not exist, for the client answers that by giving up its
+            // place.
+            return refused(cursor, asFollower ? Errors.NOT_LEADER_OR_FOLLOWER : Errors.OFFSET_OUT_OF_RANGE);
+        }
+    }
+
+    private Reading visibleRecords(Cursor cursor, PartitionLog log, Room room) throws IOException, OffsetOutOfRange {
+        PartitionData answer = offsetsOf(cursor, log);
+        long visibleEnd = terms.readCommitted() ? answer.lastStableOffset() : answer.highWatermark();
+        LogSlice slice = log.read(cursor.offset(), visibleEnd, room.maxBytes(), room.oversize());
+        Reading reading = Reading.of(cursor, answer, slice);
+        if (!terms.readCommitted()) return reading;
+        try {
+            answer.setAbortedTransactions(
+                    slice.sizeBytes() == 0 ? List.of() : abortedIn(log, cursor.offset(), slice.endOffset()));
+            return reading;
+        } catch (IOException failure) {
+            reading.release();
+            throw failure;
+        }
+    }
+
+    private static List<AbortedTransaction> abortedIn(PartitionLog log, long fromOffset, long toOffset)
+            throws IOException {
+        return log.abortedBetween(fromOffset, toOffset).stream()
+                .map(aborted -> new AbortedTransaction()
+                        .setProducerId(aborted.producerId())
+                        .setFirstOffset(aborted.firstOffset()))
+                .toList();
+    }
+
+    /** The last stable offset is read first, so that it cannot overtake the high watermark. */
+    private static PartitionData offsetsOf(Cursor cursor, PartitionLog log) {
+        return Reading.blankAnswer(cursor)
+                .setLogStartOffset(log.startOffset())
+                .setLastStableOffset(log.lastStableOffset())
+                .setHighWatermark(log.highWatermark());
+    }
+
+    private static Reading diverging(Cursor cursor, PartitionLog log, EpochEnd end) {
+        return Reading.withoutRecords(
+                cursor,
+                offsetsOf(cursor, log)
+                        .setDivergingEpoch(
+                                new EpochEndOffset().setEpoch(end.epoch()).setEndOffset(end.endOffset())));
+    }
+
+    /** With the log's start, from which the follower begins again. */
+    private static Reading outOfRange(Cursor cursor, PartitionLog log) {
+        return Reading.withoutRecords(cursor, offsetsOf(cursor, log).setErrorCode(Errors.OFFSET_OUT_OF_RANGE.code()));
+    }
+
+    /** Clients from before v6 do not know the storage error, and retry after this one. */
+    private Reading refused(Cursor cursor, Errors error) {
+        Errors known =
+                error == Errors.KAFKA_STORAGE_ERROR && terms.version() < 6 ? Errors.NOT_LEADER_OR_FOLLOWER : error;
+        return Reading.withoutRecords(cursor, Reading.blankAnswer(cursor).setErrorCode(known.code()));
+    }
+}

@@ -1,0 +1,70 @@
+package io.millrace.server.api.partition;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toList;
+
+import io.millrace.log.partition.PartitionLog;
+import io.millrace.server.replica.Replica;
+import io.millrace.server.replica.Replicas;
+import io.millrace.wire.api.Api;
+import io.millrace.wire.api.ApiSpec;
+import io.millrace.wire.api.Call;
+import java.io.File;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import org.apache.kafka.common.message.DescribeLogDirsRequestData;
+import org.apache.kafka.common.message.DescribeLogDirsRequestData.DescribableLogDirTopic;
+import org.apache.kafka.common.message.DescribeLogDirsResponseData;
+import org.apache.kafka.common.message.DescribeLogDirsResponseData.DescribeLogDirsPartition;
+import org.apache.kafka.common.message.DescribeLogDirsResponseData.DescribeLogDirsResult;
+import org.apache.kafka.common.message.DescribeLogDirsResponseData.DescribeLogDirsTopic;
+import org.apache.kafka.common.protocol.ApiKeys;
+
+/** DescribeLogDirs. v4 adds the volume's size and free space. */
+public record DescribeLogDirsApi(Replicas replicas, Path directory, Executor disk)
+        implements Api<DescribeLogDirsRequestData, DescribeLogDirsResponseData> {
+    @Override
+    public ApiSpec spec() {
+        return new ApiSpec(ApiKeys.DESCRIBE_LOG_DIRS, 1, 5);
+    }
+
+    @Override
+    public CompletableFuture<DescribeLogDirsResponseData> handle(DescribeLogDirsRequestData request, Call call) {
+        return CompletableFuture.supplyAsync(() -> describe(request), disk);
+    }
+
+    private DescribeLogDirsResponseData describe(DescribeLogDirsRequestData request) {
+        File volume = directory.toFile();
+        var result = new DescribeLogDirsResult()
+                .setLogDir(directory.toString())
+                .setTotalBytes(volume.getTotalSpace())
+                .setUsableBytes(volume.getUsableSpace());
+        replicas.all().stream()
+                .map(Replica::log)
+                .filter(log -> isAsked(request, log))
+                .sorted(Comparator.comparingInt(log -> log.id().partition()))
+                .collect(groupingBy(
+                        log -> log.id().topic(), TreeMap::new, mapping(DescribeLogDirsApi::describe, toList())))
+                .forEach((topic, partitions) -> result.topics()
+                        .add(new DescribeLogDirsTopic().setName(topic).setPartitions(partitions)));
+        var response = new DescribeLogDirsResponseData();
+        response.results().add(result);
+        return response;
+    }
+
+    private static DescribeLogDirsPartition describe(PartitionLog log) {
+        return new DescribeLogDirsPartition()
+                .setPartitionIndex(log.id().partition())
+                .setPartitionSize(log.sizeBytes());
+    }
+
+    private static boolean isAsked(DescribeLogDirsRequestData request, PartitionLog log) {
+        if (request.topics() == null) return true;
+        DescribableLogDirTopic topic = request.topics().find(log.id().topic());
+        return topic != null && topic.partitions().contains(log.id().partition());
+    }
+}

@@ -1,0 +1,108 @@
+package io.millrace.server.api.partition;
+
+import io.millrace.coordinator.controller.Elections;
+import io.millrace.coordinator.metadata.Draft;
+import io.millrace.coordinator.metadata.Edit;
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.coordinator.metadata.PartitionKey;
+import io.millrace.coordinator.metadata.PartitionState;
+import io.millrace.coordinator.metadata.Topic;
+import io.millrace.wire.api.Api;
+import io.millrace.wire.api.ApiSpec;
+import io.millrace.wire.api.Call;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.IntPredicate;
+import java.util.stream.Stream;
+import org.apache.kafka.common.message.ElectLeadersRequestData;
+import org.apache.kafka.common.message.ElectLeadersResponseData;
+import org.apache.kafka.common.message.ElectLeadersResponseData.PartitionResult;
+import org.apache.kafka.common.message.ElectLeadersResponseData.ReplicaElectionResult;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
+
+/** ElectLeaders. v1 adds unclean elections. Any broker serves it, with a guarded write like the controller's. */
+public record ElectLeadersApi(Metadata metadata) implements Api<ElectLeadersRequestData, ElectLeadersResponseData> {
+    private static final byte PREFERRED = 0;
+    private static final byte UNCLEAN = 1;
+
+    /** Each takes up to three guards: its own record, its topic and its new leader. */
+    private static final int PARTITIONS_PER_WRITE = 40;
+
+    private record Target(String topic, int partition) {}
+
+    @Override
+    public ApiSpec spec() {
+        return new ApiSpec(ApiKeys.ELECT_LEADERS, 0, 2);
+    }
+
+    @Override
+    public CompletableFuture<ElectLeadersResponseData> handle(ElectLeadersRequestData request, Call call) {
+        List<Target> targets = targetsOf(request).distinct().toList();
+        Map<Target, Errors> results = new LinkedHashMap<>();
+        targets.forEach(target -> results.put(target, Errors.REQUEST_TIMED_OUT));
+        CompletableFuture<Void> elected = CompletableFuture.completedFuture(null);
+        for (int from = 0; from < targets.size(); from += PARTITIONS_PER_WRITE) {
+            List<Target> some = targets.subList(from, Math.min(targets.size(), from + PARTITIONS_PER_WRITE));
+            elected = elected.thenCompose(
+                            earlier -> metadata.update(image -> elect(image, some, request.electionType())))
+                    .thenAccept(results::putAll);
+        }
+        return elected.handle((done, storeAway) -> {
+            if (request.topicPartitions() == null)
+                results.values().removeIf(error -> error == Errors.ELECTION_NOT_NEEDED);
+            return replyOf(results);
+        });
+    }
+
+    private Stream<Target> targetsOf(ElectLeadersRequestData request) {
+        if (request.topicPartitions() == null) {
+            return metadata.image().topics().stream()
+                    .flatMap(topic -> topic.partitionKeys().map(key -> new Target(topic.name(), key.partition())));
+        }
+        return request.topicPartitions().stream()
+                .flatMap(topic -> topic.partitions().stream().map(partition -> new Target(topic.topic(), partition)));
+    }
+
+    private static Edit<Map<Target, Errors>> elect(Image image, List<Target> targets, byte type) {
+        var draft = new Draft(image);
+        Map<Target, Errors> results = new LinkedHashMap<>();
+        targets.forEach(target -> results.put(target, elect(image, target, type, draft)));
+        return draft.yielding(results);
+    }
+
+    private static Errors elect(Image image, Target target, byte type, Draft draft) {
+        if (type != PREFERRED && type != UNCLEAN) return Errors.INVALID_REQUEST;
+        Topic topic = image.topic(target.topic()).orElse(null);
+        if (topic == null || !topic.hasPartition(target.partition())) return Errors.UNKNOWN_TOPIC_OR_PARTITION;
+        PartitionState state = image.partition(topic, target.partition());
+        if (type == PREFERRED ? state.leader() == state.replicas().get(0) : state.hasLeader())
+            return Errors.ELECTION_NOT_NEEDED;
+
+        IntPredicate live = image.brokers()::isLive;
+        Optional<PartitionState> elected = type == PREFERRED
+                ? Elections.preferred(state, live)
+                : Elections.clean(state, live).or(() -> Elections.unclean(state, live));
+        elected.ifPresent(next -> draft.putPartition(new PartitionKey(topic.id(), target.partition()), next)
+                .relyingOnBroker(next.leader()));
+        if (elected.isPresent()) return Errors.NONE;
+        return type == PREFERRED ? Errors.PREFERRED_LEADER_NOT_AVAILABLE : Errors.ELIGIBLE_LEADERS_NOT_AVAILABLE;
+    }
+
+    private static ElectLeadersResponseData replyOf(Map<Target, Errors> results) {
+        Map<String, ReplicaElectionResult> topics = new LinkedHashMap<>();
+        results.forEach((target, error) -> topics.computeIfAbsent(
+                        target.topic(), name -> new ReplicaElectionResult().setTopic(name))
+                .partitionResult()
+                .add(new PartitionResult()
+                        .setPartitionId(target.partition())
+                        .setErrorCode(error.code())
+                        .setErrorMessage(error == Errors.NONE ? null : error.message())));
+        return new ElectLeadersResponseData().setReplicaElectionResults(new ArrayList<>(topics.values()));
+    }
+}

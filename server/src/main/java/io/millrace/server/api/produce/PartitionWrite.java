@@ -1,0 +1,153 @@
+package io.millrace.server.api.produce;
+
+import io.millrace.coordinator.metadata.InternalTopic;
+import io.millrace.log.batch.BatchRefusal;
+import io.millrace.log.batch.Codec;
+import io.millrace.log.batch.RecordBatch;
+import io.millrace.log.partition.BatchCheck;
+import io.millrace.log.partition.PartitionLog;
+import io.millrace.server.replica.Acks;
+import io.millrace.server.replica.Leader;
+import io.millrace.server.replica.PartitionRefusal;
+import io.millrace.server.replica.Receipt;
+import io.millrace.server.replica.Replica;
+import io.millrace.server.replica.Replicas;
+import io.millrace.server.replica.TopicRef;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.ProduceRequestData.PartitionProduceData;
+import org.apache.kafka.common.message.ProduceResponseData.BatchIndexAndErrorMessage;
+import org.apache.kafka.common.message.ProduceResponseData.PartitionProduceResponse;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.record.internal.MemoryRecords;
+
+/** One partition's batch on its way through a produce: located, checked, appended, answered. A refusal skips the rest. */
+final class PartitionWrite {
+    private sealed interface Stage {}
+
+    private record Located(Leader leader, Acks acks) implements Stage {}
+
+    private record Checked(Leader leader, Acks acks, RecordBatch batch) implements Stage {}
+
+    private record Written(PartitionLog log, Receipt receipt) implements Stage {}
+
+    private record Refused(PartitionRefusal refusal) implements Stage {}
+
+    final TopicRef topic;
+    final int partition;
+
+    private final short version;
+    private final ByteBuffer bytes;
+    private Stage stage;
+
+    PartitionWrite(TopicRef topic, PartitionProduceData data, short acks, short version, Replicas replicas) {
+        this.topic = topic;
+        this.partition = data.index();
+        this.version = version;
+        this.bytes = data.records() instanceof MemoryRecords records ? records.buffer() : ByteBuffer.allocate(0);
+        try {
+            Acks wanted = acksOf(acks);
+            stage = new Located(writable(replicas.get(topic, partition)), wanted);
+        } catch (PartitionRefusal refusal) {
+            stage = new Refused(refusal);
+        }
+    }
+
+    boolean isCostly() {
+        return stage instanceof Located located
+                && BatchCheck.isCostly(bytes, located.leader().replica().log().config());
+    }
+
+    void check(long nowMs) {
+        if (!(stage instanceof Located located)) return;
+        try {
+            if (version < 7 && bytes.remaining() >= RecordBatch.HEADER_BYTES && isZstd(new RecordBatch(bytes))) {
+                throw new PartitionRefusal(Errors.UNSUPPORTED_COMPRESSION_TYPE);
+            }
+            RecordBatch batch =
+                    BatchCheck.check(bytes, located.leader().replica().log().config(), nowMs);
+            if (batch.isTransactional())
+                throw new PartitionRefusal(Errors.INVALID_TXN_STATE, "This broker does not serve transactions.");
+            stage = new Checked(located.leader(), located.acks(), batch);
+        } catch (BatchRefusal refusal) {
+            stage = new Refused(new PartitionRefusal(refusal));
+        } catch (PartitionRefusal refusal) {
+            stage = new Refused(refusal);
+        }
+    }
+
+    void append(SequenceGaps gaps) {
+        if (stage instanceof Checked checked) {
+            PartitionLog log = checked.leader().replica().log();
+            try {
+                gaps.requireNoneBefore(topic, partition, checked.batch(), log);
+                stage = new Written(log, checked.leader().append(checked.batch(), checked.acks()));
+                gaps.onAppended(topic, partition, checked.batch());
+            } catch (PartitionRefusal refusal) {
+                stage = new Refused(refusal);
+            }
+        }
+        if (wasRefused() && bytes.remaining() >= RecordBatch.HEADER_BYTES)
+            gaps.onRefused(topic, partition, new RecordBatch(bytes));
+    }
+
+    boolean wasRefused() {
+        return stage instanceof Refused;
+    }
+
+    CompletableFuture<Errors> outcome() {
+        return stage instanceof Written written
+                ? written.receipt().outcome()
+                : CompletableFuture.completedFuture(Errors.NONE);
+    }
+
+    /** The answer as things stand: a batch that is still waiting has timed out. */
+    PartitionProduceResponse answer() {
+        var answer = new PartitionProduceResponse().setIndex(partition).setBaseOffset(-1);
+        if (stage instanceof Refused refused) return refusing(answer, refused.refusal());
+        var written = (Written) stage;
+        Errors error = written.receipt().outcome().getNow(Errors.REQUEST_TIMED_OUT);
+        if (error != Errors.NONE) return answer.setErrorCode(codeOf(error));
+        return answer.setBaseOffset(written.receipt().appended().baseOffset())
+                .setLogAppendTimeMs(written.receipt().appended().appendTimeMs())
+                .setLogStartOffset(written.log().startOffset());
+    }
+
+    private PartitionProduceResponse refusing(PartitionProduceResponse answer, PartitionRefusal refusal) {
+        if (refusal.recordIndex() != PartitionRefusal.WHOLE_BATCH) {
+            answer.setRecordErrors(List.of(new BatchIndexAndErrorMessage()
+                    .setBatchIndex(refusal.recordIndex())
+                    .setBatchIndexErrorMessage(refusal.getMessage())));
+        }
+        return answer.setErrorCode(codeOf(refusal.error())).setErrorMessage(refusal.getMessage());
+    }
+
+    /** Clients from before v4 do not know the storage error, and retry after this one. */
+    private short codeOf(Errors error) {
+        return (error == Errors.KAFKA_STORAGE_ERROR && version < 4 ? Errors.NOT_LEADER_OR_FOLLOWER : error).code();
+    }
+
+    private static boolean isZstd(RecordBatch header) {
+        return header.magic() == RecordBatch.MAGIC && header.codec() == Codec.ZSTD;
+    }
+
+    private static Leader writable(Replica replica) throws PartitionRefusal {
+        String name = replica.log().id().topic();
+        if (InternalTopic.named(name).isPresent()) {
+            throw new PartitionRefusal(Errors.INVALID_TOPIC_EXCEPTION, "Only the brokers write to " + name + ".");
+        }
+        return replica.leader(Replica.ANY_EPOCH);
+    }
+
+    private static Acks acksOf(short acks) throws PartitionRefusal {
+        return switch (acks) {
+            case 0 -> Acks.NONE;
+            case 1 -> Acks.LEADER;
+            case -1 -> Acks.ALL;
+            default ->
+                throw new PartitionRefusal(
+                        Errors.INVALID_REQUIRED_ACKS, "acks is " + acks + " and must be 0, 1 or -1 (all).");
+        };
+    }
+}

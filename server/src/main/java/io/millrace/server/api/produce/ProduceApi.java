@@ -1,0 +1,90 @@
+package io.millrace.server.api.produce;
+
+import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.server.api.LeaderHints;
+import io.millrace.server.replica.Replicas;
+import io.millrace.server.replica.TopicRef;
+import io.millrace.wire.api.Api;
+import io.millrace.wire.api.ApiSpec;
+import io.millrace.wire.api.Call;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.common.message.ProduceRequestData;
+import org.apache.kafka.common.message.ProduceRequestData.PartitionProduceData;
+import org.apache.kafka.common.message.ProduceRequestData.TopicProduceData;
+import org.apache.kafka.common.message.ProduceResponseData;
+import org.apache.kafka.common.protocol.ApiKeys;
+
+/**
+ * Produce. v7 adds zstd, v8 errors per record, v10 the current leader, v13 topic ids.
+ *
+ * @param workers for batches that would hold up the event loop while they are decompressed
+ */
+public record ProduceApi(Metadata metadata, Replicas replicas, Executor workers)
+        implements Api<ProduceRequestData, ProduceResponseData> {
+    @Override
+    public ApiSpec spec() {
+        return new ApiSpec(ApiKeys.PRODUCE, 3, 13);
+    }
+
+    @Override
+    public CompletableFuture<ProduceResponseData> handle(ProduceRequestData request, Call call) {
+        List<PartitionWrite> writes = new ArrayList<>();
+        boolean costly = false;
+        for (TopicProduceData topic : request.topicData()) {
+            var ref = new TopicRef(topic.name(), topic.topicId());
+            for (PartitionProduceData partition : topic.partitionData()) {
+                var write = new PartitionWrite(ref, partition, request.acks(), call.version(), replicas);
+                costly |= write.isCostly();
+                writes.add(write);
+            }
+        }
+        if (!costly) return append(check(writes), request, call);
+        // The connection's next produce does not start until this one is applied, so the detour reorders nothing.
+        return CompletableFuture.supplyAsync(() -> check(writes), workers)
+                .thenComposeAsync(
+                        checked -> append(checked, request, call), call.client().eventLoop());
+    }
+
+    private static List<PartitionWrite> check(List<PartitionWrite> writes) {
+        long nowMs = System.currentTimeMillis();
+        for (PartitionWrite write : writes) write.check(nowMs);
+        return writes;
+    }
+
+    private CompletableFuture<ProduceResponseData> append(
+            List<PartitionWrite> writes, ProduceRequestData request, Call call) {
+        SequenceGaps gaps = call.client().attachment(SequenceGaps.class, SequenceGaps::new);
+        boolean settled = true;
+        for (PartitionWrite write : writes) {
+            write.append(gaps);
+            settled &= write.outcome().isDone();
+        }
+        if (gaps.isOverfull())
+            call.client().disconnect("too many of its producers' batches were refused and never sent again");
+        if (request.acks() == 0) {
+            call.withholdReply();
+            // With no reply to carry an error, only a closed connection makes the producer refresh its metadata.
+            if (writes.stream().anyMatch(PartitionWrite::wasRefused))
+                call.client().disconnect("a batch with acks=0 was refused");
+        }
+        var reply = new ProduceReply(
+                writes, call.version(), new LeaderHints(metadata, call.client().listenerName()));
+        if (settled) return CompletableFuture.completedFuture(reply.build());
+
+        call.applied();
+        return whenSettled(writes, request.timeoutMs(), call).thenApply(ignored -> reply.build());
+    }
+
+    private static CompletableFuture<Void> whenSettled(List<PartitionWrite> writes, int timeoutMs, Call call) {
+        var all = CompletableFuture.allOf(
+                writes.stream().map(PartitionWrite::outcome).toArray(CompletableFuture<?>[]::new));
+        Future<?> timer =
+                call.client().eventLoop().schedule(() -> all.complete(null), timeoutMs, TimeUnit.MILLISECONDS);
+        return all.thenRun(() -> timer.cancel(false));
+    }
+}

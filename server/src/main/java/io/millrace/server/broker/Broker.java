@@ -1,0 +1,204 @@
+package io.millrace.server.broker;
+
+import static io.millrace.server.config.BrokerSettings.CLEANER_BACKOFF_MS;
+import static io.millrace.server.config.BrokerSettings.CONTROLLED_SHUTDOWN;
+import static io.millrace.server.config.BrokerSettings.NETWORK_THREADS;
+import static io.millrace.server.config.BrokerSettings.RETENTION_CHECK_INTERVAL_MS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.millrace.coordinator.metadata.Endpoint;
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.UnusableMetadata;
+import io.millrace.coordinator.runtime.ExecutorLoop;
+import io.millrace.coordinator.store.MetadataStore;
+import io.millrace.coordinator.store.embedded.EmbeddedStore;
+import io.millrace.coordinator.store.etcd.EtcdStore;
+import io.millrace.log.directory.LogDirectory;
+import io.millrace.log.disk.Disk;
+import io.millrace.log.disk.LocalDisk;
+import io.millrace.server.api.admin.AdminApis;
+import io.millrace.server.config.BrokerConfig;
+import io.millrace.server.config.Listener;
+import io.millrace.server.config.StartupException;
+import io.millrace.server.datadir.DataDirectory;
+import io.millrace.server.node.Node;
+import io.millrace.server.node.Surroundings;
+import io.millrace.server.replica.fetcher.PeerLoop;
+import io.millrace.wire.server.ApiTable;
+import io.millrace.wire.server.KafkaServer;
+import io.millrace.wire.server.Transport;
+import java.io.IOException;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.BooleanSupplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A running broker: a {@link Node} on real threads, sockets and disks. */
+public final class Broker implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Broker.class);
+
+    private static final int DISK_THREADS = 16;
+    private static final Duration MAINTENANCE_PERIOD = Duration.ofMillis(200);
+    private static final Duration STUCK_DISK = Duration.ofSeconds(30);
+    private static final Duration ADMISSION_NOTICE = Duration.ofSeconds(15);
+    private static final Duration HAND_OVER_TIMEOUT = Duration.ofSeconds(10);
+
+    /** After a hand-over, clients that still come here are told where to go, which beats finding the port closed. */
+    private static final Duration FAREWELL = Duration.ofMillis(200);
+
+    private final BrokerConfig config;
+    private final Disk disk = new LocalDisk();
+    private final Teardown teardown = new Teardown();
+    private final List<Endpoint> endpoints = new ArrayList<>();
+    private final CompletableFuture<Optional<String>> stopped = new CompletableFuture<>();
+
+    private Broker(BrokerConfig config) {
+        this.config = config;
+    }
+
+    /** Returns once the broker serves, and throws {@link StartupException} if it cannot. */
+    public static Broker start(BrokerConfig config) {
+        var broker = new Broker(config);
+        try {
+            broker.open();
+            return broker;
+        } catch (IOException | RuntimeException failure) {
+            broker.teardown.run();
+            throw failure instanceof RuntimeException unchecked
+                    ? unchecked
+                    : new StartupException(String.valueOf(failure.getMessage()));
+        }
+    }
+
+    public List<Endpoint> endpoints() {
+        return List.copyOf(endpoints);
+    }
+
+    /** Waits until the broker is closed or has to stop, and in that case says why. */
+    public Optional<String> awaitStop() {
+        return stopped.join();
+    }
+
+    @Override
+    public synchronized void close() {
+        teardown.run();
+        stopped.complete(Optional.empty());
+    }
+
+    /** All that can be refused without writing anything comes first. */
+    private void open() throws IOException {
+        DataDirectory.inspect(config);
+        Transport transport = teardown.add(new Transport(config.get(NETWORK_THREADS)));
+        KafkaServer server = teardown.add(new KafkaServer(transport, Tuning.wire(config)));
+        for (Listener listener : config.listeners()) bind(server, listener);
+        Optional<MetadataStore> etcd = config.etcd().isPresent()
+                ? Optional.of(teardown.add(EtcdStore.connect(config.etcd().get())))
+                : Optional.empty();
+
+        DataDirectory home = teardown.add(DataDirectory.open(config));
+        Threads threads = teardown.add(new Threads(this::fail));
+        MetadataStore store = etcd.isPresent()
+                ? etcd.get()
+                : teardown.add(EmbeddedStore.open(disk, home.path().resolve("metadata"), threads.loop("store")));
+        Executor diskThreads = threads.pool("disk", DISK_THREADS);
+        LogDirectory logs = LogDirectory.open(disk, home.path(), InstantSource.system(), this::failDisk, diskThreads);
+        var world = new Surroundings(
+                store,
+                disk,
+                threads.loop("metadata"),
+                threads.loop("lease"),
+                () -> peerLoop(transport),
+                diskThreads,
+                watchDisk(threads),
+                new SecureRandom());
+
+        var node = new Node(Tuning.node(config, endpoints()), home, logs, world);
+        Services services = Services.of(config, node, threads, diskThreads);
+        teardown.add(() -> stop(node, server));
+        node.start(services.coordinators());
+        Image admitted = awaitAdmission(node);
+
+        keepHouse(logs, threads);
+        server.serve(
+                ApiTable.of(services.apis(), admitted.clusterId().orElseThrow(), config.nodeId(), AdminApis.FEATURES));
+        if (config.clustered() && config.get(CONTROLLED_SHUTDOWN)) teardown.add(() -> handOver(node));
+    }
+
+    private void bind(KafkaServer server, Listener listener) throws IOException {
+        int port = server.bind(listener.name(), listener.bindAddress()).getPort();
+        endpoints.add(
+                new Endpoint(listener.name(), listener.advertisedHost(), listener.advertisedPortOnceBoundTo(port)));
+    }
+
+    private PeerLoop peerLoop(Transport transport) {
+        ScheduledExecutorService eventLoop = transport.nextLoop();
+        return new PeerLoop(
+                new ExecutorLoop(eventLoop, this::fail),
+                transport.dialer(eventLoop, "millrace-broker-" + config.nodeId()));
+    }
+
+    private BooleanSupplier watchDisk(Threads threads) {
+        if (!config.clustered()) return () -> true;
+        var watchdog = new DiskWatchdog(disk, config.logDir(), threads.loop("watchdog"), STUCK_DISK);
+        watchdog.start();
+        return watchdog::diskResponds;
+    }
+
+    private Image awaitAdmission(Node node) {
+        while (true) {
+            CompletableFuture<Image> image = node.metadata().await(node::isReady, ADMISSION_NOTICE);
+            CompletableFuture.anyOf(image, stopped).join();
+            if (stopped.isDone()) throw new StartupException(stopped.join().orElseThrow());
+            if (node.isReady(image.join())) return image.join();
+            LOG.warn("Still waiting to be admitted: the metadata store has to take writes, and a controller to act");
+        }
+    }
+
+    private void keepHouse(LogDirectory logs, Threads threads) {
+        threads.loop("flusher").repeat(MAINTENANCE_PERIOD, logs::maintain);
+        threads.loop("retention")
+                .repeat(Duration.ofMillis(config.get(RETENTION_CHECK_INTERVAL_MS)), logs::enforceRetention);
+        threads.loop("compaction")
+                .repeat(
+                        Duration.ofMillis(Math.max(config.get(CLEANER_BACKOFF_MS), MAINTENANCE_PERIOD.toMillis())),
+                        logs::compact);
+    }
+
+    private void handOver(Node node) throws InterruptedException {
+        if (stopped.isDone()) return;
+        if (node.handOver(HAND_OVER_TIMEOUT)
+                .completeOnTimeout(false, HAND_OVER_TIMEOUT.toSeconds(), SECONDS)
+                .join()) {
+            Thread.sleep(FAREWELL.toMillis());
+        } else {
+            LOG.warn("Could not hand this broker's partitions over in time; they fail over once it has stopped");
+        }
+    }
+
+    private void stop(Node node, KafkaServer server) throws IOException {
+        node.stop().orTimeout(HAND_OVER_TIMEOUT.toSeconds(), SECONDS).join();
+        server.close();
+        node.closeLogs();
+    }
+
+    private void failDisk(IOException failure) {
+        stopped.complete(Optional.of("The data directory " + config.logDir() + " has failed (" + failure.getMessage()
+                + "), so the broker stops. Repair or replace the disk, then start it again."));
+    }
+
+    /** A task that threw has left its owner's state in doubt, and a broker in doubt must not serve. */
+    private void fail(Throwable failure) {
+        boolean explained = failure instanceof UnusableMetadata || failure instanceof StartupException;
+        if (!explained && !stopped.isDone()) LOG.error("Stopping after an internal error", failure);
+        stopped.complete(Optional.of(
+                explained ? String.valueOf(failure.getMessage()) : "An internal error stopped the broker: " + failure));
+    }
+}

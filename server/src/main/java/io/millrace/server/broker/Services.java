@@ -1,0 +1,41 @@
+package io.millrace.server.broker;
+
+import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.server.api.admin.AdminApis;
+import io.millrace.server.api.fetch.FetchApi;
+import io.millrace.server.api.partition.DeleteRecordsApi;
+import io.millrace.server.api.partition.DescribeLogDirsApi;
+import io.millrace.server.api.partition.ElectLeadersApi;
+import io.millrace.server.api.partition.ListOffsetsApi;
+import io.millrace.server.api.partition.OffsetForLeaderEpochApi;
+import io.millrace.server.api.produce.InitProducerIdApi;
+import io.millrace.server.api.produce.ProduceApi;
+import io.millrace.server.config.BrokerConfig;
+import io.millrace.server.node.Node;
+import io.millrace.server.replica.Replicas;
+import io.millrace.server.replica.RoleListener;
+import io.millrace.wire.api.Api;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Executor;
+
+/** What a broker offers on top of its node: the coordinators, and every Kafka API that it serves. */
+record Services(List<RoleListener> coordinators, List<Api<?, ?>> apis) {
+    static Services of(BrokerConfig config, Node node, Threads threads, Executor disk) {
+        Metadata metadata = node.metadata();
+        Replicas replicas = node.replicas();
+        Executor workers = threads.pool("worker", Runtime.getRuntime().availableProcessors());
+
+        List<Api<?, ?>> apis = new ArrayList<>(List.of(
+                new ProduceApi(metadata, replicas, workers),
+                new InitProducerIdApi(node.producerIds()),
+                new FetchApi(node.fetches()),
+                new ListOffsetsApi(replicas, disk),
+                new OffsetForLeaderEpochApi(replicas),
+                new DeleteRecordsApi(replicas, disk),
+                new DescribeLogDirsApi(replicas, config.logDir(), disk),
+                new ElectLeadersApi(metadata)));
+        apis.addAll(AdminApis.of(config, metadata));
+        return new Services(List.of(), apis);
+    }
+}

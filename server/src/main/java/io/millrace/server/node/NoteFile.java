@@ -1,0 +1,31 @@
+package io.millrace.server.node;
+
+import io.millrace.log.disk.Disk;
+import io.millrace.log.segment.DamagedFile;
+import io.millrace.log.segment.Frame;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A few bytes that a node leaves for its next run. */
+record NoteFile(Disk disk, Path path) {
+    private static final Logger LOG = LoggerFactory.getLogger(NoteFile.class);
+
+    /** Empty if there is no note or it cannot be read: a node can do without its notes. */
+    Optional<ByteBuffer> read() throws IOException {
+        if (!disk.exists(path)) return Optional.empty();
+        try {
+            return Optional.of(Frame.next(disk.readAll(path)));
+        } catch (DamagedFile unreadable) {
+            LOG.warn("Ignoring {}: {}", path, unreadable.getMessage());
+            return Optional.empty();
+        }
+    }
+
+    void write(Frame.Content content) throws IOException {
+        disk.replace(path, Frame.of(content));
+    }
+}

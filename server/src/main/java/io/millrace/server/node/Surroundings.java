@@ -1,0 +1,28 @@
+package io.millrace.server.node;
+
+import io.millrace.coordinator.runtime.Loop;
+import io.millrace.coordinator.store.MetadataStore;
+import io.millrace.log.disk.Disk;
+import io.millrace.server.replica.fetcher.PeerLoop;
+import java.util.Random;
+import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+
+/**
+ * All that a {@link Node} knows of the world, real or simulated.
+ *
+ * @param metadataLoop may wait for the disk; what its tasks throw must stop the broker
+ * @param leaseLoop does nothing but keep the lease
+ * @param diskThreads for work that waits for the disk
+ * @param diskResponds false while the disk is stuck
+ */
+public record Surroundings(
+        MetadataStore store,
+        Disk disk,
+        Loop metadataLoop,
+        Loop leaseLoop,
+        Supplier<PeerLoop> peerLoops,
+        Executor diskThreads,
+        BooleanSupplier diskResponds,
+        Random random) {}

@@ -1,0 +1,142 @@
+package io.millrace.server.replica;
+
+import io.millrace.log.batch.BatchRefusal;
+import io.millrace.log.batch.RecordBatch;
+import io.millrace.log.partition.EpochEnd;
+import io.millrace.log.partition.PartitionLog;
+import io.millrace.server.replica.Watchers.News;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * One term of following a partition's leader. Once the term has ended it ignores what it is given, so a reply fetched
+ * under one leader epoch is never applied under another.
+ *
+ * <p>Each step completes when the log is ready for the next fetch, which will tell the leader to count all of it.
+ */
+public final class Follower implements Role {
+    private static final CompletableFuture<Void> READY = CompletableFuture.completedFuture(null);
+
+    /** What a leader says of its log with each reply. */
+    public record LeaderOffsets(long highWatermark, long startOffset, long cleanedEverywhere) {}
+
+    private interface LogWork {
+        void run() throws IOException, BatchRefusal;
+    }
+
+    private final Replica replica;
+    private final PartitionLog log;
+    private final ReplicaHost host;
+    private final int leaderId;
+    private final int epoch;
+    private boolean ended;
+
+    Follower(Replica replica, ReplicaHost host, int leaderId, int epoch) {
+        this.replica = replica;
+        this.log = replica.log();
+        this.host = host;
+        this.leaderId = leaderId;
+        this.epoch = epoch;
+    }
+
+    public Replica replica() {
+        return replica;
+    }
+
+    public int leaderId() {
+        return leaderId;
+    }
+
+    public int epoch() {
+        return epoch;
+    }
+
+    public FetchPosition position() {
+        long cleanedOffset = log.config().compacts() ? log.cleanedOffset() : 0;
+        return new FetchPosition(log.endOffset(), log.lastBatchEpoch(), log.startOffset(), cleanedOffset);
+    }
+
+    /** Syncs what the topic's {@code flush.messages} asks to be synced, such as a tail left by an earlier term. */
+    public CompletableFuture<Void> prepare() {
+        synchronized (replica.lock) {
+            if (!replica.flushPolicy.needsSync()) return READY;
+        }
+        return onDisk(log::sync);
+    }
+
+    /** Appends fetched batches, which are borrowed only for the call. */
+    public CompletableFuture<Void> append(ByteBuffer batches, LeaderOffsets leader) {
+        if (log.startOffset() == log.endOffset() && batches.remaining() >= RecordBatch.HEADER_BYTES) {
+            // DeleteRecords can leave the leader's start inside a batch, and batches are copied whole.
+            long baseOffset = new RecordBatch(batches.slice()).baseOffset();
+            if (baseOffset < log.endOffset())
+                return restartWith(
+                        ByteBuffer.allocate(batches.remaining()).put(batches).flip(), baseOffset);
+        }
+        try {
+            inTerm(() -> {
+                if (batches.hasRemaining()) log.appendAsFollower(batches, epoch);
+                log.advanceHighWatermark(leader.highWatermark());
+                log.allowRemovalBelow(leader.cleanedEverywhere());
+            });
+        } catch (IOException | BatchRefusal failure) {
+            return CompletableFuture.failedFuture(failure);
+        }
+        long startOffset = Math.min(leader.startOffset(), log.highWatermark());
+        return startOffset > log.startOffset() ? rewrite(() -> log.advanceStartOffset(startOffset)) : prepare();
+    }
+
+    /**
+     * Cuts the log back to the latest point that could agree with a leader whose {@code epoch} ends as given. If this log
+     * lacks that epoch the cut is not the last, and the next fetch finds out (KIP-279).
+     */
+    public CompletableFuture<Void> truncate(EpochEnd leaders) {
+        return rewrite(() -> log.truncateTo(
+                Math.min(leaders.endOffset(), log.endOfEpoch(leaders.epoch()).endOffset())));
+    }
+
+    /** Starts afresh where the leader's log starts, for this one has nothing in common with it. */
+    public CompletableFuture<Void> restartAt(long leaderStartOffset) {
+        return rewrite(() -> log.restartAt(leaderStartOffset));
+    }
+
+    @Override
+    public void end() {
+        synchronized (replica.lock) {
+            ended = true;
+        }
+    }
+
+    private CompletableFuture<Void> restartWith(ByteBuffer batches, long baseOffset) {
+        return rewrite(() -> {
+            log.restartAt(baseOffset);
+            log.appendAsFollower(batches, epoch);
+        });
+    }
+
+    /** Waits for the disk with the lock held, which is what keeps the next term from starting on a half-cut log. */
+    private CompletableFuture<Void> rewrite(LogWork work) {
+        return onDisk(() -> inTerm(work)).thenCompose(done -> prepare());
+    }
+
+    private void inTerm(LogWork work) throws IOException, BatchRefusal {
+        synchronized (replica.lock) {
+            if (!ended) work.run();
+        }
+        replica.watchers().tell(News.VISIBLE);
+    }
+
+    private CompletableFuture<Void> onDisk(LogWork work) {
+        var done = new CompletableFuture<Void>();
+        host.disk().execute(() -> {
+            try {
+                work.run();
+                done.complete(null);
+            } catch (IOException | BatchRefusal failure) {
+                done.completeExceptionally(failure);
+            }
+        });
+        return done;
+    }
+}

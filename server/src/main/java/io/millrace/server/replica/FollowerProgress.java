@@ -1,0 +1,49 @@
+package io.millrace.server.replica;
+
+/** What a leader has learnt of one follower in this term. Guarded by the replica's lock. */
+final class FollowerProgress {
+    /** Where the follower stands with regard to the committed ISR and the leader's own plans for it. */
+    enum Standing {
+        OUT,
+        /** Out, but keeping up. The high watermark waits for it, or under steady load it would never draw level. */
+        CLOSING,
+        /** Named in an ISR write that may have landed (KIP-497). */
+        PROPOSED,
+        IN
+    }
+
+    final int nodeId;
+    Standing standing = Standing.OUT;
+    FetchPosition position = FetchPosition.UNKNOWN;
+    long brokerEpoch = -1;
+
+    private boolean hasCaughtUp;
+    private long caughtUpNs;
+    private long lastFetchNs;
+    private long leaderEndAtLastFetch = Long.MAX_VALUE;
+
+    FollowerProgress(int nodeId) {
+        this.nodeId = nodeId;
+    }
+
+    void onFetch(long fetchBrokerEpoch, FetchPosition fetchPosition, long leaderEnd, long nowNs) {
+        // A fetch left waiting by an earlier incarnation speaks of a log that may be gone.
+        if (fetchBrokerEpoch < brokerEpoch) return;
+        if (fetchBrokerEpoch > brokerEpoch && standing != Standing.IN) hasCaughtUp = false;
+        brokerEpoch = fetchBrokerEpoch;
+        position = fetchPosition;
+        if (position.endOffset() >= leaderEnd) caughtUpAt(nowNs);
+        else if (position.endOffset() >= leaderEndAtLastFetch) caughtUpAt(lastFetchNs);
+        lastFetchNs = nowNs;
+        leaderEndAtLastFetch = leaderEnd;
+    }
+
+    void caughtUpAt(long timeNs) {
+        if (!hasCaughtUp || timeNs - caughtUpNs > 0) caughtUpNs = timeNs;
+        hasCaughtUp = true;
+    }
+
+    boolean keepsUp(long nowNs, long maxLagNs) {
+        return hasCaughtUp && nowNs - caughtUpNs <= maxLagNs;
+    }
+}

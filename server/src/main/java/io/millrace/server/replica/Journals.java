@@ -1,0 +1,22 @@
+package io.millrace.server.replica;
+
+import io.millrace.coordinator.journal.Journal;
+import io.millrace.coordinator.metadata.InternalTopic;
+import java.util.concurrent.Executor;
+
+/** Hands a coordinator the partitions of its internal topic for as long as this broker leads them. */
+public record Journals(InternalTopic topic, Journal.Listener coordinator, Executor disk) implements RoleListener {
+    @Override
+    public void onLeading(Leader leader) {
+        if (belongs(leader)) coordinator.onElected(new ReplicaJournal(leader, disk));
+    }
+
+    @Override
+    public void onResigned(Leader leader) {
+        if (belongs(leader)) coordinator.onResigned(leader.replica().key().partition());
+    }
+
+    private boolean belongs(Leader leader) {
+        return leader.replica().log().id().topic().equals(topic.topicName());
+    }
+}

@@ -1,0 +1,287 @@
+package io.millrace.server.replica;
+
+import io.millrace.coordinator.metadata.PartitionState;
+import io.millrace.log.batch.BatchRefusal;
+import io.millrace.log.batch.RecordBatch;
+import io.millrace.log.partition.Appended;
+import io.millrace.log.partition.EpochEnd;
+import io.millrace.log.partition.OffsetOutOfRange;
+import io.millrace.log.partition.PartitionLog;
+import io.millrace.server.replica.Waiters.Answer;
+import io.millrace.server.replica.Waiters.Milestone;
+import io.millrace.server.replica.Watchers.News;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.protocol.Errors;
+
+/**
+ * One term of leading a partition. Whatever waits on it fails when the term ends, so nothing begun under one leader epoch
+ * or topic id is acknowledged under another.
+ *
+ * <p>Any thread may call it. State changes under the replica's lock, and {@link #advance} then tells the world.
+ */
+public final class Leader implements Role {
+    private static final CompletableFuture<Errors> AT_ONCE = CompletableFuture.completedFuture(Errors.NONE);
+
+    private enum Phase {
+        SERVING,
+        /** Nobody has confirmed the term lately, so clients are sent away. Followers may still confirm it. */
+        IN_DOUBT,
+        ENDED
+    }
+
+    private final Replica replica;
+    private final PartitionLog log;
+    private final ReplicaHost host;
+    private final int epoch;
+    private final long epochStartOffset;
+    private final IsrTracker isr;
+    private final Waiters waiters = new Waiters();
+
+    private volatile Phase phase = Phase.SERVING;
+    private boolean syncing;
+
+    Leader(Replica replica, ReplicaHost host, PartitionState state) {
+        this.replica = replica;
+        this.log = replica.log();
+        this.host = host;
+        this.epoch = state.leaderEpoch();
+        this.epochStartOffset = log.endOffset();
+        this.isr = new IsrTracker(log, host, state, epochStartOffset);
+    }
+
+    public Replica replica() {
+        return replica;
+    }
+
+    public int epoch() {
+        return epoch;
+    }
+
+    public boolean isServing() {
+        return phase == Phase.SERVING;
+    }
+
+    /** Appends a batch that has been checked, or that the broker built. */
+    public Receipt append(RecordBatch batch, Acks acks) throws PartitionRefusal {
+        Receipt receipt;
+        Runnable announcement;
+        synchronized (replica.lock) {
+            requireServing();
+            if (acks == Acks.ALL) requireSufficientIsr();
+            Appended appended = write(batch);
+            announcement = advance(News.APPENDED);
+            receipt = new Receipt(
+                    appended,
+                    switch (acks) {
+                        case NONE -> AT_ONCE;
+                        case LEADER -> await(Milestone.SYNCED, appended.endOffset());
+                        case ALL -> await(Milestone.COMMITTED, appended.endOffset());
+                    });
+        }
+        announcement.run();
+        return receipt;
+    }
+
+    /** Completes when the high watermark reaches {@code offset}, or with an error when the term ends. */
+    public CompletableFuture<Errors> whenVisible(long offset) throws PartitionRefusal {
+        synchronized (replica.lock) {
+            requireServing();
+            return await(Milestone.VISIBLE, offset);
+        }
+    }
+
+    /** Moves the log's start up to a committed offset, waiting for the disk, and completes when the ISR has followed. */
+    public CompletableFuture<Errors> deleteBefore(long offset) throws PartitionRefusal {
+        requireServing();
+        if (offset < 0) throw new PartitionRefusal(Errors.OFFSET_OUT_OF_RANGE);
+        try {
+            log.advanceStartOffset(offset);
+        } catch (OffsetOutOfRange uncommitted) {
+            throw new PartitionRefusal(Errors.OFFSET_OUT_OF_RANGE);
+        } catch (IOException failure) {
+            throw new PartitionRefusal(failure);
+        }
+        replica.watchers().tell(News.VISIBLE);
+        synchronized (replica.lock) {
+            requireServing();
+            return await(Milestone.DELETED, offset);
+        }
+    }
+
+    /** Until then the high watermark may be lower than one that the last leader showed (KIP-207). */
+    public boolean knowsLatestOffset() {
+        return log.highWatermark() >= epochStartOffset;
+    }
+
+    /** Where an epoch no later than this one ends in the leader's log. */
+    public EpochEnd endOfEpoch(int asked) {
+        return asked == epoch ? new EpochEnd(epoch, log.endOffset()) : log.endOfEpoch(asked);
+    }
+
+    /** Where a log that ends at {@code position} leaves the leader's, if it does (KIP-101, KIP-279). */
+    public Optional<EpochEnd> divergence(FetchPosition position) {
+        if (position.lastBatchEpoch() < 0) return Optional.empty();
+        EpochEnd end = log.endOfEpoch(position.lastBatchEpoch());
+        boolean agrees = end.epoch() == position.lastBatchEpoch() && end.endOffset() >= position.endOffset();
+        return agrees ? Optional.empty() : Optional.of(end);
+    }
+
+    /** Notes that a follower, whose log agrees with ours, has everything before the offset it fetches from. */
+    public void onFollowerFetch(int nodeId, long brokerEpoch, FetchPosition position) throws PartitionRefusal {
+        Runnable announcement;
+        synchronized (replica.lock) {
+            FollowerProgress follower = isr.follower(nodeId);
+            if (phase == Phase.ENDED) throw new PartitionRefusal(Errors.NOT_LEADER_OR_FOLLOWER);
+            if (follower == null) throw new PartitionRefusal(Errors.UNKNOWN_LEADER_EPOCH);
+            if (isr.onFetch(follower, brokerEpoch, position))
+                host.isrChangeDue().accept(this);
+            announcement = advance(News.NONE);
+        }
+        announcement.run();
+    }
+
+    /** The in-sync followers from which a consumer at this offset could read. */
+    public List<Integer> followersHolding(long offset) {
+        synchronized (replica.lock) {
+            return isr.holdersOf(offset);
+        }
+    }
+
+    /** Below this, compaction may drop tombstones and markers: no replica has the records that they cancel. */
+    public long cleanedEverywhere() {
+        if (!log.config().compacts()) return 0;
+        synchronized (replica.lock) {
+            return isr.cleanedEverywhere();
+        }
+    }
+
+    @Override
+    public void update(PartitionState state) {
+        change(() -> isr.update(state));
+        if (!state.hasSufficientIsr()) fail(Errors.NOT_ENOUGH_REPLICAS_AFTER_APPEND, Milestone.COMMITTED);
+    }
+
+    @Override
+    public void end() {
+        enter(Phase.ENDED);
+    }
+
+    void doubt() {
+        enter(Phase.IN_DOUBT);
+    }
+
+    void resume() {
+        enter(Phase.SERVING);
+    }
+
+    /** Looks again at who belongs in the ISR, now that time has passed or brokers have changed. */
+    void review() {
+        change(() -> {});
+        log.allowRemovalBelow(cleanedEverywhere());
+    }
+
+    Optional<IsrTracker.Proposal> proposeIsr() {
+        synchronized (replica.lock) {
+            return phase == Phase.ENDED ? Optional.empty() : isr.propose();
+        }
+    }
+
+    void onProposalSettled() {
+        change(isr::onProposalSettled);
+    }
+
+    private Appended write(RecordBatch batch) throws PartitionRefusal {
+        try {
+            return log.appendAsLeader(batch, epoch);
+        } catch (BatchRefusal refusal) {
+            throw new PartitionRefusal(refusal);
+        } catch (IOException failure) {
+            throw new PartitionRefusal(failure);
+        }
+    }
+
+    private void change(Runnable change) {
+        Runnable announcement;
+        synchronized (replica.lock) {
+            if (phase == Phase.ENDED) return;
+            change.run();
+            if (isr.review()) host.isrChangeDue().accept(this);
+            announcement = advance(News.NONE);
+        }
+        announcement.run();
+    }
+
+    /** Draws the consequences of a change, and returns what to do about them once the lock is released. */
+    private Runnable advance(News news) {
+        if (!syncing && replica.flushPolicy.needsSync()) startSync();
+        long before = log.highWatermark();
+        long replicatedEnd = isr.replicatedEnd(replica.flushPolicy.countableEnd());
+        if (replicatedEnd > before) log.advanceHighWatermark(replicatedEnd);
+        News told = replicatedEnd > before ? News.VISIBLE : news;
+        List<Answer> answers = waiters.takeReached(this::reached);
+        return () -> {
+            replica.watchers().tell(told);
+            answers.forEach(Answer::give);
+        };
+    }
+
+    /** Group commit: all that is appended while one sync runs is covered by the next. */
+    private void startSync() {
+        syncing = true;
+        host.disk().execute(() -> {
+            try {
+                log.sync();
+                change(() -> syncing = false);
+            } catch (IOException failure) {
+                fail(Errors.KAFKA_STORAGE_ERROR, Milestone.SYNCED, Milestone.COMMITTED);
+                synchronized (replica.lock) {
+                    syncing = false;
+                }
+            }
+        });
+    }
+
+    private CompletableFuture<Errors> await(Milestone milestone, long offset) {
+        return reached(milestone) >= offset ? AT_ONCE : waiters.add(milestone, offset);
+    }
+
+    private long reached(Milestone milestone) {
+        return switch (milestone) {
+            case SYNCED -> replica.flushPolicy.countableEnd();
+            case COMMITTED, VISIBLE -> log.highWatermark();
+            case DELETED -> isr.lowWatermark();
+        };
+    }
+
+    private void enter(Phase next) {
+        synchronized (replica.lock) {
+            phase = next;
+        }
+        if (next != Phase.SERVING) fail(Errors.NOT_LEADER_OR_FOLLOWER, Milestone.values());
+        replica.watchers().tell(News.VISIBLE);
+    }
+
+    private void fail(Errors error, Milestone... milestones) {
+        List<Answer> answers;
+        synchronized (replica.lock) {
+            answers = waiters.takeFailed(error, milestones);
+        }
+        answers.forEach(Answer::give);
+    }
+
+    private void requireServing() throws PartitionRefusal {
+        if (phase != Phase.SERVING) throw new PartitionRefusal(Errors.NOT_LEADER_OR_FOLLOWER);
+    }
+
+    private void requireSufficientIsr() throws PartitionRefusal {
+        PartitionState state = isr.state();
+        if (state.hasSufficientIsr()) return;
+        throw new PartitionRefusal(
+                Errors.NOT_ENOUGH_REPLICAS,
+                "Of replicas " + state.replicas() + " only " + state.isr() + " are in sync and min.insync.replicas is "
+                        + state.minIsr() + ": bring a broker back, or lower that setting.");
+    }
+}

@@ -1,0 +1,134 @@
+package io.millrace.server.replica;
+
+import static io.millrace.server.replica.Role.Idle.IDLE;
+
+import io.millrace.coordinator.metadata.PartitionKey;
+import io.millrace.coordinator.metadata.PartitionState;
+import io.millrace.coordinator.metadata.UnusableMetadata;
+import io.millrace.log.partition.PartitionLog;
+import io.millrace.server.replica.Watchers.News;
+import org.apache.kafka.common.protocol.Errors;
+
+/** This broker's copy of a partition: a log, and a role that changes with each leader epoch. */
+public final class Replica {
+    /** In place of a leader epoch, from a client that does not track them. */
+    public static final int ANY_EPOCH = -1;
+
+    private record Term(PartitionState state, Role role) {}
+
+    /** Orders appends, truncations and changes of role. Nothing is told to a client or watcher while it is held. */
+    final Object lock = new Object();
+
+    final FlushPolicy flushPolicy;
+
+    private final PartitionKey key;
+    private final PartitionLog log;
+    private final ReplicaHost host;
+    private final RoleListener listener;
+    private final Watchers watchers = new Watchers();
+    private volatile Term term;
+
+    Replica(PartitionKey key, PartitionLog log, PartitionState state, ReplicaHost host, RoleListener listener) {
+        this.key = key;
+        this.log = log;
+        this.host = host;
+        this.listener = listener;
+        this.flushPolicy = new FlushPolicy(log);
+        this.term = new Term(state, IDLE);
+    }
+
+    public PartitionKey key() {
+        return key;
+    }
+
+    /** For reading. Writes go through the {@link Leader} or the {@link Follower}. */
+    public PartitionLog log() {
+        return log;
+    }
+
+    public Watchers watchers() {
+        return watchers;
+    }
+
+    public PartitionState state() {
+        return term.state();
+    }
+
+    /** The leader, if it is this broker, serves clients, and has the epoch that the client knows. */
+    public Leader leader(int knownEpoch) throws PartitionRefusal {
+        if (fenced(knownEpoch).role() instanceof Leader leader && leader.isServing()) return leader;
+        throw new PartitionRefusal(Errors.NOT_LEADER_OR_FOLLOWER);
+    }
+
+    /** The leader as followers may reach it, which they may also while it is in doubt. */
+    public Leader leaderForFollower(int knownEpoch) throws PartitionRefusal {
+        if (fenced(knownEpoch).role() instanceof Leader leader) return leader;
+        throw new PartitionRefusal(Errors.NOT_LEADER_OR_FOLLOWER);
+    }
+
+    public boolean isInSyncFollower(int knownEpoch) throws PartitionRefusal {
+        Term current = fenced(knownEpoch);
+        return current.role() instanceof Follower && current.state().isr().contains(host.nodeId());
+    }
+
+    /** Whether the epoch still lasts. What was read without the lock holds only if it does, for the next may cut the log. */
+    public boolean isStillIn(int leaderEpoch) {
+        Term current = term;
+        return current.role() != IDLE && current.state().leaderEpoch() == leaderEpoch;
+    }
+
+    Role role() {
+        return term.role();
+    }
+
+    /** Takes the part that the state gives this broker. On the metadata loop. */
+    void play(PartitionState state) {
+        if (log.lastBatchEpoch() > state.leaderEpoch()) {
+            throw new UnusableMetadata(this + " has records of leader epoch " + log.lastBatchEpoch()
+                    + " but the metadata store knows only " + state.leaderEpoch()
+                    + ": it was rolled back. Point the broker at the store as it was.");
+        }
+        if (isStillIn(state.leaderEpoch())) {
+            term = new Term(state, role());
+            role().update(state);
+            watchers.tell(News.VISIBLE);
+            return;
+        }
+        retire();
+        if (state.leader() == host.nodeId()) {
+            var leader = new Leader(this, host, state);
+            leader.review();
+            term = new Term(state, leader);
+            listener.onLeading(leader);
+        } else if (state.hasLeader()) {
+            var follower = new Follower(this, host, state.leader(), state.leaderEpoch());
+            term = new Term(state, follower);
+            listener.onFollowing(follower);
+        } else {
+            term = new Term(state, IDLE);
+        }
+        watchers.tell(News.VISIBLE);
+    }
+
+    /** Ends the present role. On the metadata loop. */
+    void retire() {
+        Role ending = role();
+        term = new Term(state(), IDLE);
+        ending.end();
+        if (ending instanceof Leader leader) listener.onResigned(leader);
+        if (ending instanceof Follower follower) listener.onUnfollowed(follower);
+    }
+
+    /** KIP-320: whichever side has the older epoch must learn the newer before anything passes between them. */
+    private Term fenced(int knownEpoch) throws PartitionRefusal {
+        Term current = term;
+        int epoch = current.state().leaderEpoch();
+        if (knownEpoch == ANY_EPOCH || knownEpoch == epoch) return current;
+        throw new PartitionRefusal(knownEpoch < epoch ? Errors.FENCED_LEADER_EPOCH : Errors.UNKNOWN_LEADER_EPOCH);
+    }
+
+    @Override
+    public String toString() {
+        return log.id().topic() + "-" + key.partition();
+    }
+}

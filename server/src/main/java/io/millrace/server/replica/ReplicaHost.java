@@ -1,0 +1,22 @@
+package io.millrace.server.replica;
+
+import io.millrace.coordinator.metadata.Brokers;
+import java.time.Duration;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+
+/**
+ * What a replica needs of the broker around it. None of it blocks or calls back, so it may be used under a lock.
+ *
+ * @param disk for work that waits for the disk
+ * @param isrChangeDue told of a leader that has a change to propose
+ */
+record ReplicaHost(
+        int nodeId,
+        Duration maxLag,
+        LongSupplier clockNs,
+        Supplier<Brokers> brokers,
+        Executor disk,
+        Consumer<Leader> isrChangeDue) {}

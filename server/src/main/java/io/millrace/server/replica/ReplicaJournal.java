@@ -1,0 +1,81 @@
+package io.millrace.server.replica;
+
+import io.millrace.coordinator.journal.Journal;
+import io.millrace.coordinator.journal.JournalException;
+import io.millrace.coordinator.journal.JournalException.Effect;
+import io.millrace.log.batch.RecordBatch;
+import io.millrace.log.partition.LogSlice;
+import io.millrace.log.partition.OffsetOutOfRange;
+import io.millrace.log.partition.Oversize;
+import io.millrace.log.partition.PartitionLog;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import org.apache.kafka.common.protocol.Errors;
+
+/** A coordinator's journal on one term of a partition's leadership. */
+record ReplicaJournal(Leader leader, Executor disk) implements Journal {
+    private static final int REPLAY_CHUNK_BYTES = 1 << 20;
+
+    @Override
+    public int partition() {
+        return leader.replica().key().partition();
+    }
+
+    @Override
+    public int leaderEpoch() {
+        return leader.epoch();
+    }
+
+    @Override
+    public CompletableFuture<Void> replay(Consumer<RecordBatch> reader) {
+        PartitionLog log = leader.replica().log();
+        long endOffset = log.endOffset();
+        Executor executor = log.startOffset() == endOffset ? Runnable::run : disk;
+        return CompletableFuture.supplyAsync(() -> read(log, endOffset, reader), executor)
+                .thenCompose(visible -> visible)
+                .thenAccept(error -> requireSuccess(error, Effect.NOTHING_WRITTEN));
+    }
+
+    @Override
+    public CompletableFuture<Long> append(ByteBuffer batch) {
+        try {
+            Receipt receipt = leader.append(new RecordBatch(batch.slice()), Acks.ALL);
+            return receipt.outcome().thenApply(error -> {
+                requireSuccess(error, Effect.UNCLEAR);
+                return receipt.appended().baseOffset();
+            });
+        } catch (PartitionRefusal refusal) {
+            return CompletableFuture.failedFuture(new JournalException(refusal.error(), Effect.NOTHING_WRITTEN));
+        }
+    }
+
+    /** If the term ends meanwhile the log may be cut under the reader, and the wait at the end then fails the replay. */
+    private CompletableFuture<Errors> read(PartitionLog log, long endOffset, Consumer<RecordBatch> reader) {
+        try {
+            for (long offset = log.startOffset(); offset < endOffset && leader.isServing(); ) {
+                LogSlice slice = log.read(offset, endOffset, REPLAY_CHUNK_BYTES, Oversize.ALLOW_FIRST_BATCH);
+                if (slice.sizeBytes() == 0) break;
+                try {
+                    for (RecordBatch batch : RecordBatch.split(slice.copy())) {
+                        reader.accept(batch);
+                        offset = batch.lastOffset() + 1;
+                    }
+                } finally {
+                    slice.release();
+                }
+            }
+            return leader.whenVisible(endOffset);
+        } catch (PartitionRefusal refusal) {
+            return CompletableFuture.completedFuture(refusal.error());
+        } catch (IOException | OffsetOutOfRange failure) {
+            return CompletableFuture.completedFuture(Errors.KAFKA_STORAGE_ERROR);
+        }
+    }
+
+    private static void requireSuccess(Errors error, Effect effect) {
+        if (error != Errors.NONE) throw new JournalException(error, effect);
+    }
+}

@@ -1,0 +1,136 @@
+package io.millrace.server.replica;
+
+import io.millrace.coordinator.metadata.Delta;
+import io.millrace.coordinator.metadata.Delta.Area;
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.Incarnation;
+import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.coordinator.metadata.PartitionKey;
+import io.millrace.coordinator.metadata.PartitionState;
+import io.millrace.coordinator.metadata.Topic;
+import io.millrace.coordinator.runtime.Loop;
+import io.millrace.log.directory.LogDirectory;
+import io.millrace.log.partition.LogConfig;
+import io.millrace.log.partition.PartitionId;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.function.BiFunction;
+import org.apache.kafka.common.Uuid;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Opens, steers and retires this broker's replicas as each image says, before requests see it. On the metadata loop. */
+public final class ReplicaKeeper {
+    private static final Logger LOG = LoggerFactory.getLogger(ReplicaKeeper.class);
+
+    /** The settings that replicas follow. */
+    public record Settings(Duration maxLag, BiFunction<Image, Topic, LogConfig> logConfig) {}
+
+    private final Incarnation self;
+    private final Metadata metadata;
+    private final Replicas replicas;
+    private final LogDirectory logs;
+    private final Settings settings;
+    private final RoleListener listener;
+    private final ReplicaHost host;
+    private final RoundWriter<PartitionKey> reports;
+    private final TopicDeletions deletions;
+
+    public ReplicaKeeper(
+            Incarnation self,
+            Metadata metadata,
+            Replicas replicas,
+            LogDirectory logs,
+            Settings settings,
+            RoleListener listener,
+            Loop loop,
+            Executor disk) {
+        this.self = self;
+        this.metadata = metadata;
+        this.replicas = replicas;
+        this.logs = logs;
+        this.settings = settings;
+        this.listener = listener;
+        var isrChanges = new RoundWriter<>(metadata, loop, new IsrChanges());
+        this.host = new ReplicaHost(
+                self.nodeId(),
+                settings.maxLag(),
+                loop::nowNs,
+                () -> metadata.image().brokers(),
+                disk,
+                isrChanges::request);
+        this.reports = new RoundWriter<>(metadata, loop, new LogReports(self, replicas));
+        this.deletions = new TopicDeletions(self.nodeId(), logs, metadata, loop);
+    }
+
+    public void onImage(Delta delta) {
+        Image image = delta.after();
+        List<PartitionKey> touched = delta.touchedPartitions().toList();
+        // What is gone goes first, since a topic made again under the same name needs the folders.
+        touched.stream().filter(key -> image.partition(key).isEmpty()).forEach(replicas::remove);
+        if (delta.touches(Area.DELETIONS)) deletions.carryOut(image);
+
+        boolean ownStandingChanged =
+                delta.before().brokers().isAdmitted(self) != image.brokers().isAdmitted(self)
+                        || delta.before().brokers().isLive(self.nodeId())
+                                != image.brokers().isLive(self.nodeId());
+        boolean all = ownStandingChanged || delta.touches(Area.BROKER_CONFIGS);
+        apply(image, all ? image.topics().stream().flatMap(Topic::partitionKeys).toList() : touched);
+    }
+
+    /** Tries again to open the logs that could not be made, as on a disk that was full. */
+    public void retryOffline() {
+        apply(metadata.image(), List.copyOf(replicas.offline()));
+    }
+
+    /** Ends every role, so that the logs can be closed. */
+    public void retireAll() {
+        List.copyOf(replicas.all()).forEach(replica -> replicas.remove(replica.key()));
+    }
+
+    private void apply(Image image, List<PartitionKey> keys) {
+        boolean admitted = image.brokers().isAdmitted(self);
+        Map<Uuid, LogConfig> configs = new HashMap<>();
+        for (PartitionKey key : keys) {
+            PartitionState state = image.partition(key).orElse(null);
+            if (!admitted || state == null || !state.replicas().contains(self.nodeId())) {
+                replicas.remove(key);
+                continue;
+            }
+            Topic topic = image.topic(key.topicId()).orElseThrow();
+            LogConfig config = configs.computeIfAbsent(
+                    topic.id(), id -> settings.logConfig().apply(image, topic));
+            Replica replica = replicas.find(key);
+            if (replica == null) replica = open(key, PartitionIds.of(topic, key.partition()), config, state);
+            if (replica != null) {
+                replica.log().reconfigure(config);
+                replica.play(state);
+            }
+            if (state.awaitsReportFrom(self.nodeId())) reports.request(key);
+        }
+    }
+
+    /** Then a damaged copy is not the last of anything, and can be kept aside while a good one is fetched. */
+    private boolean isServedByOthers(PartitionState state) {
+        return state.hasLeader() && state.hasSufficientIsr() && !state.isr().contains(self.nodeId());
+    }
+
+    private @Nullable Replica open(PartitionKey key, PartitionId id, LogConfig config, PartitionState state) {
+        try {
+            if (logs.damaged().containsKey(id) && isServedByOthers(state)) logs.setAside(id);
+            var replica = new Replica(key, logs.openOrCreate(id, config), state, host, listener);
+            replicas.add(replica);
+            return replica;
+        } catch (IOException failure) {
+            String reason = id.topic() + "-" + id.partition() + " is offline on broker " + self.nodeId() + ": "
+                    + failure.getMessage();
+            if (replicas.markOffline(key, reason)) LOG.error("{}", reason);
+            return null;
+        }
+    }
+}

@@ -1,0 +1,77 @@
+package io.millrace.server.replica;
+
+import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.coordinator.metadata.PartitionKey;
+import io.millrace.coordinator.metadata.Topic;
+import java.util.Collection;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+
+/** Finds this broker's replicas, from any thread, or says why there is none. {@link ReplicaKeeper} fills it. */
+public final class Replicas {
+    private final Metadata metadata;
+    private final Map<PartitionKey, Replica> online = new ConcurrentHashMap<>();
+    private final Map<PartitionKey, String> offline = new ConcurrentHashMap<>();
+
+    public Replicas(Metadata metadata) {
+        this.metadata = metadata;
+    }
+
+    public Replica get(TopicRef topic, int partition) throws PartitionRefusal {
+        Replica replica = topic.isById() ? online.get(new PartitionKey(topic.id(), partition)) : null;
+        return replica != null ? replica : resolve(topic, partition);
+    }
+
+    public Replica get(String topic, int partition) throws PartitionRefusal {
+        return resolve(TopicRef.named(topic), partition);
+    }
+
+    public Collection<Replica> all() {
+        return online.values();
+    }
+
+    @Nullable
+    Replica find(PartitionKey key) {
+        return online.get(key);
+    }
+
+    /** The replicas that this broker should have and could not open. */
+    Collection<PartitionKey> offline() {
+        return offline.keySet();
+    }
+
+    void add(Replica replica) {
+        online.put(replica.key(), replica);
+        offline.remove(replica.key());
+    }
+
+    /** Returns whether it is news. */
+    boolean markOffline(PartitionKey key, String reason) {
+        return offline.put(key, reason) == null;
+    }
+
+    void remove(PartitionKey key) {
+        offline.remove(key);
+        Replica replica = online.remove(key);
+        if (replica != null) {
+            replica.retire();
+            replica.watchers().tell(Watchers.News.VISIBLE);
+        }
+    }
+
+    private Replica resolve(TopicRef ref, int partition) throws PartitionRefusal {
+        Topic topic = ref.findIn(metadata.image()).orElse(null);
+        if (topic == null && ref.isById()) throw new PartitionRefusal(Errors.UNKNOWN_TOPIC_ID);
+        if (topic == null || !topic.hasPartition(partition))
+            throw new PartitionRefusal(Errors.UNKNOWN_TOPIC_OR_PARTITION);
+        var key = new PartitionKey(topic.id(), partition);
+        Replica replica = online.get(key);
+        if (replica != null) return replica;
+        String trouble = offline.get(key);
+        throw trouble == null
+                ? new PartitionRefusal(Errors.NOT_LEADER_OR_FOLLOWER)
+                : new PartitionRefusal(Errors.KAFKA_STORAGE_ERROR, trouble);
+    }
+}

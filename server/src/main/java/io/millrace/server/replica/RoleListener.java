@@ -1,0 +1,40 @@
+package io.millrace.server.replica;
+
+import java.util.List;
+
+/** Told on the metadata loop as replicas take up and lay down their roles. */
+public interface RoleListener {
+    /** Also when a leader that was in doubt is confirmed. */
+    default void onLeading(Leader leader) {}
+
+    /** Also when a leader falls into doubt, and then again if its term ends. */
+    default void onResigned(Leader leader) {}
+
+    default void onFollowing(Follower follower) {}
+
+    default void onUnfollowed(Follower follower) {}
+
+    static RoleListener all(List<RoleListener> listeners) {
+        return new RoleListener() {
+            @Override
+            public void onLeading(Leader leader) {
+                listeners.forEach(listener -> listener.onLeading(leader));
+            }
+
+            @Override
+            public void onResigned(Leader leader) {
+                listeners.forEach(listener -> listener.onResigned(leader));
+            }
+
+            @Override
+            public void onFollowing(Follower follower) {
+                listeners.forEach(listener -> listener.onFollowing(follower));
+            }
+
+            @Override
+            public void onUnfollowed(Follower follower) {
+                listeners.forEach(listener -> listener.onUnfollowed(follower));
+            }
+        };
+    }
+}

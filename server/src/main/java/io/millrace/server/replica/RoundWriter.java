@@ -1,0 +1,63 @@
+package io.millrace.server.replica;
+
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.coordinator.metadata.WriteRound;
+import io.millrace.coordinator.runtime.Loop;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+
+/**
+ * Makes the metadata writes of one kind in rounds, so that a thousand partitions that need one at the same moment take
+ * a handful of transactions. Whatever was written is looked at again when its round has settled, since another writer
+ * may have come first. Owned by the metadata loop.
+ */
+final class RoundWriter<T> {
+    interface Planner<T> {
+        /** Adds the subject's write to the round and returns true, if it needs one in this image. */
+        boolean plan(T subject, Image image, WriteRound round);
+
+        default void onSettled(T subject) {}
+    }
+
+    private final Metadata metadata;
+    private final Loop loop;
+    private final Planner<T> planner;
+    private final Set<T> requested = new LinkedHashSet<>();
+    private boolean busy;
+
+    RoundWriter(Metadata metadata, Loop loop, Planner<T> planner) {
+        this.metadata = metadata;
+        this.loop = loop;
+        this.planner = planner;
+    }
+
+    /** From any thread. */
+    void request(T subject) {
+        loop.execute(() -> {
+            requested.add(subject);
+            if (!busy) loop.execute(this::startRound);
+            busy = true;
+        });
+    }
+
+    private void startRound() {
+        Image image = metadata.image();
+        var round = new WriteRound(image, UnaryOperator.identity());
+        List<T> written = new ArrayList<>();
+        for (T subject : requested) {
+            if (planner.plan(subject, image, round)) written.add(subject);
+        }
+        requested.clear();
+        busy = !written.isEmpty();
+        if (!busy) return;
+        round.settle(metadata, () -> {
+            written.forEach(planner::onSettled);
+            requested.addAll(written);
+            startRound();
+        });
+    }
+}

@@ -1,0 +1,60 @@
+package io.millrace.server.replica;
+
+import io.millrace.coordinator.metadata.Deletion;
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.coordinator.metadata.WriteRound;
+import io.millrace.coordinator.runtime.Loop;
+import io.millrace.log.directory.LogDirectory;
+import io.millrace.log.partition.PartitionId;
+import io.millrace.log.partition.PartitionLog;
+import java.io.IOException;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.kafka.common.Uuid;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Removes the files of topics whose deletion is recorded, then takes this broker off the record. On the metadata loop. */
+final class TopicDeletions {
+    private static final Logger LOG = LoggerFactory.getLogger(TopicDeletions.class);
+
+    private final int nodeId;
+    private final LogDirectory logs;
+    private final RoundWriter<Uuid> confirmations;
+
+    TopicDeletions(int nodeId, LogDirectory logs, Metadata metadata, Loop loop) {
+        this.nodeId = nodeId;
+        this.logs = logs;
+        this.confirmations = new RoundWriter<>(metadata, loop, this::planConfirmation);
+    }
+
+    void carryOut(Image image) {
+        for (Deletion deletion : image.deletions()) {
+            if (!deletion.holders().contains(nodeId)) continue;
+            try {
+                for (PartitionId id : heldOf(deletion.topicId())) logs.delete(id);
+                confirmations.request(deletion.topicId());
+            } catch (IOException failure) {
+                LOG.error(
+                        "Could not remove a deleted topic's files; the next deletion or restart tries again: {}",
+                        failure.toString());
+            }
+        }
+    }
+
+    private List<PartitionId> heldOf(Uuid topicId) {
+        return Stream.concat(logs.logs().stream().map(PartitionLog::id), logs.damaged().keySet().stream())
+                .filter(id -> PartitionIds.key(id).topicId().equals(topicId))
+                .toList();
+    }
+
+    private boolean planConfirmation(Uuid topicId, Image image, WriteRound round) {
+        Deletion deletion = image.deletion(topicId)
+                .filter(recorded -> recorded.holders().contains(nodeId))
+                .orElse(null);
+        if (deletion == null) return false;
+        round.draft().confirmDeletion(deletion, nodeId);
+        return true;
+    }
+}

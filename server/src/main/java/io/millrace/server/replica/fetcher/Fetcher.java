@@ -1,0 +1,234 @@
+package io.millrace.server.replica.fetcher;
+
+import io.millrace.coordinator.metadata.Endpoint;
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.coordinator.metadata.PartitionKey;
+import io.millrace.coordinator.metadata.Registration;
+import io.millrace.coordinator.runtime.Loop;
+import io.millrace.server.replica.Follower;
+import io.millrace.wire.peer.Dialer;
+import io.millrace.wire.peer.PeerConnection;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.FetchRequestData;
+import org.apache.kafka.common.message.FetchRequestData.ReplicaState;
+import org.apache.kafka.common.message.FetchResponseData;
+import org.apache.kafka.common.message.FetchResponseData.FetchableTopicResponse;
+import org.apache.kafka.common.message.FetchResponseData.PartitionData;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Copies partitions from one leader over one connection: fetch, append on the event loop that read the reply, wait for
+ * whatever needs the disk, and fetch again. The next fetch is also the acknowledgement of the last.
+ *
+ * <p>Owned by its event loop. {@link #add}, {@link #remove} and {@link #refresh} may be called from any thread.
+ */
+final class Fetcher {
+    private static final Logger LOG = LoggerFactory.getLogger(Fetcher.class);
+
+    private static final short FETCH_VERSION = 17;
+    private static final Duration REPLY_TIMEOUT = Duration.ofSeconds(10);
+    private static final Duration RECONNECT_DELAY = Duration.ofMillis(100);
+    private static final Duration FIRST_RETRY = Duration.ofMillis(20);
+    private static final Duration SLOWEST_RETRY = Duration.ofSeconds(1);
+
+    /** How long a partition waits to join the session before a fetch that is parked at the leader is given up for it. */
+    private static final Duration JOIN_PATIENCE = Duration.ofMillis(25);
+
+    private final int nodeId;
+    private final int leaderId;
+    private final Metadata metadata;
+    private final FetcherSettings settings;
+    private final Loop loop;
+    private final Dialer dialer;
+    private final FollowerSession session;
+
+    /** Every follower of this fetcher, with how long it will be set aside should it fail now. */
+    private final Map<Follower, Duration> retryDelays = new HashMap<>();
+
+    private @Nullable PeerConnection connection;
+    private @Nullable Flight flight;
+    private boolean running;
+    private int choresPending;
+    private long brokerEpoch = -1;
+
+    Fetcher(int nodeId, int leaderId, Metadata metadata, FetcherSettings settings, PeerLoop peerLoop) {
+        this.nodeId = nodeId;
+        this.leaderId = leaderId;
+        this.metadata = metadata;
+        this.settings = settings;
+        this.loop = peerLoop.loop();
+        this.dialer = peerLoop.dialer();
+        this.session = new FollowerSession(settings.maxPartitionBytes());
+    }
+
+    void add(Follower follower) {
+        loop.execute(() -> {
+            retryDelays.put(follower, FIRST_RETRY);
+            join(follower);
+        });
+    }
+
+    void remove(Follower follower) {
+        loop.execute(() -> {
+            retryDelays.remove(follower);
+            session.remove(follower);
+        });
+    }
+
+    void refresh() {
+        loop.execute(session::touchAll);
+    }
+
+    private void join(Follower follower) {
+        loop.await(follower.prepare(), (ready, failure) -> {
+            if (failure != null) {
+                setAside(follower, failure);
+            } else if (retryDelays.containsKey(follower)) {
+                session.add(follower);
+                if (flight != null) flight.hurry();
+                if (!running) loop.execute(this::fetch);
+                running = true;
+            }
+        });
+    }
+
+    private void fetch() {
+        if (session.isEmpty()) {
+            running = false;
+            disconnect();
+        } else if (connection == null) {
+            connect();
+        } else {
+            send(connection);
+        }
+    }
+
+    private void connect() {
+        Endpoint leader = metadata.image()
+                .brokers()
+                .admission(leaderId)
+                .flatMap(broker -> broker.endpoint(settings.listenerName()))
+                .orElse(null);
+        if (leader == null) {
+            LOG.error(
+                    "Cannot copy from broker {}: it has no listener named {}, which inter.broker.listener.name asks for",
+                    leaderId,
+                    settings.listenerName());
+            loop.schedule(REPLY_TIMEOUT, this::fetch);
+            return;
+        }
+        loop.await(dialer.dial(leader.host(), leader.port()), (opened, failure) -> {
+            connection = failure == null ? opened : null;
+            loop.schedule(failure == null ? Duration.ZERO : RECONNECT_DELAY, this::fetch);
+        });
+    }
+
+    private void send(PeerConnection leader) {
+        var sent = new Flight();
+        flight = sent;
+        Duration timeout = REPLY_TIMEOUT.plus(settings.maxWait());
+        loop.await(
+                leader.send(nextRequest(), FETCH_VERSION, timeout, FetchResponseData.class, this::apply),
+                (error, failure) -> {
+                    flight = null;
+                    if (failure == null && error == Errors.NONE) {
+                        onChoreDone();
+                        return;
+                    }
+                    LOG.debug("A fetch from broker {} failed: {}", leaderId, failure != null ? failure : error);
+                    disconnect();
+                    loop.schedule(sent.hurried ? Duration.ZERO : RECONNECT_DELAY, this::onChoreDone);
+                });
+        choresPending++;
+    }
+
+    private FetchRequestData nextRequest() {
+        Image image = metadata.image();
+        long epoch =
+                image.brokers().registration(nodeId).map(Registration::epoch).orElse(brokerEpoch);
+        // The leader adds to the ISR only under the present broker epoch, so it must hear of every partition again.
+        if (epoch != brokerEpoch) session.restart();
+        brokerEpoch = epoch;
+        return session.nextRequest()
+                .setClusterId(image.clusterId().orElse(null))
+                .setReplicaState(new ReplicaState().setReplicaId(nodeId).setReplicaEpoch(brokerEpoch))
+                .setMaxWaitMs((int) settings.maxWait().toMillis())
+                .setMinBytes(1)
+                .setMaxBytes(settings.maxReplyBytes());
+    }
+
+    private Errors apply(FetchResponseData reply) {
+        if (reply.errorCode() != Errors.NONE.code()) return Errors.forCode(reply.errorCode());
+        session.onReply(reply.sessionId());
+        for (FetchableTopicResponse topic : reply.responses()) {
+            for (PartitionData partition : topic.partitions()) {
+                Follower follower = session.askedFor(new PartitionKey(topic.topicId(), partition.partitionIndex()));
+                if (follower != null) await(follower, LeaderReply.apply(partition, follower));
+            }
+        }
+        return Errors.NONE;
+    }
+
+    private void await(Follower follower, CompletableFuture<Void> chore) {
+        session.touch(follower);
+        if (chore.isDone() && !chore.isCompletedExceptionally()) {
+            retryDelays.replace(follower, FIRST_RETRY);
+            return;
+        }
+        choresPending++;
+        loop.await(chore, (done, failure) -> {
+            if (failure != null) setAside(follower, failure);
+            else retryDelays.replace(follower, FIRST_RETRY);
+            onChoreDone();
+        });
+    }
+
+    /** The fetch itself counts as one chore, and each partition that waits for the disk as another. */
+    private void onChoreDone() {
+        if (--choresPending == 0) fetch();
+    }
+
+    /** Most failures mean only that one side has heard of a change before the other, so the first ones pass in silence. */
+    private void setAside(Follower follower, Throwable failure) {
+        Duration delay = retryDelays.get(follower);
+        if (delay == null) return;
+        session.remove(follower);
+        if (delay.compareTo(SLOWEST_RETRY) < 0) {
+            retryDelays.put(follower, delay.multipliedBy(2));
+            if (delay.multipliedBy(2).compareTo(SLOWEST_RETRY) >= 0) {
+                LOG.warn(
+                        "Cannot copy {} from broker {}, and will keep trying: {}",
+                        follower.replica(),
+                        leaderId,
+                        failure.getMessage());
+            }
+        }
+        loop.schedule(delay, () -> join(follower));
+    }
+
+    private void disconnect() {
+        if (connection != null) connection.close();
+        connection = null;
+        session.restart();
+    }
+
+    /** A fetch that has been sent. Closing the connection is the only way to end one early. */
+    private final class Flight {
+        boolean hurried;
+
+        void hurry() {
+            if (hurried) return;
+            hurried = true;
+            loop.schedule(JOIN_PATIENCE, () -> {
+                if (flight == this && connection != null) connection.close();
+            });
+        }
+    }
+}

@@ -1,0 +1,48 @@
+package io.millrace.server.replica.fetcher;
+
+import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.server.replica.Follower;
+import io.millrace.server.replica.RoleListener;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Supplier;
+
+/** Gives each follower to a {@link Fetcher} for its leader. On the metadata loop. */
+public final class Fetchers implements RoleListener {
+    private record Lane(int leaderId, int index) {}
+
+    private final int nodeId;
+    private final Metadata metadata;
+    private final FetcherSettings settings;
+    private final Supplier<PeerLoop> loops;
+    private final Map<Lane, Fetcher> fetchers = new LinkedHashMap<>();
+
+    public Fetchers(int nodeId, Metadata metadata, FetcherSettings settings, Supplier<PeerLoop> loops) {
+        this.nodeId = nodeId;
+        this.metadata = metadata;
+        this.settings = settings;
+        this.loops = loops;
+    }
+
+    @Override
+    public void onFollowing(Follower follower) {
+        fetcherOf(follower).add(follower);
+    }
+
+    @Override
+    public void onUnfollowed(Follower follower) {
+        fetcherOf(follower).remove(follower);
+    }
+
+    /** Has leaders told of what changed without a fetch, such as how far compaction has come. */
+    public void refresh() {
+        fetchers.values().forEach(Fetcher::refresh);
+    }
+
+    private Fetcher fetcherOf(Follower follower) {
+        var lane = new Lane(
+                follower.leaderId(), Math.floorMod(follower.replica().key().hashCode(), settings.fetchersPerLeader()));
+        return fetchers.computeIfAbsent(
+                lane, unused -> new Fetcher(nodeId, lane.leaderId(), metadata, settings, loops.get()));
+    }
+}

@@ -1,0 +1,35 @@
+package io.millrace.server.replica.fetcher;
+
+import io.millrace.log.partition.EpochEnd;
+import io.millrace.server.replica.CleanedOffsetTag;
+import io.millrace.server.replica.Follower;
+import io.millrace.server.replica.Follower.LeaderOffsets;
+import io.millrace.server.replica.PartitionRefusal;
+import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.FetchResponseData.EpochEndOffset;
+import org.apache.kafka.common.message.FetchResponseData.PartitionData;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.record.internal.MemoryRecords;
+
+/** What a leader's answer for one partition tells its follower to do. */
+final class LeaderReply {
+    private LeaderReply() {}
+
+    /** Completes when the follower is ready to fetch again. */
+    static CompletableFuture<Void> apply(PartitionData reply, Follower follower) {
+        Errors error = Errors.forCode(reply.errorCode());
+        if (error == Errors.OFFSET_OUT_OF_RANGE) return follower.restartAt(reply.logStartOffset());
+        if (error != Errors.NONE) return CompletableFuture.failedFuture(new PartitionRefusal(error));
+
+        EpochEndOffset diverging = reply.divergingEpoch();
+        if (diverging.endOffset() >= 0)
+            return follower.truncate(new EpochEnd(diverging.epoch(), diverging.endOffset()));
+
+        ByteBuffer batches =
+                reply.records() instanceof MemoryRecords records ? records.buffer() : ByteBuffer.allocate(0);
+        long cleanedEverywhere = CleanedOffsetTag.read(reply.unknownTaggedFields());
+        return follower.append(
+                batches, new LeaderOffsets(reply.highWatermark(), reply.logStartOffset(), cleanedEverywhere));
+    }
+}

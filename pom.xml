@@ -97,11 +97,6 @@
         <version>3.2.4</version>
       </dependency>
       <dependency>
-        <groupId>com.google.re2j</groupId>
-        <artifactId>re2j</artifactId>
-        <version>1.8</version>
-      </dependency>
-      <dependency>
         <groupId>org.pcollections</groupId>
         <artifactId>pcollections</artifactId>
         <version>4.0.2</version>
@@ -200,6 +195,10 @@
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.4.2</version>
+          <configuration>
+            <!-- Modules depend on each other's test jars, so those must exist even when bin/millrace compiles no tests. -->
+            <skip>false</skip>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-resources-plugin</artifactId>

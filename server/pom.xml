@@ -12,6 +12,10 @@
   <artifactId>millrace-server</artifactId>
   <description>The broker: APIs, replicas, settings, the command line and the wiring.</description>
 
+  <properties>
+    <millrace.tarball.skip>false</millrace.tarball.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.millrace</groupId>
@@ -30,6 +34,11 @@
       <artifactId>logback-classic</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>jul-to-slf4j</artifactId>
+      <version>2.0.18</version>
+    </dependency>
+    <dependency>
       <groupId>io.millrace</groupId>
       <artifactId>millrace-log</artifactId>
       <type>test-jar</type>
@@ -44,4 +53,58 @@
       <artifactId>archunit-junit5</artifactId>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <archive>
+            <manifest>
+              <mainClass>io.millrace.server.cli.Millrace</mainClass>
+              <addClasspath>true</addClasspath>
+              <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
+            </manifest>
+          </archive>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-assembly-plugin</artifactId>
+        <configuration>
+          <appendAssemblyId>false</appendAssemblyId>
+          <attach>false</attach>
+        </configuration>
+        <executions>
+          <execution>
+            <id>directory</id>
+            <phase>package</phase>
+            <goals>
+              <goal>single</goal>
+            </goals>
+            <configuration>
+              <finalName>millrace</finalName>
+              <descriptors>
+                <descriptor>src/assembly/directory.xml</descriptor>
+              </descriptors>
+            </configuration>
+          </execution>
+          <execution>
+            <id>tarball</id>
+            <phase>package</phase>
+            <goals>
+              <goal>single</goal>
+            </goals>
+            <configuration>
+              <skipAssembly>${millrace.tarball.skip}</skipAssembly>
+              <finalName>millrace-${project.version}</finalName>
+              <tarLongFileMode>posix</tarLongFileMode>
+              <descriptors>
+                <descriptor>src/assembly/tarball.xml</descriptor>
+              </descriptors>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -1,12 +1,8 @@
 package io.millrace.server.config;
 
 import static io.millrace.server.config.BrokerSettings.BROKER_ID;
-import static io.millrace.server.config.BrokerSettings.CONSUMER_HEARTBEAT_INTERVAL_MS;
-import static io.millrace.server.config.BrokerSettings.CONSUMER_SESSION_TIMEOUT_MS;
 import static io.millrace.server.config.BrokerSettings.DEFAULT_REPLICATION_FACTOR;
 import static io.millrace.server.config.BrokerSettings.ETCD_ENDPOINTS;
-import static io.millrace.server.config.BrokerSettings.GROUP_MAX_SESSION_TIMEOUT_MS;
-import static io.millrace.server.config.BrokerSettings.GROUP_MIN_SESSION_TIMEOUT_MS;
 import static io.millrace.server.config.BrokerSettings.HEARTBEAT_INTERVAL_MS;
 import static io.millrace.server.config.BrokerSettings.LOG_DIR;
 import static io.millrace.server.config.BrokerSettings.LOG_DIRS;
@@ -42,8 +38,6 @@ public final class BrokerConfig {
         this.values = new SettingValues(withComputedDefaults(given));
         this.listeners = Listeners.of(values, controllerListeners);
         this.etcd = EtcdAccess.of(values);
-        checkAtMost(GROUP_MIN_SESSION_TIMEOUT_MS, get(GROUP_MAX_SESSION_TIMEOUT_MS), GROUP_MAX_SESSION_TIMEOUT_MS.name());
-        checkAtMost(CONSUMER_HEARTBEAT_INTERVAL_MS, get(CONSUMER_SESSION_TIMEOUT_MS) - 1, "just under " + CONSUMER_SESSION_TIMEOUT_MS.name());
         checkAtMost(HEARTBEAT_INTERVAL_MS, get(SESSION_TIMEOUT_MS) / 2, "half of " + SESSION_TIMEOUT_MS.name());
         checkAtMost(REPLICA_FETCH_WAIT_MAX_MS, get(REPLICA_LAG_TIME_MAX_MS), REPLICA_LAG_TIME_MAX_MS.name());
     }
@@ -102,7 +96,9 @@ public final class BrokerConfig {
 
     /** Absolute. */
     public Path logDir() {
-        return Path.of(find(LOG_DIRS).orElseGet(() -> get(LOG_DIR)).get(0)).toAbsolutePath().normalize();
+        return Path.of(find(LOG_DIRS).orElseGet(() -> get(LOG_DIR)).get(0))
+                .toAbsolutePath()
+                .normalize();
     }
 
     /** Whether the broker joins a cluster through etcd, as opposed to keeping its own metadata. */
@@ -133,25 +129,30 @@ public final class BrokerConfig {
 
     /** The text in force where the operator gave none. */
     Optional<String> defaultText(Setting<?> setting) {
-        String computed = given.containsKey(setting.name()) ? null : values.texts().get(setting.name());
+        String computed =
+                given.containsKey(setting.name()) ? null : values.texts().get(setting.name());
         return Optional.ofNullable(computed == null ? setting.defaultText() : computed);
     }
 
     private static Map<String, String> withComputedDefaults(Map<String, String> given) {
         Map<String, String> texts = new HashMap<>(given);
         String brokerId = given.getOrDefault(BROKER_ID.name(), "-1");
-        if (!brokerId.equals("-1") && !texts.computeIfAbsent(NODE_ID.name(), name -> brokerId).equals(brokerId)) {
+        if (!brokerId.equals("-1")
+                && !texts.computeIfAbsent(NODE_ID.name(), name -> brokerId).equals(brokerId)) {
             throw new InvalidSetting("node.id and broker.id differ. They are one setting: keep node.id only.");
         }
-        texts.putIfAbsent(BROKER_ID.name(), new SettingValues(texts).get(NODE_ID).toString());
-        texts.putIfAbsent(NETWORK_THREADS.name(), Integer.toString(Runtime.getRuntime().availableProcessors()));
+        texts.putIfAbsent(
+                BROKER_ID.name(), new SettingValues(texts).get(NODE_ID).toString());
+        texts.putIfAbsent(
+                NETWORK_THREADS.name(), Integer.toString(Runtime.getRuntime().availableProcessors()));
         texts.putIfAbsent(DEFAULT_REPLICATION_FACTOR.name(), given.containsKey(ETCD_ENDPOINTS.name()) ? "3" : "1");
         return Map.copyOf(texts);
     }
 
     private void checkAtMost(Setting<Integer> setting, long limit, String limitName) {
         if (get(setting) > limit) {
-            throw setting.invalid(get(setting).toString(), "It must be at most " + limitName + ", which is " + limit + ".");
+            throw setting.invalid(
+                    get(setting).toString(), "It must be at most " + limitName + ", which is " + limit + ".");
         }
     }
 }

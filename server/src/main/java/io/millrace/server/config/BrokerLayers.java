@@ -71,7 +71,8 @@ public final class BrokerLayers {
         return TopicSettings.brokerSynonym(name)
                 .filter(Synonym::dynamic)
                 .filter(synonym -> scope.equals(ConfigScope.CLUSTER)
-                        || CLUSTER_WIDE.stream().noneMatch(setting -> setting.synonyms().contains(synonym)))
+                        || CLUSTER_WIDE.stream()
+                                .noneMatch(setting -> setting.synonyms().contains(synonym)))
                 .map(Synonym::setting);
     }
 
@@ -83,19 +84,24 @@ public final class BrokerLayers {
         if (BrokerSettings.named(name).isPresent()) {
             String inMillis = name.replaceFirst("\\.(hours|minutes)$", ".ms");
             return name + " cannot be changed while the broker runs. "
-                    + (inMillis.equals(name) ? "Set it in the broker's file and restart." : "Set " + inMillis + " instead.");
+                    + (inMillis.equals(name)
+                            ? "Set it in the broker's file and restart."
+                            : "Set " + inMillis + " instead.");
         }
         return ForeignSettings.isKafkas(name)
                 ? name + " does not apply to Millrace."
                 : "Unknown broker setting " + name + "."
-                        + ForeignSettings.meant(name).map(meant -> " Did you mean " + meant + "?").orElse("");
+                        + ForeignSettings.meant(name)
+                                .map(meant -> " Did you mean " + meant + "?")
+                                .orElse("");
     }
 
     List<Origin> origins(Setting<?> setting) {
         String name = setting.name();
         return Stream.of(
                         Optional.ofNullable(own.get(name)).map(text -> new Origin(name, text, Source.DYNAMIC_BROKER)),
-                        Optional.ofNullable(cluster.get(name)).map(text -> new Origin(name, text, Source.DYNAMIC_CLUSTER)),
+                        Optional.ofNullable(cluster.get(name))
+                                .map(text -> new Origin(name, text, Source.DYNAMIC_CLUSTER)),
                         config.given(name).map(text -> new Origin(name, text, Source.STATIC_BROKER)),
                         config.defaultText(setting).map(text -> new Origin(name, text, Source.DEFAULT)))
                 .flatMap(Optional::stream)

@@ -60,7 +60,8 @@ public record Domain<T>(ValueType type, String expectation, Function<String, T> 
     }
 
     public static Domain<Double> ratio() {
-        return new Domain<>(ValueType.DOUBLE, "a number from 0 to 1", Double::valueOf, value -> 0 <= value && value <= 1);
+        return new Domain<>(
+                ValueType.DOUBLE, "a number from 0 to 1", Double::valueOf, value -> 0 <= value && value <= 1);
     }
 
     public static Domain<String> text() {

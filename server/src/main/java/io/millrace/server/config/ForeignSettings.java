@@ -67,7 +67,8 @@ final class ForeignSettings {
     private static boolean concernsOnlyControllers(String name, List<String> controllerListeners) {
         return name.equals("sasl.mechanism.controller.protocol")
                 || controllerListeners.stream()
-                        .anyMatch(listener -> name.startsWith("listener.name." + listener.toLowerCase(Locale.ROOT) + "."));
+                        .anyMatch(listener ->
+                                name.startsWith("listener.name." + listener.toLowerCase(Locale.ROOT) + "."));
     }
 
     private static Set<String> kafkaNames() {

@@ -45,7 +45,10 @@ record Listeners(List<Listener> all, String interBrokerName) {
         });
         String interBroker = values.find(INTER_BROKER_LISTENER)
                 .map(name -> name.toUpperCase(Locale.ROOT))
-                .orElse(bound.containsKey(PLAINTEXT) ? PLAINTEXT : listeners.get(0).name());
+                .orElse(
+                        bound.containsKey(PLAINTEXT)
+                                ? PLAINTEXT
+                                : listeners.get(0).name());
         checkListed(INTER_BROKER_LISTENER, interBroker, bound);
         return new Listeners(List.copyOf(listeners), interBroker);
     }
@@ -55,7 +58,8 @@ record Listeners(List<Listener> all, String interBrokerName) {
         for (String item : items) {
             Matcher parts = ADDRESS.matcher(item);
             if (!parts.matches() || Integer.parseInt(parts.group(4)) > 65535) {
-                throw setting.invalid(item, "Write NAME://host:port, such as PLAINTEXT://localhost:9092, with a port up to 65535.");
+                throw setting.invalid(
+                        item, "Write NAME://host:port, such as PLAINTEXT://localhost:9092, with a port up to 65535.");
             }
             String name = parts.group(1).toUpperCase(Locale.ROOT);
             var address = new Address(parts.group(parts.group(2) == null ? 3 : 2), Integer.parseInt(parts.group(4)));
@@ -102,7 +106,8 @@ record Listeners(List<Listener> all, String interBrokerName) {
     private static void checkPortUnused(Address address, List<Listener> others) {
         for (Listener other : others) {
             if (address.port != 0 && address.port == other.bindPort() && address.host.equals(other.bindHost())) {
-                throw new InvalidSetting("listeners uses port " + address.port + " twice; each listener needs its own.");
+                throw new InvalidSetting(
+                        "listeners uses port " + address.port + " twice; each listener needs its own.");
             }
         }
     }
@@ -113,7 +118,8 @@ record Listeners(List<Listener> all, String interBrokerName) {
             return address;
         }
         if (advertised.containsKey(name) && !address.host.isEmpty()) {
-            throw ADVERTISED_LISTENERS.invalid(address.host, "Clients cannot connect to that; give a name or address that they can reach.");
+            throw ADVERTISED_LISTENERS.invalid(
+                    address.host, "Clients cannot connect to that; give a name or address that they can reach.");
         }
         try {
             return new Address(InetAddress.getLocalHost().getCanonicalHostName(), address.port);

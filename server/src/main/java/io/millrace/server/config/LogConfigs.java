@@ -37,7 +37,9 @@ final class LogConfigs {
                 .maxDecompressedMessageBytes(topic.get(TopicSettings.MAX_DECOMPRESSED_BYTES))
                 .compression(codec(topic.get(TopicSettings.COMPRESSION_TYPE)))
                 .compressionLevels(new CompressionLevels(
-                        topic.get(TopicSettings.GZIP_LEVEL), topic.get(TopicSettings.LZ4_LEVEL), topic.get(TopicSettings.ZSTD_LEVEL)))
+                        topic.get(TopicSettings.GZIP_LEVEL),
+                        topic.get(TopicSettings.LZ4_LEVEL),
+                        topic.get(TopicSettings.ZSTD_LEVEL)))
                 .timestampType(brokerTime ? TimestampType.LOG_APPEND_TIME : TimestampType.CREATE_TIME)
                 .timestampBeforeMaxMs(topic.get(TopicSettings.TIMESTAMP_BEFORE_MAX_MS))
                 .timestampAfterMaxMs(topic.get(TopicSettings.TIMESTAMP_AFTER_MAX_MS))

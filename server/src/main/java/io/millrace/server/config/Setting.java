@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param defaultText null if the setting has no default, or one that {@code doc} explains
  */
-public record Setting<T>(String name, Domain<T> domain, @Nullable String defaultText, String doc) {
+public record Setting<T>(
+        String name, Domain<T> domain, @Nullable String defaultText, String doc) {
     private static final int MAX_QUOTED_CHARS = 200;
 
     /** Throws {@link InvalidSetting} if the setting does not take this value. */
@@ -27,6 +28,7 @@ public record Setting<T>(String name, Domain<T> domain, @Nullable String default
 
     InvalidSetting invalid(String text, String advice) {
         String shown = text.length() > MAX_QUOTED_CHARS ? text.substring(0, MAX_QUOTED_CHARS) + "..." : text;
-        return new InvalidSetting("Invalid value " + (secret() ? "" : "'" + shown + "' ") + "for " + name + ". " + advice);
+        return new InvalidSetting(
+                "Invalid value " + (secret() ? "" : "'" + shown + "' ") + "for " + name + ". " + advice);
     }
 }

@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
  * @param text null if it has no value
  * @param origins every value given to it or to a synonym, strongest first
  */
-public record SettingView(Setting<?> setting, @Nullable String text, Source source, boolean readOnly, List<Origin> origins) {
+public record SettingView(
+        Setting<?> setting, @Nullable String text, Source source, boolean readOnly, List<Origin> origins) {
     /** What may be shown to a client. */
     public @Nullable String shownText() {
         return setting.secret() ? null : text;

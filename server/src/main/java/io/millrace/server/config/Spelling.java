@@ -22,7 +22,8 @@ public final class Spelling {
         int slipsAllowed = Math.min(3, 1 + plain.length() / 8);
         return names.stream()
                 .filter(name -> distance(plain, name) <= slipsAllowed || name.equals(inMillis))
-                .min(Comparator.comparingInt((String name) -> distance(plain, name)).thenComparing(name -> name));
+                .min(Comparator.comparingInt((String name) -> distance(plain, name))
+                        .thenComparing(name -> name));
     }
 
     /** Levenshtein's edit distance. */

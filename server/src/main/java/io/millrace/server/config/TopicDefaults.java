@@ -19,7 +19,8 @@ public final class TopicDefaults implements TopicPolicy {
     }
 
     public TopicConfig resolve(Image image, Topic topic) {
-        return resolve(image, topic.configs(), image.partition(topic, 0).replicas().size());
+        return resolve(
+                image, topic.configs(), image.partition(topic, 0).replicas().size());
     }
 
     /** For a topic that need not exist yet. */

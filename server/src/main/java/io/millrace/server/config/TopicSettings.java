@@ -26,41 +26,168 @@ public final class TopicSettings {
     private static final String NEVER = Long.toString(Long.MAX_VALUE);
 
     // Retention
-    public static final TopicSetting<List<String>> CLEANUP_POLICY = add("cleanup.policy", listOf("compact", "delete"), "delete", "Whether old records are deleted, compacted to the last of each key, or both.", "log.cleanup.policy");
-    public static final TopicSetting<Long> RETENTION_MS = add("retention.ms", longFrom(-1), "604800000", "How long records are kept; -1 for ever.", "log.retention.ms", "log.retention.minutes", "log.retention.hours");
-    public static final TopicSetting<Long> RETENTION_BYTES = add("retention.bytes", longFrom(Long.MIN_VALUE), "-1", "How much of a partition is kept; -1 for no limit.", "log.retention.bytes");
-    public static final TopicSetting<Long> FILE_DELETE_DELAY_MS = add("file.delete.delay.ms", longFrom(0), "60000", "How long a deleted segment's files stay on disk.", "log.segment.delete.delay.ms");
+    public static final TopicSetting<List<String>> CLEANUP_POLICY = add(
+            "cleanup.policy",
+            listOf("compact", "delete"),
+            "delete",
+            "Whether old records are deleted, compacted to the last of each key, or both.",
+            "log.cleanup.policy");
+    public static final TopicSetting<Long> RETENTION_MS = add(
+            "retention.ms",
+            longFrom(-1),
+            "604800000",
+            "How long records are kept; -1 for ever.",
+            "log.retention.ms",
+            "log.retention.minutes",
+            "log.retention.hours");
+    public static final TopicSetting<Long> RETENTION_BYTES = add(
+            "retention.bytes",
+            longFrom(Long.MIN_VALUE),
+            "-1",
+            "How much of a partition is kept; -1 for no limit.",
+            "log.retention.bytes");
+    public static final TopicSetting<Long> FILE_DELETE_DELAY_MS = add(
+            "file.delete.delay.ms",
+            longFrom(0),
+            "60000",
+            "How long a deleted segment's files stay on disk.",
+            "log.segment.delete.delay.ms");
 
     // Compaction
-    public static final TopicSetting<Long> DELETE_RETENTION_MS = add("delete.retention.ms", longFrom(0), "86400000", "How long compaction keeps a tombstone.", "log.cleaner.delete.retention.ms");
-    public static final TopicSetting<Long> MIN_COMPACTION_LAG_MS = add("min.compaction.lag.ms", longFrom(0), "0", "How long a record is safe from compaction.", "log.cleaner.min.compaction.lag.ms");
-    public static final TopicSetting<Long> MAX_COMPACTION_LAG_MS = add("max.compaction.lag.ms", longFrom(1), NEVER, "How long a record may wait for compaction.", "log.cleaner.max.compaction.lag.ms");
-    public static final TopicSetting<Double> MIN_CLEANABLE_RATIO = add("min.cleanable.dirty.ratio", ratio(), "0.5", "The uncompacted share of a log at which compaction starts.", "log.cleaner.min.cleanable.ratio");
+    public static final TopicSetting<Long> DELETE_RETENTION_MS = add(
+            "delete.retention.ms",
+            longFrom(0),
+            "86400000",
+            "How long compaction keeps a tombstone.",
+            "log.cleaner.delete.retention.ms");
+    public static final TopicSetting<Long> MIN_COMPACTION_LAG_MS = add(
+            "min.compaction.lag.ms",
+            longFrom(0),
+            "0",
+            "How long a record is safe from compaction.",
+            "log.cleaner.min.compaction.lag.ms");
+    public static final TopicSetting<Long> MAX_COMPACTION_LAG_MS = add(
+            "max.compaction.lag.ms",
+            longFrom(1),
+            NEVER,
+            "How long a record may wait for compaction.",
+            "log.cleaner.max.compaction.lag.ms");
+    public static final TopicSetting<Double> MIN_CLEANABLE_RATIO = add(
+            "min.cleanable.dirty.ratio",
+            ratio(),
+            "0.5",
+            "The uncompacted share of a log at which compaction starts.",
+            "log.cleaner.min.cleanable.ratio");
 
     // Segments
-    public static final TopicSetting<Integer> SEGMENT_BYTES = add("segment.bytes", intFrom(1 << 20), "1073741824", "The size at which a new segment starts.", "log.segment.bytes");
-    public static final TopicSetting<Long> SEGMENT_MS = add("segment.ms", longFrom(1), "604800000", "The age at which a new segment starts.", "log.roll.ms", "log.roll.hours");
-    public static final TopicSetting<Long> SEGMENT_JITTER_MS = add("segment.jitter.ms", longFrom(0), "0", "Up to this much is taken off `segment.ms`, so that partitions do not roll together.", "log.roll.jitter.ms", "log.roll.jitter.hours");
-    public static final TopicSetting<Integer> SEGMENT_INDEX_BYTES = add("segment.index.bytes", intFrom(4), "10485760", "The index size at which a new segment starts.", "log.index.size.max.bytes");
-    public static final TopicSetting<Integer> INDEX_INTERVAL_BYTES = add("index.interval.bytes", intFrom(0), "4096", "Bytes of records between index entries.", "log.index.interval.bytes");
-    public static final TopicSetting<Boolean> PREALLOCATE = add("preallocate", bool(), "false", "Whether a new segment's file starts at its full size.", "log.preallocate");
+    public static final TopicSetting<Integer> SEGMENT_BYTES = add(
+            "segment.bytes",
+            intFrom(1 << 20),
+            "1073741824",
+            "The size at which a new segment starts.",
+            "log.segment.bytes");
+    public static final TopicSetting<Long> SEGMENT_MS = add(
+            "segment.ms",
+            longFrom(1),
+            "604800000",
+            "The age at which a new segment starts.",
+            "log.roll.ms",
+            "log.roll.hours");
+    public static final TopicSetting<Long> SEGMENT_JITTER_MS = add(
+            "segment.jitter.ms",
+            longFrom(0),
+            "0",
+            "Up to this much is taken off `segment.ms`, so that partitions do not roll together.",
+            "log.roll.jitter.ms",
+            "log.roll.jitter.hours");
+    public static final TopicSetting<Integer> SEGMENT_INDEX_BYTES = add(
+            "segment.index.bytes",
+            intFrom(4),
+            "10485760",
+            "The index size at which a new segment starts.",
+            "log.index.size.max.bytes");
+    public static final TopicSetting<Integer> INDEX_INTERVAL_BYTES = add(
+            "index.interval.bytes",
+            intFrom(0),
+            "4096",
+            "Bytes of records between index entries.",
+            "log.index.interval.bytes");
+    public static final TopicSetting<Boolean> PREALLOCATE = add(
+            "preallocate", bool(), "false", "Whether a new segment's file starts at its full size.", "log.preallocate");
 
     // Durability
-    public static final TopicSetting<Integer> MIN_INSYNC_REPLICAS = add("min.insync.replicas", intFrom(1), "1", "The replicas that an `acks=all` write needs. Unless set, 2 for a topic with three replicas or more.", "min.insync.replicas");
-    public static final TopicSetting<Boolean> UNCLEAN_ELECTION = add("unclean.leader.election.enable", bool(), "false", "Whether a replica that may lack acknowledged records leads when no other can.", "unclean.leader.election.enable");
-    public static final TopicSetting<Long> FLUSH_MESSAGES = add("flush.messages", longFrom(1), NEVER, "Records between syncs to disk. With 1, a record is synced before it is acknowledged.", "log.flush.interval.messages");
-    public static final TopicSetting<Long> FLUSH_MS = add("flush.ms", longFrom(0), NEVER, "The longest that a record stays unsynced.", "log.flush.interval.ms");
+    public static final TopicSetting<Integer> MIN_INSYNC_REPLICAS = add(
+            "min.insync.replicas",
+            intFrom(1),
+            "1",
+            "The replicas that an `acks=all` write needs. Unless set, 2 for a topic with three replicas or more.",
+            "min.insync.replicas");
+    public static final TopicSetting<Boolean> UNCLEAN_ELECTION = add(
+            "unclean.leader.election.enable",
+            bool(),
+            "false",
+            "Whether a replica that may lack acknowledged records leads when no other can.",
+            "unclean.leader.election.enable");
+    public static final TopicSetting<Long> FLUSH_MESSAGES = add(
+            "flush.messages",
+            longFrom(1),
+            NEVER,
+            "Records between syncs to disk. With 1, a record is synced before it is acknowledged.",
+            "log.flush.interval.messages");
+    public static final TopicSetting<Long> FLUSH_MS =
+            add("flush.ms", longFrom(0), NEVER, "The longest that a record stays unsynced.", "log.flush.interval.ms");
 
     // Records
-    public static final TopicSetting<Integer> MAX_MESSAGE_BYTES = add("max.message.bytes", intFrom(0), "1048588", "The largest batch, as stored.", "message.max.bytes");
-    public static final TopicSetting<Integer> MAX_DECOMPRESSED_BYTES = add("max.decompressed.message.bytes", intBetween(1, 2147483639), "2147483639", "The largest record in a compressed batch, once decompressed.", "max.decompressed.message.bytes");
-    public static final TopicSetting<String> TIMESTAMP_TYPE = add("message.timestamp.type", oneOf("CreateTime", "LogAppendTime"), "CreateTime", "Whether a record keeps the producer's time or gets the broker's.", "log.message.timestamp.type");
-    public static final TopicSetting<Long> TIMESTAMP_BEFORE_MAX_MS = add("message.timestamp.before.max.ms", longFrom(0), NEVER, "How far a record's time may be behind the broker's.", "log.message.timestamp.before.max.ms");
-    public static final TopicSetting<Long> TIMESTAMP_AFTER_MAX_MS = add("message.timestamp.after.max.ms", longFrom(0), "3600000", "How far a record's time may be ahead of the broker's.", "log.message.timestamp.after.max.ms");
-    public static final TopicSetting<String> COMPRESSION_TYPE = add("compression.type", oneOf("producer", "uncompressed", "gzip", "snappy", "lz4", "zstd"), "producer", "The codec that batches are stored in; `producer` keeps them as sent.", "compression.type");
-    public static final TopicSetting<Integer> GZIP_LEVEL = add("compression.gzip.level", intBetween(-1, 9).where("a whole number from 1 to 9, or -1", level -> level != 0), "-1", "The level when the broker compresses with gzip.", "compression.gzip.level");
-    public static final TopicSetting<Integer> LZ4_LEVEL = add("compression.lz4.level", intBetween(1, 17), "9", "The level when the broker compresses with lz4.", "compression.lz4.level");
-    public static final TopicSetting<Integer> ZSTD_LEVEL = add("compression.zstd.level", intBetween(-131072, 22), "3", "The level when the broker compresses with zstd.", "compression.zstd.level");
+    public static final TopicSetting<Integer> MAX_MESSAGE_BYTES =
+            add("max.message.bytes", intFrom(0), "1048588", "The largest batch, as stored.", "message.max.bytes");
+    public static final TopicSetting<Integer> MAX_DECOMPRESSED_BYTES = add(
+            "max.decompressed.message.bytes",
+            intBetween(1, 2147483639),
+            "2147483639",
+            "The largest record in a compressed batch, once decompressed.",
+            "max.decompressed.message.bytes");
+    public static final TopicSetting<String> TIMESTAMP_TYPE = add(
+            "message.timestamp.type",
+            oneOf("CreateTime", "LogAppendTime"),
+            "CreateTime",
+            "Whether a record keeps the producer's time or gets the broker's.",
+            "log.message.timestamp.type");
+    public static final TopicSetting<Long> TIMESTAMP_BEFORE_MAX_MS = add(
+            "message.timestamp.before.max.ms",
+            longFrom(0),
+            NEVER,
+            "How far a record's time may be behind the broker's.",
+            "log.message.timestamp.before.max.ms");
+    public static final TopicSetting<Long> TIMESTAMP_AFTER_MAX_MS = add(
+            "message.timestamp.after.max.ms",
+            longFrom(0),
+            "3600000",
+            "How far a record's time may be ahead of the broker's.",
+            "log.message.timestamp.after.max.ms");
+    public static final TopicSetting<String> COMPRESSION_TYPE = add(
+            "compression.type",
+            oneOf("producer", "uncompressed", "gzip", "snappy", "lz4", "zstd"),
+            "producer",
+            "The codec that batches are stored in; `producer` keeps them as sent.",
+            "compression.type");
+    public static final TopicSetting<Integer> GZIP_LEVEL = add(
+            "compression.gzip.level",
+            intBetween(-1, 9).where("a whole number from 1 to 9, or -1", level -> level != 0),
+            "-1",
+            "The level when the broker compresses with gzip.",
+            "compression.gzip.level");
+    public static final TopicSetting<Integer> LZ4_LEVEL = add(
+            "compression.lz4.level",
+            intBetween(1, 17),
+            "9",
+            "The level when the broker compresses with lz4.",
+            "compression.lz4.level");
+    public static final TopicSetting<Integer> ZSTD_LEVEL = add(
+            "compression.zstd.level",
+            intBetween(-131072, 22),
+            "3",
+            "The level when the broker compresses with zstd.",
+            "compression.zstd.level");
 
     static {
         absent("dead-letter queues", "errors.deadletterqueue.group.enable", bool(), "false");
@@ -118,7 +245,9 @@ public final class TopicSettings {
             return new Synonym(new Setting<>(name, of.domain(), defaultText, doc), 1);
         }
         long scale = (name.endsWith(".hours") ? TimeUnit.HOURS : TimeUnit.MINUTES).toMillis(1);
-        int min = of.domain().parse("-1").isPresent() ? -1 : of.domain().parse("0").isPresent() ? 0 : 1;
+        int min = of.domain().parse("-1").isPresent()
+                ? -1
+                : of.domain().parse("0").isPresent() ? 0 : 1;
         String scaledDefault = defaultText == null ? null : Long.toString(Long.parseLong(defaultText) / scale);
         return new Synonym(new Setting<>(name, intFrom(min), scaledDefault, doc), scale);
     }

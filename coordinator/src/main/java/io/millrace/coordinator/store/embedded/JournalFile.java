@@ -157,7 +157,7 @@ final class JournalFile implements Closeable {
         disk.createDirectories(directory);
         Path parent = directory.toAbsolutePath().getParent();
         if (parent != null) disk.syncDirectory(parent);
-        writeDraft(disk, directory, KeySpace.of(0, List.of()));
+        writeDraft(disk, directory, KeySpace.empty(0));
         disk.rename(draftIn(directory), directory.resolve(NAME));
     }
 

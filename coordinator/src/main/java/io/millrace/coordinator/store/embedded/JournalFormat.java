@@ -104,7 +104,7 @@ final class JournalFormat {
         if (position < syncedBytes) throw damaged(path, position);
 
         // The leased keys are gone, and like any change that takes a revision.
-        KeySpace keys = KeySpace.of(revision + 1, entries.values());
+        KeySpace keys = KeySpace.of(revision + 1, entries);
         return new Content(keys, wholeRecordBytes(file, HEADER_BYTES), position, firstMark <= secondMark ? 0 : 1);
     }
 

@@ -5,9 +5,9 @@ import io.millrace.coordinator.store.Entry;
 import io.millrace.coordinator.store.Transaction;
 import io.millrace.coordinator.store.Transaction.Guard;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.SortedMap;
 import java.util.function.LongPredicate;
 import org.pcollections.TreePMap;
 
@@ -21,10 +21,12 @@ public final class KeySpace {
         this.entries = entries;
     }
 
-    public static KeySpace of(long revision, Collection<Entry> content) {
-        TreePMap<String, Entry> entries = TreePMap.empty();
-        for (Entry entry : content) entries = entries.plus(entry.key(), entry);
-        return new KeySpace(revision, entries);
+    public static KeySpace empty(long revision) {
+        return new KeySpace(revision, TreePMap.empty());
+    }
+
+    public static KeySpace of(long revision, SortedMap<String, Entry> entries) {
+        return new KeySpace(revision, TreePMap.fromSortedMap(entries));
     }
 
     public long revision() {

@@ -23,7 +23,7 @@ public final class SimulatedStore {
     private final Leases leases;
     private final List<SimulatedClient> clients = new ArrayList<>();
     private final NavigableMap<Long, List<Change>> history = new TreeMap<>();
-    private KeySpace keys = KeySpace.of(1, List.of());
+    private KeySpace keys = KeySpace.empty(1);
     private long compactedRevision;
     private boolean down;
 

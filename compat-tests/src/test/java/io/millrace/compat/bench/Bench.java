@@ -56,6 +56,7 @@ public final class Bench implements Callable<Integer> {
             description = "The most that a run writes, replicas included. Twice that must be free on disk.")
     private int megabytes = 2_000;
 
+    @SuppressWarnings("UnusedVariable") // picocli reads it.
     @Option(
             names = {"-h", "--help"},
             usageHelp = true,

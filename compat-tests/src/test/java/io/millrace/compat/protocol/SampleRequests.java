@@ -15,7 +15,11 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.message.AlterConfigsRequestData;
+import org.apache.kafka.common.message.ConsumerGroupDescribeRequestData;
+import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
+import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData;
 import org.apache.kafka.common.message.CreatePartitionsRequestData;
 import org.apache.kafka.common.message.CreatePartitionsRequestData.CreatePartitionsTopic;
 import org.apache.kafka.common.message.CreateTopicsRequestData;
@@ -38,6 +42,8 @@ import org.apache.kafka.common.message.ListPartitionReassignmentsRequestData;
 import org.apache.kafka.common.message.OffsetDeleteRequestData;
 import org.apache.kafka.common.message.OffsetDeleteRequestData.OffsetDeleteRequestPartition;
 import org.apache.kafka.common.message.OffsetDeleteRequestData.OffsetDeleteRequestTopic;
+import org.apache.kafka.common.message.UpdateFeaturesRequestData;
+import org.apache.kafka.common.message.UpdateFeaturesRequestData.FeatureUpdateKey;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
@@ -56,6 +62,8 @@ final class SampleRequests {
         this.clients = clients;
         topic = clients.createTopic(1, Map.of());
         clients.fill(topic, 1);
+        // The first use of a group waits for its coordinator to load.
+        groupWithOffset();
         addDataPath();
         addGroups();
         addAdministration();
@@ -105,6 +113,8 @@ final class SampleRequests {
                 ApiKeys.DELETE_GROUPS,
                 version -> new DeleteGroupsRequestData().setGroupsNames(List.of(groupWithOffset())));
         samples.put(ApiKeys.OFFSET_DELETE, version -> deleteOffset());
+        samples.put(ApiKeys.CONSUMER_GROUP_HEARTBEAT, version -> firstHeartbeat());
+        samples.put(ApiKeys.CONSUMER_GROUP_DESCRIBE, version -> describeConsumerGroup());
     }
 
     private void addAdministration() {
@@ -130,6 +140,7 @@ final class SampleRequests {
         samples.put(ApiKeys.ALTER_CONFIGS, version -> replaceSettings());
         samples.put(ApiKeys.INCREMENTAL_ALTER_CONFIGS, version -> changeSetting());
         samples.put(ApiKeys.ELECT_LEADERS, version -> electLeader());
+        samples.put(ApiKeys.UPDATE_FEATURES, version -> keepFeatureLevel());
     }
 
     /** A request from the only member of a new, stable group. */
@@ -154,6 +165,30 @@ final class SampleRequests {
                 .add(new OffsetDeleteRequestTopic()
                         .setName(topic.name())
                         .setPartitions(List.of(new OffsetDeleteRequestPartition())));
+        return request;
+    }
+
+    private ConsumerGroupHeartbeatRequestData firstHeartbeat() {
+        return new ConsumerGroupHeartbeatRequestData()
+                .setGroupId(uniqueName("group"))
+                .setMemberId(Uuid.randomUuid().toString())
+                .setRebalanceTimeoutMs(60_000)
+                .setSubscribedTopicNames(List.of(topic.name()))
+                .setTopicPartitions(List.of());
+    }
+
+    private ApiMessage describeConsumerGroup() {
+        var join = firstHeartbeat();
+        try (var client = broker.connect()) {
+            client.call(join, 1, ConsumerGroupHeartbeatResponseData.class);
+        }
+        return new ConsumerGroupDescribeRequestData().setGroupIds(List.of(join.groupId()));
+    }
+
+    private static ApiMessage keepFeatureLevel() {
+        var request = new UpdateFeaturesRequestData();
+        request.featureUpdates()
+                .add(new FeatureUpdateKey().setFeature("group.version").setMaxVersionLevel((short) 1));
         return request;
     }
 

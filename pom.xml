@@ -97,6 +97,11 @@
         <version>3.2.4</version>
       </dependency>
       <dependency>
+        <groupId>com.google.re2j</groupId>
+        <artifactId>re2j</artifactId>
+        <version>1.8</version>
+      </dependency>
+      <dependency>
         <groupId>org.pcollections</groupId>
         <artifactId>pcollections</artifactId>
         <version>4.0.2</version>

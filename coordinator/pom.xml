@@ -26,6 +26,10 @@
       <artifactId>jetcd-grpc</artifactId>
     </dependency>
     <dependency>
+      <groupId>com.google.re2j</groupId>
+      <artifactId>re2j</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.pcollections</groupId>
       <artifactId>pcollections</artifactId>
     </dependency>

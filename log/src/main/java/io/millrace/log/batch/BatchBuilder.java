@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Builds one uncompressed batch. The buffers given to it are copied and left as they were. */
 public final class BatchBuilder {
-    private static final int MAX_VARINT_BYTES = 10;
+    static final int MAX_VARINT_BYTES = 10;
 
     private final BatchBytes records = new BatchBytes();
     private int attributes;
@@ -118,7 +118,7 @@ public final class BatchBuilder {
         if (field != null) target.put(field.duplicate());
     }
 
-    private static void putVarint(ByteBuffer target, long value) {
+    static void putVarint(ByteBuffer target, long value) {
         long zigzag = (value << 1) ^ (value >> 63);
         for (; (zigzag & ~0x7fL) != 0; zigzag >>>= 7) target.put((byte) (zigzag | 0x80));
         target.put((byte) zigzag);

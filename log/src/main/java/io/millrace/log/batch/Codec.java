@@ -6,7 +6,6 @@ import java.nio.ByteBuffer;
 
 /** How a batch's records are compressed. A codec's library is loaded when the first batch needs it. */
 public enum Codec {
-    // In the order of their ids in a batch's attributes.
     NONE(0),
     GZIP(1),
     SNAPPY(2),

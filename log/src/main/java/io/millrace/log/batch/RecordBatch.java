@@ -18,6 +18,9 @@ public record RecordBatch(ByteBuffer bytes) {
     public static final long NO_PRODUCER = -1;
     public static final long NO_TIMESTAMP = -1;
 
+    /** The CRC covers the batch from this byte on. */
+    public static final int CHECKSUMMED_FROM = 21;
+
     static final int BASE_OFFSET_AT = 0;
     static final int LENGTH_AT = 8;
     static final int LEADER_EPOCH_AT = 12;
@@ -135,8 +138,12 @@ public record RecordBatch(ByteBuffer bytes) {
         return (attributes() & CONTROL_BIT) != 0;
     }
 
+    public int crc() {
+        return bytes.getInt(CRC_AT);
+    }
+
     public boolean hasValidCrc() {
-        return bytes.getInt(CRC_AT) == computeCrc();
+        return crc() == computeCrc();
     }
 
     /** Sets the two fields that the CRC does not cover. */
@@ -181,7 +188,7 @@ public record RecordBatch(ByteBuffer bytes) {
 
     private int computeCrc() {
         CRC32C crc = new CRC32C();
-        crc.update(bytes.slice(ATTRIBUTES_AT, sizeBytes() - ATTRIBUTES_AT));
+        crc.update(bytes.slice(CHECKSUMMED_FROM, sizeBytes() - CHECKSUMMED_FROM));
         return (int) crc.getValue();
     }
 }

@@ -26,6 +26,8 @@ public final class RecordCursor implements AutoCloseable {
     private int offsetDelta;
     private int keyBytes;
 
+    public record Keyed(@Nullable ByteBuffer key, boolean tombstone) {}
+
     public RecordCursor(RecordBatch batch) {
         this.batch = batch;
         this.input = new RecordInput(batch);
@@ -44,12 +46,13 @@ public final class RecordCursor implements AutoCloseable {
 
     public void skipBody() {
         input.skip(Math.max(keyBytes, 0));
-        input.skip(Math.max(readLength(NULL_LENGTH), 0));
-        for (int headers = readLength(0); headers > 0; headers--) {
-            input.skip(readLength(0));
-            input.skip(Math.max(readLength(NULL_LENGTH), 0));
-        }
-        checkEnd();
+        skipValueAndHeaders();
+    }
+
+    /** As {@link #skipBody}, but returns the key and whether the value is null. */
+    public Keyed readKey() {
+        ByteBuffer key = readNullable(keyBytes);
+        return new Keyed(key, skipValueAndHeaders() == NULL_LENGTH);
     }
 
     /** Moves to the next record and reads all of it. */
@@ -77,24 +80,36 @@ public final class RecordCursor implements AutoCloseable {
         input.close();
     }
 
-    int offsetDelta() {
+    public int offsetDelta() {
         return offsetDelta;
     }
 
-    long createTime() {
+    /** The time that the producer gave. */
+    public long createTime() {
         return createTime;
     }
 
-    int sizeBytes() {
+    public int sizeBytes() {
         return sizeBytes;
     }
 
-    boolean hasKey() {
+    public boolean hasKey() {
         return keyBytes != NULL_LENGTH;
     }
 
-    boolean hasMore() {
+    public boolean hasMore() {
         return input.hasMore();
+    }
+
+    private int skipValueAndHeaders() {
+        int valueBytes = readLength(NULL_LENGTH);
+        input.skip(Math.max(valueBytes, 0));
+        for (int headers = readLength(0); headers > 0; headers--) {
+            input.skip(readLength(0));
+            input.skip(Math.max(readLength(NULL_LENGTH), 0));
+        }
+        checkEnd();
+        return valueBytes;
     }
 
     private List<LogRecord.Header> readHeaders(int count) {

@@ -95,13 +95,14 @@ final class RecordInput implements AutoCloseable {
         return ByteBuffer.wrap(copy);
     }
 
-    void transferTo(OutputStream target) throws IOException {
-        while (hasMore()) {
-            byte[] piece = new byte[limit - at];
-            window.get(at, piece);
-            at = limit;
-            target.write(piece);
-        }
+    /** Writes out some of what is left, at most {@code maxBytes}, and says how much. */
+    int transferSome(OutputStream target, int maxBytes) throws IOException {
+        if (!hasMore()) throw cutShort();
+        byte[] piece = new byte[Math.min(maxBytes, limit - at)];
+        window.get(at, piece);
+        at += piece.length;
+        target.write(piece);
+        return piece.length;
     }
 
     @Override

@@ -68,6 +68,11 @@ public record LogConfig(
         LOG_APPEND_TIME
     }
 
+    /** Whether the topic itself names this codec. */
+    public boolean compressesWith(Codec codec) {
+        return compression == codec;
+    }
+
     /** Starts from Kafka's defaults. */
     public static Builder builder() {
         return new Builder();

@@ -5,6 +5,7 @@ public record Origin(String name, String text, Source source) {
     /** Strongest first. */
     public enum Source {
         TOPIC(1),
+        GROUP(8),
         DYNAMIC_BROKER(2),
         DYNAMIC_CLUSTER(3),
         STATIC_BROKER(4),

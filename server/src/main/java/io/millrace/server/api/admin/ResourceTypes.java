@@ -1,6 +1,7 @@
 package io.millrace.server.api.admin;
 
 import io.millrace.server.config.BrokerConfig;
+import io.millrace.server.config.GroupConfig;
 import io.millrace.server.config.TopicDefaults;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +19,7 @@ final class ResourceTypes {
     private final Map<Byte, Resources> served;
 
     ResourceTypes(BrokerConfig config, TopicDefaults defaults) {
-        served = Map.of(TOPIC, new TopicResources(defaults), BROKER, new BrokerResources(config));
+        served = Map.of(TOPIC, new TopicResources(defaults), BROKER, new BrokerResources(config), GROUP, new GroupResources(new GroupConfig(config)));
     }
 
     boolean serves(byte type) {
@@ -28,9 +29,7 @@ final class ResourceTypes {
     Resources of(byte type) {
         Resources resources = served.get(type);
         if (resources == null) {
-            throw new Refusal(
-                    Errors.INVALID_REQUEST,
-                    "Only topics and brokers have settings in Millrace; resource type " + type + " has none.");
+            throw new Refusal(Errors.INVALID_REQUEST, "Only topics, brokers and groups have settings in Millrace; resource type " + type + " has none.");
         }
         return resources;
     }

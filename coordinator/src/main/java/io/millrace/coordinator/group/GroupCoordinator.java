@@ -1,0 +1,227 @@
+package io.millrace.coordinator.group;
+
+import io.millrace.coordinator.group.consumer.Heartbeat;
+import io.millrace.coordinator.group.model.ClassicProtocol;
+import io.millrace.coordinator.group.model.GroupContext;
+import io.millrace.coordinator.group.model.GroupSettings;
+import io.millrace.coordinator.group.model.Join;
+import io.millrace.coordinator.group.offset.OffsetCommit;
+import io.millrace.coordinator.group.offset.OffsetFetch;
+import io.millrace.coordinator.group.offset.Producer;
+import io.millrace.coordinator.group.record.GroupCodec;
+import io.millrace.coordinator.group.record.GroupRecord;
+import io.millrace.coordinator.group.record.OffsetKey;
+import io.millrace.coordinator.group.shard.GroupLimit;
+import io.millrace.coordinator.group.shard.GroupShard;
+import io.millrace.coordinator.group.shard.OffsetRequests;
+import io.millrace.coordinator.group.shard.Outcomes;
+import io.millrace.coordinator.journal.Journal;
+import io.millrace.coordinator.journal.Reply;
+import io.millrace.coordinator.journal.Shards;
+import io.millrace.coordinator.metadata.Delta;
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.InternalTopic;
+import io.millrace.coordinator.metadata.PartitionKey;
+import io.millrace.coordinator.metadata.Topic;
+import io.millrace.coordinator.runtime.Loop;
+import io.millrace.log.batch.Marker;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.function.IntFunction;
+import java.util.function.Supplier;
+import java.util.random.RandomGenerator;
+import org.apache.kafka.common.message.ConsumerGroupDescribeResponseData;
+import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData;
+import org.apache.kafka.common.message.DescribeGroupsResponseData;
+import org.apache.kafka.common.message.HeartbeatRequestData;
+import org.apache.kafka.common.message.JoinGroupResponseData;
+import org.apache.kafka.common.message.LeaveGroupRequestData.MemberIdentity;
+import org.apache.kafka.common.message.ListGroupsResponseData;
+import org.apache.kafka.common.message.SyncGroupRequestData;
+import org.apache.kafka.common.message.SyncGroupResponseData;
+import org.apache.kafka.common.protocol.Errors;
+
+/**
+ * Coordinates the groups whose partitions of {@code __consumer_offsets} this broker leads. Any thread may call it.
+ * Results complete on its loop, once what they rest on is committed, and carry a refusal rather than fail.
+ */
+public final class GroupCoordinator implements Journal.Listener {
+    private static final String TOPIC = InternalTopic.OFFSETS.topicName();
+
+    private final int nodeId;
+    private final Supplier<Image> images;
+    private final Shards<GroupRecord, GroupShard> shards;
+
+    /** @param random is used on the loop only, for member ids */
+    public GroupCoordinator(int nodeId, Loop loop, Supplier<Image> images, GroupSettings settings, RandomGenerator random) {
+        this.nodeId = nodeId;
+        this.images = images;
+        var limit = new GroupLimit(loop, settings.maxGroups(), this::groupCount);
+        this.shards = new Shards<>(
+                TOPIC,
+                loop,
+                new GroupCodec(),
+                term -> new GroupShard(new GroupContext(term, settings, images, random), limit),
+                this::leads);
+    }
+
+    @Override
+    public void onElected(Journal journal) {
+        shards.onElected(journal);
+    }
+
+    @Override
+    public void onResigned(int partition) {
+        shards.onResigned(partition);
+    }
+
+    /** To be told of each image once it is published. */
+    public void onMetadata(Delta delta) {
+        if (!delta.topics().isEmpty()) {
+            shards.tellAll(shard -> shard.onTopicsChanged(delta));
+        }
+    }
+
+    public CompletableFuture<JoinGroupResponseData> join(Join join) {
+        return submitNamed(join.groupId(), join::refusal, (shard, reply) -> shard.members().join(join, reply));
+    }
+
+    public CompletableFuture<SyncGroupResponseData> sync(SyncGroupRequestData request) {
+        return submitNamed(
+                request.groupId(), ClassicProtocol::refuseSync, (shard, reply) -> shard.members().sync(request, reply));
+    }
+
+    public CompletableFuture<Errors> heartbeat(HeartbeatRequestData request) {
+        return submitNamed(request.groupId(), error -> error, answering(shard -> shard.members().heartbeat(request)));
+    }
+
+    public CompletableFuture<Outcomes> leave(String groupId, List<MemberIdentity> members) {
+        return submitNamed(groupId, Outcomes::refusal, answering(shard -> shard.members().leave(groupId, members)));
+    }
+
+    public CompletableFuture<ConsumerGroupHeartbeatResponseData> heartbeat(Heartbeat beat) {
+        return submit(
+                beat.request().groupId(),
+                error -> new ConsumerGroupHeartbeatResponseData().setErrorCode(error.code()),
+                answering(shard -> shard.members().heartbeat(beat)));
+    }
+
+    public CompletableFuture<List<Errors>> commit(OffsetCommit commit) {
+        return submit(commit.groupId(), commit::refusal, answering(shard -> shard.offsets().commit(commit)));
+    }
+
+    /**
+     * Writes offsets that count once {@link #completeTransaction} commits them.
+     *
+     * @param verification asks the transaction's coordinator whether the transaction is open and includes the given
+     *     partition of {@code __consumer_offsets}. It runs on the loop and may be repeated. Its NONE is a yes; any other
+     *     error is the client's answer.
+     */
+    @SuppressWarnings("FutureReturnValueIgnored") // both outcomes are handed on
+    public CompletableFuture<List<Errors>> commitInTransaction(
+            OffsetCommit commit, Producer producer, IntFunction<CompletableFuture<Errors>> verification) {
+        OffsetRequests.Verifier verifier = onVerdict -> verification
+                .apply(partitionOf(commit.groupId()).orElseThrow())
+                .whenComplete((verdict, failure) ->
+                        onVerdict.accept(failure == null ? verdict : Errors.COORDINATOR_NOT_AVAILABLE));
+        return submit(
+                commit.groupId(),
+                commit::refusal,
+                (shard, reply) -> shard.offsets().commitInTransaction(commit, producer, verifier, reply));
+    }
+
+    /**
+     * Writes a transaction's marker to a partition of {@code __consumer_offsets}, and shows or drops the offsets that
+     * waited for it. It may be fenced with INVALID_PRODUCER_EPOCH or TRANSACTION_COORDINATOR_FENCED; the refusals of
+     * {@link Shards} are worth a retry.
+     */
+    public CompletableFuture<Errors> completeTransaction(int partition, long producerId, short producerEpoch, Marker marker) {
+        if (offsetsTopic().filter(topic -> topic.hasPartition(partition)).isEmpty()) {
+            return CompletableFuture.completedFuture(Errors.UNKNOWN_TOPIC_OR_PARTITION);
+        }
+        var producer = new Producer(producerId, producerEpoch);
+        return shards.call(partition, error -> error, shard -> shard.offsets().completeTransaction(producer, marker));
+    }
+
+    public CompletableFuture<OffsetFetch.Result> fetch(OffsetFetch fetch) {
+        return submit(fetch.groupId(), OffsetFetch.Result::refusal, answering(shard -> shard.offsets().fetch(fetch)));
+    }
+
+    public CompletableFuture<Outcomes> deleteOffsets(String groupId, List<OffsetKey> keys) {
+        return submitNamed(groupId, Outcomes::refusal, answering(shard -> shard.offsets().delete(groupId, keys)));
+    }
+
+    public CompletableFuture<Errors> delete(String groupId) {
+        return submit(groupId, error -> error, answering(shard -> shard.delete(groupId)));
+    }
+
+    /** This broker's groups. A partition that has just moved away is its new leader's to list. */
+    public CompletableFuture<ListGroupsResponseData> list() {
+        return shards.callAll(
+                        offsetsTopic().map(Topic::partitionCount).orElse(0),
+                        error -> new ListGroupsResponseData().setErrorCode(error.code()),
+                        shard -> new ListGroupsResponseData().setGroups(shard.list()))
+                .thenApply(parts -> parts.stream()
+                        .filter(part -> part.errorCode() != 0 && part.errorCode() != Errors.NOT_COORDINATOR.code())
+                        .findFirst()
+                        .orElseGet(() -> new ListGroupsResponseData()
+                                .setGroups(parts.stream().flatMap(part -> part.groups().stream()).toList())));
+    }
+
+    /** GROUP_ID_NOT_FOUND unless there is a classic group of this name. */
+    public CompletableFuture<DescribeGroupsResponseData.DescribedGroup> describeClassic(String groupId) {
+        Function<Errors, DescribeGroupsResponseData.DescribedGroup> refusal = error ->
+                new DescribeGroupsResponseData.DescribedGroup().setGroupId(groupId).setErrorCode(error.code());
+        return submit(groupId, refusal, answering(shard -> shard.describeClassic(groupId)
+                .orElseGet(() -> refusal.apply(Errors.GROUP_ID_NOT_FOUND))));
+    }
+
+    /** GROUP_ID_NOT_FOUND unless there is a KIP-848 group of this name. */
+    public CompletableFuture<ConsumerGroupDescribeResponseData.DescribedGroup> describeConsumer(String groupId) {
+        Function<Errors, ConsumerGroupDescribeResponseData.DescribedGroup> refusal = error ->
+                new ConsumerGroupDescribeResponseData.DescribedGroup().setGroupId(groupId).setErrorCode(error.code());
+        return submitNamed(groupId, refusal, answering(shard -> shard.describeConsumer(groupId)
+                .orElseGet(() -> refusal.apply(Errors.GROUP_ID_NOT_FOUND))));
+    }
+
+    /** The empty group id can keep offsets, as old clients do, but have no members. */
+    private <T> CompletableFuture<T> submitNamed(
+            String groupId, Function<Errors, T> refusal, BiConsumer<GroupShard, Reply<T>> handler) {
+        return groupId.isEmpty()
+                ? CompletableFuture.completedFuture(refusal.apply(Errors.INVALID_GROUP_ID))
+                : submit(groupId, refusal, handler);
+    }
+
+    private <T> CompletableFuture<T> submit(
+            String groupId, Function<Errors, T> refusal, BiConsumer<GroupShard, Reply<T>> handler) {
+        return partitionOf(groupId)
+                .map(partition -> shards.submit(partition, refusal, handler))
+                .orElseGet(() -> CompletableFuture.completedFuture(refusal.apply(Errors.NOT_COORDINATOR)));
+    }
+
+    private static <T> BiConsumer<GroupShard, Reply<T>> answering(Function<GroupShard, T> handler) {
+        return (shard, reply) -> reply.send(handler.apply(shard));
+    }
+
+    private Optional<Integer> partitionOf(String groupId) {
+        return offsetsTopic().map(topic -> InternalTopic.partitionOf(groupId, topic.partitionCount()));
+    }
+
+    private boolean leads(int partition) {
+        return offsetsTopic()
+                .flatMap(topic -> images.get().partition(new PartitionKey(topic.id(), partition)))
+                .filter(state -> state.leader() == nodeId)
+                .isPresent();
+    }
+
+    private Optional<Topic> offsetsTopic() {
+        return images.get().topic(TOPIC);
+    }
+
+    private int groupCount() {
+        return shards.machines().stream().mapToInt(GroupShard::groupCount).sum();
+    }
+}

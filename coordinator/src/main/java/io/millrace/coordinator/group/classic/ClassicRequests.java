@@ -1,0 +1,198 @@
+package io.millrace.coordinator.group.classic;
+
+import io.millrace.coordinator.group.model.ClassicProtocol;
+import io.millrace.coordinator.group.model.Committer;
+import io.millrace.coordinator.group.model.GroupContext;
+import io.millrace.coordinator.group.model.Join;
+import io.millrace.coordinator.group.record.Blob;
+import io.millrace.coordinator.journal.Reply;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.message.HeartbeatRequestData;
+import org.apache.kafka.common.message.JoinGroupResponseData;
+import org.apache.kafka.common.message.SyncGroupRequestData;
+import org.apache.kafka.common.message.SyncGroupResponseData;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+
+/** Checks what the members of a classic group send, and decides which of it takes a rebalance. */
+final class ClassicRequests implements ClassicProtocol {
+    private final ClassicState state;
+    private final Roster roster;
+    private final Rebalances rebalances;
+    private final GroupContext context;
+
+    ClassicRequests(ClassicState state, Rebalances rebalances, GroupContext context) {
+        this.state = state;
+        this.roster = state.roster;
+        this.rebalances = rebalances;
+        this.context = context;
+    }
+
+    @Override
+    public void join(Join join, Reply<JoinGroupResponseData> reply) {
+        boolean hasId = !join.memberId().isEmpty();
+        ClassicMember known = hasId ? roster.find(join.memberId()) : roster.findInstance(join.instanceId());
+        var member = ClassicMember.of(
+                hasId ? join.memberId() : context.newMemberId(join.idPrefix()),
+                known == null ? join.instanceId() : known.instanceId(),
+                join,
+                known == null ? Blob.EMPTY : known.assignment());
+        Errors refusal = admit(join, member, known);
+        if (refusal != Errors.NONE) {
+            reply.send(join.refusal(refusal));
+        } else if (join.needsIdFirst()) {
+            rebalances.promise(member.id(), join.sessionTimeoutMs());
+            reply.send(Join.refusal(Errors.MEMBER_ID_REQUIRED, member.id()));
+        } else if (known == null) {
+            state.protocolType = join.protocolType();
+            rebalances.join(member, reply);
+        } else if (hasId) {
+            rejoin(known, member, reply);
+        } else {
+            restart(known, member, join, reply);
+        }
+    }
+
+    private Errors admit(Join join, ClassicMember member, @Nullable ClassicMember known) {
+        boolean fitsIn = roster.size() == 0
+                || (join.protocolType().equals(state.protocolType) && roster.sharesAnyOf(join.protocols()));
+        if (!join.offersAProtocol() || !fitsIn) {
+            return Errors.INCONSISTENT_GROUP_PROTOCOL;
+        }
+        boolean promised = join.instanceId() == null && rebalances.isPromised(join.memberId());
+        if (!join.memberId().isEmpty() && !promised) {
+            Errors identity = roster.identify(join.memberId(), join.instanceId());
+            if (identity != Errors.NONE) {
+                return identity;
+            }
+        }
+        int places = roster.size() + rebalances.promisedCount();
+        if (known == null && !promised && places >= context.settings().classic().maxMembers()) {
+            return Errors.GROUP_MAX_SIZE_REACHED;
+        }
+        long growth = member.sizeBytes() - (known == null ? 0 : known.sizeBytes());
+        boolean tooLarge = growth > 0 && roster.sizeBytes() + growth > context.settings().maxMetadataBytes();
+        return tooLarge ? Errors.MESSAGE_TOO_LARGE : Errors.NONE;
+    }
+
+    /**
+     * A member that asks for nothing new has only missed its reply. The exception is a stable group's leader, which
+     * rejoins to have the work shared out afresh, as when a topic has gained partitions.
+     */
+    private void rejoin(ClassicMember known, ClassicMember member, Reply<JoinGroupResponseData> reply) {
+        boolean missedItsReply = known.protocols().equals(member.protocols())
+                && (state.phase == Phase.SYNCING || (state.phase == Phase.STABLE && !state.isLeader(member.id())));
+        if (missedItsReply) {
+            rebalances.heardFrom(member.id());
+            reply.send(state.joined(member.id()));
+        } else {
+            rebalances.join(member, reply);
+        }
+    }
+
+    /** A static member that restarts gets its assignment back, and the others never notice (KIP-345). */
+    private void restart(ClassicMember previous, ClassicMember member, Join join, Reply<JoinGroupResponseData> reply) {
+        rebalances.replace(previous, member);
+        if (state.phase != Phase.STABLE || !roster.vote().equals(state.protocolName)) {
+            rebalances.join(member, reply);
+            return;
+        }
+        rebalances.store(ClassicMember::assignment);
+        JoinGroupResponseData joined = state.joined(member.id());
+        if (state.isLeader(member.id()) && join.canSkipAssignment()) {
+            joined.setSkipAssignment(true);
+        } else if (state.isLeader(member.id())) {
+            // Told that it leads, an older client would work out an assignment that nobody is waiting for.
+            joined.setLeader(previous.id()).setMembers(List.of());
+        }
+        reply.send(joined);
+    }
+
+    @Override
+    public void sync(SyncGroupRequestData request, Reply<SyncGroupResponseData> reply) {
+        Errors refusal = admit(request);
+        if (refusal != Errors.NONE) {
+            reply.send(ClassicProtocol.refuseSync(refusal));
+        } else if (state.phase == Phase.SYNCING && state.isLeader(request.memberId())) {
+            assign(request, reply);
+        } else {
+            rebalances.sync(request.memberId(), reply);
+        }
+    }
+
+    private Errors admit(SyncGroupRequestData request) {
+        Errors identity = identify(request.memberId(), request.groupInstanceId(), request.generationId());
+        if (identity != Errors.NONE) {
+            return identity;
+        }
+        if (contradicts(request.protocolType(), state.protocolType)
+                || contradicts(request.protocolName(), state.protocolName)) {
+            return Errors.INCONSISTENT_GROUP_PROTOCOL;
+        }
+        return state.phase == Phase.JOINING ? Errors.REBALANCE_IN_PROGRESS : Errors.NONE;
+    }
+
+    private static boolean contradicts(@Nullable String claimed, String actual) {
+        return claimed != null && !claimed.equals(actual);
+    }
+
+    private void assign(SyncGroupRequestData request, Reply<SyncGroupResponseData> reply) {
+        Map<String, Blob> assignments = new HashMap<>();
+        request.assignments().forEach(given -> assignments.put(given.memberId(), new Blob(given.assignment())));
+        if (assignments.values().stream().mapToLong(Blob::sizeBytes).sum() > context.settings().maxMetadataBytes()) {
+            reply.send(ClassicProtocol.refuseSync(Errors.MESSAGE_TOO_LARGE));
+            rebalances.begin();
+        } else {
+            rebalances.sync(request.memberId(), reply);
+            rebalances.assign(assignments);
+        }
+    }
+
+    @Override
+    public Errors heartbeat(HeartbeatRequestData request) {
+        Errors identity = identify(request.memberId(), request.groupInstanceId(), request.generationId());
+        if (identity != Errors.NONE) {
+            return identity;
+        }
+        rebalances.heardFrom(request.memberId());
+        return state.phase == Phase.JOINING ? Errors.REBALANCE_IN_PROGRESS : Errors.NONE;
+    }
+
+    @Override
+    public Errors leave(String memberId, @Nullable String instanceId) {
+        ClassicMember named = memberId.isEmpty() ? roster.findInstance(instanceId) : null;
+        String leaving = named == null ? memberId : named.id();
+        Errors identity = rebalances.isPromised(leaving) ? Errors.NONE : roster.identify(leaving, instanceId);
+        if (identity == Errors.NONE) {
+            rebalances.remove(leaving);
+        }
+        return identity;
+    }
+
+    Errors admitCommit(Committer committer) {
+        if (committer.epoch() < 0 && state.phase == Phase.EMPTY) {
+            return Errors.NONE;
+        }
+        if (committer.isAnonymous()) {
+            // Producers from before KIP-447 cannot name a member.
+            return committer.isTransactional() ? Errors.NONE : Errors.UNKNOWN_MEMBER_ID;
+        }
+        Errors identity = identify(committer.memberId(), committer.instanceId(), committer.epoch());
+        if (identity != Errors.NONE || committer.isTransactional()) {
+            return identity;
+        }
+        // It has the new generation but not yet the assignment, so it may be committing what is no longer its own.
+        if (state.phase == Phase.SYNCING) {
+            return Errors.REBALANCE_IN_PROGRESS;
+        }
+        rebalances.heardFrom(committer.memberId());
+        return Errors.NONE;
+    }
+
+    private Errors identify(String memberId, @Nullable String instanceId, int generation) {
+        Errors identity = roster.identify(memberId, instanceId);
+        return identity == Errors.NONE && generation != state.generation ? Errors.ILLEGAL_GENERATION : identity;
+    }
+}

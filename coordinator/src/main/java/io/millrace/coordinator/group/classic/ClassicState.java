@@ -1,0 +1,138 @@
+package io.millrace.coordinator.group.classic;
+
+import io.millrace.coordinator.group.model.ConsumerProtocol;
+import io.millrace.coordinator.group.record.Blob;
+import io.millrace.coordinator.group.record.ClassicSnapshot;
+import io.millrace.coordinator.group.record.Protocol;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.apache.kafka.common.message.DescribeGroupsResponseData.DescribedGroup;
+import org.apache.kafka.common.message.DescribeGroupsResponseData.DescribedGroupMember;
+import org.apache.kafka.common.message.JoinGroupResponseData;
+import org.apache.kafka.common.message.JoinGroupResponseData.JoinGroupResponseMember;
+import org.apache.kafka.common.message.SyncGroupResponseData;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A classic group's state, and the forms in which it is stored and shown.
+ *
+ * <p>A rebalance is not stored: only {@link #apply} brings a group to rest, empty or stable. A coordinator that takes
+ * over in mid-rebalance has the generation before it, and the members start the rebalance again.
+ */
+final class ClassicState {
+    final String groupId;
+    final Roster roster = new Roster();
+    Phase phase = Phase.EMPTY;
+    int generation;
+    String protocolType = "";
+    String protocolName = "";
+
+    @Nullable
+    String leaderId;
+
+    long atRestSinceEpochMs;
+
+    ClassicState(String groupId) {
+        this.groupId = groupId;
+    }
+
+    void apply(ClassicSnapshot snapshot) {
+        phase = snapshot.members().isEmpty() ? Phase.EMPTY : Phase.STABLE;
+        generation = snapshot.generation();
+        protocolType = snapshot.protocolType();
+        protocolName = Objects.requireNonNullElse(snapshot.protocolName(), "");
+        leaderId = snapshot.leaderId();
+        atRestSinceEpochMs = snapshot.sinceEpochMs();
+
+        Set<String> kept = snapshot.members().stream().map(ClassicSnapshot.Member::id).collect(Collectors.toSet());
+        roster.all().stream().map(ClassicMember::id).filter(id -> !kept.contains(id)).toList().forEach(roster::remove);
+        snapshot.members().forEach(stored -> roster.put(ClassicMember.restored(stored, protocolsOf(stored))));
+    }
+
+    /** A live member keeps the other protocols that it offered, which are not stored. */
+    private List<Protocol> protocolsOf(ClassicSnapshot.Member stored) {
+        var chosen = new Protocol(protocolName, stored.metadata());
+        ClassicMember known = roster.find(stored.id());
+        return known != null && known.protocols().contains(chosen) ? known.protocols() : List.of(chosen);
+    }
+
+    ClassicSnapshot snapshot(Function<ClassicMember, Blob> assignments, long nowEpochMs) {
+        List<ClassicSnapshot.Member> members = roster.all().stream()
+                .map(member -> member.stored(protocolName, assignments.apply(member)))
+                .toList();
+        return members.isEmpty()
+                ? new ClassicSnapshot(protocolType, generation, null, null, nowEpochMs, members)
+                : new ClassicSnapshot(protocolType, generation, protocolName, leaderId, nowEpochMs, members);
+    }
+
+    boolean isLeader(String memberId) {
+        return memberId.equals(leaderId);
+    }
+
+    /** The leader alone is told of the others. */
+    JoinGroupResponseData joined(String memberId) {
+        var response = new JoinGroupResponseData()
+                .setGenerationId(generation)
+                .setProtocolType(protocolType)
+                .setProtocolName(protocolName)
+                .setLeader(Objects.requireNonNullElse(leaderId, ""))
+                .setMemberId(memberId);
+        if (isLeader(memberId)) {
+            response.setMembers(roster.all().stream()
+                    .map(member -> new JoinGroupResponseMember()
+                            .setMemberId(member.id())
+                            .setGroupInstanceId(member.instanceId())
+                            .setMetadata(member.metadata(protocolName).bytes()))
+                    .toList());
+        }
+        return response;
+    }
+
+    SyncGroupResponseData synced(String memberId) {
+        return new SyncGroupResponseData()
+                .setProtocolType(protocolType)
+                .setProtocolName(protocolName)
+                .setAssignment(roster.get(memberId).assignment().bytes());
+    }
+
+    DescribedGroup described() {
+        return new DescribedGroup()
+                .setGroupId(groupId)
+                .setGroupState(phase.shownAs)
+                .setProtocolType(protocolType)
+                .setProtocolData(phase == Phase.STABLE ? protocolName : "")
+                .setMembers(roster.all().stream().map(this::described).toList());
+    }
+
+    private DescribedGroupMember described(ClassicMember member) {
+        var described = new DescribedGroupMember()
+                .setMemberId(member.id())
+                .setGroupInstanceId(member.instanceId())
+                .setClientId(member.clientId())
+                .setClientHost(member.clientHost());
+        if (phase == Phase.STABLE) {
+            described.setMemberMetadata(member.metadata(protocolName).bytes());
+            described.setMemberAssignment(member.assignment().bytes());
+        }
+        return described;
+    }
+
+    Optional<Set<String>> subscribedTopics() {
+        Set<String> topics = new HashSet<>();
+        for (ClassicMember member : roster.all()) {
+            Optional<List<String>> subscribed = protocolType.equals(ConsumerProtocol.TYPE)
+                    ? ConsumerProtocol.topics(member.protocols().get(0).metadata())
+                    : Optional.empty();
+            if (subscribed.isEmpty()) {
+                return Optional.empty();
+            }
+            topics.addAll(subscribed.get());
+        }
+        return Optional.of(topics);
+    }
+}

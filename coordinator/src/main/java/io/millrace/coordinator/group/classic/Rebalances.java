@@ -1,0 +1,257 @@
+package io.millrace.coordinator.group.classic;
+
+import io.millrace.coordinator.group.model.ClassicProtocol;
+import io.millrace.coordinator.group.model.GroupContext;
+import io.millrace.coordinator.group.model.Join;
+import io.millrace.coordinator.group.record.Blob;
+import io.millrace.coordinator.group.record.GroupRecord;
+import io.millrace.coordinator.journal.Deadline;
+import io.millrace.coordinator.journal.Reply;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import org.apache.kafka.common.message.JoinGroupResponseData;
+import org.apache.kafka.common.message.SyncGroupResponseData;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Takes a classic group round its cycle: holds the joins until all members are there, then the syncs until the leader
+ * has spoken, and drops whoever is too slow or falls silent. Requests have been checked before they get here.
+ */
+final class Rebalances {
+    private static final Logger LOG = LoggerFactory.getLogger(Rebalances.class);
+
+    private final ClassicState state;
+    private final Roster roster;
+    private final GroupContext context;
+    private final Map<String, Reply<JoinGroupResponseData>> joins = new LinkedHashMap<>();
+    private final Map<String, Reply<SyncGroupResponseData>> syncs = new LinkedHashMap<>();
+    private final Set<String> yetToSync = new LinkedHashSet<>();
+    private final Map<String, Deadline> sessions = new HashMap<>();
+
+    /** Ids that were handed out and have not come back. A rebalance waits for them, to spare another right after. */
+    private final Map<String, Deadline> promisedIds = new HashMap<>();
+
+    private final Deadline joinDeadline;
+    private final Deadline syncDeadline;
+
+    /** Set while a group that was empty waits for more members, under {@code group.initial.rebalance.delay.ms}. */
+    private final Deadline gathering;
+
+    Rebalances(ClassicState state, GroupContext context) {
+        this.state = state;
+        this.roster = state.roster;
+        this.context = context;
+        this.joinDeadline = context.deadline(this::endJoining);
+        this.syncDeadline = context.deadline(this::dropThoseYetToSync);
+        this.gathering = context.deadline(this::endJoiningIfAllAreHere);
+    }
+
+    void start() {
+        roster.all().forEach(member -> heardFrom(member.id()));
+        if (state.phase == Phase.STABLE && state.leaderId == null) {
+            begin();
+        }
+    }
+
+    void stop() {
+        List.of(joinDeadline, syncDeadline, gathering).forEach(Deadline::cancel);
+        promisedIds.values().forEach(Deadline::cancel);
+        roster.all().forEach(member -> release(member.id(), Errors.REBALANCE_IN_PROGRESS));
+    }
+
+    int promisedCount() {
+        return promisedIds.size();
+    }
+
+    boolean isPromised(String memberId) {
+        return promisedIds.containsKey(memberId);
+    }
+
+    void promise(String memberId, int sessionTimeoutMs) {
+        Deadline expiry = context.deadline(() -> remove(memberId));
+        expiry.resetMs(sessionTimeoutMs);
+        promisedIds.put(memberId, expiry);
+    }
+
+    void heardFrom(String memberId) {
+        sessions.computeIfAbsent(memberId, absent -> context.deadline(() -> onSilence(memberId)))
+                .resetMs(roster.get(memberId).sessionTimeoutMs());
+    }
+
+    private void onSilence(String memberId) {
+        // A member whose request is held cannot send a heartbeat behind it.
+        if (joins.containsKey(memberId) || syncs.containsKey(memberId)) {
+            heardFrom(memberId);
+        } else {
+            LOG.info("Group {} drops member {}, whose session timed out", state.groupId, memberId);
+            remove(memberId);
+        }
+    }
+
+    /** Holds a join for the next generation. */
+    void join(ClassicMember member, Reply<JoinGroupResponseData> reply) {
+        boolean gathers = state.phase == Phase.EMPTY || (gathering.isSet() && roster.find(member.id()) == null);
+        release(member.id(), Errors.REBALANCE_IN_PROGRESS);
+        roster.put(member);
+        joins.put(member.id(), reply);
+        heardFrom(member.id());
+        int delayMs = context.settings().classic().initialRebalanceDelayMs();
+        if (gathers && delayMs > 0) {
+            gathering.resetMs(delayMs);
+        }
+        begin();
+    }
+
+    /** Gives a static member's place to its next run, and fences the last. */
+    void replace(ClassicMember previous, ClassicMember next) {
+        release(previous.id(), Errors.FENCED_INSTANCE_ID);
+        roster.remove(previous.id());
+        roster.put(next);
+        heardFrom(next.id());
+        if (state.isLeader(previous.id())) {
+            state.leaderId = next.id();
+        }
+    }
+
+    /** Removes a member, or takes back a promised id. */
+    void remove(String memberId) {
+        boolean wasMember = roster.find(memberId) != null;
+        drop(memberId);
+        if (wasMember) {
+            begin();
+        } else {
+            endJoiningIfAllAreHere();
+        }
+    }
+
+    /** Starts a rebalance, unless one is still taking joins. */
+    void begin() {
+        if (state.phase != Phase.JOINING) {
+            state.phase = Phase.JOINING;
+            syncs.values().forEach(reply -> reply.send(ClassicProtocol.refuseSync(Errors.REBALANCE_IN_PROGRESS)));
+            syncs.clear();
+            yetToSync.clear();
+            syncDeadline.cancel();
+            joinDeadline.resetMs(roster.rebalanceTimeoutMs());
+        }
+        endJoiningIfAllAreHere();
+    }
+
+    private void endJoiningIfAllAreHere() {
+        boolean allAreHere = joins.size() == roster.size() && promisedIds.isEmpty() && !gathering.isSet();
+        if (state.phase == Phase.JOINING && (allAreHere || roster.size() == 0)) {
+            endJoining();
+        }
+    }
+
+    private void endJoining() {
+        joinDeadline.cancel();
+        gathering.cancel();
+        // A static member keeps its share until its session ends: it may only be restarting.
+        roster.all().stream()
+                .filter(member -> member.instanceId() == null && !joins.containsKey(member.id()))
+                .toList()
+                .forEach(late -> dropLate(late.id(), "rejoin"));
+        if (roster.size() == 0) {
+            state.generation++;
+            store(ClassicMember::assignment);
+        } else if (joins.isEmpty()) {
+            // Nobody is there to lead.
+            joinDeadline.resetMs(Math.max(roster.rebalanceTimeoutMs(), Duration.ofSeconds(1).toMillis()));
+        } else {
+            openGeneration();
+        }
+    }
+
+    private void openGeneration() {
+        state.phase = Phase.SYNCING;
+        state.generation++;
+        state.protocolName = roster.vote();
+        if (!joins.containsKey(state.leaderId)) {
+            state.leaderId = joins.keySet().iterator().next();
+        }
+        joins.forEach((memberId, reply) -> {
+            reply.send(state.joined(memberId));
+            heardFrom(memberId);
+        });
+        yetToSync.addAll(joins.keySet());
+        joins.clear();
+        syncDeadline.resetMs(roster.rebalanceTimeoutMs());
+    }
+
+    /** Answers with the member's assignment as soon as there is one. */
+    void sync(String memberId, Reply<SyncGroupResponseData> reply) {
+        heardFrom(memberId);
+        yetToSync.remove(memberId);
+        if (state.phase == Phase.STABLE) {
+            reply.send(state.synced(memberId));
+            return;
+        }
+        Reply<SyncGroupResponseData> earlier = syncs.put(memberId, reply);
+        if (earlier != null) {
+            earlier.send(ClassicProtocol.refuseSync(Errors.REBALANCE_IN_PROGRESS));
+        }
+    }
+
+    /** Makes the group stable. A member that the leader left out gets an empty assignment. */
+    void assign(Map<String, Blob> assignments) {
+        store(member -> assignments.getOrDefault(member.id(), Blob.EMPTY));
+        syncs.forEach((memberId, reply) -> {
+            reply.send(state.synced(memberId));
+            heardFrom(memberId);
+        });
+        syncs.clear();
+        LOG.info("Group {} is stable in generation {} with {} members", state.groupId, state.generation, roster.size());
+    }
+
+    void store(Function<ClassicMember, Blob> assignments) {
+        context.write(new GroupRecord.Classic(state.groupId, state.snapshot(assignments, context.nowEpochMs())));
+    }
+
+    private void dropThoseYetToSync() {
+        if (!yetToSync.isEmpty()) {
+            List.copyOf(yetToSync).forEach(memberId -> dropLate(memberId, "ask for its assignment"));
+            begin();
+        }
+    }
+
+    private void dropLate(String memberId, String duty) {
+        LOG.info("Group {} drops member {}, which did not {} within the rebalance timeout", state.groupId, memberId, duty);
+        drop(memberId);
+    }
+
+    private void drop(String memberId) {
+        release(memberId, Errors.UNKNOWN_MEMBER_ID);
+        roster.remove(memberId);
+    }
+
+    /** Lets go of all that is held for a member: its timers, and its requests, which get {@code error}. */
+    private void release(String memberId, Errors error) {
+        cancel(sessions.remove(memberId));
+        cancel(promisedIds.remove(memberId));
+        yetToSync.remove(memberId);
+        Reply<JoinGroupResponseData> join = joins.remove(memberId);
+        if (join != null) {
+            join.send(Join.refusal(error, memberId));
+        }
+        Reply<SyncGroupResponseData> sync = syncs.remove(memberId);
+        if (sync != null) {
+            sync.send(ClassicProtocol.refuseSync(error));
+        }
+    }
+
+    private static void cancel(@Nullable Deadline deadline) {
+        if (deadline != null) {
+            deadline.cancel();
+        }
+    }
+}

@@ -1,0 +1,149 @@
+package io.millrace.coordinator.group.consumer;
+
+import io.millrace.coordinator.group.model.ClassicProtocol;
+import io.millrace.coordinator.group.model.Committer;
+import io.millrace.coordinator.group.model.ConsumerProtocol;
+import io.millrace.coordinator.group.model.Group;
+import io.millrace.coordinator.group.model.GroupContext;
+import io.millrace.coordinator.group.record.ClassicSnapshot;
+import io.millrace.coordinator.group.record.GroupRecord;
+import io.millrace.coordinator.metadata.PartitionKey;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.kafka.common.message.ConsumerGroupDescribeResponseData.DescribedGroup;
+import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData;
+import org.apache.kafka.common.message.ListGroupsResponseData.ListedGroup;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+
+/** A group under KIP-848's protocol. Unlike a classic group's, every step of its rebalances is stored. */
+public final class ConsumerGroup implements Group {
+    private final GroupContext context;
+    private final ConsumerState state;
+    private final Targets targets;
+    private final Membership membership;
+    private final Heartbeats heartbeats;
+    private final ClassicBridge bridge;
+
+    /** @param afterEviction runs when a timer, not a request, has removed a member */
+    public ConsumerGroup(String id, GroupContext context, Runnable afterEviction) {
+        this.context = context;
+        this.state = new ConsumerState(id);
+        this.targets = new Targets(state, context);
+        this.membership = new Membership(state, targets, context, afterEviction);
+        this.heartbeats = new Heartbeats(state, membership, targets, context);
+        this.bridge = new ClassicBridge(state, membership, targets, context);
+    }
+
+    public void apply(GroupRecord.OfConsumerGroup record) {
+        state.apply(record);
+    }
+
+    public ConsumerGroupHeartbeatResponseData heartbeat(Heartbeat beat) {
+        return heartbeats.answer(beat);
+    }
+
+    public void onTopicsChanged() {
+        targets.onTopicsChanged();
+    }
+
+    public DescribedGroup described() {
+        return Description.of(state, targets.assignorName(), context.image());
+    }
+
+    /** The group as a classic one, if it has members and they all speak that protocol. */
+    public Optional<ClassicSnapshot> asClassic() {
+        return !isEmpty() && state.isAllClassic()
+                ? Optional.of(Conversion.toClassic(state, context.image(), context.nowEpochMs()))
+                : Optional.empty();
+    }
+
+    @Override
+    public String id() {
+        return state.groupId;
+    }
+
+    @Override
+    public ListedGroup listed() {
+        return new ListedGroup()
+                .setGroupId(id())
+                .setGroupType("consumer")
+                .setProtocolType(ConsumerProtocol.TYPE)
+                .setGroupState(Description.phaseOf(state));
+    }
+
+    @Override
+    public boolean isEmpty() {
+        return state.members().isEmpty();
+    }
+
+    @Override
+    public long emptySinceEpochMs() {
+        return state.target().assignedEpochMs();
+    }
+
+    @Override
+    public Optional<Set<String>> subscribedTopics() {
+        return Optional.of(targets.topicNames());
+    }
+
+    @Override
+    public Errors admitCommit(Committer committer, List<PartitionKey> partitions) {
+        if ((committer.epoch() < 0 && isEmpty()) || (committer.isTransactional() && committer.isAnonymous())) {
+            return Errors.NONE;
+        }
+        Member member = state.find(committer.memberId());
+        if (member == null) {
+            return Errors.UNKNOWN_MEMBER_ID;
+        }
+        if (!member.isClassic() && !committer.isTransactional() && !committer.knowsMemberEpochs()) {
+            return Errors.UNSUPPORTED_VERSION;
+        }
+        // An epoch can rise while a commit is on its way. That does no harm if the partitions never changed hands.
+        boolean current = committer.epoch() == member.epoch()
+                || (committer.epoch() < member.epoch()
+                        && partitions.stream().allMatch(key -> member.holdings().hasHeld(key, committer.epoch())));
+        if (current) {
+            return Errors.NONE;
+        }
+        return !member.isClassic() && committer.knowsMemberEpochs() ? Errors.STALE_MEMBER_EPOCH : Errors.ILLEGAL_GENERATION;
+    }
+
+    @Override
+    public Errors admitFetch(@Nullable String memberId, int memberEpoch) {
+        if (memberId == null && memberEpoch < 0) {
+            return Errors.NONE;
+        }
+        Member member = state.find(memberId);
+        if (member == null) {
+            return Errors.UNKNOWN_MEMBER_ID;
+        }
+        if (memberEpoch == member.epoch()) {
+            return Errors.NONE;
+        }
+        return member.isClassic() ? Errors.ILLEGAL_GENERATION : Errors.STALE_MEMBER_EPOCH;
+    }
+
+    @Override
+    public ClassicProtocol classicProtocol() {
+        return bridge;
+    }
+
+    @Override
+    public void start() {
+        membership.start();
+    }
+
+    @Override
+    public void stop() {
+        membership.stop();
+    }
+
+    @Override
+    public void delete() {
+        state.members().stream().map(Member::id).toList().forEach(membership::erase);
+        context.write(new GroupRecord.Assigned(id(), null));
+        context.write(new GroupRecord.Epoch(id(), null));
+    }
+}

@@ -1,0 +1,66 @@
+package io.millrace.coordinator.group.consumer;
+
+import io.millrace.coordinator.group.record.MemberProfile;
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.Topic;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.kafka.common.Uuid;
+
+/** A group's subscriptions, resolved against one image. Nothing here is stored: any coordinator works out the same. */
+final class SubscribedTopics {
+    private static final long HASH_MULTIPLIER = 0x9E3779B97F4A7C15L;
+
+    private final ConsumerState state;
+    private final Image image;
+    private final Map<String, List<Topic>> matchesByRegex = new HashMap<>();
+
+    SubscribedTopics(ConsumerState state, Image image) {
+        this.state = state;
+        this.image = image;
+    }
+
+    /** Those that exist. */
+    Stream<Topic> all() {
+        matchesByRegex.keySet().retainAll(state.regexes.names());
+        return Stream.concat(
+                state.topicNames.names().stream().flatMap(name -> image.topic(name).stream()),
+                state.regexes.names().stream().flatMap(this::matching));
+    }
+
+    Set<Uuid> of(MemberProfile profile) {
+        return Stream.concat(
+                        profile.topics().stream().flatMap(name -> image.topic(name).stream()), matching(profile.regex()))
+                .map(Topic::id)
+                .collect(Collectors.toSet());
+    }
+
+    SortedMap<Uuid, Integer> partitionCounts() {
+        SortedMap<Uuid, Integer> counts = new TreeMap<>();
+        all().forEach(topic -> counts.put(topic.id(), topic.partitionCount()));
+        return counts;
+    }
+
+    /** Stored, so changing the formula costs every group one needless assignment. */
+    long hash() {
+        long hash = 0;
+        for (Map.Entry<Uuid, Integer> topic : partitionCounts().entrySet()) {
+            hash = hash * HASH_MULTIPLIER + topic.getKey().getMostSignificantBits();
+            hash = hash * HASH_MULTIPLIER + topic.getKey().getLeastSignificantBits();
+            hash = hash * HASH_MULTIPLIER + topic.getValue();
+        }
+        return hash;
+    }
+
+    private Stream<Topic> matching(String regex) {
+        return regex.isEmpty()
+                ? Stream.empty()
+                : matchesByRegex.computeIfAbsent(regex, absent -> TopicRegex.matches(regex, image)).stream();
+    }
+}

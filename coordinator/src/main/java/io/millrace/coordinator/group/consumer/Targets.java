@@ -1,0 +1,108 @@
+package io.millrace.coordinator.group.consumer;
+
+import io.millrace.coordinator.group.assignor.Assignor;
+import io.millrace.coordinator.group.model.GroupContext;
+import io.millrace.coordinator.group.record.GroupEpoch;
+import io.millrace.coordinator.group.record.GroupRecord;
+import io.millrace.coordinator.group.record.TargetEpoch;
+import io.millrace.coordinator.metadata.Topic;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.apache.kafka.common.Uuid;
+import org.jspecify.annotations.Nullable;
+
+/** Raises a group's epoch when its members or their topics change, and works out the targets for it. */
+final class Targets {
+    private final ConsumerState state;
+    private final GroupContext context;
+
+    /** Null from when topics change until a member is next heard from, so that an idle group costs nothing. */
+    private @Nullable SubscribedTopics topics;
+
+    Targets(ConsumerState state, GroupContext context) {
+        this.state = state;
+        this.context = context;
+    }
+
+    void onTopicsChanged() {
+        topics = null;
+    }
+
+    /** Raises the epoch if the subscribed topics are no longer what it was raised for. */
+    void followTopics() {
+        if (topics == null && topics().hash() != state.epoch().topicsHash()) {
+            raiseEpoch();
+        }
+    }
+
+    void raiseEpoch() {
+        context.write(new GroupRecord.Epoch(
+                state.groupId, new GroupEpoch(state.epoch().epoch() + 1, topics().hash())));
+    }
+
+    /** Assigns unless that was done a moment ago. A group that is given nothing so far is not kept waiting. */
+    void assignIfDue() {
+        if (!state.needsAssignment()) {
+            return;
+        }
+        long sinceMs = context.nowEpochMs() - state.target().assignedEpochMs();
+        boolean recent = 0 <= sinceMs && sinceMs < context.consumerSettings(state.groupId).assignmentIntervalMs();
+        if (!recent || state.members().stream().allMatch(member -> member.target().isEmpty())) {
+            assign();
+        }
+    }
+
+    void assign() {
+        if (!state.needsAssignment()) {
+            return;
+        }
+        Assignor assignor = Objects.requireNonNull(Assignor.BY_NAME.get(assignorName()));
+        new TreeMap<>(assignor.assign(subscribers(), topics().partitionCounts())).forEach((memberId, target) -> {
+            if (!target.equals(state.get(memberId).target())) {
+                context.write(new GroupRecord.Target(state.groupId, memberId, Set.copyOf(target)));
+            }
+        });
+        var assigned = new TargetEpoch(state.epoch().epoch(), context.nowEpochMs());
+        context.write(new GroupRecord.Assigned(state.groupId, assigned));
+    }
+
+    /** The one that most members ask for, or the broker's default. */
+    String assignorName() {
+        return Collections.max(
+                context.settings().consumer().assignors(), Comparator.comparingInt(state.assignors::count));
+    }
+
+    Set<String> topicNames() {
+        Set<String> names = new TreeSet<>(state.topicNames.names());
+        new SubscribedTopics(state, context.image()).all().map(Topic::name).forEach(names::add);
+        return names;
+    }
+
+    private List<Assignor.Subscriber> subscribers() {
+        record Subscription(List<String> names, String regex) {}
+        Map<Subscription, Set<Uuid>> resolved = new HashMap<>();
+        return state.members().stream()
+                .map(member -> new Assignor.Subscriber(
+                        member.id(),
+                        member.profile().instanceId(),
+                        resolved.computeIfAbsent(
+                                new Subscription(member.profile().topics(), member.profile().regex()),
+                                absent -> topics().of(member.profile())),
+                        member.target()))
+                .toList();
+    }
+
+    private SubscribedTopics topics() {
+        if (topics == null) {
+            topics = new SubscribedTopics(state, context.image());
+        }
+        return topics;
+    }
+}

@@ -1,0 +1,25 @@
+package io.millrace.coordinator.group.model;
+
+import io.millrace.coordinator.journal.Reply;
+import org.apache.kafka.common.message.HeartbeatRequestData;
+import org.apache.kafka.common.message.JoinGroupResponseData;
+import org.apache.kafka.common.message.SyncGroupRequestData;
+import org.apache.kafka.common.message.SyncGroupResponseData;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+
+/** What classic clients ask of a group. A KIP-848 group answers too, for those of its members that have not moved on. */
+public interface ClassicProtocol {
+    void join(Join join, Reply<JoinGroupResponseData> reply);
+
+    void sync(SyncGroupRequestData request, Reply<SyncGroupResponseData> reply);
+
+    Errors heartbeat(HeartbeatRequestData request);
+
+    /** An administrator removes a static member by its instance id alone, with an empty member id. */
+    Errors leave(String memberId, @Nullable String instanceId);
+
+    static SyncGroupResponseData refuseSync(Errors error) {
+        return new SyncGroupResponseData().setErrorCode(error.code());
+    }
+}

@@ -1,0 +1,43 @@
+package io.millrace.coordinator.group.model;
+
+import io.millrace.coordinator.group.record.GroupRecord;
+import io.millrace.coordinator.journal.Deadline;
+import io.millrace.coordinator.journal.Term;
+import io.millrace.coordinator.metadata.ConfigScope;
+import io.millrace.coordinator.metadata.Image;
+import java.util.UUID;
+import java.util.function.Supplier;
+import java.util.random.RandomGenerator;
+
+/** The surroundings that the groups of one journal partition share. */
+public record GroupContext(
+        Term<GroupRecord> term, GroupSettings settings, Supplier<Image> images, RandomGenerator random) {
+    private static final int MAX_ID_PREFIX_CODE_POINTS = 255;
+
+    public Image image() {
+        return images.get();
+    }
+
+    public void write(GroupRecord record) {
+        term.write(record);
+    }
+
+    public long nowEpochMs() {
+        return term.nowEpochMs();
+    }
+
+    public Deadline deadline(Runnable onExpiry) {
+        return new Deadline(term, onExpiry);
+    }
+
+    public ConsumerSettings consumerSettings(String groupId) {
+        return settings.consumer().overriddenBy(image().configs(ConfigScope.group(groupId)));
+    }
+
+    /** Starts with the member's instance or client id, by which operators, and some assignors, know it. */
+    public String newMemberId(String prefix) {
+        var id = new StringBuilder();
+        prefix.codePoints().limit(MAX_ID_PREFIX_CODE_POINTS).forEach(id::appendCodePoint);
+        return id.append('-').append(new UUID(random.nextLong(), random.nextLong())).toString();
+    }
+}

@@ -1,0 +1,27 @@
+package io.millrace.coordinator.group.model;
+
+import java.time.Duration;
+
+/**
+ * A broker's settings for groups. docs/groups.md gives their names and the answer at each limit.
+ *
+ * @param maxGroups on this broker, over all the partitions that it coordinates
+ * @param maxMetadataBytes of one group's subscriptions together, and again of its assignments
+ */
+public record GroupSettings(
+        int maxGroups, int maxMetadataBytes, Classic classic, ConsumerSettings consumer, Offsets offsets) {
+
+    /** @param maxMembers counting those that were given an id and have not come back with it */
+    public record Classic(int minSessionTimeoutMs, int maxSessionTimeoutMs, int initialRebalanceDelayMs, int maxMembers) {}
+
+    public record Offsets(int maxMetadataLength, Duration retention, Duration retentionCheckInterval) {}
+
+    public static GroupSettings defaults() {
+        return new GroupSettings(
+                100_000,
+                8 << 20,
+                new Classic(6_000, 1_800_000, 0, 10_000),
+                ConsumerSettings.defaults(),
+                new Offsets(4_096, Duration.ofDays(7), Duration.ofMinutes(10)));
+    }
+}

@@ -1,0 +1,24 @@
+package io.millrace.coordinator.group.offset;
+
+import io.millrace.coordinator.group.record.OffsetKey;
+import java.util.List;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A question about one group's offsets.
+ *
+ * @param memberId with {@code memberEpoch}, given by a KIP-848 member so that it is fenced if it is behind
+ * @param keys null for all that are committed
+ * @param requireStable whether to withhold an offset that an open transaction may yet replace
+ */
+public record OffsetFetch(
+        String groupId, @Nullable String memberId, int memberEpoch, @Nullable List<OffsetKey> keys, boolean requireStable) {
+
+    /** @param offsets one for each key, in order; none if there is an error */
+    public record Result(Errors error, List<FetchedOffset> offsets) {
+        public static Result refusal(Errors error) {
+            return new Result(error, List.of());
+        }
+    }
+}

@@ -1,0 +1,114 @@
+package io.millrace.coordinator.group.offset;
+
+import io.millrace.coordinator.group.record.CommittedOffset;
+import io.millrace.coordinator.group.record.GroupRecord;
+import io.millrace.coordinator.group.record.OffsetKey;
+import io.millrace.log.batch.Marker;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the offset records and markers of one journal partition add up to.
+ *
+ * <p>For each key the record latest in the log wins, among those not aborted, even if an earlier one's transaction
+ * commits after it. That is the record which compaction keeps, so a reload finds what the live table had.
+ */
+public final class OffsetTable {
+    /** @param order its place among the records applied */
+    private record Versioned(CommittedOffset offset, long order) {}
+
+    private record Location(String groupId, OffsetKey key) {}
+
+    /** One key's committed offset, and the offsets that open transactions have for it. It goes when it has neither. */
+    private static final class Slot {
+        @Nullable
+        Versioned committed;
+
+        Map<Long, Versioned> pending = Map.of();
+    }
+
+    private final Map<String, SortedMap<OffsetKey, Slot>> groups = new HashMap<>();
+    private final Map<Long, Set<Location>> writtenByProducer = new HashMap<>();
+    private long nextOrder;
+
+    public void apply(GroupRecord.Offset record) {
+        var location = new Location(record.groupId(), record.key());
+        if (record.value() == null) {
+            remove(location);
+        } else {
+            slot(location).committed = new Versioned(record.value(), nextOrder++);
+        }
+    }
+
+    public void applyInTransaction(long producerId, GroupRecord.Offset record) {
+        var location = new Location(record.groupId(), record.key());
+        Slot slot = slot(location);
+        slot.pending = new HashMap<>(slot.pending);
+        slot.pending.put(producerId, new Versioned(Objects.requireNonNull(record.value()), nextOrder++));
+        writtenByProducer.computeIfAbsent(producerId, absent -> new HashSet<>()).add(location);
+    }
+
+    public void applyMarker(long producerId, Marker marker) {
+        for (Location location : Objects.requireNonNullElse(writtenByProducer.remove(producerId), Set.<Location>of())) {
+            Slot slot = slot(location);
+            // None if the offset was deleted while the transaction was open.
+            Versioned ended = slot.pending.isEmpty() ? null : slot.pending.remove(producerId);
+            if (ended != null && marker.isCommit() && (slot.committed == null || slot.committed.order() < ended.order())) {
+                slot.committed = ended;
+            }
+            if (slot.committed == null && slot.pending.isEmpty()) {
+                remove(location);
+            }
+        }
+    }
+
+    public Optional<CommittedOffset> committed(String groupId, OffsetKey key) {
+        return find(groupId, key).map(slot -> slot.committed).map(Versioned::offset);
+    }
+
+    /** The offsets that open transactions have for the key. */
+    public List<CommittedOffset> pending(String groupId, OffsetKey key) {
+        return find(groupId, key).stream()
+                .flatMap(slot -> slot.pending.values().stream())
+                .map(Versioned::offset)
+                .toList();
+    }
+
+    /** The keys that have an offset, committed or pending, in order. */
+    public List<OffsetKey> keys(String groupId) {
+        SortedMap<OffsetKey, Slot> slots = groups.get(groupId);
+        return slots == null ? List.of() : List.copyOf(slots.keySet());
+    }
+
+    public boolean has(String groupId, OffsetKey key) {
+        return find(groupId, key).isPresent();
+    }
+
+    public boolean hasAny(String groupId) {
+        return groups.containsKey(groupId);
+    }
+
+    private Optional<Slot> find(String groupId, OffsetKey key) {
+        return Optional.ofNullable(groups.get(groupId)).map(slots -> slots.get(key));
+    }
+
+    private Slot slot(Location location) {
+        return groups.computeIfAbsent(location.groupId(), absent -> new TreeMap<>())
+                .computeIfAbsent(location.key(), absent -> new Slot());
+    }
+
+    private void remove(Location location) {
+        groups.computeIfPresent(location.groupId(), (same, slots) -> {
+            slots.remove(location.key());
+            return slots.isEmpty() ? null : slots;
+        });
+    }
+}

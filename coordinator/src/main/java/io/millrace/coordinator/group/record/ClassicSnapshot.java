@@ -1,0 +1,29 @@
+package io.millrace.coordinator.group.record;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A classic group at rest: empty, or with every member's assignment.
+ *
+ * @param leaderId null, with members present, if the assignment is not a leader's work and needs a rebalance
+ */
+public record ClassicSnapshot(
+        String protocolType,
+        int generation,
+        @Nullable String protocolName,
+        @Nullable String leaderId,
+        long sinceEpochMs,
+        List<Member> members) {
+
+    /** @param metadata what the member sent for the group's protocol */
+    public record Member(
+            String id,
+            @Nullable String instanceId,
+            String clientId,
+            String clientHost,
+            int rebalanceTimeoutMs,
+            int sessionTimeoutMs,
+            Blob metadata,
+            Blob assignment) {}
+}

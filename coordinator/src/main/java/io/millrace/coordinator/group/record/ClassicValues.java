@@ -1,0 +1,91 @@
+package io.millrace.coordinator.group.record;
+
+import io.millrace.coordinator.journal.FieldReader;
+import io.millrace.coordinator.journal.FieldWriter;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import org.apache.kafka.common.Uuid;
+
+/** The values that lag monitors read: offsets and classic groups. */
+final class ClassicValues {
+    private static final int TOPIC_ID_TAG = 0;
+
+    /** Millrace's own. Kafka keeps an expiry only in version 1, which has no room for the topic id. */
+    private static final int EXPIRY_TAG = 10_000;
+
+    private ClassicValues() {}
+
+    static void writeOffset(FieldWriter out, CommittedOffset offset) {
+        SortedMap<Integer, Consumer<FieldWriter>> tags = new TreeMap<>();
+        tags.put(TOPIC_ID_TAG, field -> field.uuid(offset.topicId()));
+        if (offset.expiryEpochMs() != CommittedOffset.NO_EXPIRY) {
+            tags.put(EXPIRY_TAG, field -> field.int64(offset.expiryEpochMs()));
+        }
+        out.int64(offset.offset())
+                .int32(offset.leaderEpoch())
+                .string(offset.metadata())
+                .int64(offset.commitEpochMs())
+                .tags(tags);
+    }
+
+    static CommittedOffset readOffset(FieldReader in) {
+        long offset = in.int64();
+        int leaderEpoch = in.int32();
+        String metadata = in.string();
+        long commitEpochMs = in.int64();
+        Map<Integer, FieldReader> tags = in.tags();
+        FieldReader topicId = tags.get(TOPIC_ID_TAG);
+        FieldReader expiry = tags.get(EXPIRY_TAG);
+        return new CommittedOffset(
+                topicId == null ? Uuid.ZERO_UUID : topicId.uuid(),
+                offset,
+                leaderEpoch,
+                metadata,
+                commitEpochMs,
+                expiry == null ? CommittedOffset.NO_EXPIRY : expiry.int64());
+    }
+
+    static void writeGroup(FieldWriter out, ClassicSnapshot group) {
+        out.string(group.protocolType())
+                .int32(group.generation())
+                .string(group.protocolName())
+                .string(group.leaderId())
+                .int64(group.sinceEpochMs())
+                .array(group.members(), ClassicValues::writeMember);
+    }
+
+    static ClassicSnapshot readGroup(FieldReader in) {
+        return new ClassicSnapshot(
+                in.string(),
+                in.int32(),
+                in.nullableString(),
+                in.nullableString(),
+                in.int64(),
+                in.array(ClassicValues::readMember));
+    }
+
+    private static void writeMember(FieldWriter out, ClassicSnapshot.Member member) {
+        out.string(member.id())
+                .string(member.instanceId())
+                .string(member.clientId())
+                .string(member.clientHost())
+                .int32(member.rebalanceTimeoutMs())
+                .int32(member.sessionTimeoutMs())
+                .bytes(member.metadata().bytes())
+                .bytes(member.assignment().bytes());
+    }
+
+    private static ClassicSnapshot.Member readMember(FieldReader in) {
+        return new ClassicSnapshot.Member(
+                in.string(),
+                in.nullableString(),
+                in.string(),
+                in.string(),
+                in.int32(),
+                in.int32(),
+                new Blob(in.bytes()),
+                new Blob(in.bytes()));
+    }
+}

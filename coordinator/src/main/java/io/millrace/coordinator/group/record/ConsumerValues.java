@@ -1,0 +1,154 @@
+package io.millrace.coordinator.group.record;
+
+import io.millrace.coordinator.group.record.Holdings.Progress;
+import io.millrace.coordinator.journal.FieldReader;
+import io.millrace.coordinator.journal.FieldWriter;
+import io.millrace.coordinator.metadata.PartitionKey;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.Uuid;
+import org.jspecify.annotations.Nullable;
+
+/** The values of a KIP-848 group's records. No struct among them has more than one tagged field. */
+final class ConsumerValues {
+    private static final int TAG = 0;
+
+    private ConsumerValues() {}
+
+    static void writeEpoch(FieldWriter out, GroupEpoch epoch) {
+        out.int32(epoch.epoch()).tag(TAG, field -> field.int64(epoch.topicsHash()));
+    }
+
+    static GroupEpoch readEpoch(FieldReader in) {
+        return new GroupEpoch(in.int32(), taggedNumber(in));
+    }
+
+    static void writeTargetEpoch(FieldWriter out, TargetEpoch target) {
+        out.int32(target.epoch()).tag(TAG, field -> field.int64(target.assignedEpochMs()));
+    }
+
+    static TargetEpoch readTargetEpoch(FieldReader in) {
+        return new TargetEpoch(in.int32(), taggedNumber(in));
+    }
+
+    private static long taggedNumber(FieldReader in) {
+        FieldReader field = in.tags().get(TAG);
+        return field == null ? 0 : field.int64();
+    }
+
+    static void writeProfile(FieldWriter out, MemberProfile profile) {
+        out.string(profile.instanceId())
+                .string(profile.rackId())
+                .string(profile.clientId())
+                .string(profile.clientHost())
+                .array(profile.topics(), FieldWriter::string)
+                .string(profile.regex())
+                .int32(profile.rebalanceTimeoutMs())
+                .string(profile.assignor());
+        MemberProfile.Classic classic = profile.classic();
+        if (classic == null) {
+            out.noTags();
+        } else {
+            out.tag(TAG, field -> writeClassic(field, classic));
+        }
+    }
+
+    static MemberProfile readProfile(FieldReader in) {
+        return new MemberProfile(
+                in.nullableString(),
+                in.nullableString(),
+                in.string(),
+                in.string(),
+                in.array(FieldReader::string),
+                Objects.requireNonNullElse(in.nullableString(), ""),
+                in.int32(),
+                in.nullableString(),
+                readClassic(in.tags().get(TAG)));
+    }
+
+    private static void writeClassic(FieldWriter out, MemberProfile.Classic classic) {
+        // A nullable struct in a tagged field starts with 1 if it is there.
+        out.varint(1)
+                .int32(classic.sessionTimeoutMs())
+                .array(classic.protocols(), (item, protocol) -> item.string(protocol.name())
+                        .bytes(protocol.metadata().bytes())
+                        .noTags())
+                .noTags();
+    }
+
+    private static MemberProfile.@Nullable Classic readClassic(@Nullable FieldReader in) {
+        if (in == null || in.varint() == 0) {
+            return null;
+        }
+        return new MemberProfile.Classic(in.int32(), in.array(item -> {
+            var protocol = new Protocol(item.string(), new Blob(item.bytes()));
+            item.tags();
+            return protocol;
+        }));
+    }
+
+    static void writeTarget(FieldWriter out, Set<PartitionKey> target) {
+        out.array(Partitions.byTopic(target).entrySet(), (item, topic) -> item.uuid(topic.getKey())
+                        .array(topic.getValue(), FieldWriter::int32)
+                        .noTags())
+                .noTags();
+    }
+
+    static Set<PartitionKey> readTarget(FieldReader in) {
+        return Set.copyOf(readHeld(in, 0).keySet());
+    }
+
+    static void writeHoldings(FieldWriter out, Holdings holdings) {
+        out.int32(holdings.epoch()).int32(holdings.previousEpoch()).int8(holdings.progress().code);
+        writeHeld(out, holdings.assigned());
+        writeHeld(out, holdings.revoking());
+        out.noTags();
+    }
+
+    static Holdings readHoldings(FieldReader in) {
+        int epoch = in.int32();
+        int previousEpoch = in.int32();
+        int code = in.int8();
+        Progress progress = Arrays.stream(Progress.values())
+                .filter(candidate -> candidate.code == code)
+                .findFirst()
+                .orElseThrow();
+        return new Holdings(epoch, previousEpoch, progress, readHeld(in, epoch), readHeld(in, epoch));
+    }
+
+    private static void writeHeld(FieldWriter out, Map<PartitionKey, Integer> held) {
+        out.array(Partitions.byTopic(held.keySet()).entrySet(), (item, topic) -> {
+            List<Integer> epochs = topic.getValue().stream()
+                    .map(partition -> held.get(new PartitionKey(topic.getKey(), partition)))
+                    .toList();
+            item.uuid(topic.getKey())
+                    .array(topic.getValue(), FieldWriter::int32)
+                    .tag(TAG, field -> field.array(epochs, FieldWriter::int32));
+        });
+    }
+
+    /** Reads topics with their partitions and, where they are given, the epochs in which those came. */
+    private static Map<PartitionKey, Integer> readHeld(FieldReader in, int defaultEpoch) {
+        Map<PartitionKey, Integer> held = new HashMap<>();
+        in.array(item -> readTopic(item, defaultEpoch)).forEach(held::putAll);
+        return Map.copyOf(held);
+    }
+
+    private static Map<PartitionKey, Integer> readTopic(FieldReader in, int defaultEpoch) {
+        Uuid topicId = in.uuid();
+        List<Integer> partitions = in.array(FieldReader::int32);
+        FieldReader tagged = in.tags().get(TAG);
+        List<Integer> epochs = tagged == null ? List.of() : tagged.array(FieldReader::int32);
+        return IntStream.range(0, partitions.size())
+                .boxed()
+                .collect(Collectors.toMap(
+                        i -> new PartitionKey(topicId, partitions.get(i)),
+                        i -> epochs.isEmpty() ? defaultEpoch : epochs.get(i)));
+    }
+}

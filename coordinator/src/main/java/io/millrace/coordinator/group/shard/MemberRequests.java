@@ -1,0 +1,110 @@
+package io.millrace.coordinator.group.shard;
+
+import io.millrace.coordinator.group.consumer.ConsumerGroup;
+import io.millrace.coordinator.group.consumer.Heartbeat;
+import io.millrace.coordinator.group.model.ClassicProtocol;
+import io.millrace.coordinator.group.model.Group;
+import io.millrace.coordinator.group.model.GroupSettings;
+import io.millrace.coordinator.group.model.Join;
+import io.millrace.coordinator.journal.Reply;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData;
+import org.apache.kafka.common.message.HeartbeatRequestData;
+import org.apache.kafka.common.message.JoinGroupResponseData;
+import org.apache.kafka.common.message.LeaveGroupRequestData.MemberIdentity;
+import org.apache.kafka.common.message.SyncGroupRequestData;
+import org.apache.kafka.common.message.SyncGroupResponseData;
+import org.apache.kafka.common.protocol.Errors;
+
+/** Takes a member's request to its group, which a join may first have to create or convert. */
+public final class MemberRequests {
+    private final GroupTable groups;
+    private final GroupLimit limit;
+    private final GroupSettings settings;
+
+    MemberRequests(GroupTable groups, GroupLimit limit, GroupSettings settings) {
+        this.groups = groups;
+        this.limit = limit;
+        this.settings = settings;
+    }
+
+    public void join(Join join, Reply<JoinGroupResponseData> reply) {
+        Errors refusal = admit(join);
+        if (refusal == Errors.NONE) {
+            groups.forClassicJoin(join.groupId()).classicProtocol().join(join, reply);
+            groups.downgradeIfDue(join.groupId());
+        } else {
+            reply.send(join.refusal(refusal));
+        }
+    }
+
+    /** Refuses what would otherwise create or convert a group only to be turned away by it. */
+    private Errors admit(Join join) {
+        Errors malformed = join.check(settings.classic());
+        if (malformed != Errors.NONE) {
+            return malformed;
+        }
+        Group group = groups.find(join.groupId());
+        boolean startsAGroup = group == null || (group instanceof ConsumerGroup && group.isEmpty());
+        if (startsAGroup && !join.memberId().isEmpty()) {
+            return Errors.UNKNOWN_MEMBER_ID;
+        }
+        if (!join.offersAProtocol()) {
+            return Errors.INCONSISTENT_GROUP_PROTOCOL;
+        }
+        return group != null || limit.admitsAnother() ? Errors.NONE : Errors.POLICY_VIOLATION;
+    }
+
+    public void sync(SyncGroupRequestData request, Reply<SyncGroupResponseData> reply) {
+        Group group = groups.find(request.groupId());
+        if (group == null) {
+            reply.send(ClassicProtocol.refuseSync(Errors.UNKNOWN_MEMBER_ID));
+        } else {
+            group.classicProtocol().sync(request, reply);
+        }
+    }
+
+    public Errors heartbeat(HeartbeatRequestData request) {
+        Group group = groups.find(request.groupId());
+        return group == null ? Errors.UNKNOWN_MEMBER_ID : group.classicProtocol().heartbeat(request);
+    }
+
+    public Outcomes leave(String groupId, List<MemberIdentity> members) {
+        Group group = groups.find(groupId);
+        if (group == null) {
+            return Outcomes.refusal(Errors.UNKNOWN_MEMBER_ID);
+        }
+        List<Errors> each = new ArrayList<>();
+        members.forEach(member -> each.add(group.classicProtocol().leave(member.memberId(), member.groupInstanceId())));
+        groups.downgradeIfDue(groupId);
+        return new Outcomes(Errors.NONE, each);
+    }
+
+    public ConsumerGroupHeartbeatResponseData heartbeat(Heartbeat beat) {
+        ConsumerGroupHeartbeatResponseData response = beat.check(settings.consumer()).orElseGet(() -> route(beat));
+        groups.downgradeIfDue(beat.request().groupId());
+        return response;
+    }
+
+    private ConsumerGroupHeartbeatResponseData route(Heartbeat beat) {
+        String groupId = beat.request().groupId();
+        Group group = groups.find(groupId);
+        if (group instanceof ConsumerGroup consumers) {
+            return consumers.heartbeat(beat);
+        }
+        if (!beat.joins()) {
+            return Heartbeat.refusal(Errors.GROUP_ID_NOT_FOUND, "There is no consumer group " + groupId + ".");
+        }
+        if (group == null && !limit.admitsAnother()) {
+            return Heartbeat.refusal(Errors.POLICY_VIOLATION, limit.explanation());
+        }
+        return groups.forConsumerJoin(groupId)
+                .map(joined -> joined.heartbeat(beat))
+                .orElseGet(() -> Heartbeat.refusal(
+                        Errors.GROUP_ID_NOT_FOUND,
+                        "Group " + groupId + " has classic members, and cannot change protocol while they run: they are not"
+                                + " plain consumers, their assignor keeps data of its own, or the broker's"
+                                + " group.consumer.migration.policy forbids it. Stop them first."));
+    }
+}

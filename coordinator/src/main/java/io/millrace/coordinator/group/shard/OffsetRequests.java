@@ -1,0 +1,116 @@
+package io.millrace.coordinator.group.shard;
+
+import io.millrace.coordinator.group.model.Committer;
+import io.millrace.coordinator.group.model.Group;
+import io.millrace.coordinator.group.model.Names;
+import io.millrace.coordinator.group.offset.OffsetCommit;
+import io.millrace.coordinator.group.offset.OffsetFetch;
+import io.millrace.coordinator.group.offset.Offsets;
+import io.millrace.coordinator.group.offset.Producer;
+import io.millrace.coordinator.group.offset.ProducerFences;
+import io.millrace.coordinator.group.record.GroupRecord;
+import io.millrace.coordinator.group.record.OffsetKey;
+import io.millrace.coordinator.journal.Reply;
+import io.millrace.coordinator.journal.Term;
+import io.millrace.log.batch.Marker;
+import java.util.List;
+import java.util.function.Consumer;
+import org.apache.kafka.common.protocol.Errors;
+
+/** Lets a request about offsets through if its group does, and its transaction's coordinator. */
+public final class OffsetRequests {
+    /** Asks a transaction's coordinator whether it is open and includes this journal partition. */
+    @FunctionalInterface
+    public interface Verifier {
+        /** @param onVerdict to be told on any thread, with NONE for yes */
+        void verify(Consumer<Errors> onVerdict);
+    }
+
+    private final GroupTable groups;
+    private final GroupLimit limit;
+    private final Offsets offsets;
+    private final ProducerFences fences;
+    private final Term<GroupRecord> term;
+
+    OffsetRequests(GroupTable groups, GroupLimit limit, Offsets offsets, ProducerFences fences, Term<GroupRecord> term) {
+        this.groups = groups;
+        this.limit = limit;
+        this.offsets = offsets;
+        this.fences = fences;
+        this.term = term;
+    }
+
+    public List<Errors> commit(OffsetCommit commit) {
+        Errors refusal = admit(commit);
+        return refusal == Errors.NONE ? offsets.commit(commit, term::write) : commit.refusal(refusal);
+    }
+
+    /**
+     * Offsets written after their transaction's marker would stay pending for ever. So the first write of a transaction
+     * is verified, and again if a marker came meanwhile, since the verdict may then be about a transaction that is over.
+     */
+    public void commitInTransaction(OffsetCommit commit, Producer producer, Verifier verifier, Reply<List<Errors>> reply) {
+        if (fences.isOpen(producer)) {
+            reply.send(commitVerified(commit, producer));
+            return;
+        }
+        long asked = fences.markerCount();
+        verifier.verify(verdict -> term.execute(() -> {
+            if (verdict != Errors.NONE) {
+                reply.send(commit.refusal(verdict));
+            } else if (fences.hasEndedSince(producer.id(), asked)) {
+                commitInTransaction(commit, producer, verifier, reply);
+            } else {
+                reply.send(commitVerified(commit, producer));
+            }
+        }));
+    }
+
+    private List<Errors> commitVerified(OffsetCommit commit, Producer producer) {
+        Errors refusal = fences.isFenced(producer) ? Errors.INVALID_PRODUCER_EPOCH : admit(commit);
+        return refusal == Errors.NONE
+                ? offsets.commit(commit, record -> term.writeInTransaction(producer.id(), producer.epoch(), record))
+                : commit.refusal(refusal);
+    }
+
+    private Errors admit(OffsetCommit commit) {
+        Group group = groups.find(commit.groupId());
+        Committer committer = commit.committer();
+        if (group != null) {
+            return group.admitCommit(committer, commit.partitions());
+        }
+        if (!Names.fits(commit.groupId())) {
+            return Errors.INVALID_GROUP_ID;
+        }
+        if (committer.epoch() >= 0) {
+            return committer.knowsMemberEpochs() ? Errors.GROUP_ID_NOT_FOUND : Errors.ILLEGAL_GENERATION;
+        }
+        return limit.admitsAnother() ? Errors.NONE : Errors.POLICY_VIOLATION;
+    }
+
+    public Errors completeTransaction(Producer producer, Marker marker) {
+        Errors refusal = fences.admitMarker(producer, marker);
+        if (refusal == Errors.NONE) {
+            term.writeMarker(producer.id(), producer.epoch(), marker);
+        }
+        return refusal;
+    }
+
+    public OffsetFetch.Result fetch(OffsetFetch fetch) {
+        Group group = groups.find(fetch.groupId());
+        Errors refusal = group == null ? Errors.NONE : group.admitFetch(fetch.memberId(), fetch.memberEpoch());
+        return refusal == Errors.NONE
+                ? new OffsetFetch.Result(Errors.NONE, offsets.fetch(fetch))
+                : OffsetFetch.Result.refusal(refusal);
+    }
+
+    public Outcomes delete(String groupId, List<OffsetKey> keys) {
+        Group group = groups.find(groupId);
+        if (group == null) {
+            return Outcomes.refusal(Errors.GROUP_ID_NOT_FOUND);
+        }
+        return group.subscribedTopics()
+                .map(subscribed -> new Outcomes(Errors.NONE, offsets.deleteUnsubscribed(groupId, keys, subscribed)))
+                .orElseGet(() -> Outcomes.refusal(Errors.NON_EMPTY_GROUP));
+    }
+}

@@ -1,0 +1,89 @@
+package io.millrace.log.batch;
+
+import static io.millrace.log.batch.RecordBatch.APPEND_TIME_BIT;
+import static io.millrace.log.batch.RecordBatch.ATTRIBUTES_AT;
+import static io.millrace.log.batch.RecordBatch.MAX_TIMESTAMP_AT;
+
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.BitSet;
+
+/** The changes that a broker makes to a batch. Each leaves a valid CRC, and every record's own bytes as they were. */
+public final class BatchRewrite {
+    private static final int PIECE_BYTES = 32 << 10;
+
+    private BatchRewrite() {}
+
+    /** In place: says that the records carry their producer's times, the largest of which is given. */
+    public static void useCreateTime(RecordBatch batch, long maxTimestamp) {
+        if (batch.hasAppendTime() || batch.maxTimestamp() != maxTimestamp) {
+            setTime(batch, batch.attributes() & ~APPEND_TIME_BIT, maxTimestamp);
+        }
+    }
+
+    /** In place: gives every record the broker's time. */
+    public static void useAppendTime(RecordBatch batch, long nowMs) {
+        setTime(batch, batch.attributes() | APPEND_TIME_BIT, nowMs);
+    }
+
+    /** A copy in another codec, given up as soon as it outgrows {@code maxBytes}. */
+    public static RecordBatch recompress(RecordBatch batch, Codec codec, CompressionLevels levels, int maxBytes) {
+        BatchBytes copy = new BatchBytes();
+        try (RecordInput input = new RecordInput(batch);
+                OutputStream output = codec.deflate(copy, levels)) {
+            while (input.hasMore() && copy.sizeBytes() <= maxBytes) input.transferSome(output, PIECE_BYTES);
+        } catch (IOException e) {
+            throw new UncheckedIOException("Compressing into memory failed", e);
+        }
+        if (copy.sizeBytes() > maxBytes) {
+            throw new BatchRefusal(
+                    BatchRefusal.Reason.MESSAGE_TOO_LARGE,
+                    "In the topic's compression.type the batch exceeds " + maxBytes + " bytes (max.message.bytes).");
+        }
+        return copy.seal(batch.bytes(), codec, batch.recordCount());
+    }
+
+    /** A copy that spans the same offsets and sequences, but holds only the records whose indexes are set. */
+    public static RecordBatch retain(RecordBatch batch, BitSet kept, long maxTimestamp, CompressionLevels levels) {
+        Codec codec = kept.isEmpty() ? Codec.NONE : batch.codec();
+        BatchBytes copy = new BatchBytes();
+        try (RecordInput input = new RecordInput(batch);
+                OutputStream output = new BufferedOutputStream(codec.deflate(copy, levels))) {
+            for (int index = 0; index < kept.length(); index++) {
+                int sizeBytes = input.readVarint();
+                if (kept.get(index)) copyRecord(input, sizeBytes, output);
+                else input.skip(sizeBytes);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException("Compressing into memory failed", e);
+        }
+        ByteBuffer header = ByteBuffer.allocate(RecordBatch.HEADER_BYTES)
+                .put(0, batch.bytes(), 0, RecordBatch.HEADER_BYTES)
+                .putLong(MAX_TIMESTAMP_AT, maxTimestamp);
+        return copy.seal(header, codec, kept.cardinality());
+    }
+
+    /** The most bytes that the batch's records can take uncompressed, found without decompressing them. */
+    public static long inflatedBytesAtMost(RecordBatch batch) {
+        try {
+            return batch.codec().inflatedBytesAtMost(batch.payload());
+        } catch (IOException framingNotUnderstood) {
+            return Long.MAX_VALUE;
+        }
+    }
+
+    private static void copyRecord(RecordInput input, int sizeBytes, OutputStream output) throws IOException {
+        ByteBuffer length = ByteBuffer.allocate(BatchBuilder.MAX_VARINT_BYTES);
+        BatchBuilder.putVarint(length, sizeBytes);
+        output.write(length.array(), 0, length.position());
+        for (int left = sizeBytes; left > 0; ) left -= input.transferSome(output, Math.min(left, PIECE_BYTES));
+    }
+
+    private static void setTime(RecordBatch batch, int attributes, long maxTimestamp) {
+        batch.bytes().putShort(ATTRIBUTES_AT, (short) attributes).putLong(MAX_TIMESTAMP_AT, maxTimestamp);
+        batch.updateCrc();
+    }
+}

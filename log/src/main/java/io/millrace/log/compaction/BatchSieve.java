@@ -1,0 +1,93 @@
+package io.millrace.log.compaction;
+
+import io.millrace.log.batch.BatchRewrite;
+import io.millrace.log.batch.CompressionLevels;
+import io.millrace.log.batch.RecordBatch;
+import io.millrace.log.batch.RecordCursor;
+import java.nio.ByteBuffer;
+import java.util.BitSet;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Decides, batch by batch from the start of a log, what one pass of compaction leaves. */
+public final class BatchSieve {
+    private final LatestOffsets latest;
+    private final long endOffset;
+    private final long removalBound;
+    private final Predicate<RecordBatch> isNeeded;
+    private final CompressionLevels levels;
+
+    /** The producers whose current transaction has left a batch behind, and so needs its marker. */
+    private final Set<Long> transactionsWithData = new HashSet<>();
+
+    private long firstRemovableOffset = Long.MAX_VALUE;
+
+    /**
+     * @param latest of the committed records below {@code endOffset}
+     * @param endOffset records from here on are left alone
+     * @param removalBound tombstones and markers below this may go
+     * @param isNeeded whether a batch must stay, even if it is empty
+     */
+    public BatchSieve(
+            LatestOffsets latest, long endOffset, long removalBound, Predicate<RecordBatch> isNeeded, CompressionLevels levels) {
+        this.latest = latest;
+        this.endOffset = endOffset;
+        this.removalBound = removalBound;
+        this.isNeeded = isNeeded;
+        this.levels = levels;
+    }
+
+    /** The first tombstone or marker that only the removal bound has saved, or {@link Long#MAX_VALUE}. */
+    public long firstRemovableOffset() {
+        return firstRemovableOffset;
+    }
+
+    /** The same batch, one with fewer records, or null. */
+    public @Nullable RecordBatch sift(RecordBatch batch, AbortedRanges aborted) {
+        if (batch.baseOffset() >= endOffset) return batch;
+        if (batch.isControl()) {
+            boolean endsData = transactionsWithData.remove(batch.producerId());
+            return endsData || !mayRemove(batch.baseOffset()) || isNeeded.test(batch) ? batch : null;
+        }
+        RecordBatch left = aborted.of(batch) == null ? siftRecords(batch) : emptied(batch);
+        if (left != null && batch.isTransactional()) transactionsWithData.add(batch.producerId());
+        return left;
+    }
+
+    private @Nullable RecordBatch siftRecords(RecordBatch batch) {
+        BitSet kept = new BitSet();
+        long maxTimestamp = RecordBatch.NO_TIMESTAMP;
+        try (RecordCursor cursor = new RecordCursor(batch)) {
+            for (int index = 0; index < batch.recordCount(); index++) {
+                cursor.open();
+                if (keeps(cursor.readKey(), cursor.offset())) {
+                    kept.set(index);
+                    maxTimestamp = Math.max(maxTimestamp, cursor.timestamp());
+                }
+            }
+        }
+        if (kept.isEmpty()) return emptied(batch);
+        return kept.cardinality() == batch.recordCount() ? batch : BatchRewrite.retain(batch, kept, maxTimestamp, levels);
+    }
+
+    private boolean keeps(RecordCursor.Keyed keyed, long offset) {
+        if (offset >= endOffset) return true;
+        ByteBuffer key = keyed.key();
+        // A record without a key was written before its topic was compacted. Kafka drops those too.
+        if (key == null || latest.get(key) > offset) return false;
+        return !keyed.tombstone() || !mayRemove(offset);
+    }
+
+    private @Nullable RecordBatch emptied(RecordBatch batch) {
+        if (!isNeeded.test(batch)) return null;
+        return batch.recordCount() == 0 ? batch : BatchRewrite.retain(batch, new BitSet(), RecordBatch.NO_TIMESTAMP, levels);
+    }
+
+    private boolean mayRemove(long offset) {
+        if (offset < removalBound) return true;
+        firstRemovableOffset = Math.min(firstRemovableOffset, offset);
+        return false;
+    }
+}

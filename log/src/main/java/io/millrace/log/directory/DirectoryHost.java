@@ -1,0 +1,81 @@
+package io.millrace.log.directory;
+
+import io.millrace.log.disk.Disk;
+import io.millrace.log.partition.LogHost;
+import io.millrace.log.partition.LogUpkeep;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.InstantSource;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+
+/** What the logs of one directory share. */
+final class DirectoryHost implements LogHost {
+    private final Disk disk;
+    private final Path path;
+    private final InstantSource clock;
+    private final Consumer<IOException> onFailure;
+    private final BackgroundFlush flush;
+    private final Trash trash;
+    private final AtomicReference<IOException> failure = new AtomicReference<>();
+
+    /** Starts ahead, since the last process may have left names unsynced. */
+    private final AtomicLong folderChanges = new AtomicLong(1);
+
+    private long syncedFolderChanges;
+
+    DirectoryHost(
+            Disk disk, Path path, InstantSource clock, Consumer<IOException> onFailure, BackgroundFlush flush, Trash trash) {
+        this.disk = disk;
+        this.path = path;
+        this.clock = clock;
+        this.onFailure = onFailure;
+        this.flush = flush;
+        this.trash = trash;
+    }
+
+    /** Call after creating or renaming a folder. */
+    void folderNamesChanged() {
+        folderChanges.incrementAndGet();
+    }
+
+    boolean isOnline() {
+        return failure.get() == null;
+    }
+
+    @Override
+    public long nowMs() {
+        return clock.millis();
+    }
+
+    @Override
+    public void changed(LogUpkeep log) {
+        flush.watch(log);
+    }
+
+    @Override
+    public void deleteAt(Path file, long dueMs) {
+        trash.add(file, dueMs);
+    }
+
+    @Override
+    public synchronized void syncFolderNames() throws IOException {
+        long changes = folderChanges.get();
+        if (changes == syncedFolderChanges) return;
+        disk.syncDirectory(path);
+        syncedFolderChanges = changes;
+    }
+
+    @Override
+    public void checkOnline() throws IOException {
+        IOException cause = failure.get();
+        if (cause != null) throw new IOException(path + " is offline: " + cause.getMessage(), cause);
+    }
+
+    @Override
+    public IOException fail(IOException cause) {
+        if (failure.compareAndSet(null, cause)) onFailure.accept(cause);
+        return cause;
+    }
+}

@@ -1,0 +1,60 @@
+package io.millrace.log.directory;
+
+import io.millrace.log.disk.Disk;
+import io.millrace.log.partition.PartitionId;
+import io.millrace.log.segment.Folder;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Which of a directory's folders are partitions, and what the others that were once are called. */
+final class FolderNames {
+    static final String DELETED = ".deleted";
+    static final String STRAY = ".stray";
+
+    private static final String UUID_TEXT = "\\p{XDigit}{8}(?:-\\p{XDigit}{4}){3}-\\p{XDigit}{12}";
+    private static final Pattern PARTITION = Pattern.compile("(.+)-(0|[1-9]\\d{0,8})");
+    private static final Pattern TOPIC = Pattern.compile("(" + UUID_TEXT + ")" + Pattern.quote(Folder.TOPIC) + "\\d+");
+    private static final Pattern DELETED_PARTITION = Pattern.compile(".+-\\d+\\.\\d+" + Pattern.quote(DELETED));
+
+    /** Leaves room for a suffix within the 255 bytes of a file name. */
+    private static final int MAX_TOPIC_CHARS = 200;
+
+    private FolderNames() {}
+
+    static boolean isDeleted(Path folder) {
+        return DELETED_PARTITION.matcher(nameOf(folder)).matches();
+    }
+
+    static boolean mayBePartition(Path folder) {
+        return PARTITION.matcher(nameOf(folder)).matches();
+    }
+
+    /** The partition that a folder with these files holds, if it names its topic id. */
+    static Optional<PartitionId> identify(Path folder, List<Path> files) {
+        Matcher partition = PARTITION.matcher(nameOf(folder));
+        if (!partition.matches()) return Optional.empty();
+        return files.stream()
+                .map(file -> TOPIC.matcher(nameOf(file)))
+                .filter(Matcher::matches)
+                .findFirst()
+                .map(topic -> new PartitionId(
+                        UUID.fromString(topic.group(1)), partition.group(1), Integer.parseInt(partition.group(2))));
+    }
+
+    /** A free name to move the partition's folder to. */
+    static Path aside(Disk disk, Path directory, PartitionId id, long nowMs, String suffix) {
+        String topic = id.topic().substring(0, Math.min(id.topic().length(), MAX_TOPIC_CHARS));
+        for (long number = nowMs; ; number++) {
+            Path candidate = directory.resolve(topic + "-" + id.partition() + "." + number + suffix);
+            if (!disk.exists(candidate)) return candidate;
+        }
+    }
+
+    private static String nameOf(Path path) {
+        return String.valueOf(path.getFileName());
+    }
+}

@@ -1,0 +1,256 @@
+package io.millrace.log.directory;
+
+import io.millrace.log.batch.BatchRefusal;
+import io.millrace.log.disk.Disk;
+import io.millrace.log.partition.LogConfig;
+import io.millrace.log.partition.LogUpkeep;
+import io.millrace.log.partition.PartitionId;
+import io.millrace.log.partition.PartitionLog;
+import io.millrace.log.segment.DamagedFile;
+import io.millrace.log.segment.Folder;
+import io.millrace.log.segment.SegmentCache;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.InstantSource;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The logs in one data directory. It starts no thread: its owner calls {@link #maintain}, {@link #enforceRetention} and
+ * {@link #compact} from threads that may block, and never interrupts them. Safe for any thread.
+ */
+public final class LogDirectory implements Closeable {
+    private static final Logger LOG = LoggerFactory.getLogger(LogDirectory.class);
+
+    /** In one pass, which then takes 48 MiB. A log with more takes several passes. */
+    private static final int MAX_COMPACTED_KEYS = 1_500_000;
+
+    private final Disk disk;
+    private final Path path;
+    private final Executor workers;
+    private final SegmentCache cache;
+    private final BackgroundFlush flush = new BackgroundFlush();
+    private final Trash trash;
+    private final DirectoryHost host;
+
+    /** Held across the creation, renaming and closing of folders. This object's own monitor guards only the maps. */
+    private final Object folderLock = new Object();
+
+    /** By folder name, as is {@link #damaged}. */
+    private final Map<String, LogUpkeep> logs = new LinkedHashMap<>();
+
+    private final Map<String, Damage> damaged = new LinkedHashMap<>();
+    private volatile boolean closed;
+
+    private record Damage(PartitionId id, String report) {}
+
+    private LogDirectory(Disk disk, Path path, InstantSource clock, Consumer<IOException> onFailure, Executor workers) {
+        this.disk = disk;
+        this.path = path;
+        this.workers = workers;
+        this.cache = new SegmentCache(clock.millis());
+        this.trash = new Trash(disk);
+        this.host = new DirectoryHost(disk, path, clock, onFailure, flush, trash);
+    }
+
+    /**
+     * Recovers every partition, and leaves alone whatever else is there.
+     *
+     * @param onFailure told once, on any thread, when a sync fails; from then on nothing is written
+     */
+    public static LogDirectory open(Disk disk, Path path, InstantSource clock, Consumer<IOException> onFailure)
+            throws IOException {
+        return open(disk, path, clock, onFailure, Runnable::run);
+    }
+
+    /** @param workers recover and close several logs at once, so that their syncs share the disk's commits */
+    public static LogDirectory open(
+            Disk disk, Path path, InstantSource clock, Consumer<IOException> onFailure, Executor workers)
+            throws IOException {
+        createDurably(disk, path.toAbsolutePath());
+        LogDirectory directory = new LogDirectory(disk, path, clock, onFailure, workers);
+        try {
+            Fanout.forEach(disk.list(path), workers, directory::recover);
+            if (!directory.upkeeps().isEmpty()) directory.host.syncFolderNames();
+        } catch (IOException e) {
+            directory.upkeeps().forEach(LogUpkeep::abandon);
+            throw e;
+        }
+        return directory;
+    }
+
+    public Collection<PartitionLog> logs() {
+        return upkeeps().stream().map(LogUpkeep::log).toList();
+    }
+
+    /** The partitions that lack something they had synced, each with its offsets and the cause. They are untouched. */
+    public synchronized Map<PartitionId, String> damaged() {
+        Map<PartitionId, String> reports = new LinkedHashMap<>();
+        damaged.values().forEach(damage -> reports.put(damage.id, damage.report));
+        return reports;
+    }
+
+    /**
+     * The partition's log, with these settings. Creating one syncs nothing. A folder of that name that belongs to
+     * another topic id is moved aside.
+     *
+     * @throws DamagedFile if the partition is {@link #damaged}, until it is {@link #setAside} or deleted
+     */
+    public PartitionLog openOrCreate(PartitionId id, LogConfig config) throws IOException {
+        synchronized (folderLock) {
+            if (closed) throw new IOException(path + " is closed");
+            Optional<LogUpkeep> existing = find(id);
+            PartitionLog log = (existing.isPresent() ? existing.get() : create(id)).log();
+            log.reconfigure(config);
+            return log;
+        }
+    }
+
+    /** Durably takes the partition out of the directory, if it is there. Its files go after file.delete.delay.ms. */
+    public void delete(PartitionId id) throws IOException {
+        synchronized (folderLock) {
+            if (!holds(id)) return;
+            long delayMs = find(id).map(log -> log.log().config().fileDeleteDelayMs()).orElse(0L);
+            long nowMs = host.nowMs();
+            trash.add(move(id, FolderNames.DELETED), nowMs + Math.min(delayMs, Long.MAX_VALUE - nowMs));
+        }
+    }
+
+    /** Durably takes the partition out of the directory and keeps its files, so that a damaged one can be copied anew. */
+    public void setAside(PartitionId id) throws IOException {
+        synchronized (folderLock) {
+            if (holds(id)) moveAside(id);
+        }
+    }
+
+    /** Flushes, checkpoints, deletes and closes what is due. Call it every second or sooner. */
+    public void maintain() {
+        if (closed) return;
+        long nowMs = host.nowMs();
+        cache.expire(nowMs);
+        if (!host.isOnline()) return;
+        trash.deleteDue(nowMs);
+        flush.run(nowMs);
+    }
+
+    /** Removes expired segments and producers, and rolls old segments, in each log that has been given its settings. */
+    public void enforceRetention() {
+        for (LogUpkeep log : upkeeps()) {
+            if (closed || !host.isOnline()) return;
+            try {
+                log.enforceRetention();
+            } catch (IOException e) {
+                LOG.warn("Could not apply retention to {}: {}", log.log(), e.toString());
+            }
+        }
+    }
+
+    /** Compacts each log that is due, once. Returns early when the directory is closed. */
+    public void compact() {
+        for (LogUpkeep log : upkeeps()) {
+            if (closed || !host.isOnline()) return;
+            try {
+                log.compactIfDue(MAX_COMPACTED_KEYS);
+            } catch (IOException | BatchRefusal e) {
+                LOG.warn("Could not compact {}: {}", log.log(), e.toString());
+            }
+        }
+    }
+
+    /** Syncs and checkpoints every log. If it returns, the next start has nothing to replay. */
+    @Override
+    public void close() throws IOException {
+        synchronized (folderLock) {
+            closed = true;
+            Fanout.forEach(upkeeps(), workers, LogUpkeep::close);
+        }
+    }
+
+    private static void createDurably(Disk disk, Path directory) throws IOException {
+        Path parent = directory.getParent();
+        if (parent == null || disk.isDirectory(directory)) return;
+        createDurably(disk, parent);
+        disk.createDirectories(directory);
+        disk.syncDirectory(parent);
+    }
+
+    private void recover(Path folderPath) throws IOException {
+        if (FolderNames.isDeleted(folderPath)) trash.add(folderPath, 0);
+        if (!FolderNames.mayBePartition(folderPath) || !disk.isDirectory(folderPath)) return;
+        List<Path> files = disk.list(folderPath);
+        PartitionId id = FolderNames.identify(folderPath, files).orElse(null);
+        if (id == null) return;
+        Folder folder = new Folder(disk, cache, folderPath);
+        try {
+            if (!files.contains(folder.topicPath(id.topicId()))) {
+                throw new DamagedFile(folderPath + " has a layout that needs a newer Millrace");
+            }
+            add(LogUpkeep.recover(id, folder, files, host));
+        } catch (DamagedFile e) {
+            LOG.error("{} is left as it is and not served. {}", id, e.getMessage());
+            synchronized (this) {
+                damaged.put(id.toString(), new Damage(id, String.valueOf(e.getMessage())));
+            }
+        }
+    }
+
+    private LogUpkeep create(PartitionId id) throws IOException {
+        host.checkOnline();
+        if (holds(id)) throw new DamagedFile(id + " is damaged. " + damaged().get(id));
+        Path folderPath = path.resolve(id.toString());
+        if (disk.exists(folderPath) && !(disk.isDirectory(folderPath) && disk.list(folderPath).isEmpty())) moveAside(id);
+        LogUpkeep log = LogUpkeep.create(id, new Folder(disk, cache, folderPath), host);
+        host.folderNamesChanged();
+        add(log);
+        return log;
+    }
+
+    private void moveAside(PartitionId id) throws IOException {
+        LOG.warn("Moved the folder {} to {}. Delete it if it is not needed.", id, move(id, FolderNames.STRAY));
+    }
+
+    /** Moves the folder that has this partition's name, whichever topic id it holds. */
+    private Path move(PartitionId id, String suffix) throws IOException {
+        host.checkOnline();
+        LogUpkeep log;
+        synchronized (this) {
+            log = logs.remove(id.toString());
+            damaged.remove(id.toString());
+        }
+        if (log != null) log.abandon();
+        Path target = FolderNames.aside(disk, path, id, host.nowMs(), suffix);
+        try {
+            disk.rename(path.resolve(id.toString()), target);
+            host.folderNamesChanged();
+            host.syncFolderNames();
+        } catch (IOException e) {
+            throw host.fail(e);
+        }
+        return target;
+    }
+
+    private synchronized void add(LogUpkeep log) {
+        logs.put(log.log().id().toString(), log);
+    }
+
+    private synchronized Optional<LogUpkeep> find(PartitionId id) {
+        return Optional.ofNullable(logs.get(id.toString())).filter(log -> log.log().id().equals(id));
+    }
+
+    private synchronized boolean holds(PartitionId id) {
+        Damage damage = damaged.get(id.toString());
+        return find(id).isPresent() || (damage != null && damage.id.equals(id));
+    }
+
+    private synchronized List<LogUpkeep> upkeeps() {
+        return List.copyOf(logs.values());
+    }
+}

@@ -1,0 +1,5 @@
+/** A data directory's logs: finding, creating and deleting them, and their upkeep in the background. */
+@NullMarked
+package io.millrace.log.directory;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,163 @@
+package io.millrace.log.partition;
+
+import io.millrace.log.disk.Disk;
+import io.millrace.log.disk.DiskFile;
+import io.millrace.log.segment.Folder;
+import io.millrace.log.segment.Segment;
+import io.millrace.log.segment.SegmentFile;
+import io.millrace.log.segment.Segments;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.function.BiConsumer;
+import java.util.function.UnaryOperator;
+
+/**
+ * Writes a log's checkpoint and start offset.
+ *
+ * <p>Its monitor is the upkeep lock, held across blocking work by everything that changes a log other than by appending.
+ * The order of locks is this, the syncer, the state.
+ */
+final class Checkpointer {
+    private static final long UNCHANGED = Long.MAX_VALUE;
+
+    private final LogContext context;
+    private final LogState state;
+    private final Syncer syncer;
+    private final Runnable announceChange;
+    private long recoveryPoint;
+    private long savedHighWatermark;
+    private long savedStartOffset;
+    private Swap lastSwap;
+    private volatile long changedSinceMs = UNCHANGED;
+    private volatile long tailBytes;
+
+    Checkpointer(LogContext context, Recovered log, Syncer syncer, Runnable announceChange) {
+        this.context = context;
+        this.state = log.state();
+        this.syncer = syncer;
+        this.announceChange = announceChange;
+        this.recoveryPoint = log.recoveryPoint();
+        this.savedHighWatermark = state.highWatermark();
+        this.savedStartOffset = log.namedStartOffset();
+        this.lastSwap = log.lastSwap();
+    }
+
+    synchronized long recoveryPoint() {
+        return recoveryPoint;
+    }
+
+    synchronized Swap lastSwap() {
+        return lastSwap;
+    }
+
+    /** When the log first differed from its checkpoint, or {@link Long#MAX_VALUE}. */
+    long changedSinceMs() {
+        return changedSinceMs;
+    }
+
+    boolean hasChanges() {
+        return changedSinceMs != UNCHANGED;
+    }
+
+    /** How much a recovery would have to read. */
+    long tailBytes() {
+        return tailBytes;
+    }
+
+    synchronized boolean isCurrent() {
+        return !hasChanges() && savedHighWatermark == state.highWatermark();
+    }
+
+    void changed(long appendedBytes, long nowMs) {
+        synchronized (state) {
+            tailBytes = tailBytes + appendedBytes;
+            if (hasChanges()) return;
+            changedSinceMs = nowMs;
+            announceChange.run();
+        }
+    }
+
+    synchronized void checkpoint() throws IOException {
+        checkpoint(UnaryOperator.identity(), lastSwap);
+    }
+
+    /** Syncs the log, and records it as {@code edit} would leave it. Returns what was recorded. */
+    synchronized LogImage checkpoint(UnaryOperator<LogImage> edit, Swap swap)
+            throws IOException {
+        LogImage image;
+        long coveredBytes;
+        synchronized (state) {
+            image = state.image();
+            coveredBytes = tailBytes;
+            tailBytes = 0;
+            changedSinceMs = UNCHANGED;
+        }
+        try {
+            syncer.sync();
+            for (ProducerSnapshot snapshot : state.unsavedSnapshots()) {
+                if (snapshot.offset() > image.segments().endOffset()) break;
+                snapshot.write(context.folder());
+                state.snapshotSaved(snapshot);
+            }
+            Segments stored = storeIndexes(image.segments(), state::change);
+            return write(edit.apply(image.with(stored)), swap);
+        } catch (IOException e) {
+            changed(coveredBytes, context.host().nowMs());
+            throw e;
+        }
+    }
+
+    /** Records an image that ends below the recovery point, or is empty, and so needs no sync. Returns it as recorded. */
+    synchronized LogImage goBackTo(LogImage image) throws IOException {
+        return write(image, lastSwap);
+    }
+
+    /** Makes the start offset durable. This needs no free space. */
+    synchronized void saveStartOffset(long offset) throws IOException {
+        Folder folder = context.folder();
+        Path saved = folder.numbered(savedStartOffset, Folder.START);
+        Path next = folder.numbered(offset, Folder.START);
+        if (folder.disk().exists(saved)) folder.disk().rename(saved, next);
+        else folder.touch(next);
+        savedStartOffset = offset;
+        syncFolder();
+    }
+
+    void syncFolder() throws IOException {
+        try {
+            context.folder().sync();
+        } catch (IOException e) {
+            throw context.host().fail(e);
+        }
+    }
+
+    private Segments storeIndexes(Segments segments, BiConsumer<SegmentFile, UnaryOperator<Segment>> onStored) throws IOException {
+        Segments stored = segments;
+        for (Segment segment : segments) {
+            if (!segment.hasUnstoredIndex()) continue;
+            UnaryOperator<Segment> change = segment.storeIndex();
+            stored = stored.change(segment.file(), change);
+            onStored.accept(segment.file(), change);
+        }
+        return stored;
+    }
+
+    private LogImage write(LogImage edited, Swap swap) throws IOException {
+        LogImage image = edited.with(storeIndexes(edited.segments(), (file, change) -> {}));
+        Folder folder = context.folder();
+        Disk disk = folder.disk();
+        Path temporary = Path.of(folder.checkpointPath() + Folder.TEMPORARY);
+        // Until the rename a failure, such as a full disk, harms only a file that nobody will read.
+        try (DiskFile file = disk.open(temporary)) {
+            file.truncate(0);
+            file.write(Checkpoint.encode(image, swap), 0);
+            file.sync();
+        }
+        disk.rename(temporary, folder.checkpointPath());
+        syncFolder();
+        recoveryPoint = image.segments().endOffset();
+        savedHighWatermark = image.highWatermark();
+        lastSwap = swap;
+        return image;
+    }
+}

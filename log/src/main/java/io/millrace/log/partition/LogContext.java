@@ -1,0 +1,69 @@
+package io.millrace.log.partition;
+
+import io.millrace.log.segment.Folder;
+import java.io.IOException;
+
+/** What the parts of one log share besides its state: where it is, its settings, and whether it is still open. */
+final class LogContext {
+    private final PartitionId id;
+    private final Folder folder;
+    private final LogHost host;
+    private volatile LogConfig config = LogConfig.DEFAULT;
+    private volatile boolean configured;
+    private volatile boolean closed;
+    private volatile long removalBound;
+
+    LogContext(PartitionId id, Folder folder, LogHost host) {
+        this.id = id;
+        this.folder = folder;
+        this.host = host;
+    }
+
+    PartitionId id() {
+        return id;
+    }
+
+    Folder folder() {
+        return folder;
+    }
+
+    LogHost host() {
+        return host;
+    }
+
+    LogConfig config() {
+        return config;
+    }
+
+    void configure(LogConfig newConfig) {
+        config = newConfig;
+        configured = true;
+    }
+
+    /** A recovered log has only the defaults, and nothing may be removed on their word. */
+    boolean mayRemoveData() {
+        return configured && !closed;
+    }
+
+    /** Compaction may drop tombstones and markers below this. */
+    long removalBound() {
+        return removalBound;
+    }
+
+    void allowRemovalBelow(long offset) {
+        removalBound = offset;
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    void close() {
+        closed = true;
+    }
+
+    void checkWritable() throws IOException {
+        if (closed) throw new IOException("The log of " + id + " is closed");
+        host.checkOnline();
+    }
+}

@@ -1,0 +1,23 @@
+package io.millrace.log.partition;
+
+import java.io.IOException;
+import java.nio.file.Path;
+
+/** What a log needs of the directory that holds it. */
+public interface LogHost {
+    long nowMs();
+
+    /** The log has something new to checkpoint. Called under the log's lock, once until the next checkpoint. */
+    void changed(LogUpkeep log);
+
+    void deleteAt(Path file, long dueMs);
+
+    /** Makes the names of the directory's folders durable. */
+    void syncFolderNames() throws IOException;
+
+    /** Throws once {@link #fail} has been called. */
+    void checkOnline() throws IOException;
+
+    /** Nobody knows any more what the disk holds, and a retried sync would lie. Returns {@code cause}, to throw. */
+    IOException fail(IOException cause);
+}

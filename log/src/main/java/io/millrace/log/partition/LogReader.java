@@ -1,0 +1,97 @@
+package io.millrace.log.partition;
+
+import io.millrace.log.segment.Abort;
+import io.millrace.log.segment.Boundary;
+import io.millrace.log.segment.DamagedIndex;
+import io.millrace.log.segment.Segment;
+import io.millrace.log.segment.Segments;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** Reads without the log's lock, and starts again in the rare case that segments were removed meanwhile. */
+final class LogReader {
+    /** This much of a segment that is being written is all but certainly in the page cache. */
+    private static final long TAIL_BYTES = 64 << 20;
+
+    private final LogState state;
+    private final LiveSlices slices;
+    private final IndexRepair repair;
+
+    interface Query<T> {
+        T run(Segments segments) throws IOException;
+    }
+
+    LogReader(LogState state, LiveSlices slices, IndexRepair repair) {
+        this.state = state;
+        this.slices = slices;
+        this.repair = repair;
+    }
+
+    boolean isNearTail(long offset) {
+        Segment active = state.segments().active();
+        return offset >= active.endOffset() || active.isWithinLast(TAIL_BYTES, offset);
+    }
+
+    LogSlice read(long offset, long endOffsetExclusive, int maxBytes, Oversize oversize) throws IOException {
+        return query(segments -> slice(segments, offset, endOffsetExclusive, maxBytes, oversize), LogSlice::release);
+    }
+
+    List<Abort> abortsBetween(long fromOffset, long toOffset) throws IOException {
+        return query(segments -> {
+            List<Abort> aborts = new ArrayList<>();
+            for (Segment segment : segments.from(fromOffset)) segment.forEachAbort(fromOffset, toOffset, aborts::add);
+            return aborts;
+        });
+    }
+
+    <T> T query(Query<T> query) throws IOException {
+        return query(query, stale -> {});
+    }
+
+    private <T> T query(Query<T> query, Consumer<T> discard) throws IOException {
+        while (true) {
+            int version = slices.version();
+            try {
+                T result = query.run(state.segments());
+                if (slices.version() == version) return result;
+                discard.accept(result);
+            } catch (DamagedIndex e) {
+                repair.repair(e.segmentFile());
+            } catch (IOException e) {
+                if (slices.version() == version) throw e;
+            }
+        }
+    }
+
+    private LogSlice slice(Segments segments, long offset, long endOffsetExclusive, int maxBytes, Oversize oversize)
+            throws IOException {
+        long startOffset = state.startOffset();
+        if (offset < startOffset || offset > segments.endOffset()) {
+            throw new OffsetOutOfRange(offset, startOffset, segments.endOffset());
+        }
+        long bound = Math.min(endOffsetExclusive, segments.endOffset());
+        if (offset >= bound) return new LogSlice(offset, false);
+
+        int index = segments.indexOf(offset);
+        while (segments.get(index).endOffset() <= offset || segments.get(index).isEmpty()) {
+            if (++index == segments.size()) return new LogSlice(offset, false);
+        }
+        Segment segment = segments.get(index);
+        Boundary start = segment.seek(at -> at.offset() <= offset);
+        Boundary limit = segment.seek(at -> at.offset() <= bound);
+        if (limit.position() <= start.position()) return new LogSlice(offset, false);
+
+        long maxPosition = start.position() + Math.max(0, maxBytes);
+        Boundary end = limit.position() <= maxPosition ? limit : segment.seek(at -> at.position() <= maxPosition);
+        if (end.position() == start.position()) {
+            if (oversize == Oversize.REFUSE) return new LogSlice(offset, true);
+            end = segment.next(start);
+        }
+        boolean hasMore = end.position() < limit.position() || segments.limitOf(index) < bound;
+        LogSlice slice = new LogSlice(slices, segment.file().acquire(), start, end, hasMore);
+        slices.add(slice);
+        return slice;
+    }
+}

@@ -1,0 +1,160 @@
+package io.millrace.log.partition;
+
+import io.millrace.log.batch.RecordBatch;
+import io.millrace.log.producer.Producer;
+import io.millrace.log.producer.Producers;
+import io.millrace.log.segment.Abort;
+import io.millrace.log.segment.Segment;
+import io.millrace.log.segment.SegmentFile;
+import io.millrace.log.segment.Segments;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a log knows, in memory. It does no I/O, and its monitor is the partition's one short lock.
+ *
+ * <p>The volatile fields hold immutable values and are read without the lock. Always start offset <= last stable offset
+ * <= high watermark <= end offset.
+ */
+final class LogState {
+    private volatile Segments segments;
+    private volatile LeaderEpochs epochs;
+    private volatile CleaningProgress cleaning;
+    private volatile long startOffset;
+    private volatile long highWatermark;
+    private volatile long lastStableOffset;
+    private Producers producers;
+
+    /** For each segment begun since the last checkpoint, the producers as they were then. */
+    private List<ProducerSnapshot> unsavedSnapshots = List.of();
+
+    LogState(LogImage image, long startOffset) {
+        this.segments = image.segments();
+        this.epochs = image.epochs().from(startOffset);
+        this.cleaning = image.cleaning();
+        this.producers = image.producers();
+        this.startOffset = startOffset;
+        setHighWatermark(image.highWatermark());
+    }
+
+    Segments segments() {
+        return segments;
+    }
+
+    LeaderEpochs epochs() {
+        return epochs;
+    }
+
+    CleaningProgress cleaning() {
+        return cleaning;
+    }
+
+    long startOffset() {
+        return startOffset;
+    }
+
+    long endOffset() {
+        return segments.endOffset();
+    }
+
+    long highWatermark() {
+        return highWatermark;
+    }
+
+    long lastStableOffset() {
+        return lastStableOffset;
+    }
+
+    /** Only for a caller that holds the lock. */
+    Producers producers() {
+        return producers;
+    }
+
+    synchronized @Nullable Producer producer(long id) {
+        return producers.find(id);
+    }
+
+    synchronized LogImage image() {
+        return new LogImage(segments, epochs, producers.copy(), highWatermark, cleaning);
+    }
+
+    synchronized List<ProducerSnapshot> unsavedSnapshots() {
+        return unsavedSnapshots;
+    }
+
+    /** Takes in a batch that is now at the end of the active segment's file. Appends and recovery share this. */
+    synchronized void apply(RecordBatch batch, int indexIntervalBytes, long nowMs) {
+        long abortedFrom = producers.apply(batch, nowMs);
+        Segment active = segments.active().plus(batch, indexIntervalBytes, nowMs);
+        if (abortedFrom != Producer.NO_TRANSACTION) {
+            active = active.plus(new Abort(batch.producerId(), abortedFrom, batch.baseOffset()));
+        }
+        if (batch.leaderEpoch() > epochs.last()) epochs = epochs.plus(batch);
+        segments = segments.withActive(active);
+    }
+
+    synchronized void roll(Segment next) {
+        List<ProducerSnapshot> snapshots = new ArrayList<>(unsavedSnapshots);
+        snapshots.add(new ProducerSnapshot(next.baseOffset(), producers.copy()));
+        unsavedSnapshots = snapshots;
+        segments = segments.rolledTo(next);
+    }
+
+    synchronized void snapshotSaved(ProducerSnapshot saved) {
+        unsavedSnapshots = unsavedSnapshots.stream().filter(other -> other.offset() != saved.offset()).toList();
+    }
+
+    synchronized void advanceHighWatermark(long offset) {
+        if (offset > highWatermark) setHighWatermark(offset);
+    }
+
+    /** Returns the segments that are now wholly below the start. */
+    synchronized List<Segment> advanceStart(long offset) {
+        startOffset = offset;
+        setHighWatermark(highWatermark);
+        epochs = epochs.from(offset);
+        int firstKept = segments.indexOf(offset);
+        List<Segment> dropped = segments.subList(0, firstKept);
+        segments = segments.replace(0, firstKept, List.of());
+        dropSnapshotsOutside(segments);
+        return dropped;
+    }
+
+    synchronized void change(SegmentFile file, UnaryOperator<Segment> change) {
+        segments = segments.change(file, change);
+    }
+
+    synchronized void swap(Swap swap, Segment cleaned) {
+        segments = swap.applyTo(segments, cleaned);
+    }
+
+    void cleaned(CleaningProgress progress) {
+        cleaning = progress;
+    }
+
+    /** Goes back to a shorter log, or to an empty one. */
+    synchronized void reset(LogImage image, long newStartOffset) {
+        epochs = image.epochs();
+        cleaning = image.cleaning();
+        producers = image.producers();
+        segments = image.segments();
+        startOffset = newStartOffset;
+        unsavedSnapshots = unsavedSnapshots.stream().filter(kept -> kept.offset() > newStartOffset).toList();
+        dropSnapshotsOutside(segments);
+        setHighWatermark(image.highWatermark());
+    }
+
+    private void dropSnapshotsOutside(Segments kept) {
+        unsavedSnapshots = unsavedSnapshots.stream()
+                .filter(snapshot -> kept.get(kept.indexOf(snapshot.offset())).baseOffset() == snapshot.offset())
+                .toList();
+    }
+
+    private void setHighWatermark(long offset) {
+        // Recovery starts from an image that may end before the start offset, hence the order of the two bounds.
+        highWatermark = Math.max(startOffset, Math.min(offset, endOffset()));
+        lastStableOffset = Math.max(startOffset, producers.stabilize(highWatermark));
+    }
+}

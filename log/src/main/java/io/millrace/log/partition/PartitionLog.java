@@ -1,0 +1,214 @@
+package io.millrace.log.partition;
+
+import io.millrace.log.batch.BatchRefusal;
+import io.millrace.log.batch.RecordBatch;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * One replica's log. Safe for any thread: appends take one short lock, which is never held across a sync, and reads take
+ * none. Methods that may wait for the disk say that they block.
+ */
+public final class PartitionLog {
+    private final LogContext context;
+    private final LogState state;
+    private final Syncer syncer;
+    private final Appender appender;
+    private final LogReader reader;
+    private final Truncation truncation;
+    private final Retention retention;
+
+    PartitionLog(
+            LogContext context,
+            LogState state,
+            Syncer syncer,
+            Appender appender,
+            LogReader reader,
+            Truncation truncation,
+            Retention retention) {
+        this.context = context;
+        this.state = state;
+        this.syncer = syncer;
+        this.appender = appender;
+        this.reader = reader;
+        this.truncation = truncation;
+        this.retention = retention;
+    }
+
+    public PartitionId id() {
+        return context.id();
+    }
+
+    public LogConfig config() {
+        return context.config();
+    }
+
+    public void reconfigure(LogConfig config) {
+        context.configure(config);
+    }
+
+    public long startOffset() {
+        return state.startOffset();
+    }
+
+    public long endOffset() {
+        return state.endOffset();
+    }
+
+    public long highWatermark() {
+        return state.highWatermark();
+    }
+
+    /** Every transaction that began below this has its marker below the high watermark. */
+    public long lastStableOffset() {
+        return state.lastStableOffset();
+    }
+
+    /** All below this survives a power cut. */
+    public long syncedOffset() {
+        return syncer.syncedOffset();
+    }
+
+    /** All below this has been compacted on this replica, durably. */
+    public long cleanedOffset() {
+        return Math.max(state.startOffset(), state.cleaning().cleanedOffset());
+    }
+
+    public long sizeBytes() {
+        return state.segments().sizeBytes();
+    }
+
+    /**
+     * Gives the batch its offset and epoch, in place, and writes it. A repeat of one of its producer's last five batches
+     * is not written, and gets the first answer again.
+     *
+     * @param batch from {@link BatchCheck}, or built by the broker
+     * @throws BatchRefusal if its producer's epoch, sequence or transaction does not allow it
+     * @throws IOException with nothing stored; after a full disk, later appends may succeed
+     */
+    public Appended appendAsLeader(RecordBatch batch, int leaderEpoch) throws IOException {
+        return appender.appendAsLeader(batch, leaderEpoch);
+    }
+
+    /**
+     * Writes batches as a leader sent them, up to a partial one or one of a later epoch than {@code currentLeaderEpoch}.
+     *
+     * @throws BatchRefusal with nothing stored, if one is damaged or begins before the log's end
+     */
+    public void appendAsFollower(ByteBuffer batches, int currentLeaderEpoch) throws IOException {
+        appender.appendAsFollower(batches, currentLeaderEpoch);
+    }
+
+    /** Never moves it back, nor past the end. */
+    public void advanceHighWatermark(long offset) {
+        if (offset > state.highWatermark()) state.advanceHighWatermark(offset);
+    }
+
+    /** Blocks until all that was appended before the call is durable. Returns {@link #syncedOffset}. */
+    public long sync() throws IOException {
+        return syncer.sync();
+    }
+
+    /** Whether a read from {@code offset} is unlikely to wait for the disk, and so may run on an event loop. */
+    public boolean isNearTail(long offset) {
+        return reader.isNearTail(offset);
+    }
+
+    /**
+     * Whole batches from the one that holds {@code offset}, or the next after a hole, that end by the bound.
+     *
+     * @throws OffsetOutOfRange if {@code offset} is below the start or beyond the end
+     */
+    public LogSlice read(long offset, long endOffsetExclusive, int maxBytes, Oversize oversize) throws IOException {
+        return reader.read(offset, endOffsetExclusive, maxBytes, oversize);
+    }
+
+    /** The aborted transactions that overlap the offsets from {@code fromOffset} up to {@code toOffset}. */
+    public List<AbortedTransaction> abortedBetween(long fromOffset, long toOffset) throws IOException {
+        return reader.abortsBetween(fromOffset, toOffset).stream()
+                .map(abort -> new AbortedTransaction(abort.producerId(), abort.firstOffset()))
+                .toList();
+    }
+
+    /** The first record at or after the time. Blocks. */
+    public Optional<TimestampOffset> offsetAtTime(long timeMs, long endOffsetExclusive) throws IOException {
+        return reader.query(segments -> new TimeSearch(segments, startOffset(), endOffsetExclusive).firstAt(timeMs));
+    }
+
+    /** The first of the records that have the largest time. Blocks. */
+    public Optional<TimestampOffset> offsetOfMaxTimestamp(long endOffsetExclusive) throws IOException {
+        return reader.query(segments -> new TimeSearch(segments, startOffset(), endOffsetExclusive).newest());
+    }
+
+    /** The leader epoch of the last batch, even if retention has since removed it, or -1. */
+    public int lastBatchEpoch() {
+        return state.epochs().last();
+    }
+
+    /**
+     * The largest epoch here that is not above {@code epoch}, and where it ends. If there is none: {@code epoch} itself,
+     * ending where the first begins or the log ends.
+     */
+    public EpochEnd endOfEpoch(int epoch) {
+        synchronized (state) {
+            EpochEnd end = state.epochs().endOf(epoch, state.endOffset());
+            return new EpochEnd(end.epoch(), Math.max(end.endOffset(), state.startOffset()));
+        }
+    }
+
+    /** The leader epoch in force at {@code offset}, or -1. */
+    public int epochAt(long offset) {
+        return state.epochs().at(offset);
+    }
+
+    /**
+     * Removes every batch that ends after {@code offset}, so the log may end below it. Blocks until that is durable, and
+     * appends fail meanwhile. Below the start offset, this is {@link #restartAt}.
+     */
+    public void truncateTo(long offset) throws IOException {
+        truncation.truncateTo(offset);
+    }
+
+    /** Empties the log, forgets its epochs and producers, and has it begin at {@code offset}. Blocks. */
+    public void restartAt(long offset) throws IOException {
+        truncation.restartAt(offset);
+    }
+
+    /**
+     * Gives up the records below {@code offset}. Blocks until that is durable.
+     *
+     * @throws OffsetOutOfRange if it is above the high watermark
+     */
+    public void advanceStartOffset(long offset) throws IOException {
+        retention.advanceStart(offset);
+    }
+
+    /**
+     * Lets compaction drop tombstones and markers below {@code offset}: the least {@link #cleanedOffset} of all replicas.
+     * It starts at 0, and may go down.
+     */
+    public void allowRemovalBelow(long offset) {
+        context.allowRemovalBelow(offset);
+    }
+
+    public boolean knowsProducer(long producerId) {
+        return state.producer(producerId) != null;
+    }
+
+    public Optional<ProducerStatus> producer(long producerId) {
+        return Optional.ofNullable(state.producer(producerId)).map(ProducerStatus::of);
+    }
+
+    public List<ProducerStatus> producers() {
+        synchronized (state) {
+            return state.producers().all().stream().map(ProducerStatus::of).toList();
+        }
+    }
+
+    @Override
+    public String toString() {
+        return id().toString();
+    }
+}

@@ -1,0 +1,49 @@
+package io.millrace.log.partition;
+
+import io.millrace.log.batch.RecordBatch;
+import io.millrace.log.producer.Producer;
+import io.millrace.log.producer.Producers;
+import io.millrace.log.segment.Abort;
+import io.millrace.log.segment.BatchWalk;
+import io.millrace.log.segment.Segment;
+import io.millrace.log.segment.Segments;
+import java.io.IOException;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** Works out what the producers were at an earlier offset, from a snapshot before it and the batches between. */
+record ProducerReplay(LogContext context, LogState state) {
+    /** The nearest snapshot at or before a segment's base, or no producers at the log's first. */
+    ProducerSnapshot snapshotFor(Segments segments, int index) throws IOException {
+        for (; index >= 0; index--) {
+            long baseOffset = segments.get(index).baseOffset();
+            for (ProducerSnapshot unsaved : state.unsavedSnapshots()) {
+                if (unsaved.offset() == baseOffset) return new ProducerSnapshot(baseOffset, unsaved.producers().copy());
+            }
+            Optional<ProducerSnapshot> saved = ProducerSnapshot.read(context.folder(), baseOffset);
+            if (saved.isPresent()) return saved.get();
+        }
+        return new ProducerSnapshot(segments.get(0).baseOffset(), new Producers());
+    }
+
+    /** Moves the snapshot's producers on to {@code endOffset}. */
+    Producers replay(Segments segments, ProducerSnapshot from, long endOffset, Consumer<Abort> aborts) throws IOException {
+        long nowMs = context.host().nowMs();
+        for (Segment segment : segments.from(from.offset())) {
+            if (segment.baseOffset() >= endOffset) break;
+            // From a segment's base no index is needed, which matters when this is rebuilding one.
+            long position =
+                    from.offset() <= segment.baseOffset() ? 0 : segment.seek(at -> at.offset() <= from.offset()).position();
+            try (BatchWalk walk = segment.walkFrom(position)) {
+                while (walk.next() && walk.header().baseOffset() < endOffset) {
+                    RecordBatch batch = walk.headerOrMarker();
+                    long abortedFrom = from.producers().apply(batch, nowMs);
+                    if (abortedFrom != Producer.NO_TRANSACTION) {
+                        aborts.accept(new Abort(batch.producerId(), abortedFrom, batch.baseOffset()));
+                    }
+                }
+            }
+        }
+        return from.producers();
+    }
+}

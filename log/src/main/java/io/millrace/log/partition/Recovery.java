@@ -1,0 +1,206 @@
+package io.millrace.log.partition;
+
+import io.millrace.log.batch.BatchRefusal;
+import io.millrace.log.batch.RecordBatch;
+import io.millrace.log.disk.Disk;
+import io.millrace.log.producer.Producers;
+import io.millrace.log.segment.BatchWalk;
+import io.millrace.log.segment.DamagedFile;
+import io.millrace.log.segment.Folder;
+import io.millrace.log.segment.Segment;
+import io.millrace.log.segment.Segments;
+import io.millrace.log.segment.SharedFile;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Opens a log from its folder: trusts what the checkpoint covers, replays what follows, and cuts at the first damage
+ * there. Damage below the recovery point throws {@link DamagedFile} before anything is cut or deleted.
+ */
+final class Recovery {
+    private static final Logger LOG = LoggerFactory.getLogger(Recovery.class);
+
+    private final Folder folder;
+    private final Disk disk;
+    private final long nowMs;
+    private final Checkpoint checkpoint;
+    private final List<Path> files;
+    private final boolean hasGaps;
+    private final long namedStartOffset;
+    private final long startOffset;
+
+    /** The base offsets of the segment that holds the start offset and of those after it. */
+    private final NavigableSet<Long> bases;
+
+    private boolean changed;
+
+    private Recovery(Folder folder, Checkpoint checkpoint, List<Path> files, long nowMs) {
+        this.folder = folder;
+        this.disk = folder.disk();
+        this.nowMs = nowMs;
+        this.checkpoint = checkpoint;
+        this.files = files;
+        this.hasGaps = files.contains(folder.gapsPath());
+        NavigableSet<Long> starts = numbers(files, Folder.START);
+        this.namedStartOffset = starts.isEmpty() ? 0 : starts.last();
+        this.startOffset = Math.max(namedStartOffset, checkpoint.firstSegmentOffset());
+        NavigableSet<Long> all = numbers(files, Folder.LOG);
+        all.removeIf(base -> base < checkpoint.firstSegmentOffset());
+        Long first = all.floor(startOffset);
+        this.bases = first == null ? new TreeSet<>() : all.tailSet(first, true);
+    }
+
+    static Recovered recover(Folder folder, List<Path> files, long nowMs) throws IOException {
+        Checkpoint checkpoint = Checkpoint.read(folder);
+        Swap swap = checkpoint.swap();
+        Path cleaned = folder.numbered(swap.number(), Folder.CLEANED);
+        if (files.contains(cleaned)) {
+            // The checkpoint that names the swap must not be lost after the segments it replaces.
+            folder.sync();
+            swap.deleteReplaced(folder, numbers(files, Folder.LOG));
+            folder.disk().rename(cleaned, folder.logPath(swap.baseOffset()));
+            folder.sync();
+            files = folder.disk().list(folder.path());
+        }
+        return new Recovery(folder, checkpoint, files, nowMs).run();
+    }
+
+    private Recovered run() throws IOException {
+        LogState state = bases.isEmpty() ? startEmpty() : replay();
+        if (state.endOffset() < startOffset) {
+            state.segments().forEach(segment -> segment.file().retire());
+            state = startEmpty();
+        }
+        removeLeftovers(state.segments());
+        if (changed) folder.sync();
+        return new Recovered(state, checkpoint.recoveryPoint(), checkpoint.swap(), namedStartOffset, hasGaps, changed);
+    }
+
+    private LogState startEmpty() throws IOException {
+        if (checkpoint.recoveryPoint() > startOffset) throw lost(startOffset, "their segment is missing");
+        changed = true;
+        return new LogState(LogImage.empty(folder.createSegment(startOffset)), startOffset);
+    }
+
+    private LogState replay() throws IOException {
+        LogState state = new LogState(trustedImage(), startOffset);
+        int firstReplayed = state.segments().size() - 1;
+        long trustedBytes = state.segments().sizeBytes();
+        try {
+            replayActive(state);
+            for (long base : bases.tailSet(state.segments().active().baseOffset(), false)) {
+                boolean compacted = hasGaps && state.endOffset() < base && base <= checkpoint.recoveryPoint();
+                if (base != state.endOffset() && !compacted) {
+                    throw new DamagedFile("the next segment is " + folder.logPath(base));
+                }
+                changed = true;
+                state.roll(Segment.empty(folder.segmentFile(base)));
+                replayActive(state);
+            }
+            if (state.endOffset() < checkpoint.recoveryPoint()) throw new DamagedFile("the log ends there");
+        } catch (DamagedFile e) {
+            if (state.endOffset() < checkpoint.recoveryPoint()) {
+                state.segments().forEach(segment -> segment.file().retire());
+                throw lost(state.endOffset(), e.getMessage());
+            }
+            LOG.warn("Cutting {} at offset {}, in its unsynced tail: {}", folder.path(), state.endOffset(), e.getMessage());
+            changed = true;
+        }
+        changed |= state.segments().sizeBytes() > trustedBytes;
+        if (changed) cutAndSync(state.segments().subList(firstReplayed, state.segments().size()));
+        state.change(state.segments().active().file(), Segment::atRest);
+        return state;
+    }
+
+    /** The checkpoint's image, less the segments that have since expired; or an empty one at the first segment. */
+    private LogImage trustedImage() throws IOException {
+        long firstBase = bases.first();
+        LogImage image = checkpoint.image();
+        if (image == null || image.segments().active().baseOffset() < firstBase) {
+            changed = checkpoint.recoveryPoint() > 0;
+            boolean adjoins = checkpoint.recoveryPoint() == firstBase;
+            return new LogImage(
+                    Segments.of(List.of(Segment.empty(folder.segmentFile(firstBase)))),
+                    image == null ? LeaderEpochs.NONE : image.epochs(),
+                    image != null && adjoins ? image.producers() : producersAt(firstBase),
+                    firstBase,
+                    image == null ? CleaningProgress.NONE : image.cleaning());
+        }
+        Segments trusted = Segments.of(image.segments().from(firstBase));
+        for (Segment segment : trusted) {
+            long sizeBytes = bases.contains(segment.baseOffset()) ? disk.size(folder.logPath(segment.baseOffset())) : -1;
+            if (sizeBytes < segment.sizeBytes()) {
+                String how = sizeBytes < 0 ? " is missing" : " has " + sizeBytes + " of its " + segment.sizeBytes() + " bytes";
+                throw new DamagedFile(
+                        "Offsets " + segment.baseOffset() + " to " + segment.endOffset() + " are not whole: " + segment.file() + how);
+            }
+        }
+        return image.with(trusted);
+    }
+
+    private Producers producersAt(long baseOffset) throws IOException {
+        return ProducerSnapshot.read(folder, baseOffset).map(ProducerSnapshot::producers).orElseGet(Producers::new);
+    }
+
+    private void replayActive(LogState state) throws IOException {
+        Segment active = state.segments().active();
+        long fileBytes = disk.size(folder.logPath(active.baseOffset()));
+        if (fileBytes == active.sizeBytes()) return;
+        try (BatchWalk walk = new BatchWalk(active.file(), active.sizeBytes(), fileBytes)) {
+            while (walk.next()) {
+                walk.verify();
+                RecordBatch batch = walk.headerOrMarker();
+                long gap = batch.baseOffset() - state.endOffset();
+                if (batch.baseOffset() < state.endOffset() || (gap > 0 && !hasGaps)) throw walk.damaged("is misplaced");
+                if (batch.leaderEpoch() < state.epochs().last()) throw walk.damaged("has an earlier leader epoch");
+                try {
+                    state.apply(batch, LogConfig.DEFAULT.indexIntervalBytes(), nowMs);
+                } catch (BatchRefusal e) {
+                    throw walk.damaged("is malformed: " + e.getMessage());
+                }
+            }
+        }
+    }
+
+    private static void cutAndSync(List<Segment> replayed) throws IOException {
+        for (Segment segment : replayed) {
+            try (SharedFile shared = segment.file().acquire()) {
+                shared.file().truncate(segment.sizeBytes());
+                shared.file().sync();
+            }
+        }
+    }
+
+    private void removeLeftovers(Segments kept) throws IOException {
+        for (Path file : files) {
+            if (isLeftOver(file, kept)) {
+                disk.delete(file);
+                changed = true;
+            }
+        }
+    }
+
+    private static boolean isLeftOver(Path file, Segments kept) {
+        for (String suffix : List.of(Folder.LOG, Folder.INDEX, Folder.PRODUCERS)) {
+            long base = Folder.numberOf(file, suffix);
+            if (base >= 0) return kept.get(kept.indexOf(base)).baseOffset() != base;
+        }
+        return Folder.numberOf(file, Folder.CLEANED) >= 0 || Folder.numberOf(file, Folder.LOG + Folder.DELETED) >= 0;
+    }
+
+    private DamagedFile lost(long fromOffset, String cause) {
+        return new DamagedFile("Offsets " + fromOffset + " to " + checkpoint.recoveryPoint() + " are not whole: " + cause);
+    }
+
+    private static NavigableSet<Long> numbers(List<Path> files, String suffix) {
+        NavigableSet<Long> numbers = new TreeSet<>();
+        for (Path file : files) numbers.add(Folder.numberOf(file, suffix));
+        numbers.remove(-1L);
+        return numbers;
+    }
+}

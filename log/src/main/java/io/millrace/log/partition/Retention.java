@@ -1,0 +1,88 @@
+package io.millrace.log.partition;
+
+import io.millrace.log.segment.Folder;
+import io.millrace.log.segment.Segment;
+import io.millrace.log.segment.Segments;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Moves a log's start and removes the segments below it. All of this works on a full disk. */
+record Retention(
+        LogContext context, LogState state, Syncer syncer, Checkpointer checkpointer, Appender appender, LiveSlices slices) {
+    private static final Logger LOG = LoggerFactory.getLogger(Retention.class);
+
+    void enforce() throws IOException {
+        synchronized (checkpointer) {
+            if (!context.mayRemoveData()) return;
+            context.checkWritable();
+            LogConfig config = context.config();
+            long nowMs = context.host().nowMs();
+            synchronized (state) {
+                state.producers().forgetSilentSince(nowMs - config.producerIdExpirationMs());
+            }
+            if (config.deletes()) advanceStart(firstRetainedOffset(config, nowMs));
+            appender.rollIfOld(nowMs);
+        }
+    }
+
+    void advanceStart(long offset) throws IOException {
+        if (offset <= state.startOffset()) return;
+        synchronized (checkpointer) {
+            context.checkWritable();
+            if (offset <= state.startOffset()) return;
+            if (offset > state.highWatermark()) {
+                throw new OffsetOutOfRange(offset, state.startOffset(), state.highWatermark());
+            }
+            long nowMs = context.host().nowMs();
+            synchronized (state) {
+                if (offset == state.endOffset() && !state.segments().active().isEmpty()) appender.roll(nowMs);
+                syncer.folderChanged();
+            }
+            // The log must reach its new start on disk too.
+            syncer.sync();
+            Segments segments = state.segments();
+            if (checkpointer.recoveryPoint() < segments.get(segments.indexOf(offset)).baseOffset()) tryCheckpoint();
+            checkpointer.saveStartOffset(offset);
+
+            List<Segment> dropped = state.advanceStart(offset);
+            slices.segmentsReplaced();
+            dropped.forEach(segment -> segment.file().retire());
+            for (Segment segment : dropped) discard(segment.baseOffset(), nowMs);
+        }
+    }
+
+    private long firstRetainedOffset(LogConfig config, long nowMs) {
+        Segments segments = state.segments();
+        long excessBytes = config.retentionBytes() < 0 ? -1 : segments.sizeBytes() - config.retentionBytes();
+        long firstRetained = 0;
+        for (int index = 0; index < segments.size() && segments.limitOf(index) <= state.highWatermark(); index++) {
+            Segment segment = segments.get(index);
+            boolean tooOld = config.retentionMs() >= 0 && nowMs - segment.newestMs() > config.retentionMs();
+            if (!tooOld && excessBytes < segment.sizeBytes()) break;
+            excessBytes -= segment.sizeBytes();
+            firstRetained = segments.limitOf(index);
+        }
+        return firstRetained;
+    }
+
+    /** Saves what is known of the producers whose batches are about to go, if there is room to. */
+    private void tryCheckpoint() throws IOException {
+        try {
+            checkpointer.checkpoint();
+        } catch (IOException e) {
+            context.checkWritable();
+            LOG.warn("Removing old segments of {} without a checkpoint: {}", context.id(), e.toString());
+        }
+    }
+
+    private void discard(long baseOffset, long nowMs) throws IOException {
+        Folder folder = context.folder();
+        Path doomed = Path.of(folder.logPath(baseOffset) + Folder.DELETED);
+        folder.disk().rename(folder.logPath(baseOffset), doomed);
+        context.host().deleteAt(doomed, nowMs + Math.min(context.config().fileDeleteDelayMs(), Long.MAX_VALUE - nowMs));
+        folder.deleteSegment(baseOffset);
+    }
+}

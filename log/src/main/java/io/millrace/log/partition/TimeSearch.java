@@ -1,0 +1,87 @@
+package io.millrace.log.partition;
+
+import io.millrace.log.batch.RecordBatch;
+import io.millrace.log.batch.RecordCursor;
+import io.millrace.log.segment.BatchWalk;
+import io.millrace.log.segment.Boundary;
+import io.millrace.log.segment.Segment;
+import io.millrace.log.segment.Segments;
+import java.io.IOException;
+import java.util.Optional;
+
+/** Finds records by time, among those from {@code startOffset} up to {@code endOffset}. */
+record TimeSearch(Segments segments, long startOffset, long endOffset) {
+    /** The first record whose time is {@code timeMs} or later. */
+    Optional<TimestampOffset> firstAt(long timeMs) throws IOException {
+        for (Segment segment : segments.from(startOffset)) {
+            if (segment.end().maxTimestamp() < timeMs) continue;
+            Boundary from = segment.seek(at -> at.maxTimestamp() < timeMs || at.offset() <= startOffset);
+            try (BatchWalk walk = segment.walkFrom(from.position())) {
+                while (walk.next()) {
+                    if (walk.header().baseOffset() >= endOffset) return Optional.empty();
+                    if (walk.header().maxTimestamp() < timeMs) continue;
+                    Optional<TimestampOffset> found = firstAt(walk.batch(), timeMs);
+                    if (found.isPresent()) return found;
+                }
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** The first of the records that have the largest time. */
+    Optional<TimestampOffset> newest() throws IOException {
+        long newestMs = RecordBatch.NO_TIMESTAMP;
+        for (Segment segment : segments.from(startOffset)) {
+            if (segment.baseOffset() < endOffset) newestMs = Math.max(newestMs, newestMs(segment));
+        }
+        return newestMs < 0 ? Optional.empty() : firstAt(newestMs);
+    }
+
+    private Optional<TimestampOffset> firstAt(RecordBatch batch, long timeMs) {
+        try (RecordCursor cursor = new RecordCursor(batch)) {
+            for (int left = batch.recordCount(); left > 0; left--) {
+                cursor.open();
+                if (cursor.timestamp() >= timeMs && isInRange(cursor.offset())) {
+                    return Optional.of(new TimestampOffset(cursor.timestamp(), cursor.offset(), batch.leaderEpoch()));
+                }
+                cursor.skipBody();
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** The index's running maximum is the answer unless it may come from a record outside the range. */
+    private long newestMs(Segment segment) throws IOException {
+        Boundary from = segment.seek(at -> at.offset() <= startOffset);
+        Boundary to = segment.seek(at -> at.offset() <= endOffset);
+        long newestMs = RecordBatch.NO_TIMESTAMP;
+        if (segment.baseOffset() >= startOffset) {
+            newestMs = to.maxTimestamp();
+            from = to;
+        }
+        try (BatchWalk walk = segment.walkFrom(from.position())) {
+            while (walk.next() && walk.header().baseOffset() < endOffset) {
+                RecordBatch header = walk.header();
+                boolean whole = isInRange(header.baseOffset()) && isInRange(header.lastOffset());
+                newestMs = Math.max(newestMs, whole ? header.maxTimestamp() : newestMs(walk.batch()));
+            }
+        }
+        return newestMs;
+    }
+
+    private long newestMs(RecordBatch batch) {
+        long newestMs = RecordBatch.NO_TIMESTAMP;
+        try (RecordCursor cursor = new RecordCursor(batch)) {
+            for (int left = batch.recordCount(); left > 0; left--) {
+                cursor.open();
+                if (isInRange(cursor.offset())) newestMs = Math.max(newestMs, cursor.timestamp());
+                cursor.skipBody();
+            }
+        }
+        return newestMs;
+    }
+
+    private boolean isInRange(long offset) {
+        return startOffset <= offset && offset < endOffset;
+    }
+}

@@ -1,0 +1,142 @@
+package io.millrace.log.partition;
+
+import io.millrace.log.producer.Producers;
+import io.millrace.log.segment.Boundary;
+import io.millrace.log.segment.Folder;
+import io.millrace.log.segment.Segment;
+import io.millrace.log.segment.Segments;
+import io.millrace.log.segment.SharedFile;
+import java.io.IOException;
+import java.util.List;
+
+/**
+ * Cuts a log's end off. The checkpoint goes back first, so a crash on the way leaves a longer log than was asked for,
+ * never one that seems damaged. Once memory has the new end, the disk must follow or the directory fails.
+ */
+record Truncation(
+        LogContext context,
+        LogState state,
+        Syncer syncer,
+        Checkpointer checkpointer,
+        Appender appender,
+        LogReader reader,
+        LiveSlices slices) {
+
+    private interface Work {
+        void run() throws IOException;
+    }
+
+    void truncateTo(long offset) throws IOException {
+        if (offset >= state.endOffset()) return;
+        exclusively(() -> {
+            if (offset < state.startOffset()) restart(offset);
+            else if (offset < state.endOffset()) cut(offset);
+        });
+    }
+
+    void restartAt(long offset) throws IOException {
+        exclusively(() -> restart(offset));
+    }
+
+    private void exclusively(Work work) throws IOException {
+        synchronized (checkpointer) {
+            synchronized (syncer) {
+                context.checkWritable();
+                appender.pause();
+                try {
+                    appender.trim(context.host().nowMs());
+                    work.run();
+                } finally {
+                    appender.resume();
+                }
+            }
+        }
+    }
+
+    private void cut(long offset) throws IOException {
+        Boundary end = reader.query(all -> all.get(all.indexOf(offset)).seek(at -> at.offset() <= offset));
+        if (end.offset() < state.startOffset()) {
+            restart(state.startOffset());
+            return;
+        }
+        LogImage shorter = reader.query(all -> imageAt(all, all.indexOf(offset), end));
+        if (checkpointer.recoveryPoint() > end.offset()) shorter = checkpointer.goBackTo(shorter);
+
+        // A recovery may have found a lowered checkpoint whose name was not yet durable.
+        checkpointer.syncFolder();
+
+        Segments before = state.segments();
+        Segment last = shorter.segments().active();
+        publish(shorter, state.startOffset(), end.offset());
+        mustSucceed(() -> {
+            delete(before.subList(before.indexOf(offset) + 1, before.size()));
+            try (SharedFile shared = last.file().acquire()) {
+                shared.file().truncate(end.position());
+                shared.file().sync();
+            }
+            syncer.sync();
+        });
+    }
+
+    private void restart(long offset) throws IOException {
+        Folder folder = context.folder();
+        Segments before = state.segments();
+        LogImage empty = checkpointer.goBackTo(LogImage.empty(Segment.empty(folder.segmentFile(offset))));
+        mustSucceed(() -> {
+            publish(empty, offset, Long.MIN_VALUE);
+            delete(before);
+            // The old segments must be gone for good before a new one can take one of their names.
+            folder.sync();
+            folder.touch(folder.logPath(offset));
+            checkpointer.saveStartOffset(offset);
+            syncer.sync();
+        });
+    }
+
+    private LogImage imageAt(Segments all, int lastIndex, Boundary end) throws IOException {
+        return new LogImage(
+                all.replace(lastIndex, all.size(), List.of(all.get(lastIndex).upTo(end))),
+                state.epochs().below(end.offset()),
+                producersAt(all, lastIndex, end.offset()),
+                Math.min(state.highWatermark(), end.offset()),
+                state.cleaning().below(end.offset()));
+    }
+
+    private Producers producersAt(Segments all, int lastIndex, long endOffset) throws IOException {
+        Producers current = state.image().producers();
+        if (current.all().stream().allMatch(producer -> producer.lastOffset() < endOffset)) return current;
+
+        ProducerReplay replay = new ProducerReplay(context, state);
+        long recoveryPoint = checkpointer.recoveryPoint();
+        boolean checkpointIsNearest = all.get(lastIndex).baseOffset() <= recoveryPoint && recoveryPoint <= endOffset;
+        LogImage saved = checkpointIsNearest ? Checkpoint.read(context.folder()).image() : null;
+        ProducerSnapshot from =
+                saved == null ? replay.snapshotFor(all, lastIndex) : new ProducerSnapshot(recoveryPoint, saved.producers());
+        return replay.replay(all, from, endOffset, abort -> {});
+    }
+
+    private void publish(LogImage image, long startOffset, long cutOffset) {
+        synchronized (state) {
+            state.reset(image, startOffset);
+            syncer.logEndsAt(state.endOffset());
+            syncer.folderChanged();
+        }
+        checkpointer.changed(0, context.host().nowMs());
+        slices.cutFrom(cutOffset);
+    }
+
+    private void delete(List<Segment> segments) throws IOException {
+        for (int index = segments.size() - 1; index >= 0; index--) {
+            segments.get(index).file().retire();
+            context.folder().deleteSegment(segments.get(index).baseOffset());
+        }
+    }
+
+    private void mustSucceed(Work work) throws IOException {
+        try {
+            work.run();
+        } catch (IOException e) {
+            throw context.host().fail(e);
+        }
+    }
+}

@@ -1,0 +1,57 @@
+package io.millrace.log.segment;
+
+import java.io.ByteArrayOutputStream;
+import java.io.DataOutput;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.zip.CRC32C;
+
+/**
+ * The envelope of everything stored beside a segment.
+ *
+ * <pre>version: int8 | length of content: int32 | content | CRC32C of all before it: int32</pre>
+ */
+public final class Frame {
+    private static final byte VERSION = 1;
+    private static final int HEADER_BYTES = 5;
+
+    public interface Content {
+        void writeTo(DataOutput output) throws IOException;
+    }
+
+    private Frame() {}
+
+    public static ByteBuffer of(Content content) throws IOException {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        content.writeTo(new DataOutputStream(bytes));
+        ByteBuffer frame = ByteBuffer.allocate(HEADER_BYTES + bytes.size() + Integer.BYTES)
+                .put(VERSION)
+                .putInt(bytes.size())
+                .put(bytes.toByteArray());
+        return frame.putInt(checksum(frame.slice(0, frame.position()))).flip();
+    }
+
+    /** Moves past the next frame and returns its content. */
+    public static ByteBuffer next(ByteBuffer frames) throws DamagedFile {
+        int start = frames.position();
+        int roomBytes = frames.remaining() - HEADER_BYTES - Integer.BYTES;
+        int length = roomBytes < 0 ? -1 : frames.getInt(start + 1);
+        if (length < 0 || length > roomBytes) throw new DamagedFile("it is cut short");
+        int end = start + HEADER_BYTES + length;
+        if (frames.getInt(end) != checksum(frames.slice(start, end - start))) {
+            throw new DamagedFile("it does not match its checksum");
+        }
+        if (frames.get(start) != VERSION) {
+            throw new DamagedFile("it has format " + frames.get(start) + ", which needs a newer Millrace");
+        }
+        frames.position(end + Integer.BYTES);
+        return frames.slice(start + HEADER_BYTES, length);
+    }
+
+    static int checksum(ByteBuffer bytes) {
+        CRC32C crc = new CRC32C();
+        crc.update(bytes);
+        return (int) crc.getValue();
+    }
+}

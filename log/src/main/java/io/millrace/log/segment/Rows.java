@@ -1,0 +1,105 @@
+package io.millrace.log.segment;
+
+import java.io.DataOutput;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.function.Predicate;
+
+/**
+ * An immutable list of boundaries or aborts, packed as three longs each.
+ *
+ * <p>{@link #plus} writes into spare room that it shares with the list it extends, so a list may be extended only once.
+ */
+final class Rows<T> {
+    static final Rows<Boundary> NO_BOUNDARIES = new Rows<>(Boundary::new, new long[0], 0);
+    static final Rows<Abort> NO_ABORTS = new Rows<>(Abort::new, new long[0], 0);
+
+    private static final int WIDTH = 3;
+
+    private final Unpacker<T> unpacker;
+    private final long[] cells;
+    private final int size;
+
+    private interface Unpacker<T> {
+        T row(long first, long second, long third);
+    }
+
+    private Rows(Unpacker<T> unpacker, long[] cells, int size) {
+        this.unpacker = unpacker;
+        this.cells = cells;
+        this.size = size;
+    }
+
+    int size() {
+        return size;
+    }
+
+    boolean isEmpty() {
+        return size == 0;
+    }
+
+    T get(int row) {
+        return unpacker.row(cells[row * WIDTH], cells[row * WIDTH + 1], cells[row * WIDTH + 2]);
+    }
+
+    T last() {
+        return get(size - 1);
+    }
+
+    /** How many rows pass a test that is true up to some row and false from there on. */
+    int countWhile(Predicate<T> test) {
+        int low = 0;
+        for (int high = size; low < high; ) {
+            int middle = (low + high) >>> 1;
+            if (test.test(get(middle))) low = middle + 1;
+            else high = middle;
+        }
+        return low;
+    }
+
+    Rows<T> plus(long first, long second, long third) {
+        long[] grown = withRoomFor(1);
+        grown[size * WIDTH] = first;
+        grown[size * WIDTH + 1] = second;
+        grown[size * WIDTH + 2] = third;
+        return new Rows<>(unpacker, grown, size + 1);
+    }
+
+    /** Extends this list with rows that {@link #writeTo} wrote. */
+    Rows<T> plusRead(ByteBuffer input) {
+        int count = input.getInt();
+        long[] grown = withRoomFor(count);
+        input.asLongBuffer().get(grown, size * WIDTH, count * WIDTH);
+        input.position(input.position() + count * WIDTH * Long.BYTES);
+        return new Rows<>(unpacker, grown, size + count);
+    }
+
+    Rows<T> concat(Rows<T> more) {
+        long[] joined = Arrays.copyOf(cells, (size + more.size) * WIDTH);
+        System.arraycopy(more.cells, 0, joined, size * WIDTH, more.size * WIDTH);
+        return new Rows<>(unpacker, joined, size + more.size);
+    }
+
+    Rows<T> takeWhile(Predicate<T> test) {
+        return range(0, countWhile(test));
+    }
+
+    Rows<T> drop(int count) {
+        return range(count, size);
+    }
+
+    void writeTo(DataOutput output) throws IOException {
+        output.writeInt(size);
+        for (int cell = 0; cell < size * WIDTH; cell++) output.writeLong(cells[cell]);
+    }
+
+    private Rows<T> range(int from, int to) {
+        return new Rows<>(unpacker, Arrays.copyOfRange(cells, from * WIDTH, to * WIDTH), to - from);
+    }
+
+    private long[] withRoomFor(int count) {
+        int needed = (size + count) * WIDTH;
+        return needed <= cells.length ? cells : Arrays.copyOf(cells, Math.max(needed, 2 * cells.length));
+    }
+}

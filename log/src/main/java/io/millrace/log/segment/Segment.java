@@ -1,0 +1,216 @@
+package io.millrace.log.segment;
+
+import io.millrace.log.batch.RecordBatch;
+import java.io.DataOutput;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+
+/**
+ * A segment as it was at one moment. An append makes a new value, so readers and checkpoints need no lock.
+ *
+ * <p>Only the newest value of a segment may be extended: see {@link Rows}.
+ */
+public final class Segment {
+    private static final int RECENT_BOUNDARIES = 128;
+    private static final int SEEK_BUFFER_BYTES = 8 << 10;
+
+    private final SegmentFile file;
+    private final Boundary end;
+    private final SegmentTimes times;
+    private final SegmentIndex index;
+
+    /** The start of each of the last batches, so that a reader at the tail finds its place without a system call. */
+    private final Rows<Boundary> recent;
+
+    private Segment(SegmentFile file, Boundary end, SegmentTimes times, SegmentIndex index, Rows<Boundary> recent) {
+        this.file = file;
+        this.end = end;
+        this.times = times;
+        this.index = index;
+        this.recent = recent;
+    }
+
+    public static Segment empty(SegmentFile file) {
+        long base = file.baseOffset();
+        return new Segment(file, Boundary.startOf(base), SegmentTimes.NEVER, SegmentIndex.empty(base), Rows.NO_BOUNDARIES);
+    }
+
+    public static Segment readFrom(ByteBuffer input, Folder folder) {
+        return new Segment(
+                folder.segmentFile(input.getLong()),
+                Boundary.readFrom(input),
+                SegmentTimes.readFrom(input),
+                SegmentIndex.readFrom(input),
+                Rows.NO_BOUNDARIES);
+    }
+
+    /** Call {@link #storeIndex} first. */
+    public void writeTo(DataOutput output) throws IOException {
+        output.writeLong(baseOffset());
+        end.writeTo(output);
+        times.writeTo(output);
+        index.writeTo(output);
+    }
+
+    public SegmentFile file() {
+        return file;
+    }
+
+    public long baseOffset() {
+        return file.baseOffset();
+    }
+
+    public Boundary end() {
+        return end;
+    }
+
+    public long endOffset() {
+        return end.offset();
+    }
+
+    public long sizeBytes() {
+        return end.position();
+    }
+
+    public boolean isEmpty() {
+        return end.position() == 0;
+    }
+
+    public SegmentTimes times() {
+        return times;
+    }
+
+    /** The time that retention goes by: the largest timestamp or, if no record has one, the last append. */
+    public long newestMs() {
+        return end.maxTimestamp() >= 0 ? end.maxTimestamp() : times.lastAppendMs();
+    }
+
+    public int indexEntries() {
+        return index.boundaryCount();
+    }
+
+    public boolean hasAborts() {
+        return index.firstAbortedOffset() != Long.MAX_VALUE;
+    }
+
+    /** The segment once {@code batch} is in its file. */
+    public Segment plus(RecordBatch batch, int indexIntervalBytes, long nowMs) {
+        Boundary newEnd = end.after(batch);
+        Rows<Boundary> kept = recent.size() < 2 * RECENT_BOUNDARIES ? recent : recent.drop(RECENT_BOUNDARIES);
+        return new Segment(
+                file,
+                newEnd,
+                isEmpty() ? new SegmentTimes(batch.maxTimestamp(), nowMs, nowMs) : times.appendedAt(nowMs),
+                index.offer(newEnd, indexIntervalBytes),
+                kept.plus(end.offset(), end.position(), end.maxTimestamp()));
+    }
+
+    public Segment plus(Abort abort) {
+        return with(index.plus(abort));
+    }
+
+    /** Gives back the memory that serves readers at the tail. */
+    public Segment atRest() {
+        return new Segment(file, end, times, index, Rows.NO_BOUNDARIES);
+    }
+
+    /** The segment once its file is cut at {@code newEnd}. */
+    public Segment upTo(Boundary newEnd) throws IOException {
+        return new Segment(file, newEnd, times, index.upTo(file, newEnd), Rows.NO_BOUNDARIES);
+    }
+
+    /** Whether the batch that holds {@code offset} is known, from memory alone, to be among the last bytes. */
+    public boolean isWithinLast(long bytes, long offset) {
+        if (!recent.isEmpty() && recent.get(0).offset() <= offset) {
+            return sizeBytes() - recent.get(recent.countWhile(at -> at.offset() <= offset) - 1).position() <= bytes;
+        }
+        Rows<Boundary> indexed = index.fresh().boundaries();
+        int passing = indexed.countWhile(at -> at.offset() <= offset);
+        return passing > 0 && sizeBytes() - indexed.get(passing - 1).position() <= bytes;
+    }
+
+    /** The last boundary that passes a test which, once failed, is never passed again; or else the segment's start. */
+    public Boundary seek(Predicate<Boundary> test) throws IOException {
+        if (test.test(end)) return end;
+        int passing = recent.countWhile(test);
+        if (passing > 0) return recent.get(passing - 1);
+        Boundary found = index.floor(file, test);
+        try (BatchWalk walk = new BatchWalk(file, found.position(), sizeBytes(), SEEK_BUFFER_BYTES)) {
+            while (walk.next()) {
+                Boundary next = found.after(walk.header());
+                if (!test.test(next)) break;
+                found = next;
+            }
+        }
+        return found;
+    }
+
+    /** The boundary one batch on from {@code start}, which must not be the end. */
+    public Boundary next(Boundary start) throws IOException {
+        int passing = recent.countWhile(at -> at.position() <= start.position());
+        if (passing > 0) return passing == recent.size() ? end : recent.get(passing);
+        try (BatchWalk walk = new BatchWalk(file, start.position(), sizeBytes(), RecordBatch.HEADER_BYTES)) {
+            walk.next();
+            return start.after(walk.header());
+        }
+    }
+
+    public BatchWalk walkFrom(long position) throws IOException {
+        return new BatchWalk(file, position, sizeBytes());
+    }
+
+    /** Those aborted in this segment that overlap the range, by the offset of their markers. */
+    public void forEachAbort(long fromOffset, long toOffset, Consumer<Abort> action) throws IOException {
+        index.forEachAbort(file, fromOffset, toOffset, action);
+    }
+
+    public boolean hasSoundIndex() throws IOException {
+        try {
+            file.load(index.stored());
+            return true;
+        } catch (DamagedIndex e) {
+            return false;
+        }
+    }
+
+    public boolean hasUnstoredIndex() {
+        return !index.fresh().isEmpty();
+    }
+
+    /** Writes the newest index rows to the index file. Returns the change to apply to this value, or to a later one. */
+    public UnaryOperator<Segment> storeIndex() throws IOException {
+        IndexRows written = index.fresh();
+        StoredIndex stored = index.stored().append(file.disk(), file, written);
+        return later -> later.with(later.index.with(stored, later.index.fresh().without(written)));
+    }
+
+    /**
+     * Rebuilds what the index file should hold. Returns the change to apply to this value, or to a later one.
+     *
+     * @param aborts all of this segment's, which only a replay of the log can tell
+     */
+    public UnaryOperator<Segment> rebuildIndex(int intervalBytes, List<Abort> aborts) throws IOException {
+        StoredIndex lost = index.stored();
+        SegmentIndex rebuilt = SegmentIndex.empty(baseOffset());
+        Boundary at = Boundary.startOf(baseOffset());
+        try (BatchWalk walk = new BatchWalk(file, 0, lost.last().position())) {
+            while (walk.next()) {
+                at = at.after(walk.header());
+                rebuilt = rebuilt.offer(at, intervalBytes);
+            }
+        }
+        for (Abort abort : aborts) {
+            if (abort.markerOffset() <= lost.lastAbortOffset()) rebuilt = rebuilt.plus(abort);
+        }
+        IndexRows rows = rebuilt.fresh();
+        return later -> later.with(later.index.with(StoredIndex.none(baseOffset()), rows.concat(later.index.fresh())));
+    }
+
+    private Segment with(SegmentIndex newIndex) {
+        return new Segment(file, end, times, newIndex, recent);
+    }
+}

@@ -1,0 +1,73 @@
+package io.millrace.log.segment;
+
+import io.millrace.log.disk.Disk;
+import io.millrace.log.disk.DiskFile;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The identity of one segment's file. Compaction gives a segment's name to a new file, so the name alone does not do:
+ * once retired, this never opens whatever has the name now.
+ */
+public final class SegmentFile {
+    private final Folder folder;
+    private final long baseOffset;
+    private @Nullable Path temporaryPath;
+    private boolean retired;
+
+    SegmentFile(Folder folder, long baseOffset, @Nullable Path temporaryPath) {
+        this.folder = folder;
+        this.baseOffset = baseOffset;
+        this.temporaryPath = temporaryPath;
+    }
+
+    public long baseOffset() {
+        return baseOffset;
+    }
+
+    /** Opens the file, or shares it if it is open. The caller closes its share. */
+    public SharedFile acquire() throws IOException {
+        return folder.cache().acquire(this);
+    }
+
+    /** Stops new readers. Those who hold the file read on. */
+    public void retire() {
+        synchronized (this) {
+            retired = true;
+        }
+        folder.cache().forget(this);
+    }
+
+    /** Moves a file that compaction wrote to its segment's name. */
+    public synchronized void install() throws IOException {
+        disk().rename(path(), folder.logPath(baseOffset));
+        temporaryPath = null;
+    }
+
+    @Override
+    public String toString() {
+        return path().toString();
+    }
+
+    synchronized DiskFile open() throws IOException {
+        if (retired) throw new IOException(path() + " is no longer part of its log");
+        return disk().openExisting(path());
+    }
+
+    Disk disk() {
+        return folder.disk();
+    }
+
+    Path indexPath() {
+        return folder.indexPath(baseOffset);
+    }
+
+    IndexRows load(StoredIndex stored) throws IOException {
+        return stored.sizeBytes() == 0 ? IndexRows.NONE : folder.cache().index(this, stored);
+    }
+
+    private synchronized Path path() {
+        return temporaryPath == null ? folder.logPath(baseOffset) : temporaryPath;
+    }
+}

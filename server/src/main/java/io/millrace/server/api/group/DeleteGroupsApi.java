@@ -1,0 +1,32 @@
+package io.millrace.server.api.group;
+
+import io.millrace.coordinator.group.GroupCoordinator;
+import io.millrace.wire.api.Api;
+import io.millrace.wire.api.ApiSpec;
+import io.millrace.wire.api.Call;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.DeleteGroupsRequestData;
+import org.apache.kafka.common.message.DeleteGroupsResponseData;
+import org.apache.kafka.common.message.DeleteGroupsResponseData.DeletableGroupResult;
+import org.apache.kafka.common.protocol.ApiKeys;
+
+/** DeleteGroups: empty groups of either protocol, with their offsets. */
+record DeleteGroupsApi(GroupCoordinator groups) implements Api<DeleteGroupsRequestData, DeleteGroupsResponseData> {
+    @Override
+    public ApiSpec spec() {
+        return new ApiSpec(ApiKeys.DELETE_GROUPS, 0, 3);
+    }
+
+    @Override
+    public CompletableFuture<DeleteGroupsResponseData> handle(DeleteGroupsRequestData request, Call call) {
+        return GroupCalls.forEach(request.groupsNames(), this::delete).thenApply(results -> {
+            var response = new DeleteGroupsResponseData();
+            response.results().addAll(results);
+            return response;
+        });
+    }
+
+    private CompletableFuture<DeletableGroupResult> delete(String groupId) {
+        return groups.delete(groupId).thenApply(error -> new DeletableGroupResult().setGroupId(groupId).setErrorCode(error.code()));
+    }
+}

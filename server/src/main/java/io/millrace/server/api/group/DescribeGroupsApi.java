@@ -1,0 +1,43 @@
+package io.millrace.server.api.group;
+
+import io.millrace.coordinator.group.GroupCoordinator;
+import io.millrace.wire.api.Api;
+import io.millrace.wire.api.ApiSpec;
+import io.millrace.wire.api.Call;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.DescribeGroupsRequestData;
+import org.apache.kafka.common.message.DescribeGroupsResponseData;
+import org.apache.kafka.common.message.DescribeGroupsResponseData.DescribedGroup;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
+
+/** DescribeGroups, for classic groups. Any other is shown as dead, which only from v6 is also an error (KIP-1043). */
+record DescribeGroupsApi(GroupCoordinator groups) implements Api<DescribeGroupsRequestData, DescribeGroupsResponseData> {
+    @Override
+    public ApiSpec spec() {
+        return new ApiSpec(ApiKeys.DESCRIBE_GROUPS, 0, 6);
+    }
+
+    @Override
+    public CompletableFuture<DescribeGroupsResponseData> handle(DescribeGroupsRequestData request, Call call) {
+        short version = call.version();
+        return GroupCalls.forEach(request.groups(), groups::describeClassic).thenApply(described -> {
+            described.forEach(group -> finish(group, request, version));
+            return new DescribeGroupsResponseData().setGroups(described);
+        });
+    }
+
+    private static void finish(DescribedGroup group, DescribeGroupsRequestData request, short version) {
+        if (group.errorCode() == Errors.GROUP_ID_NOT_FOUND.code()) {
+            group.setGroupState("Dead");
+            if (version >= 6) {
+                group.setErrorMessage("There is no classic group of this name.");
+            } else {
+                group.setErrorCode(Errors.NONE.code());
+            }
+        }
+        if (request.includeAuthorizedOperations() && group.errorCode() == Errors.NONE.code()) {
+            group.setAuthorizedOperations(GroupCalls.ALL_GROUP_OPERATIONS);
+        }
+    }
+}

@@ -1,0 +1,29 @@
+package io.millrace.server.api.group;
+
+import io.millrace.coordinator.group.GroupCoordinator;
+import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.server.api.InternalTopics;
+import io.millrace.wire.api.Api;
+import java.util.List;
+
+/** The way into this package. {@link TxnOffsetCommitApi} is listed with the transaction APIs, which it depends on. */
+public final class GroupApis {
+    private GroupApis() {}
+
+    public static List<Api<?, ?>> of(GroupCoordinator groups, Metadata metadata, InternalTopics internalTopics) {
+        return List.of(
+                new FindCoordinatorApi(metadata, internalTopics),
+                new JoinGroupApi(groups),
+                new SyncGroupApi(groups),
+                new HeartbeatApi(groups),
+                new LeaveGroupApi(groups),
+                new ConsumerGroupHeartbeatApi(groups),
+                new OffsetCommitApi(groups, metadata),
+                new OffsetFetchApi(groups, metadata),
+                new OffsetDeleteApi(groups, metadata),
+                new ListGroupsApi(groups),
+                new DescribeGroupsApi(groups),
+                new ConsumerGroupDescribeApi(groups),
+                new DeleteGroupsApi(groups));
+    }
+}

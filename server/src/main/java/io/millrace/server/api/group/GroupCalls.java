@@ -1,0 +1,27 @@
+package io.millrace.server.api.group;
+
+import io.millrace.coordinator.group.model.Caller;
+import io.millrace.wire.api.Call;
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+
+/** What several of the group APIs do alike. */
+final class GroupCalls {
+    /** Read, delete, describe, describe configs and alter configs, as bits by their ACL operation codes. */
+    static final int ALL_GROUP_OPERATIONS = 1 << 3 | 1 << 6 | 1 << 8 | 1 << 10 | 1 << 11;
+
+    private GroupCalls() {}
+
+    static Caller caller(Call call) {
+        return new Caller(call.clientId(), "/" + call.client().remoteAddress().getAddress().getHostAddress(), call.version());
+    }
+
+    /** Asks about each item once, so that a small request cannot ask for the same large answer many times. */
+    static <T, R> CompletableFuture<List<R>> forEach(Collection<T> items, Function<T, CompletableFuture<R>> ask) {
+        List<CompletableFuture<R>> answers = items.stream().distinct().map(ask).toList();
+        return CompletableFuture.allOf(answers.toArray(CompletableFuture<?>[]::new))
+                .thenApply(all -> answers.stream().map(CompletableFuture::join).toList());
+    }
+}

@@ -1,0 +1,27 @@
+package io.millrace.server.api.group;
+
+import io.millrace.coordinator.group.GroupCoordinator;
+import io.millrace.wire.api.Api;
+import io.millrace.wire.api.ApiSpec;
+import io.millrace.wire.api.Call;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.HeartbeatRequestData;
+import org.apache.kafka.common.message.HeartbeatResponseData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
+
+/** Heartbeat. v3 adds static members. */
+record HeartbeatApi(GroupCoordinator groups) implements Api<HeartbeatRequestData, HeartbeatResponseData> {
+    @Override
+    public ApiSpec spec() {
+        return new ApiSpec(ApiKeys.HEARTBEAT, 0, 4);
+    }
+
+    @Override
+    public CompletableFuture<HeartbeatResponseData> handle(HeartbeatRequestData request, Call call) {
+        // Sessions start afresh once the groups are loaded, and clients take any unexpected error here as fatal.
+        return groups.heartbeat(request)
+                .thenApply(error -> error == Errors.COORDINATOR_LOAD_IN_PROGRESS ? Errors.NONE : error)
+                .thenApply(error -> new HeartbeatResponseData().setErrorCode(error.code()));
+    }
+}

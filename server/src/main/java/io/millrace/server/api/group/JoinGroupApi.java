@@ -1,0 +1,28 @@
+package io.millrace.server.api.group;
+
+import io.millrace.coordinator.group.GroupCoordinator;
+import io.millrace.coordinator.group.model.Join;
+import io.millrace.wire.api.Api;
+import io.millrace.wire.api.ApiSpec;
+import io.millrace.wire.api.Call;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.JoinGroupRequestData;
+import org.apache.kafka.common.message.JoinGroupResponseData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
+
+/** JoinGroup. v4 hands out the member id first, v5 adds static members, and from v7 a refusal's protocol is null. */
+record JoinGroupApi(GroupCoordinator groups) implements Api<JoinGroupRequestData, JoinGroupResponseData> {
+    @Override
+    public ApiSpec spec() {
+        return new ApiSpec(ApiKeys.JOIN_GROUP, 0, 9);
+    }
+
+    @Override
+    public CompletableFuture<JoinGroupResponseData> handle(JoinGroupRequestData request, Call call) {
+        short version = call.version();
+        return groups.join(Join.of(request, GroupCalls.caller(call)))
+                .thenApply(response ->
+                        version >= 7 && response.errorCode() != Errors.NONE.code() ? response.setProtocolName(null) : response);
+    }
+}

@@ -1,0 +1,51 @@
+package io.millrace.server.api.group;
+
+import io.millrace.coordinator.group.GroupCoordinator;
+import io.millrace.coordinator.group.model.Committer;
+import io.millrace.coordinator.group.offset.OffsetCommit;
+import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.server.api.group.CommitEntries.Naming;
+import io.millrace.server.api.group.CommitEntries.Position;
+import io.millrace.wire.api.Api;
+import io.millrace.wire.api.ApiSpec;
+import io.millrace.wire.api.Call;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.OffsetCommitRequestData;
+import org.apache.kafka.common.message.OffsetCommitResponseData;
+import org.apache.kafka.common.message.OffsetCommitResponseData.OffsetCommitResponsePartition;
+import org.apache.kafka.common.message.OffsetCommitResponseData.OffsetCommitResponseTopic;
+import org.apache.kafka.common.protocol.ApiKeys;
+
+/** OffsetCommit. v2 to v4 may choose a retention, v6 adds the leader epoch, v9 member epochs, and v10 topic ids. */
+record OffsetCommitApi(GroupCoordinator groups, Metadata metadata)
+        implements Api<OffsetCommitRequestData, OffsetCommitResponseData> {
+    @Override
+    public ApiSpec spec() {
+        return new ApiSpec(ApiKeys.OFFSET_COMMIT, 2, 10);
+    }
+
+    @Override
+    public CompletableFuture<OffsetCommitResponseData> handle(OffsetCommitRequestData request, Call call) {
+        var response = new OffsetCommitResponseData();
+        var entries = new CommitEntries(metadata.image(), call.version() >= 10 ? Naming.BY_ID : Naming.BY_NAME);
+        for (var topic : request.topics()) {
+            var answers = new OffsetCommitResponseTopic().setName(topic.name()).setTopicId(topic.topicId());
+            response.topics().add(answers);
+            for (var asked : topic.partitions()) {
+                var answer = new OffsetCommitResponsePartition().setPartitionIndex(asked.partitionIndex());
+                answers.partitions().add(answer);
+                var position = new Position(
+                        asked.partitionIndex(), asked.committedOffset(), asked.committedLeaderEpoch(), asked.committedMetadata());
+                entries.add(topic.name(), topic.topicId(), position, answer::setErrorCode);
+            }
+        }
+        var committer = new Committer(
+                request.memberId(),
+                request.groupInstanceId(),
+                request.generationIdOrMemberEpoch(),
+                Committer.Mode.DIRECT,
+                call.version());
+        return entries.commit(known -> groups.commit(new OffsetCommit(request.groupId(), committer, request.retentionTimeMs(), known)))
+                .thenApply(answered -> response);
+    }
+}

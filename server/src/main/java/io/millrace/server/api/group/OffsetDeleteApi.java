@@ -1,0 +1,58 @@
+package io.millrace.server.api.group;
+
+import io.millrace.coordinator.group.GroupCoordinator;
+import io.millrace.coordinator.group.record.OffsetKey;
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.wire.api.Api;
+import io.millrace.wire.api.ApiSpec;
+import io.millrace.wire.api.Call;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.OffsetDeleteRequestData;
+import org.apache.kafka.common.message.OffsetDeleteResponseData;
+import org.apache.kafka.common.message.OffsetDeleteResponseData.OffsetDeleteResponsePartition;
+import org.apache.kafka.common.message.OffsetDeleteResponseData.OffsetDeleteResponseTopic;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
+
+/** OffsetDelete, for topics that no member of the group is reading. */
+record OffsetDeleteApi(GroupCoordinator groups, Metadata metadata) implements Api<OffsetDeleteRequestData, OffsetDeleteResponseData> {
+    @Override
+    public ApiSpec spec() {
+        return new ApiSpec(ApiKeys.OFFSET_DELETE, 0, 0);
+    }
+
+    @Override
+    public CompletableFuture<OffsetDeleteResponseData> handle(OffsetDeleteRequestData request, Call call) {
+        Image image = metadata.image();
+        var response = new OffsetDeleteResponseData();
+        List<OffsetKey> keys = new ArrayList<>();
+        List<OffsetDeleteResponsePartition> open = new ArrayList<>();
+        for (var topic : request.topics()) {
+            var answers = new OffsetDeleteResponseTopic().setName(topic.name());
+            response.topics().add(answers);
+            for (var asked : topic.partitions()) {
+                int partition = asked.partitionIndex();
+                var answer = new OffsetDeleteResponsePartition().setPartitionIndex(partition);
+                answers.partitions().add(answer);
+                if (image.topic(topic.name()).filter(known -> known.hasPartition(partition)).isPresent()) {
+                    keys.add(new OffsetKey(topic.name(), partition));
+                    open.add(answer);
+                } else {
+                    answer.setErrorCode(Errors.UNKNOWN_TOPIC_OR_PARTITION.code());
+                }
+            }
+        }
+        return groups.deleteOffsets(request.groupId(), keys).thenApply(deleted -> {
+            if (deleted.error() != Errors.NONE) {
+                return new OffsetDeleteResponseData().setErrorCode(deleted.error().code());
+            }
+            for (int i = 0; i < open.size(); i++) {
+                open.get(i).setErrorCode(deleted.each().get(i).code());
+            }
+            return response;
+        });
+    }
+}

@@ -1,0 +1,30 @@
+package io.millrace.server.api.group;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.millrace.coordinator.group.GroupCoordinator;
+import io.millrace.coordinator.group.model.ClassicProtocol;
+import io.millrace.wire.api.Api;
+import io.millrace.wire.api.ApiSpec;
+import io.millrace.wire.api.Call;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.SyncGroupRequestData;
+import org.apache.kafka.common.message.SyncGroupResponseData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
+
+/** SyncGroup. v3 adds static members, and from v5 a member must repeat its group's protocol (KIP-559). */
+record SyncGroupApi(GroupCoordinator groups) implements Api<SyncGroupRequestData, SyncGroupResponseData> {
+    @Override
+    public ApiSpec spec() {
+        return new ApiSpec(ApiKeys.SYNC_GROUP, 0, 5);
+    }
+
+    @Override
+    public CompletableFuture<SyncGroupResponseData> handle(SyncGroupRequestData request, Call call) {
+        if (call.version() >= 5 && (request.protocolType() == null || request.protocolName() == null)) {
+            return completedFuture(ClassicProtocol.refuseSync(Errors.INCONSISTENT_GROUP_PROTOCOL));
+        }
+        return groups.sync(request);
+    }
+}

@@ -1,0 +1,76 @@
+package io.millrace.server.api.group;
+
+import io.millrace.coordinator.group.GroupCoordinator;
+import io.millrace.coordinator.group.model.Committer;
+import io.millrace.coordinator.group.offset.OffsetCommit;
+import io.millrace.coordinator.group.offset.Producer;
+import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.server.api.group.CommitEntries.Naming;
+import io.millrace.server.api.group.CommitEntries.Position;
+import io.millrace.wire.api.Api;
+import io.millrace.wire.api.ApiSpec;
+import io.millrace.wire.api.Call;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.TxnOffsetCommitRequestData;
+import org.apache.kafka.common.message.TxnOffsetCommitResponseData;
+import org.apache.kafka.common.message.TxnOffsetCommitResponseData.TxnOffsetCommitResponsePartition;
+import org.apache.kafka.common.message.TxnOffsetCommitResponseData.TxnOffsetCommitResponseTopic;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
+
+/**
+ * TxnOffsetCommit. v3 names the group's member (KIP-447), v5 adds its own partition to the transaction (KIP-890), and v6
+ * has topic ids and member epochs.
+ */
+public record TxnOffsetCommitApi(GroupCoordinator groups, Metadata metadata, Verification verification)
+        implements Api<TxnOffsetCommitRequestData, TxnOffsetCommitResponseData> {
+
+    /** The transaction coordinator's part in a commit. */
+    @FunctionalInterface
+    public interface Verification {
+        /**
+         * Whether the request's transaction is open and includes this partition of {@code __consumer_offsets}, which from
+         * version 5 it is first made to. NONE is a yes; any other error goes to the client as it is. It must not block.
+         */
+        CompletableFuture<Errors> verify(TxnOffsetCommitRequestData request, short version, int offsetsPartition);
+    }
+
+    @Override
+    public ApiSpec spec() {
+        return new ApiSpec(ApiKeys.TXN_OFFSET_COMMIT, 0, 6);
+    }
+
+    @Override
+    public CompletableFuture<TxnOffsetCommitResponseData> handle(TxnOffsetCommitRequestData request, Call call) {
+        short version = call.version();
+        var response = new TxnOffsetCommitResponseData();
+        var entries = new CommitEntries(metadata.image(), version >= 6 ? Naming.BY_ID : Naming.BY_NAME);
+        for (var topic : request.topics()) {
+            var answers = new TxnOffsetCommitResponseTopic().setName(topic.name()).setTopicId(topic.topicId());
+            response.topics().add(answers);
+            for (var asked : topic.partitions()) {
+                var answer = new TxnOffsetCommitResponsePartition().setPartitionIndex(asked.partitionIndex());
+                answers.partitions().add(answer);
+                var position = new Position(
+                        asked.partitionIndex(), asked.committedOffset(), asked.committedLeaderEpoch(), asked.committedMetadata());
+                entries.add(topic.name(), topic.topicId(), position, code -> answer.setErrorCode(inVersion(code, version)));
+            }
+        }
+        var committer = new Committer(
+                request.memberId(),
+                request.groupInstanceId(),
+                request.generationIdOrMemberEpoch(),
+                Committer.Mode.TRANSACTIONAL,
+                version);
+        return entries.commit(known -> groups.commitInTransaction(
+                        new OffsetCommit(request.groupId(), committer, OffsetCommit.DEFAULT_RETENTION, known),
+                        new Producer(request.producerId(), request.producerEpoch()),
+                        partition -> verification.verify(request, version, partition)))
+                .thenApply(answered -> response);
+    }
+
+    /** The clients of v0 and v1 take a loading coordinator as fatal (KAFKA-7296). */
+    private static short inVersion(short code, short version) {
+        return version < 2 && code == Errors.COORDINATOR_LOAD_IN_PROGRESS.code() ? Errors.COORDINATOR_NOT_AVAILABLE.code() : code;
+    }
+}

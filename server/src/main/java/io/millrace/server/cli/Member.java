@@ -6,7 +6,6 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.millrace.server.config.StartupException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -46,11 +45,15 @@ final class Member {
     Member(String name, Path log, List<String> command) throws IOException {
         List<String> kept = new ArrayList<>(List.of("bash", "-c", KEEPER, name));
         kept.addAll(command);
+        var builder = new ProcessBuilder(kept).redirectError(log.toFile());
+        // Variables meant for another etcd would clash with the flags, and older releases need asking to run on ARM.
+        builder.environment().keySet().removeIf(variable -> variable.startsWith("ETCD_"));
+        if (System.getProperty("os.arch").equals("aarch64")) {
+            builder.environment().put("ETCD_UNSUPPORTED_ARCH", "arm64");
+        }
         this.name = name;
         this.log = log;
-        this.keeper = new ProcessBuilder(kept)
-                .redirectError(Redirect.to(log.toFile()))
-                .start();
+        this.keeper = builder.start();
         this.pid = Long.parseLong(keeper.inputReader(UTF_8).readLine());
     }
 

@@ -3,6 +3,7 @@ package io.millrace.server.api.admin;
 import io.millrace.coordinator.metadata.Draft;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.server.config.Domain;
+import io.millrace.server.config.InvalidSetting;
 import io.millrace.server.config.Setting;
 import io.millrace.server.config.SettingView;
 import io.millrace.server.config.ValueType;
@@ -39,7 +40,11 @@ final class Alteration {
 
     void set(String settingName, @Nullable String text) {
         touch(settingName);
-        overrides.put(settingName, resources.alterable(name, settingName).canonical(required(settingName, text)));
+        try {
+            overrides.put(settingName, resources.alterable(name, settingName).canonical(required(settingName, text)));
+        } catch (InvalidSetting invalid) {
+            throw new Refusal(resources.badValueError(), String.valueOf(invalid.getMessage()));
+        }
     }
 
     /** Any name may be deleted: MirrorMaker deletes every one that its source cluster has a default for. */

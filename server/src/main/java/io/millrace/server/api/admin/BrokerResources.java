@@ -38,6 +38,11 @@ record BrokerResources(BrokerConfig config) implements Resources {
     }
 
     @Override
+    public Errors badValueError() {
+        return Errors.INVALID_REQUEST;
+    }
+
+    @Override
     public void check(String name, Map<String, String> overrides, Image image) {
         new BrokerLayers(config, image).with(scope(name), overrides).checkConsistent();
     }

@@ -6,6 +6,7 @@ import io.millrace.server.config.Setting;
 import io.millrace.server.config.SettingView;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.common.protocol.Errors;
 
 /** One type of thing that has settings. Each method throws {@link Refusal} for a name that is not one of them. */
 interface Resources {
@@ -18,6 +19,9 @@ interface Resources {
 
     /** The setting, if it can be made for this resource. */
     Setting<?> alterable(String name, String settingName);
+
+    /** The error for a value that its setting does not take. Kafka's differs by type. */
+    Errors badValueError();
 
     /** Checks a whole set of overrides, each of which is valid by itself. */
     void check(String name, Map<String, String> overrides, Image image);

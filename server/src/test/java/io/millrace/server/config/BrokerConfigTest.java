@@ -1,0 +1,161 @@
+package io.millrace.server.config;
+
+import static io.millrace.server.config.BrokerSettings.DEFAULT_REPLICATION_FACTOR;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_16;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class BrokerConfigTest {
+    @TempDir
+    Path directory;
+
+    @Test
+    void withNoSettingsABrokerIsAloneOnLoopback() {
+        var config = BrokerConfig.of(Map.of());
+        assertThat(config.listeners()).containsExactly(new Listener("PLAINTEXT", "localhost", 9092, "localhost", 9092));
+        assertThat(config.logDir()).isEqualTo(Path.of("data").toAbsolutePath());
+        assertThat(config.etcd()).isEmpty();
+        assertThat(config.get(DEFAULT_REPLICATION_FACTOR)).isEqualTo(1);
+        assertThat(config.warning()).isEmpty();
+    }
+
+    @Test
+    void etcdMakesThreeReplicasTheDefault() throws IOException {
+        var config = load("etcd.endpoints=http://localhost:2379, http://localhost:2479");
+        assertThat(config.etcd().orElseThrow().endpoints()).hasSize(2);
+        assertThat(config.get(DEFAULT_REPLICATION_FACTOR)).isEqualTo(3);
+        assertThat(load("etcd.endpoints=").clustered()).isFalse();
+    }
+
+    @Test
+    void aKraftFileLoadsWithOneWarning() throws IOException {
+        var config = load("""
+                process.roles=broker,controller
+                node.id=7
+                controller.listener.names=CONTROLLER
+                listeners=PLAINTEXT://:9092,CONTROLLER://:9093
+                advertised.listeners=PLAINTEXT://localhost:9092,CONTROLLER://localhost:9093
+                listener.security.protocol.map=CONTROLLER:SSL,PLAINTEXT:PLAINTEXT,SSL:SSL
+                listener.name.controller.ssl.keystore.location=/keys
+                security.inter.broker.protocol=PLAINTEXT
+                num.io.threads=8
+                vendor.support.enable=true
+                """);
+        assertThat(config.nodeId()).isEqualTo(7);
+        assertThat(config.listeners()).containsExactly(new Listener("PLAINTEXT", "", 9092, "localhost", 9092));
+        assertThat(config.warning().orElseThrow())
+                .contains("process.roles", "num.io.threads", "vendor.support.enable", "the CONTROLLER listener")
+                .doesNotContain("node.id");
+    }
+
+    @Test
+    void eachListenerHasItsOwnAdvertisedAddress() throws IOException {
+        var config = load("""
+                listeners=outside://0.0.0.0:9092,INSIDE://[::1]:0
+                advertised.listeners=OUTSIDE://example.com:443
+                listener.security.protocol.map=outside:plaintext,INSIDE:PLAINTEXT
+                inter.broker.listener.name=inside
+                """);
+        assertThat(config.listeners())
+                .containsExactly(
+                        new Listener("OUTSIDE", "0.0.0.0", 9092, "example.com", 443),
+                        new Listener("INSIDE", "::1", 0, "::1", 0));
+        assertThat(config.interBrokerListenerName()).isEqualTo("INSIDE");
+    }
+
+    @Test
+    void olderNamesStillCount() throws IOException {
+        var config = load("broker.id=0\nlog.dir=/old");
+        assertThat(config.nodeId()).isZero();
+        assertThat(config.logDir()).isEqualTo(Path.of("/old"));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            num.partitons=3                          | Did you mean num.partitions?
+            NUM_PARTITIONS=3                         | Did you mean num.partitions?
+            etcd.endpoint=http://localhost:2379      | Did you mean etcd.endpoints?
+            log.retention.days=3                     | Did you mean log.retention.ms?
+            retention.ms=1000                        | Did you mean log.retention.ms?
+            authorizer.clas.name=x                   | security setting
+            super.user=User:a                        | Did you mean super.users?
+            num.partitions=three                     | 'three' for num.partitions. It must be a whole number from 1
+            num.partitions=0                         | '0' for num.partitions
+            num.partitions=                          | '' for num.partitions
+            num.partitions=3 # a few                 | '3 # a few' for num.partitions
+            delete.topic.enable=yes                  | true or false
+            log.cleanup.policy=compacted             | a list of compact, delete
+            log.local.retention.ms=5                 | no remote storage
+            log.dirs=/a,/b                           | one directory
+            log.dirs=~/data                          | without quotes, ~
+            log.dirs="/data"                         | without quotes
+            node.id=1;broker.id=2                    | node.id and broker.id differ
+            listeners=localhost:9092                 | NAME://host:port
+            listeners=PLAINTEXT://:99999             | port up to 65535
+            listeners=PLAINTEXT://:1,PLAINTEXT://:2  | used twice
+            listeners=INSIDE://:9092                 | Add INSIDE:PLAINTEXT
+            listeners=SSL://:9093                    | asks for SSL
+            listener.security.protocol.map=PLAINTEXT:SASL_SSL | asks for SASL_SSL
+            listeners=C://:9093;controller.listener.names=C   | no listener for clients
+            advertised.listeners=PLAINTEXT://0.0.0.0:9092     | Clients cannot connect
+            advertised.listeners=OTHER://host:9092   | listeners has only PLAINTEXT
+            inter.broker.listener.name=OTHER         | listeners has only PLAINTEXT
+            authorizer.class.name=x.Authorizer       | authorizer.class.name is a security setting
+            ssl.client.auth=required                 | ssl.client.auth is a security setting
+            security.inter.broker.protocol=SSL       | is a security setting
+            listener.name.plaintext.plain.sasl.jaas.config=x  | is a security setting
+            etcd.endpoints=localhost:2379            | give a URL such as
+            etcd.endpoints=http://h:1;etcd.username=u         | go together
+            etcd.endpoints=https://h:1;etcd.ssl.ca.location=/no/such | no such file
+            broker.heartbeat.interval.ms=3000        | at most half of broker.session.timeout.ms
+            log.cleaner.min.compaction.lag.ms=2;log.cleaner.max.compaction.lag.ms=1 | must not be more than
+            log.dirs=C:\\users                       | Write a backslash as
+            """)
+    void aBadFileIsRefusedWithItsCause(String lines, String cause) {
+        assertThatThrownBy(() -> load(lines.replace(';', '\n')))
+                .isInstanceOf(StartupException.class)
+                .hasMessageContaining(cause);
+    }
+
+    @Test
+    void aRefusalDoesNotRepeatASecret() {
+        assertThatThrownBy(() -> load("ssl.key.password=hunter2")).hasMessageNotContaining("hunter2");
+        assertThatThrownBy(() -> load("etcd.endpoints=http://me:hunter 2@host")).hasMessageNotContaining("hunter");
+    }
+
+    @Test
+    void aFileSavedOnWindowsReadsTheSame() throws IOException {
+        String clean = "node.id=3\nlisteners=A://:1,\\\n  B://:2\nbroker.rack=zürich\n";
+        assertThat(read("\uFEFF" + clean.replace("\n", " \t\r\n")))
+                .isEqualTo(read(clean))
+                .isEqualTo(Map.of("node.id", "3", "listeners", "A://:1,B://:2", "broker.rack", "zürich"));
+    }
+
+    @Test
+    void anotherEncodingIsRefusedUnlessOnlyCommentsShowIt() throws IOException {
+        Path file = directory.resolve("server.properties");
+        assertThat(SettingsFile.read(Files.writeString(file, "# Zürich\nnode.id=3", ISO_8859_1))).isEqualTo(Map.of("node.id", "3"));
+        assertThatThrownBy(() -> SettingsFile.read(Files.writeString(file, "broker.rack=zürich", ISO_8859_1)))
+                .hasMessageContaining("Save it as UTF-8");
+        assertThatThrownBy(() -> SettingsFile.read(Files.writeString(file, "node.id=3", UTF_16)))
+                .hasMessageContaining("Save it as UTF-8");
+    }
+
+    private BrokerConfig load(String text) throws IOException {
+        return BrokerConfig.of(read(text));
+    }
+
+    private Map<String, String> read(String text) throws IOException {
+        return SettingsFile.read(Files.writeString(directory.resolve("server.properties"), text));
+    }
+}

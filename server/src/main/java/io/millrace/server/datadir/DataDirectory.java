@@ -99,6 +99,7 @@ public final class DataDirectory implements Home, Closeable {
             var identity = new Identity(storeClusterId, config.nodeId(), directoryId, config.clustered());
             try {
                 disk.replace(path().resolve(IDENTITY_FILE), ByteBuffer.wrap(identity.encode()));
+                syncAncestors();
             } catch (IOException e) {
                 throw unusable(path(), e);
             }
@@ -116,6 +117,13 @@ public final class DataDirectory implements Home, Closeable {
     @Override
     public void close() throws IOException {
         lock.close();
+    }
+
+    /** A directory that was just made survives a power cut only once its parent is synced, and so on upwards. */
+    private void syncAncestors() throws IOException {
+        for (Path parent = path().getParent(); parent != null && Files.isWritable(parent); parent = parent.getParent()) {
+            disk.syncDirectory(parent);
+        }
     }
 
     private static Optional<Identity> checkOwner(BrokerConfig config) throws IOException {

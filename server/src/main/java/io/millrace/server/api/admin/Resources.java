@@ -21,7 +21,9 @@ interface Resources {
     Setting<?> alterable(String name, String settingName);
 
     /** The error for a value that its setting does not take. Kafka's differs by type. */
-    Errors badValueError();
+    default Errors badValueError() {
+        return Errors.INVALID_CONFIG;
+    }
 
     /** Checks a whole set of overrides, each of which is valid by itself. */
     void check(String name, Map<String, String> overrides, Image image);

@@ -51,11 +51,6 @@ record TopicResources(TopicDefaults defaults) implements Resources {
     }
 
     @Override
-    public Errors badValueError() {
-        return Errors.INVALID_CONFIG;
-    }
-
-    @Override
     public void check(String name, Map<String, String> overrides, Image image) {
         Topic topic = topic(name, image).withConfigs(overrides);
         defaults.resolve(image, topic).checkConsistent();

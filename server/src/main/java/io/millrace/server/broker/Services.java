@@ -1,5 +1,12 @@
 package io.millrace.server.broker;
 
+import io.millrace.coordinator.group.GroupCoordinator;
+import io.millrace.coordinator.metadata.InternalTopic;
+import io.millrace.server.api.InternalTopics;
+import io.millrace.server.api.group.GroupApis;
+import io.millrace.server.config.GroupConfig;
+import io.millrace.server.replica.Journals;
+import java.security.SecureRandom;
 import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.server.api.admin.AdminApis;
 import io.millrace.server.api.fetch.FetchApi;
@@ -36,6 +43,15 @@ record Services(List<RoleListener> coordinators, List<Api<?, ?>> apis) {
                 new DescribeLogDirsApi(replicas, config.logDir(), disk),
                 new ElectLeadersApi(metadata)));
         apis.addAll(AdminApis.of(config, metadata));
-        return new Services(List.of(), apis);
+
+        var groups = new GroupCoordinator(
+                config.nodeId(),
+                threads.loop("groups"),
+                metadata::image,
+                new GroupConfig(config).settings(),
+                new SecureRandom());
+        metadata.subscribe(groups::onMetadata);
+        apis.addAll(GroupApis.of(groups, metadata, new InternalTopics(config, metadata)));
+        return new Services(List.of(new Journals(InternalTopic.OFFSETS, groups, disk)), apis);
     }
 }

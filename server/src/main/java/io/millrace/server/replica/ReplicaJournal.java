@@ -34,8 +34,7 @@ record ReplicaJournal(Leader leader, Executor disk) implements Journal {
         PartitionLog log = leader.replica().log();
         long endOffset = log.endOffset();
         Executor executor = log.startOffset() == endOffset ? Runnable::run : disk;
-        return CompletableFuture.supplyAsync(() -> read(log, endOffset, reader), executor)
-                .thenCompose(visible -> visible)
+        return CompletableFuture.completedFuture(log).thenComposeAsync(replayed -> read(replayed, endOffset, reader), executor)
                 .thenAccept(error -> requireSuccess(error, Effect.NOTHING_WRITTEN));
     }
 

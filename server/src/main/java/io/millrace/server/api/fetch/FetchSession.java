@@ -23,14 +23,14 @@ import org.apache.kafka.common.message.FetchRequestData.ForgottenTopic;
 final class FetchSession {
     static final int NO_ID = 0;
 
-    private static final Runnable NOBODY = () -> {};
+    
 
     private final int id;
     private final boolean byTopicId;
     private final Map<Cursor.Key, Cursor> cursors = new HashMap<>();
     private final Set<Cursor> due = new LinkedHashSet<>();
     private final Queue<Cursor> woken = new ConcurrentLinkedQueue<>();
-    private volatile Runnable onWake = NOBODY;
+    private volatile Runnable onWake = () -> {};
 
     private int epoch;
     private boolean claimed = true;
@@ -69,7 +69,7 @@ final class FetchSession {
     }
 
     synchronized void release() {
-        onWake = NOBODY;
+        onWake = () -> {};
         claimed = false;
         if (closed) cursors.values().forEach(Cursor::detach);
     }

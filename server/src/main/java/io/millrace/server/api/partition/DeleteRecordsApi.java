@@ -35,7 +35,7 @@ public record DeleteRecordsApi(Replicas replicas, Executor disk)
 
     @Override
     public CompletableFuture<DeleteRecordsResponseData> handle(DeleteRecordsRequestData request, Call call) {
-        return CompletableFuture.supplyAsync(() -> deleteAll(request), disk).thenCompose(response -> response);
+        return CompletableFuture.completedFuture(request).thenComposeAsync(this::deleteAll, disk);
     }
 
     private CompletableFuture<DeleteRecordsResponseData> deleteAll(DeleteRecordsRequestData request) {

@@ -52,10 +52,12 @@ class DescriptionsTest {
         for (int version = 0; version <= 13; version++) {
             MetadataResponseData reply = call(asking(topic.name()), version);
             assertThat(reply.brokers().find(1).port()).isEqualTo(broker.port());
-            assertThat(reply.topics().find(topic.name()).partitions()).hasSize(2).allSatisfy(partition -> {
-                assertThat(partition.leaderId()).isEqualTo(1);
-                assertThat(partition.isrNodes()).containsExactly(1);
-            });
+            assertThat(reply.topics().find(topic.name()).partitions())
+                    .hasSize(2)
+                    .allSatisfy(partition -> {
+                        assertThat(partition.leaderId()).isEqualTo(1);
+                        assertThat(partition.isrNodes()).containsExactly(1);
+                    });
         }
     }
 
@@ -64,7 +66,8 @@ class DescriptionsTest {
         Topic topic = clients.createTopic(1, Map.of());
         assertThat(call(asking(), 0).topics().find(topic.name())).isNotNull();
         assertThat(call(asking(), 1).topics()).isEmpty();
-        assertThat(call(asking().setTopics(null), 1).topics().find(topic.name())).isNotNull();
+        assertThat(call(asking().setTopics(null), 1).topics().find(topic.name()))
+                .isNotNull();
     }
 
     @Test
@@ -85,7 +88,8 @@ class DescriptionsTest {
     @Test
     void askingCreatesATopicOnlyIfTheClientAllowsIt() {
         String name = uniqueName("asked");
-        var topics = call(asking(name, "not legal").setAllowAutoTopicCreation(false), 9).topics();
+        var topics = call(asking(name, "not legal").setAllowAutoTopicCreation(false), 9)
+                .topics();
         assertThat(error(topics.find(name))).isEqualTo(Errors.UNKNOWN_TOPIC_OR_PARTITION);
         assertThat(error(topics.find("not legal"))).isEqualTo(Errors.INVALID_TOPIC_EXCEPTION);
         assertThat(get(clients.admin().listTopics().names())).doesNotContain(name);
@@ -97,7 +101,9 @@ class DescriptionsTest {
     @MillraceOnly("Kafka answers that the topic is unknown, and the client asks again")
     void aTopicMadeByAskingIsInTheSameReply() {
         String name = uniqueName("asked");
-        assertThat(call(asking(name), 9).topics().find(name).partitions()).singleElement().satisfies(partition -> assertThat(partition.leaderId()).isEqualTo(1));
+        assertThat(call(asking(name), 9).topics().find(name).partitions())
+                .singleElement()
+                .satisfies(partition -> assertThat(partition.leaderId()).isEqualTo(1));
     }
 
     @Test
@@ -107,18 +113,25 @@ class DescriptionsTest {
         clients.createTopic(new NewTopic(stem + "-b", 3, (short) 1));
         var request = new DescribeTopicPartitionsRequestData()
                 .setResponsePartitionLimit(2)
-                .setTopics(Stream.of("-b", "-a").map(end -> new TopicRequest().setName(stem + end)).toList());
+                .setTopics(Stream.of("-b", "-a")
+                        .map(end -> new TopicRequest().setName(stem + end))
+                        .toList());
 
         List<String> pages = new ArrayList<>();
         try (var client = broker.connect()) {
             do {
                 var reply = client.call(request, 0, DescribeTopicPartitionsResponseData.class);
                 var page = new StringBuilder();
-                reply.topics().forEach(topic -> topic.partitions()
-                        .forEach(partition -> page.append(topic.name().replace(stem, "")).append(partition.partitionIndex())));
+                reply.topics()
+                        .forEach(topic -> topic.partitions()
+                                .forEach(partition -> page.append(topic.name().replace(stem, ""))
+                                        .append(partition.partitionIndex())));
                 pages.add(page.toString());
                 var next = reply.nextCursor();
-                request.setCursor(next == null ? null : new Cursor().setTopicName(next.topicName()).setPartitionIndex(next.partitionIndex()));
+                request.setCursor(
+                        next == null
+                                ? null
+                                : new Cursor().setTopicName(next.topicName()).setPartitionIndex(next.partitionIndex()));
             } while (request.cursor() != null);
         }
         assertThat(pages).containsExactly("-a0-a1", "-a2-a3", "-b0-b1", "-b2");
@@ -129,9 +142,14 @@ class DescriptionsTest {
         var cluster = clients.admin().describeCluster(new DescribeClusterOptions().includeAuthorizedOperations(true));
         assertThat(get(cluster.nodes())).containsExactly(new Node(1, Broker.HOST, broker.port()));
         assertThat(get(cluster.controller()).id()).isEqualTo(1);
-        assertThat(get(cluster.clusterId())).hasSize(22).isEqualTo(call(asking(), 13).clusterId());
-        assertThat(get(cluster.authorizedOperations())).hasSize(7).contains(AclOperation.CREATE, AclOperation.IDEMPOTENT_WRITE);
-        assertThat(get(clients.admin().listPartitionReassignments().reassignments())).isEmpty();
+        assertThat(get(cluster.clusterId()))
+                .hasSize(22)
+                .isEqualTo(call(asking(), 13).clusterId());
+        assertThat(get(cluster.authorizedOperations()))
+                .hasSize(7)
+                .contains(AclOperation.CREATE, AclOperation.IDEMPOTENT_WRITE);
+        assertThat(get(clients.admin().listPartitionReassignments().reassignments()))
+                .isEmpty();
     }
 
     @Test
@@ -141,12 +159,17 @@ class DescriptionsTest {
         assertThat(features.finalizedFeatures().get(feature).maxVersionLevel()).isEqualTo((short) 1);
 
         var upgrade = Map.of(feature, new FeatureUpdate((short) 9, UpgradeType.UPGRADE));
-        assertThatThrownBy(() -> get(clients.admin().updateFeatures(upgrade, new UpdateFeaturesOptions()).all()))
+        assertThatThrownBy(() -> get(clients.admin()
+                        .updateFeatures(upgrade, new UpdateFeaturesOptions())
+                        .all()))
                 .isInstanceOf(InvalidUpdateVersionException.class);
     }
 
     private static MetadataRequestData asking(String... names) {
-        return new MetadataRequestData().setTopics(Stream.of(names).map(name -> new MetadataRequestTopic().setName(name)).toList());
+        return new MetadataRequestData()
+                .setTopics(Stream.of(names)
+                        .map(name -> new MetadataRequestTopic().setName(name))
+                        .toList());
     }
 
     private static Errors error(MetadataResponseTopic topic) {

@@ -34,7 +34,6 @@ import org.apache.kafka.clients.admin.DescribeConfigsOptions;
 import org.apache.kafka.clients.admin.ListConfigResourcesOptions;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.config.ConfigResource;
-import org.apache.kafka.common.config.ConfigResource.Type;
 import org.apache.kafka.common.errors.InvalidConfigurationException;
 import org.apache.kafka.common.errors.InvalidRequestException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
@@ -47,8 +46,8 @@ import org.junit.jupiter.api.Test;
 
 @CompatTest
 class SettingsAdminTest {
-    private static final ConfigResource BROKER = new ConfigResource(Type.BROKER, "1");
-    private static final ConfigResource ALL_BROKERS = new ConfigResource(Type.BROKER, "");
+    private static final ConfigResource BROKER = new ConfigResource(ConfigResource.Type.BROKER, "1");
+    private static final ConfigResource ALL_BROKERS = new ConfigResource(ConfigResource.Type.BROKER, "");
 
     /** Every topic setting of Kafka 4.4.0's: its name, type and default. */
     private static final String TOPIC_SETTINGS = """
@@ -99,7 +98,8 @@ class SettingsAdminTest {
         assertThat(describe(topic(clients, Map.of())).entries())
                 .map(entry -> (entry.name() + " " + entry.type() + " " + entry.value()).strip())
                 .containsExactlyInAnyOrderElementsOf(TOPIC_SETTINGS.lines().toList());
-        assertThatThrownBy(() -> describe(new ConfigResource(Type.TOPIC, "absent"))).isInstanceOf(UnknownTopicOrPartitionException.class);
+        assertThatThrownBy(() -> describe(new ConfigResource(ConfigResource.Type.TOPIC, "absent")))
+                .isInstanceOf(UnknownTopicOrPartitionException.class);
     }
 
     @Test
@@ -124,7 +124,11 @@ class SettingsAdminTest {
         assertSetting(topic, "segment.ms", "60000", DYNAMIC_TOPIC_CONFIG);
         assertSetting(topic, "retention.ms", "5000", DYNAMIC_TOPIC_CONFIG);
 
-        alter(topic, op(SUBTRACT, "cleanup.policy", "delete"), op(DELETE, "retention.ms", null), op(DELETE, "remote.storage.enable", null));
+        alter(
+                topic,
+                op(SUBTRACT, "cleanup.policy", "delete"),
+                op(DELETE, "retention.ms", null),
+                op(DELETE, "remote.storage.enable", null));
         assertSetting(topic, "cleanup.policy", "compact", DYNAMIC_TOPIC_CONFIG);
         assertSetting(topic, "retention.ms", "604800000", DEFAULT_CONFIG);
     }
@@ -140,10 +144,14 @@ class SettingsAdminTest {
                 op(SET, "no.such.setting", "1"),
                 op(APPEND, "retention.ms", "1"),
                 op(SET, "min.compaction.lag.ms", "11"))) {
-            assertThatThrownBy(() -> alter(topic, good, bad)).as("%s", bad).isInstanceOf(InvalidConfigurationException.class);
+            assertThatThrownBy(() -> alter(topic, good, bad))
+                    .as("%s", bad)
+                    .isInstanceOf(InvalidConfigurationException.class);
         }
-        assertThatThrownBy(() -> alter(topic, good, op(SET, "retention.ms", null))).isInstanceOf(InvalidRequestException.class);
-        assertThatThrownBy(() -> alter(topic, good, op(DELETE, "max.compaction.lag.ms", null))).isInstanceOf(InvalidRequestException.class);
+        assertThatThrownBy(() -> alter(topic, good, op(SET, "retention.ms", null)))
+                .isInstanceOf(InvalidRequestException.class);
+        assertThatThrownBy(() -> alter(topic, good, op(DELETE, "max.compaction.lag.ms", null)))
+                .isInstanceOf(InvalidRequestException.class);
         assertSetting(topic, "max.compaction.lag.ms", "" + Long.MAX_VALUE, DEFAULT_CONFIG);
     }
 
@@ -151,14 +159,20 @@ class SettingsAdminTest {
     void theOlderRequestReplacesAllSettings(Clients clients, Broker broker) {
         admin = clients.admin();
         ConfigResource topic = topic(clients, Map.of("retention.ms", "5000"));
-        var resource = new AlterConfigsResource().setResourceType(Type.TOPIC.id()).setResourceName(topic.name());
+        var resource = new AlterConfigsResource()
+                .setResourceType(ConfigResource.Type.TOPIC.id())
+                .setResourceName(topic.name());
         resource.configs().add(new AlterableConfig().setName("segment.ms").setValue("60000"));
         var request = new AlterConfigsRequestData();
         request.resources().add(resource);
 
         try (var client = broker.connect()) {
             for (int version = 0; version <= 2; version++) {
-                assertThat(client.call(request, version, AlterConfigsResponseData.class).responses().get(0).errorCode()).isZero();
+                assertThat(client.call(request, version, AlterConfigsResponseData.class)
+                                .responses()
+                                .get(0)
+                                .errorCode())
+                        .isZero();
             }
         }
         assertSetting(topic, "segment.ms", "60000", DYNAMIC_TOPIC_CONFIG);
@@ -168,8 +182,10 @@ class SettingsAdminTest {
     @Test
     void aBrokerRefusesWhatItCannotChange(Clients clients) {
         admin = clients.admin();
-        assertThatThrownBy(() -> alter(BROKER, op(SET, "log.retention.hours", "1"))).isInstanceOf(InvalidRequestException.class);
-        assertThatThrownBy(() -> alter(BROKER, op(SET, "message.max.bytes", "big"))).isInstanceOf(InvalidRequestException.class);
+        assertThatThrownBy(() -> alter(BROKER, op(SET, "log.retention.hours", "1")))
+                .isInstanceOf(InvalidRequestException.class);
+        assertThatThrownBy(() -> alter(BROKER, op(SET, "message.max.bytes", "big")))
+                .isInstanceOf(InvalidRequestException.class);
     }
 
     @Test
@@ -177,15 +193,23 @@ class SettingsAdminTest {
     void aBrokerRefusesWhatWouldHaveNoEffect(Clients clients) {
         admin = clients.admin();
         assertThatThrownBy(() -> alter(BROKER, op(SET, "num.io.threads", "9"))).hasMessageContaining("does not apply");
-        assertThatThrownBy(() -> alter(BROKER, op(SET, "message.max.byte", "9"))).hasMessageContaining("Did you mean message.max.bytes?");
-        assertThatThrownBy(() -> alter(BROKER, op(SET, "min.insync.replicas", "2"))).hasMessageContaining("--entity-default");
+        assertThatThrownBy(() -> alter(BROKER, op(SET, "message.max.byte", "9")))
+                .hasMessageContaining("Did you mean message.max.bytes?");
+        assertThatThrownBy(() -> alter(BROKER, op(SET, "min.insync.replicas", "2")))
+                .hasMessageContaining("--entity-default");
     }
 
     @Test
     void topicsAndBrokersAreListed(Clients clients) {
         ConfigResource topic = topic(clients, Map.of());
-        assertThat(get(clients.admin().listConfigResources(Set.of(), new ListConfigResourcesOptions()).all())).contains(topic, BROKER);
-        assertThat(get(clients.admin().listConfigResources(Set.of(Type.BROKER), new ListConfigResourcesOptions()).all())).containsExactly(BROKER);
+        assertThat(get(clients.admin()
+                        .listConfigResources(Set.of(), new ListConfigResourcesOptions())
+                        .all()))
+                .contains(topic, BROKER);
+        assertThat(get(clients.admin()
+                        .listConfigResources(Set.of(ConfigResource.Type.BROKER), new ListConfigResourcesOptions())
+                        .all()))
+                .containsExactly(BROKER);
     }
 
     @Test
@@ -216,7 +240,8 @@ class SettingsAdminTest {
     }
 
     private static ConfigResource topic(Clients clients, Map<String, String> settings) {
-        return new ConfigResource(Type.TOPIC, clients.createTopic(1, settings).name());
+        return new ConfigResource(
+                ConfigResource.Type.TOPIC, clients.createTopic(1, settings).name());
     }
 
     private static AlterConfigOp op(OpType type, String name, String value) {
@@ -228,12 +253,15 @@ class SettingsAdminTest {
     }
 
     private Config describe(ConfigResource resource) {
-        return get(admin.describeConfigs(List.of(resource), new DescribeConfigsOptions().includeSynonyms(true)).values().get(resource));
+        return get(admin.describeConfigs(List.of(resource), new DescribeConfigsOptions().includeSynonyms(true))
+                .values()
+                .get(resource));
     }
 
     private void assertSetting(ConfigResource resource, String name, String value, ConfigSource source) {
-        eventually().untilAsserted(() -> assertThat(describe(resource).get(name))
-                .extracting(ConfigEntry::value, ConfigEntry::source)
-                .containsExactly(value, source));
+        eventually()
+                .untilAsserted(() -> assertThat(describe(resource).get(name))
+                        .extracting(ConfigEntry::value, ConfigEntry::source)
+                        .containsExactly(value, source));
     }
 }

@@ -55,7 +55,8 @@ class TopicAdminTest {
     @Test
     void minusOneMeansTheDefaultsAndTheReplyHasThemAll() {
         String name = uniqueName("defaults");
-        var created = admin.createTopics(List.of(new NewTopic(name, DEFAULT, DEFAULT).configs(Map.of("retention.ms", "5000"))));
+        var created = admin.createTopics(
+                List.of(new NewTopic(name, DEFAULT, DEFAULT).configs(Map.of("retention.ms", "5000"))));
 
         assertThat(get(created.numPartitions(name))).isEqualTo(1);
         assertThat(get(created.replicationFactor(name))).isEqualTo(1);
@@ -76,18 +77,24 @@ class TopicAdminTest {
                 Arguments.of(new NewTopic("bad", Map.of(0, List.of(9))), Errors.INVALID_REPLICA_ASSIGNMENT),
                 Arguments.of(new NewTopic("bad", Map.of(0, List.of(1, 1))), Errors.INVALID_REPLICA_ASSIGNMENT),
                 Arguments.of(new NewTopic("bad", Map.of(1, List.of(1))), Errors.INVALID_REPLICA_ASSIGNMENT),
-                Arguments.of(new NewTopic("bad", 1, DEFAULT).configs(Map.of("retention.hours", "1")), Errors.INVALID_CONFIG),
-                Arguments.of(new NewTopic("bad", 1, DEFAULT).configs(Map.of("retention.ms", "soon")), Errors.INVALID_CONFIG),
-                Arguments.of(new NewTopic("bad", 1, DEFAULT).configs(Map.of("remote.storage.enable", "true")), Errors.INVALID_CONFIG));
+                Arguments.of(
+                        new NewTopic("bad", 1, DEFAULT).configs(Map.of("retention.hours", "1")), Errors.INVALID_CONFIG),
+                Arguments.of(
+                        new NewTopic("bad", 1, DEFAULT).configs(Map.of("retention.ms", "soon")), Errors.INVALID_CONFIG),
+                Arguments.of(
+                        new NewTopic("bad", 1, DEFAULT).configs(Map.of("remote.storage.enable", "true")),
+                        Errors.INVALID_CONFIG));
     }
 
     @ParameterizedTest
     @MethodSource("badTopics")
     void aBadTopicIsRefusedAndTheOthersAreMade(NewTopic bad, Errors error) {
         String good = uniqueName("good");
-        var results = admin.createTopics(List.of(bad, new NewTopic(good, 1, DEFAULT))).values();
+        var results =
+                admin.createTopics(List.of(bad, new NewTopic(good, 1, DEFAULT))).values();
 
-        assertThatThrownBy(() -> get(results.get(bad.name()))).isInstanceOf(error.exception().getClass());
+        assertThatThrownBy(() -> get(results.get(bad.name())))
+                .isInstanceOf(error.exception().getClass());
         eventually().untilAsserted(() -> assertThat(names()).contains(good).doesNotContain(bad.name()));
     }
 
@@ -104,8 +111,12 @@ class TopicAdminTest {
     void validatingChangesNothing() {
         Topic topic = clients.createTopic(1, Map.of());
         String name = uniqueName("validated");
-        get(admin.createTopics(List.of(new NewTopic(name, 1, DEFAULT)), new CreateTopicsOptions().validateOnly(true)).all());
-        get(admin.createPartitions(Map.of(topic.name(), NewPartitions.increaseTo(2)), new CreatePartitionsOptions().validateOnly(true)).all());
+        get(admin.createTopics(List.of(new NewTopic(name, 1, DEFAULT)), new CreateTopicsOptions().validateOnly(true))
+                .all());
+        get(admin.createPartitions(
+                        Map.of(topic.name(), NewPartitions.increaseTo(2)),
+                        new CreatePartitionsOptions().validateOnly(true))
+                .all());
 
         assertThat(names()).doesNotContain(name);
         assertThat(clients.describe(topic.name()).partitions()).hasSize(1);
@@ -117,12 +128,17 @@ class TopicAdminTest {
         grow(topic.name(), NewPartitions.increaseTo(3));
         grow(topic.name(), NewPartitions.increaseTo(4, List.of(List.of(1))));
 
-        eventually().untilAsserted(() -> assertThat(clients.describe(topic.name()).partitions()).hasSize(4));
+        eventually()
+                .untilAsserted(() ->
+                        assertThat(clients.describe(topic.name()).partitions()).hasSize(4));
         Topic grown = new Topic(topic.name(), topic.id(), 4);
         assertThat(clients.fill(grown, 8)).containsExactlyInAnyOrderElementsOf(clients.readValues(grown));
-        assertThatThrownBy(() -> grow(topic.name(), NewPartitions.increaseTo(4))).isInstanceOf(InvalidPartitionsException.class);
-        assertThatThrownBy(() -> grow(topic.name(), NewPartitions.increaseTo(6, List.of(List.of(1))))).isInstanceOf(InvalidReplicaAssignmentException.class);
-        assertThatThrownBy(() -> grow("absent", NewPartitions.increaseTo(2))).isInstanceOf(UnknownTopicOrPartitionException.class);
+        assertThatThrownBy(() -> grow(topic.name(), NewPartitions.increaseTo(4)))
+                .isInstanceOf(InvalidPartitionsException.class);
+        assertThatThrownBy(() -> grow(topic.name(), NewPartitions.increaseTo(6, List.of(List.of(1)))))
+                .isInstanceOf(InvalidReplicaAssignmentException.class);
+        assertThatThrownBy(() -> grow("absent", NewPartitions.increaseTo(2)))
+                .isInstanceOf(UnknownTopicOrPartitionException.class);
     }
 
     @Test
@@ -133,20 +149,27 @@ class TopicAdminTest {
         Topic second = clients.createTopic(new NewTopic(first.name(), 1, DEFAULT));
 
         assertThat(second.id()).isNotEqualTo(first.id());
-        eventually().untilAsserted(() -> assertThat(clients.endOffsets(second).values()).containsExactly(0L));
+        eventually()
+                .untilAsserted(
+                        () -> assertThat(clients.endOffsets(second).values()).containsExactly(0L));
     }
 
     @Test
     void deletingWhatIsNotThereIsRefused() {
         assertThatThrownBy(() -> delete("absent")).isInstanceOf(UnknownTopicOrPartitionException.class);
-        assertThatThrownBy(() -> get(admin.deleteTopics(TopicCollection.ofTopicIds(List.of(Uuid.randomUuid()))).all()))
+        assertThatThrownBy(() -> get(admin.deleteTopics(TopicCollection.ofTopicIds(List.of(Uuid.randomUuid())))
+                        .all()))
                 .isInstanceOf(UnknownTopicIdException.class);
     }
 
     @Test
     void oneRequestMakesOrDeletesManyTopics() {
-        List<String> many = IntStream.range(0, 150).mapToObj(n -> uniqueName("many")).toList();
-        get(admin.createTopics(many.stream().map(name -> new NewTopic(name, 1, DEFAULT)).toList()).all());
+        List<String> many =
+                IntStream.range(0, 150).mapToObj(n -> uniqueName("many")).toList();
+        get(admin.createTopics(many.stream()
+                        .map(name -> new NewTopic(name, 1, DEFAULT))
+                        .toList())
+                .all());
         eventually().untilAsserted(() -> assertThat(names()).containsAll(many));
 
         get(admin.deleteTopics(many).all());
@@ -157,8 +180,10 @@ class TopicAdminTest {
     @MillraceOnly("Kafka has other bounds, and its errors name no fix")
     void aRefusalNamesTheFix() {
         assertThatThrownBy(() -> create("huge", Integer.MAX_VALUE)).hasMessageContaining("1 to 100000 partitions");
-        assertThatThrownBy(() -> clients.createTopic(1, Map.of("retention.hours", "1"))).hasMessageContaining("Did you mean retention.ms?");
-        assertThatThrownBy(() -> clients.createTopic(1, Map.of("log.retention.hours", "1"))).hasMessageContaining("Did you mean retention.ms?");
+        assertThatThrownBy(() -> clients.createTopic(1, Map.of("retention.hours", "1")))
+                .hasMessageContaining("Did you mean retention.ms?");
+        assertThatThrownBy(() -> clients.createTopic(1, Map.of("log.retention.hours", "1")))
+                .hasMessageContaining("Did you mean retention.ms?");
     }
 
     @Test
@@ -168,17 +193,24 @@ class TopicAdminTest {
             assertThat(consumer.partitionsFor("__consumer_offsets")).hasSize(50);
         }
         assertThatThrownBy(() -> delete("__consumer_offsets")).isInstanceOf(InvalidRequestException.class);
-        assertThatThrownBy(() -> grow("__consumer_offsets", NewPartitions.increaseTo(60))).isInstanceOf(InvalidRequestException.class);
+        assertThatThrownBy(() -> grow("__consumer_offsets", NewPartitions.increaseTo(60)))
+                .isInstanceOf(InvalidRequestException.class);
     }
 
     @Test
     @Slow
     void anOperatorCanTurnOffDeletionAndAutoCreation() {
-        try (var cluster = Cluster.ofSize(1).set("delete.topic.enable", false).set("auto.create.topics.enable", false).start();
+        try (var cluster = Cluster.ofSize(1)
+                        .set("delete.topic.enable", false)
+                        .set("auto.create.topics.enable", false)
+                        .start();
                 var consumer = cluster.clients().consumer(Map.of())) {
             Topic topic = cluster.clients().createTopic(1, Map.of());
             assertThat(consumer.partitionsFor("wanted")).isEmpty();
-            assertThatThrownBy(() -> get(cluster.clients().admin().deleteTopics(List.of(topic.name())).all()))
+            assertThatThrownBy(() -> get(cluster.clients()
+                            .admin()
+                            .deleteTopics(List.of(topic.name()))
+                            .all()))
                     .isInstanceOf(TopicDeletionDisabledException.class);
             assertThat(get(cluster.clients().admin().listTopics().names())).containsExactly(topic.name());
         }

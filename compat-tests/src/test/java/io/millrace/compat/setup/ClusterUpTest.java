@@ -30,17 +30,24 @@ class ClusterUpTest {
     @Test
     @Slow
     void oneCommandRunsAClusterThatTheNextRunCarriesOn() {
-        String etcd = ChildProcess.start("find-etcd", new ProcessBuilder(Checkout.root().resolve("bin/find-etcd").toString()))
+        String etcd = ChildProcess.start(
+                        "find-etcd",
+                        new ProcessBuilder(
+                                Checkout.root().resolve("bin/find-etcd").toString()))
                 .awaitSuccess()
                 .strip();
         assumeFalse(etcd.isEmpty(), "cluster up needs an etcd program, and this machine has only Docker");
 
-        try (var up = ready(up(etcd)); var admin = admin()) {
-            var created = admin.createTopics(List.of(new NewTopic("three", -1, (short) -1), new NewTopic("two", 1, (short) 2)));
+        try (var up = ready(up(etcd));
+                var admin = admin()) {
+            var created = admin.createTopics(
+                    List.of(new NewTopic("three", -1, (short) -1), new NewTopic("two", 1, (short) 2)));
             assertThat(get(created.numPartitions("three"))).isEqualTo(6);
             assertThat(get(created.replicationFactor("three"))).isEqualTo(3);
-            assertThat(get(created.config("three")).get("min.insync.replicas").value()).isEqualTo("2");
-            assertThat(get(created.config("two")).get("min.insync.replicas").value()).isEqualTo("1");
+            assertThat(get(created.config("three")).get("min.insync.replicas").value())
+                    .isEqualTo("2");
+            assertThat(get(created.config("two")).get("min.insync.replicas").value())
+                    .isEqualTo("1");
 
             List<ProcessHandle> members = members(up);
             members.get(3).destroyForcibly();
@@ -50,7 +57,8 @@ class ClusterUpTest {
             assertThat(up.terminate()).isZero();
             assertThat(members).noneMatch(ProcessHandle::isAlive);
         }
-        try (var up = ready(up(etcd)); var admin = admin()) {
+        try (var up = ready(up(etcd));
+                var admin = admin()) {
             assertThat(get(admin.listTopics().names())).containsExactlyInAnyOrder("three", "two");
 
             List<ProcessHandle> members = members(up);
@@ -69,7 +77,13 @@ class ClusterUpTest {
 
     private ChildProcess up(String etcd) {
         var builder = new ProcessBuilder(
-                Checkout.millrace().toString(), "cluster", "up", "--port=" + port, "--etcd-port=" + etcdPort, "--data=" + data, "--override=num.partitions=6");
+                Checkout.millrace().toString(),
+                "cluster",
+                "up",
+                "--port=" + port,
+                "--etcd-port=" + etcdPort,
+                "--data=" + data,
+                "--override=num.partitions=6");
         builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
         builder.environment().put("MILLRACE_ETCD", etcd);
         return ChildProcess.start("cluster-up", builder);
@@ -80,7 +94,9 @@ class ClusterUpTest {
     }
 
     private ChildProcess ready(ChildProcess up) {
-        eventually().failFast(() -> !up.isAlive()).until(() -> up.stdout().contains("Bootstrap servers: 127.0.0.1:" + port));
+        eventually()
+                .failFast(() -> !up.isAlive())
+                .until(() -> up.stdout().contains("Bootstrap servers: 127.0.0.1:" + port));
         return up;
     }
 

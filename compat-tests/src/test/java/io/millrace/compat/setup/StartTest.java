@@ -80,7 +80,8 @@ class StartTest {
 
     @Test
     void kafkasDirectoryIsRefused() throws IOException {
-        Files.writeString(Files.createDirectory(home.resolve("data")).resolve("meta.properties"), "version=1\nnode.id=1\n");
+        Files.writeString(
+                Files.createDirectory(home.resolve("data")).resolve("meta.properties"), "version=1\nnode.id=1\n");
         assertRefused("is Apache Kafka's");
     }
 
@@ -112,7 +113,8 @@ class StartTest {
         String version = millrace("--version").awaitSuccess().strip().replace("Millrace ", "");
         Path tarball = Checkout.root().resolve("server/target/millrace-" + version + ".tar.gz");
         Path unpacked = Files.createDirectory(home.resolve("with space"));
-        ChildProcess.start("tar", new ProcessBuilder("tar", "xzf", tarball.toString(), "-C", unpacked.toString())).awaitSuccess();
+        ChildProcess.start("tar", new ProcessBuilder("tar", "xzf", tarball.toString(), "-C", unpacked.toString()))
+                .awaitSuccess();
         Path installed = unpacked.resolve("millrace-" + version);
         assertThat(installed.toFile().list()).containsExactlyInAnyOrder("bin", "conf", "lib");
         Path link = Files.createSymbolicLink(home.resolve("link"), home.relativize(installed.resolve("bin/millrace")));
@@ -122,8 +124,10 @@ class StartTest {
             assertThat(advertisedOn(port)).isEqualTo("1 127.0.0.1:" + port);
             assertThat(broker.stdout()).contains("--bootstrap-server 127.0.0.1:" + port);
             assertThat(home.resolve("data")).isNotEmptyDirectory();
-            eventually().untilAsserted(() -> assertThat(installed.resolve(".cache"))
-                    .isDirectoryContaining(file -> file.toString().endsWith(".jsa") && file.toFile().length() > 0));
+            eventually()
+                    .untilAsserted(() -> assertThat(installed.resolve(".cache"))
+                            .isDirectoryContaining(file -> file.toString().endsWith(".jsa")
+                                    && file.toFile().length() > 0));
         }
     }
 
@@ -166,13 +170,18 @@ class StartTest {
     }
 
     private static ChildProcess ready(ChildProcess broker) {
-        eventually().failFast(() -> !broker.isAlive()).until(() -> broker.stdout().contains("is listening on"));
+        eventually()
+                .failFast(() -> !broker.isAlive())
+                .until(() -> broker.stdout().contains("is listening on"));
         return broker;
     }
 
     private static String advertisedOn(int port) {
         try (var client = new RawClient(port)) {
-            var broker = client.call(new MetadataRequestData(), 9, MetadataResponseData.class).brokers().iterator().next();
+            var broker = client.call(new MetadataRequestData(), 9, MetadataResponseData.class)
+                    .brokers()
+                    .iterator()
+                    .next();
             return broker.nodeId() + " " + broker.host() + ":" + broker.port();
         }
     }

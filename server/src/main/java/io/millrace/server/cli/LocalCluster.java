@@ -9,6 +9,7 @@ import io.millrace.server.config.StartupException;
 import java.io.File;
 import java.io.IOException;
 import java.io.Writer;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -193,7 +194,7 @@ final class LocalCluster implements AutoCloseable {
             throw new StartupException(flag + " leads to port " + port + ", but ports go from 1 to 65535.");
         }
         try (var probe = new ServerSocket()) {
-            probe.bind(new InetSocketAddress(HOST, port));
+            probe.bind(new InetSocketAddress(InetAddress.getAllByName(HOST)[0], port));
         } catch (IOException e) {
             throw new StartupException(
                     "Cannot use port " + port + " (" + e.getMessage() + "). Choose another with " + flag + ".", e);
@@ -201,7 +202,7 @@ final class LocalCluster implements AutoCloseable {
     }
 
     private static boolean accepts(int port) {
-        try (var probe = new Socket(HOST, port)) {
+        try (var probe = new Socket(InetAddress.getAllByName(HOST)[0], port)) {
             return probe.isConnected();
         } catch (IOException notYet) {
             return false;

@@ -51,7 +51,8 @@ public final class Rehearsal {
         new CommandLine(new Millrace()).parseArgs("start", "server.properties", "--override", "node.id=1");
         var config = BrokerConfig.of(
                 Map.of("listeners", "PLAINTEXT://127.0.0.1:0", "log.dirs", args[0], "process.roles", "broker"));
-        try (var broker = Broker.start(config); var transport = new Transport(1)) {
+        try (var broker = Broker.start(config);
+                var transport = new Transport(1)) {
             new Rehearsal(transport, broker.endpoints().get(0)).passARecord();
         }
         System.exit(0);
@@ -59,9 +60,14 @@ public final class Rehearsal {
 
     private void passARecord() {
         call(new ApiVersionsRequestData(), 0, ApiVersionsResponseData.class);
-        call(new MetadataRequestData().setTopics(List.of(new MetadataRequestTopic().setName(TOPIC))), 12, MetadataResponseData.class);
+        call(
+                new MetadataRequestData().setTopics(List.of(new MetadataRequestTopic().setName(TOPIC))),
+                12,
+                MetadataResponseData.class);
 
-        ByteBuffer batch = new BatchBuilder().add(System.currentTimeMillis(), null, ByteBuffer.allocate(1)).build();
+        ByteBuffer batch = new BatchBuilder()
+                .add(System.currentTimeMillis(), null, ByteBuffer.allocate(1))
+                .build();
         var produce = new ProduceRequestData().setAcks((short) -1).setTimeoutMs((int) TIMEOUT.toMillis());
         var records = new PartitionProduceData().setRecords(MemoryRecords.readableRecords(batch));
         produce.topicData().add(new TopicProduceData().setName(TOPIC).setPartitionData(List.of(records)));
@@ -72,6 +78,9 @@ public final class Rehearsal {
     }
 
     private void call(ApiMessage request, int version, Class<? extends ApiMessage> replyType) {
-        connection.thenComposeAsync(open -> open.send(request, (short) version, TIMEOUT, replyType, ApiMessage::apiKey), loop).join();
+        connection
+                .thenComposeAsync(
+                        open -> open.send(request, (short) version, TIMEOUT, replyType, ApiMessage::apiKey), loop)
+                .join();
     }
 }

@@ -42,8 +42,12 @@ public final class BrokerConfig {
         this.values = new SettingValues(withComputedDefaults(given));
         this.listeners = Listeners.of(values, controllerListeners);
         this.etcd = EtcdAccess.of(values);
-        checkAtMost(GROUP_MIN_SESSION_TIMEOUT_MS, get(GROUP_MAX_SESSION_TIMEOUT_MS), GROUP_MAX_SESSION_TIMEOUT_MS.name());
-        checkAtMost(CONSUMER_HEARTBEAT_INTERVAL_MS, get(CONSUMER_SESSION_TIMEOUT_MS) - 1, "just under " + CONSUMER_SESSION_TIMEOUT_MS.name());
+        checkAtMost(
+                GROUP_MIN_SESSION_TIMEOUT_MS, get(GROUP_MAX_SESSION_TIMEOUT_MS), GROUP_MAX_SESSION_TIMEOUT_MS.name());
+        checkAtMost(
+                CONSUMER_HEARTBEAT_INTERVAL_MS,
+                get(CONSUMER_SESSION_TIMEOUT_MS) - 1,
+                "just under " + CONSUMER_SESSION_TIMEOUT_MS.name());
         checkAtMost(HEARTBEAT_INTERVAL_MS, get(SESSION_TIMEOUT_MS) / 2, "half of " + SESSION_TIMEOUT_MS.name());
         checkAtMost(REPLICA_FETCH_WAIT_MAX_MS, get(REPLICA_LAG_TIME_MAX_MS), REPLICA_LAG_TIME_MAX_MS.name());
     }

@@ -191,30 +191,113 @@ public final class BrokerSettings {
             "How long a partition remembers a silent producer's sequence numbers.");
 
     // Groups
-    public static final Setting<Integer> GROUP_MAX_COUNT = add("group.max.count", intFrom(1), "100000", "The most groups that one broker coordinates. A further one is refused.");
-    public static final Setting<Integer> GROUP_MAX_METADATA_BYTES = add("group.max.metadata.bytes", intBetween(1, 32 << 20), "8388608", "The most that one group's subscriptions may add up to, and again its assignments.");
-    public static final Setting<Integer> GROUP_MAX_SIZE = add("group.max.size", intFrom(1), "10000", "The most members of a classic group, counting those that are still joining.");
-    public static final Setting<Integer> GROUP_MIN_SESSION_TIMEOUT_MS = add("group.min.session.timeout.ms", intFrom(0), "6000", "The shortest session that a classic member may ask for.");
-    public static final Setting<Integer> GROUP_MAX_SESSION_TIMEOUT_MS = add("group.max.session.timeout.ms", intFrom(1), "1800000", "The longest session that a classic member may ask for.");
-    public static final Setting<Integer> GROUP_INITIAL_REBALANCE_DELAY_MS = add("group.initial.rebalance.delay.ms", intFrom(0), "0", "How long an empty classic group waits for a further member before it first assigns.");
-    public static final Setting<Integer> CONSUMER_MAX_SIZE = add("group.consumer.max.size", intFrom(1), "10000", "The most members of a `group.protocol=consumer` group.");
-    public static final Setting<List<String>> CONSUMER_ASSIGNORS = add("group.consumer.assignors", Domain.listOf("uniform", "range").where("uniform, range or both", names -> !names.isEmpty()), "uniform,range", "The assignors that such a group may use; the first is its default.");
-    public static final Setting<String> CONSUMER_MIGRATION_POLICY = add("group.consumer.migration.policy", text().where("one of bidirectional, upgrade, downgrade, disabled", policy -> policy.matches("(?i)bidirectional|upgrade|downgrade|disabled")), "bidirectional", "Which ways a group may change its protocol while it has members.");
-    public static final Setting<Integer> CONSUMER_SESSION_TIMEOUT_MS = add("group.consumer.session.timeout.ms", intFrom(1), "45000", "How long a silent member of a consumer group keeps its partitions.");
-    public static final Setting<Integer> CONSUMER_MIN_SESSION_TIMEOUT_MS = add("group.consumer.min.session.timeout.ms", intFrom(1), "45000", "The lowest that a group's own `consumer.session.timeout.ms` may be.");
-    public static final Setting<Integer> CONSUMER_MAX_SESSION_TIMEOUT_MS = add("group.consumer.max.session.timeout.ms", intFrom(1), "60000", "The highest that it may be.");
-    public static final Setting<Integer> CONSUMER_HEARTBEAT_INTERVAL_MS = add("group.consumer.heartbeat.interval.ms", intFrom(1), "5000", "How often a member of a consumer group is to send a heartbeat.");
-    public static final Setting<Integer> CONSUMER_MIN_HEARTBEAT_INTERVAL_MS = add("group.consumer.min.heartbeat.interval.ms", intFrom(1), "5000", "The lowest that a group's own `consumer.heartbeat.interval.ms` may be.");
-    public static final Setting<Integer> CONSUMER_MAX_HEARTBEAT_INTERVAL_MS = add("group.consumer.max.heartbeat.interval.ms", intFrom(1), "15000", "The highest that it may be.");
-    public static final Setting<Integer> CONSUMER_ASSIGNMENT_INTERVAL_MS = add("group.consumer.assignment.interval.ms", intFrom(0), "1000", "The least time between two assignments of a consumer group.");
-    public static final Setting<Integer> CONSUMER_MIN_ASSIGNMENT_INTERVAL_MS = add("group.consumer.min.assignment.interval.ms", intFrom(0), "0", "The lowest that a group's own `consumer.assignment.interval.ms` may be.");
-    public static final Setting<Integer> CONSUMER_MAX_ASSIGNMENT_INTERVAL_MS = add("group.consumer.max.assignment.interval.ms", intFrom(0), "15000", "The highest that it may be.");
-    public static final Setting<Integer> OFFSET_METADATA_MAX_BYTES = add("offset.metadata.max.bytes", intFrom(0), "4096", "The longest note that a client may commit with an offset.");
-    public static final Setting<Integer> OFFSETS_RETENTION_MINUTES = add("offsets.retention.minutes", intFrom(1), "10080", "How long offsets are kept once no member reads their topic.");
-    public static final Setting<Long> OFFSETS_RETENTION_CHECK_INTERVAL_MS = add("offsets.retention.check.interval.ms", longFrom(1), "600000", "How often expired offsets and empty groups are removed.");
-    public static final Setting<Integer> OFFSETS_PARTITIONS = add("offsets.topic.num.partitions", intBetween(1, 10_000), "50", "Partitions of `__consumer_offsets`, fixed once it exists.");
-    public static final Setting<Integer> OFFSETS_REPLICAS = add("offsets.topic.replication.factor", shortFrom(1), "3", "The replicas that `__consumer_offsets` grows to as brokers join.");
-    public static final Setting<Integer> OFFSETS_SEGMENT_BYTES = add("offsets.topic.segment.bytes", intFrom(1 << 20), "104857600", "The segment size of `__consumer_offsets`.");
+    public static final Setting<Integer> GROUP_MAX_COUNT = add(
+            "group.max.count",
+            intFrom(1),
+            "100000",
+            "The most groups that one broker coordinates. A further one is refused.");
+    public static final Setting<Integer> GROUP_MAX_METADATA_BYTES = add(
+            "group.max.metadata.bytes",
+            intBetween(1, 32 << 20),
+            "8388608",
+            "The most that one group's subscriptions may add up to, and again its assignments.");
+    public static final Setting<Integer> GROUP_MAX_SIZE = add(
+            "group.max.size",
+            intFrom(1),
+            "10000",
+            "The most members of a classic group, counting those that are still joining.");
+    public static final Setting<Integer> GROUP_MIN_SESSION_TIMEOUT_MS = add(
+            "group.min.session.timeout.ms",
+            intFrom(0),
+            "6000",
+            "The shortest session that a classic member may ask for.");
+    public static final Setting<Integer> GROUP_MAX_SESSION_TIMEOUT_MS = add(
+            "group.max.session.timeout.ms",
+            intFrom(1),
+            "1800000",
+            "The longest session that a classic member may ask for.");
+    public static final Setting<Integer> GROUP_INITIAL_REBALANCE_DELAY_MS = add(
+            "group.initial.rebalance.delay.ms",
+            intFrom(0),
+            "0",
+            "How long an empty classic group waits for a further member before it first assigns.");
+    public static final Setting<Integer> CONSUMER_MAX_SIZE = add(
+            "group.consumer.max.size", intFrom(1), "10000", "The most members of a `group.protocol=consumer` group.");
+    public static final Setting<List<String>> CONSUMER_ASSIGNORS = add(
+            "group.consumer.assignors",
+            Domain.listOf("uniform", "range").where("uniform, range or both", names -> !names.isEmpty()),
+            "uniform,range",
+            "The assignors that such a group may use; the first is its default.");
+    public static final Setting<String> CONSUMER_MIGRATION_POLICY = add(
+            "group.consumer.migration.policy",
+            text().where(
+                            "one of bidirectional, upgrade, downgrade, disabled",
+                            policy -> policy.matches("(?i)bidirectional|upgrade|downgrade|disabled")),
+            "bidirectional",
+            "Which ways a group may change its protocol while it has members.");
+    public static final Setting<Integer> CONSUMER_SESSION_TIMEOUT_MS = add(
+            "group.consumer.session.timeout.ms",
+            intFrom(1),
+            "45000",
+            "How long a silent member of a consumer group keeps its partitions.");
+    public static final Setting<Integer> CONSUMER_MIN_SESSION_TIMEOUT_MS = add(
+            "group.consumer.min.session.timeout.ms",
+            intFrom(1),
+            "45000",
+            "The lowest that a group's own `consumer.session.timeout.ms` may be.");
+    public static final Setting<Integer> CONSUMER_MAX_SESSION_TIMEOUT_MS =
+            add("group.consumer.max.session.timeout.ms", intFrom(1), "60000", "The highest that it may be.");
+    public static final Setting<Integer> CONSUMER_HEARTBEAT_INTERVAL_MS = add(
+            "group.consumer.heartbeat.interval.ms",
+            intFrom(1),
+            "5000",
+            "How often a member of a consumer group is to send a heartbeat.");
+    public static final Setting<Integer> CONSUMER_MIN_HEARTBEAT_INTERVAL_MS = add(
+            "group.consumer.min.heartbeat.interval.ms",
+            intFrom(1),
+            "5000",
+            "The lowest that a group's own `consumer.heartbeat.interval.ms` may be.");
+    public static final Setting<Integer> CONSUMER_MAX_HEARTBEAT_INTERVAL_MS =
+            add("group.consumer.max.heartbeat.interval.ms", intFrom(1), "15000", "The highest that it may be.");
+    public static final Setting<Integer> CONSUMER_ASSIGNMENT_INTERVAL_MS = add(
+            "group.consumer.assignment.interval.ms",
+            intFrom(0),
+            "1000",
+            "The least time between two assignments of a consumer group.");
+    public static final Setting<Integer> CONSUMER_MIN_ASSIGNMENT_INTERVAL_MS = add(
+            "group.consumer.min.assignment.interval.ms",
+            intFrom(0),
+            "0",
+            "The lowest that a group's own `consumer.assignment.interval.ms` may be.");
+    public static final Setting<Integer> CONSUMER_MAX_ASSIGNMENT_INTERVAL_MS =
+            add("group.consumer.max.assignment.interval.ms", intFrom(0), "15000", "The highest that it may be.");
+    public static final Setting<Integer> OFFSET_METADATA_MAX_BYTES = add(
+            "offset.metadata.max.bytes",
+            intFrom(0),
+            "4096",
+            "The longest note that a client may commit with an offset.");
+    public static final Setting<Integer> OFFSETS_RETENTION_MINUTES = add(
+            "offsets.retention.minutes",
+            intFrom(1),
+            "10080",
+            "How long offsets are kept once no member reads their topic.");
+    public static final Setting<Long> OFFSETS_RETENTION_CHECK_INTERVAL_MS = add(
+            "offsets.retention.check.interval.ms",
+            longFrom(1),
+            "600000",
+            "How often expired offsets and empty groups are removed.");
+    public static final Setting<Integer> OFFSETS_PARTITIONS = add(
+            "offsets.topic.num.partitions",
+            intBetween(1, 10_000),
+            "50",
+            "Partitions of `__consumer_offsets`, fixed once it exists.");
+    public static final Setting<Integer> OFFSETS_REPLICAS = add(
+            "offsets.topic.replication.factor",
+            shortFrom(1),
+            "3",
+            "The replicas that `__consumer_offsets` grows to as brokers join.");
+    public static final Setting<Integer> OFFSETS_SEGMENT_BYTES = add(
+            "offsets.topic.segment.bytes", intFrom(1 << 20), "104857600", "The segment size of `__consumer_offsets`.");
 
     // Transactions
     public static final Setting<Integer> TRANSACTION_PARTITIONS = add(

@@ -43,9 +43,16 @@ public final class GroupConfig {
     public GroupConfig(BrokerConfig config) {
         this.config = config;
         this.overridables = List.of(
-                overridable(CONSUMER_ASSIGNMENT_INTERVAL_MS, CONSUMER_MIN_ASSIGNMENT_INTERVAL_MS, CONSUMER_MAX_ASSIGNMENT_INTERVAL_MS),
-                overridable(CONSUMER_HEARTBEAT_INTERVAL_MS, CONSUMER_MIN_HEARTBEAT_INTERVAL_MS, CONSUMER_MAX_HEARTBEAT_INTERVAL_MS),
-                overridable(CONSUMER_SESSION_TIMEOUT_MS, CONSUMER_MIN_SESSION_TIMEOUT_MS, CONSUMER_MAX_SESSION_TIMEOUT_MS));
+                overridable(
+                        CONSUMER_ASSIGNMENT_INTERVAL_MS,
+                        CONSUMER_MIN_ASSIGNMENT_INTERVAL_MS,
+                        CONSUMER_MAX_ASSIGNMENT_INTERVAL_MS),
+                overridable(
+                        CONSUMER_HEARTBEAT_INTERVAL_MS,
+                        CONSUMER_MIN_HEARTBEAT_INTERVAL_MS,
+                        CONSUMER_MAX_HEARTBEAT_INTERVAL_MS),
+                overridable(
+                        CONSUMER_SESSION_TIMEOUT_MS, CONSUMER_MIN_SESSION_TIMEOUT_MS, CONSUMER_MAX_SESSION_TIMEOUT_MS));
     }
 
     private Overridable overridable(Setting<Integer> fallback, Setting<Integer> min, Setting<Integer> max) {
@@ -71,7 +78,8 @@ public final class GroupConfig {
                         config.get(CONSUMER_ASSIGNMENT_INTERVAL_MS),
                         config.get(CONSUMER_MAX_SIZE),
                         config.get(CONSUMER_ASSIGNORS),
-                        MigrationPolicy.valueOf(config.get(CONSUMER_MIGRATION_POLICY).toUpperCase(Locale.ROOT))),
+                        MigrationPolicy.valueOf(
+                                config.get(CONSUMER_MIGRATION_POLICY).toUpperCase(Locale.ROOT))),
                 new GroupSettings.Offsets(
                         config.get(OFFSET_METADATA_MAX_BYTES),
                         Duration.ofMinutes(config.get(OFFSETS_RETENTION_MINUTES)),
@@ -107,7 +115,8 @@ public final class GroupConfig {
             if (own != null) {
                 origins.add(0, new Origin(setting.own().name(), own, Source.GROUP));
             }
-            views.add(new SettingView(setting.own(), origins.get(0).text(), origins.get(0).source(), false, origins));
+            views.add(new SettingView(
+                    setting.own(), origins.get(0).text(), origins.get(0).source(), false, origins));
         }
         return views;
     }

@@ -121,7 +121,9 @@ public final class DataDirectory implements Home, Closeable {
 
     /** A directory that was just made survives a power cut only once its parent is synced, and so on upwards. */
     private void syncAncestors() throws IOException {
-        for (Path parent = path().getParent(); parent != null && Files.isWritable(parent); parent = parent.getParent()) {
+        for (Path parent = path().getParent();
+                parent != null && Files.isWritable(parent);
+                parent = parent.getParent()) {
             disk.syncDirectory(parent);
         }
     }

@@ -14,8 +14,13 @@ import java.util.zip.CRC32C;
 record Identity(String clusterId, int nodeId, UUID directoryId, boolean clustered) {
     private static final int VERSION = 1;
     private static final Pattern VERSION_LINE = Pattern.compile("version=(\\d{1,9})\n");
-    private static final Pattern FIELDS = Pattern.compile(
-            "version=1\ncluster\\.id=(.+)\nnode\\.id=(\\d+)\n" + "directory\\.id=(.+)\nmetadata=(embedded|etcd)\n");
+    private static final Pattern FIELDS = Pattern.compile("""
+            version=1
+            cluster\\.id=(.+)
+            node\\.id=(\\d+)
+            directory\\.id=(.+)
+            metadata=(embedded|etcd)
+            """);
 
     byte[] encode() {
         String fields = String.join(

@@ -12,7 +12,8 @@ class LogLineTest {
     void aClientsTextCannotStartALineOrDriveATerminal() {
         String hostile = "ü\nERROR forged" + (char) 27 + "[2J";
         var logger = new LoggerContext().getLogger("io.millrace.Example");
-        var event = new LoggingEvent("", logger, Level.WARN, "Client {}", new Exception(hostile), new Object[] {hostile});
+        var event =
+                new LoggingEvent("", logger, Level.WARN, "Client {}", new Exception(hostile), new Object[] {hostile});
         event.setTimeStamp(0);
 
         assertThat(new LogLine().doLayout(event).lines())

@@ -144,7 +144,8 @@ class BrokerConfigTest {
     @Test
     void anotherEncodingIsRefusedUnlessOnlyCommentsShowIt() throws IOException {
         Path file = directory.resolve("server.properties");
-        assertThat(SettingsFile.read(Files.writeString(file, "# Zürich\nnode.id=3", ISO_8859_1))).isEqualTo(Map.of("node.id", "3"));
+        assertThat(SettingsFile.read(Files.writeString(file, "# Zürich\nnode.id=3", ISO_8859_1)))
+                .isEqualTo(Map.of("node.id", "3"));
         assertThatThrownBy(() -> SettingsFile.read(Files.writeString(file, "broker.rack=zürich", ISO_8859_1)))
                 .hasMessageContaining("Save it as UTF-8");
         assertThatThrownBy(() -> SettingsFile.read(Files.writeString(file, "node.id=3", UTF_16)))

@@ -20,25 +20,32 @@ class ConfigurationDocTest {
         if (Boolean.getBoolean("millrace.rewrite")) {
             page = Files.readString(Files.writeString(PAGE, expected));
         }
-        assertThat(page).as("run this test with -Dmillrace.rewrite=true to update the page").isEqualTo(expected);
+        assertThat(page)
+                .as("run this test with -Dmillrace.rewrite=true to update the page")
+                .isEqualTo(expected);
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"server.properties", "cluster.properties"})
     void anExampleLoadsWithoutAWarning(String name) {
-        assertThat(BrokerConfig.of(SettingsFile.read(Path.of("../conf", name))).warning()).isEmpty();
+        assertThat(BrokerConfig.of(SettingsFile.read(Path.of("../conf", name))).warning())
+                .isEmpty();
     }
 
     private static String brokerTable() {
         return "| Name | Default | Meaning |\n|---|---|---|\n"
-                + BrokerSettings.all().stream().map(setting -> row(setting) + "\n").collect(joining());
+                + BrokerSettings.all().stream()
+                        .map(setting -> row(setting) + "\n")
+                        .collect(joining());
     }
 
     private static String topicTable() {
         return "| Name | Default | Meaning | Broker setting |\n|---|---|---|---|\n"
                 + TopicSettings.all().stream()
                         .map(setting -> row(setting.setting()) + " "
-                                + setting.synonyms().stream().map(synonym -> code(synonym.name())).collect(joining(", "))
+                                + setting.synonyms().stream()
+                                        .map(synonym -> code(synonym.name()))
+                                        .collect(joining(", "))
                                 + " |\n")
                         .collect(joining());
     }

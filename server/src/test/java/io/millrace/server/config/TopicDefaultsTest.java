@@ -28,7 +28,8 @@ class TopicDefaultsTest {
     void theFinestUnitWinsAndMinusOneIsForEverInAny() {
         var both = BrokerConfig.of(Map.of("log.retention.hours", "1", "log.retention.minutes", "2"));
         assertThat(retention(both, NONE, NONE, NONE)).isEqualTo(120_000);
-        assertThat(retention(BrokerConfig.of(Map.of("log.retention.hours", "-1")), NONE, NONE, NONE)).isEqualTo(-1);
+        assertThat(retention(BrokerConfig.of(Map.of("log.retention.hours", "-1")), NONE, NONE, NONE))
+                .isEqualTo(-1);
     }
 
     @Test
@@ -36,14 +37,23 @@ class TopicDefaultsTest {
         var defaults = new TopicDefaults(BrokerConfig.of(NONE));
         assertThat(defaults.minIsr(Image.EMPTY, NONE, 2)).isEqualTo(1);
         assertThat(defaults.minIsr(Image.EMPTY, NONE, 3)).isEqualTo(2);
-        assertThat(defaults.minIsr(Image.EMPTY, Map.of("min.insync.replicas", "5"), 3)).isEqualTo(3);
+        assertThat(defaults.minIsr(Image.EMPTY, Map.of("min.insync.replicas", "5"), 3))
+                .isEqualTo(3);
         var lax = new TopicDefaults(BrokerConfig.of(Map.of("min.insync.replicas", "1")));
         assertThat(lax.minIsr(Image.EMPTY, NONE, 3)).isEqualTo(1);
     }
 
     @Test
     void theLogGetsEachSetting() {
-        var overrides = Map.of("cleanup.policy", "compact", "compression.type", "zstd", "flush.messages", "1", "retention.bytes", "-5");
+        var overrides = Map.of(
+                "cleanup.policy",
+                "compact",
+                "compression.type",
+                "zstd",
+                "flush.messages",
+                "1",
+                "retention.bytes",
+                "-5");
         TopicConfig topic = new TopicDefaults(BrokerConfig.of(NONE)).resolve(Image.EMPTY, overrides, 1);
         assertThat(LogConfigs.of(topic, 7))
                 .isEqualTo(LogConfig.builder()
@@ -56,7 +66,8 @@ class TopicDefaultsTest {
                         .build());
     }
 
-    private static long retention(BrokerConfig file, Map<String, String> topic, Map<String, String> own, Map<String, String> cluster) {
+    private static long retention(
+            BrokerConfig file, Map<String, String> topic, Map<String, String> own, Map<String, String> cluster) {
         return new TopicConfig(new BrokerLayers(file, own, cluster), topic, 1).get(RETENTION_MS);
     }
 }

@@ -32,7 +32,8 @@ class DataDirectoryTest {
         try (var directory = DataDirectory.open(config(1, ALONE))) {
             assertThat(directory.clusterId()).contains("first");
             assertThat(directory.directoryId()).isEqualTo(directoryId);
-            assertThatThrownBy(() -> directory.adopt("second")).hasMessageContainingAll("cluster first", "cluster second");
+            assertThatThrownBy(() -> directory.adopt("second"))
+                    .hasMessageContainingAll("cluster first", "cluster second");
         }
         assertRefused(config(2, ALONE), "belongs to node 1");
         assertRefused(config(1, ETCD), "belongs to a single broker");
@@ -107,8 +108,12 @@ class DataDirectoryTest {
     }
 
     private static void assertRefused(BrokerConfig config, String cause) {
-        assertThatThrownBy(() -> DataDirectory.inspect(config)).isInstanceOf(StartupException.class).hasMessageContaining(cause);
-        assertThatThrownBy(() -> DataDirectory.open(config)).isInstanceOf(StartupException.class).hasMessageContaining(cause);
+        assertThatThrownBy(() -> DataDirectory.inspect(config))
+                .isInstanceOf(StartupException.class)
+                .hasMessageContaining(cause);
+        assertThatThrownBy(() -> DataDirectory.open(config))
+                .isInstanceOf(StartupException.class)
+                .hasMessageContaining(cause);
     }
 
     private BrokerConfig config(int nodeId, String etcd) {

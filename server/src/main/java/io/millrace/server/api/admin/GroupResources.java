@@ -19,7 +19,9 @@ record GroupResources(GroupConfig config) implements Resources {
 
     @Override
     public List<String> names(Image image) {
-        return image.configScopes(ConfigScope.Kind.GROUP).stream().map(ConfigScope::name).toList();
+        return image.configScopes(ConfigScope.Kind.GROUP).stream()
+                .map(ConfigScope::name)
+                .toList();
     }
 
     @Override

@@ -19,7 +19,13 @@ final class ResourceTypes {
     private final Map<Byte, Resources> served;
 
     ResourceTypes(BrokerConfig config, TopicDefaults defaults) {
-        served = Map.of(TOPIC, new TopicResources(defaults), BROKER, new BrokerResources(config), GROUP, new GroupResources(new GroupConfig(config)));
+        served = Map.of(
+                TOPIC,
+                new TopicResources(defaults),
+                BROKER,
+                new BrokerResources(config),
+                GROUP,
+                new GroupResources(new GroupConfig(config)));
     }
 
     boolean serves(byte type) {
@@ -29,7 +35,9 @@ final class ResourceTypes {
     Resources of(byte type) {
         Resources resources = served.get(type);
         if (resources == null) {
-            throw new Refusal(Errors.INVALID_REQUEST, "Only topics, brokers and groups have settings in Millrace; resource type " + type + " has none.");
+            throw new Refusal(
+                    Errors.INVALID_REQUEST,
+                    "Only topics, brokers and groups have settings in Millrace; resource type " + type + " has none.");
         }
         return resources;
     }

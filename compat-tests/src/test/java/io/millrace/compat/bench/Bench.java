@@ -1,7 +1,6 @@
 package io.millrace.compat.bench;
 
 import io.millrace.compat.harness.Product;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.EnumSet;
 import java.util.List;
@@ -73,7 +72,7 @@ public final class Bench implements Callable<Integer> {
     }
 
     @Override
-    public Integer call() throws IOException {
+    public Integer call() {
         if (runs < 1 || seconds < 1 || megabytes < 1 || warmUpSeconds < 0) {
             throw new ParameterException(
                     spec.commandLine(), "--runs, --seconds and --megabytes must be at least 1, --warm-up at least 0");

@@ -22,16 +22,18 @@ final class Machine {
     private Machine() {}
 
     /**
-     * Writes and deletes a file. A virtual machine's first touch of each page is slow, and whichever broker ran first
-     * would pay for it.
+     * Writes and deletes a file. A virtual machine's first touch of each page is slow, and its host may take back
+     * pages that have been free for some seconds.
      */
-    static void touchPages(long bytes) throws IOException {
+    static void touchPages(long bytes) {
         Path path = Scratch.directory("pages").resolve("filler");
         ByteBuffer block = ByteBuffer.allocateDirect(1024 * 1024);
         try (var file = FileChannel.open(path, CREATE_NEW, WRITE, DELETE_ON_CLOSE)) {
             for (long written = 0; written < bytes; ) {
                 written += file.write(block.clear());
             }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 

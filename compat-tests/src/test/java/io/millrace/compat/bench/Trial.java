@@ -4,7 +4,6 @@ import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.Product;
 import io.millrace.compat.harness.Tuning;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -28,7 +27,7 @@ final class Trial {
     }
 
     /** Returns whether every load was measured. */
-    boolean run() throws IOException {
+    boolean run() {
         if (!List.of(Load.STARTUP, Load.FAILOVER).containsAll(plan.loads())) {
             say("touching pages");
             Machine.touchPages(2 * plan.runBytes());
@@ -105,6 +104,9 @@ final class Trial {
         warm = true;
         for (int i = 0; i < plan.runs(); i++) {
             try (var run = new Run(brokers, shape)) {
+                if (shape.records() > 1) {
+                    Machine.touchPages(plan.runBytes());
+                }
                 run.produce(plan.runTime(), plan.runBytes());
                 afterProducing.accept(run);
                 say("  " + run.cpuUse());

@@ -118,10 +118,10 @@ final class Trial {
     private Cluster clusterOf(int size) {
         if (cluster == null || cluster.brokers().size() != size) {
             stopCluster();
-            Cluster.Builder builder = asShipped(size);
+            // Otherwise each run's topic stays on disk for a minute after its deletion.
+            Cluster.Builder builder = asShipped(size).set("log.segment.delete.delay.ms", 500);
             if (product == Product.KAFKA) {
-                // Otherwise each run's topic stays on disk for a minute after its deletion.
-                builder.set("log.segment.delete.delay.ms", 500).set("log.initial.task.delay.ms", 0);
+                builder.set("log.initial.task.delay.ms", 0);
             }
             cluster = builder.start();
             warm = false;

@@ -1,0 +1,161 @@
+package io.millrace.server.simulation;
+
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofNanos;
+import static java.time.Duration.ofSeconds;
+
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.log.directory.LogDirectory;
+import io.millrace.server.node.Node;
+import io.millrace.server.node.Surroundings;
+import io.millrace.server.replica.fetcher.PeerLoop;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Random;
+
+/** One run of a broker: the real {@link Node}, wired as the real broker wires it, on simulated threads. */
+final class BrokerProcess {
+    /** Logs are checkpointed when half a minute old, which on an honest clock a short run would hardly see. */
+    private static final int LOG_CLOCK_SPEED = 8;
+
+    private static final Duration MAINTENANCE_PERIOD = ofMillis(500);
+    private static final Duration HAND_OVER_TIMEOUT = ofSeconds(5);
+    private static final Duration FAREWELL = ofMillis(200);
+    private static final long NEVER = Long.MAX_VALUE / 2;
+
+    final int nodeId;
+    final Machine machine;
+    final Node node;
+    final StoreLink store;
+    final ProcessLoop metadataLoop;
+    final ProcessLoop leaseLoop;
+    final ProcessLoop requestLoop;
+    final ProcessLoop fetcherLoop;
+    final ProcessLoop diskLoop;
+    final ReplicaAudit audit;
+
+    private final Cluster cluster;
+    private final Random random;
+    private final LogDirectory logs;
+    private final List<Runnable> socketClosers = new ArrayList<>();
+    private Optional<Runnable> deathInDiskWork = Optional.empty();
+    private boolean alive = true;
+    private boolean leaving;
+
+    BrokerProcess(Cluster cluster, Machine machine) throws IOException {
+        this.cluster = cluster;
+        this.machine = machine;
+        nodeId = machine.nodeId;
+        random = new Random(cluster.random.nextLong());
+        store = new StoreLink(cluster.store.connect(), cluster.time);
+        metadataLoop = new ProcessLoop(cluster.time, random, this::run);
+        leaseLoop = new ProcessLoop(cluster.time, random, this::run);
+        requestLoop = new ProcessLoop(cluster.time, random, this::run);
+        fetcherLoop = new ProcessLoop(cluster.time, random, this::run);
+        diskLoop = new ProcessLoop(cluster.time, random, this::run);
+        InstantSource logClock =
+                () -> Instant.ofEpochMilli(Records.TIMESTAMP_MS).plusNanos(LOG_CLOCK_SPEED * cluster.time.nowNs());
+        logs = LogDirectory.open(machine.disk, machine.path(), logClock, this::onDiskFailure);
+        if (!logs.damaged().isEmpty()) throw new Violation("Broker %d finds damage: %s", nodeId, logs.damaged());
+        var peers = new PeerLoop(fetcherLoop, new SimulatedDialer(cluster, this, fetcherLoop));
+        var world = new Surroundings(
+                store, machine.disk, metadataLoop, leaseLoop, () -> peers, this::onDisk, () -> true, random);
+        node = new Node(cluster.profile.settingsOf(nodeId), machine, logs, world);
+        audit = new ReplicaAudit(this, cluster.ledger);
+    }
+
+    /** Connections are accepted from the start, and served once the node is ready. */
+    void start() {
+        requestLoop.gate.close();
+        node.start(List.of());
+        metadataLoop.await(node.metadata().await(node::isReady, Duration.ofDays(1)), (image, never) -> {
+            requestLoop.gate.open();
+            diskLoop.repeat(MAINTENANCE_PERIOD, () -> onDisk(logs::maintain));
+        });
+    }
+
+    boolean isAlive() {
+        return alive;
+    }
+
+    Image image() {
+        return node.metadata().image();
+    }
+
+    List<Gate> threads() {
+        return List.of(metadataLoop.gate, leaseLoop.gate, requestLoop.gate, fetcherLoop.gate, diskLoop.gate);
+    }
+
+    /** Disk work has many threads, so it finishes in any order. */
+    void onDisk(Runnable work) {
+        int maxDelayUs = random.nextInt(20) == 0 ? 200_000 : 3_000;
+        diskLoop.schedule(ofNanos(1000L * random.nextInt(maxDelayUs)), () -> doDiskWork(work));
+    }
+
+    /** Has {@code death} strike between two operations of some later sync, truncation or checkpoint. */
+    void dieInDiskWork(Runnable death) {
+        deathInDiskWork = Optional.of(death);
+    }
+
+    void spare() {
+        deathInDiskWork = Optional.empty();
+    }
+
+    /** As on SIGTERM. */
+    void shutDown(Runnable afterExit) {
+        if (leaving) return;
+        leaving = true;
+        cluster.note("broker %d is asked to stop", nodeId);
+        Runnable stop = () -> metadataLoop.await(node.stop(), (stopped, never) -> onDisk(() -> closeLogs(afterExit)));
+        metadataLoop.await(node.handOver(HAND_OVER_TIMEOUT), (done, never) -> metadataLoop.schedule(FAREWELL, stop));
+    }
+
+    void onSocketsClosed(Runnable closer) {
+        socketClosers.add(closer);
+    }
+
+    void closeSockets() {
+        socketClosers.forEach(Runnable::run);
+    }
+
+    void die() {
+        alive = false;
+        store.close();
+    }
+
+    private void closeLogs(Runnable afterExit) {
+        try {
+            node.closeLogs();
+        } catch (IOException failure) {
+            onDiskFailure(failure);
+            return;
+        }
+        if (machine.disk.hasStopped()) return;
+        cluster.note("broker %d has stopped", nodeId);
+        machine.exit();
+        afterExit.run();
+    }
+
+    private void doDiskWork(Runnable work) {
+        if (deathInDiskWork.isPresent()) machine.disk.failAfter(random.nextInt(16));
+        work.run();
+        if (machine.disk.hasStopped()) deathInDiskWork.orElseThrow().run();
+        else machine.disk.failAfter(NEVER);
+    }
+
+    private void onDiskFailure(IOException failure) {
+        if (!machine.disk.hasStopped()) throw new UncheckedIOException("A sound disk went offline", failure);
+    }
+
+    private void run(Runnable task) {
+        if (!alive) return;
+        task.run();
+        if (alive) audit.check();
+    }
+}

@@ -1,0 +1,103 @@
+package io.millrace.server.simulation;
+
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofNanos;
+
+import io.millrace.coordinator.runtime.SimulatedTime;
+import io.millrace.coordinator.store.simulated.SimulatedStore;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.function.BooleanSupplier;
+import java.util.stream.IntStream;
+
+/** Brokers, their network and their store in one thread. All that happens follows from the seed. */
+final class Cluster {
+    private static final Duration POLL_PERIOD = ofMillis(1);
+
+    final SimulatedTime time = new SimulatedTime();
+    final Random random;
+    final Profile profile;
+    final SimulatedStore store;
+    final Network network;
+    final Ledger ledger = new Ledger(this);
+    final List<Machine> machines;
+
+    private final List<String> timeline = new ArrayList<>();
+    private long steps;
+    private long fingerprint;
+
+    Cluster(Random random, Profile profile) {
+        this.random = random;
+        this.profile = profile;
+        store = new SimulatedStore(time, random.nextLong());
+        network = new Network(time, new Random(random.nextLong()), profile.brokers());
+        machines = IntStream.rangeClosed(1, profile.brokers())
+                .mapToObj(nodeId -> new Machine(this, nodeId))
+                .toList();
+    }
+
+    Machine machine(int nodeId) {
+        return machines.get(nodeId - 1);
+    }
+
+    List<BrokerProcess> processes() {
+        List<BrokerProcess> running = new ArrayList<>();
+        machines.forEach(machine -> machine.process().ifPresent(running::add));
+        return running;
+    }
+
+    <T> T anyOf(List<T> choices) {
+        return choices.get(random.nextInt(choices.size()));
+    }
+
+    /** Spread evenly over the orders of magnitude, since races need short times and timeouts long ones. */
+    Duration anyTime(long minMs, long maxMs) {
+        return ofNanos((long) (1e6 * minMs * StrictMath.pow((double) maxMs / minMs, random.nextDouble())));
+    }
+
+    void run(Duration duration) {
+        time.advance(duration, this::afterStep);
+    }
+
+    /** Returns whether the condition came true in time. */
+    boolean runUntil(BooleanSupplier condition, Duration limit) {
+        long deadlineNs = time.nowNs() + limit.toNanos();
+        for (long checkedAtStep = -1; time.nowNs() < deadlineNs; run(POLL_PERIOD)) {
+            if (checkedAtStep != steps && condition.getAsBoolean()) return true;
+            checkedAtStep = steps;
+        }
+        return false;
+    }
+
+    /** Runs {@code story}, and adds the timeline to whatever goes wrong in it. */
+    void narrate(String title, Runnable story) {
+        try {
+            story.run();
+        } catch (RuntimeException | AssertionError failure) {
+            note("%s", failure.getMessage());
+            throw new AssertionError(
+                    title + ": " + failure.getMessage() + "\n" + profile + "\n" + String.join("\n", timeline), failure);
+        }
+    }
+
+    void note(String format, Object... arguments) {
+        timeline.add(time.nowNs() / 1_000_000 + " ms " + format.formatted(arguments));
+    }
+
+    long steps() {
+        return steps;
+    }
+
+    /** Differs between two runs if any step came at another time. */
+    long fingerprint() {
+        return 31 * fingerprint + timeline.hashCode();
+    }
+
+    private void afterStep() {
+        steps++;
+        fingerprint = 31 * fingerprint + time.nowNs();
+        ledger.afterStep();
+    }
+}

@@ -1,0 +1,102 @@
+package io.millrace.server.simulation;
+
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.ImageBuilder;
+import io.millrace.coordinator.metadata.PartitionKey;
+import io.millrace.coordinator.metadata.PartitionState;
+import io.millrace.coordinator.metadata.Topic;
+import io.millrace.coordinator.store.memory.KeySpace;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** The truth that a run is judged by: what the store holds, and the {@link History} of every partition there has been. */
+final class Ledger {
+    private final Cluster cluster;
+    private final Map<PartitionKey, History> histories = new LinkedHashMap<>();
+    private Image stored = Image.EMPTY;
+    private long nextRecordId = 1;
+    private long auditedCommits;
+
+    Ledger(Cluster cluster) {
+        this.cluster = cluster;
+    }
+
+    Image stored() {
+        return stored;
+    }
+
+    History of(PartitionKey key) {
+        return histories.get(key);
+    }
+
+    /** Of the partitions that exist now. */
+    List<History> present() {
+        return histories.values().stream()
+                .filter(history -> history.stored().isPresent())
+                .toList();
+    }
+
+    List<History> heldBy(int nodeId) {
+        return present().stream()
+                .filter(history -> history.stored().orElseThrow().replicas().contains(nodeId))
+                .toList();
+    }
+
+    Records.Batch newBatch(int count, long producerId, int baseSequence) {
+        nextRecordId += count;
+        return new Records.Batch(nextRecordId - count, count, producerId, baseSequence);
+    }
+
+    /** Of partitions that are within the promise, or up to when they left it. */
+    long committedRecords() {
+        long records = 0;
+        for (History history : histories.values()) records += history.committedEnd();
+        return records;
+    }
+
+    void onLoss(int nodeId, LossBudget.Loss loss) {
+        heldBy(nodeId).forEach(history -> history.budget.spend(nodeId, loss));
+    }
+
+    /** A process is audited after each of its own tasks. The others need it only if more is now asked of them. */
+    void afterStep() {
+        KeySpace keys = cluster.store.keys();
+        long commits = committedRecords();
+        if (keys.revision() == stored.revision() && commits == auditedCommits) return;
+        if (keys.revision() != stored.revision()) follow(keys);
+        auditedCommits = commits;
+        cluster.processes().forEach(process -> process.audit.check());
+    }
+
+    boolean isAdmitted(BrokerProcess process) {
+        return stored.brokers().isAdmitted(process.node.incarnation());
+    }
+
+    private void follow(KeySpace keys) {
+        stored = ImageBuilder.apply(Image.EMPTY, keys.revision(), List.copyOf(keys.entries()))
+                .after();
+        for (Topic topic : stored.topics()) {
+            topic.partitionKeys().forEach(key -> histories.computeIfAbsent(key, unused -> new History(topic, key)));
+        }
+        for (History history : histories.values()) {
+            Optional<PartitionState> state = stored.partition(history.key);
+            if (!state.equals(history.stored())) {
+                cluster.note("  %s: %s", history, state.map(Ledger::describe).orElse("deleted"));
+            }
+            history.onStored(state);
+            state.ifPresent(present -> history.budget.update(
+                    present,
+                    nodeId -> cluster.machine(nodeId).process().filter(this::isAdmitted).isPresent()));
+        }
+    }
+
+    private static String describe(PartitionState state) {
+        String usual = "epoch " + state.leaderEpoch() + " leader " + state.leader() + " isr " + state.isr() + " min "
+                + state.minIsr();
+        return state.hasSufficientIsr()
+                ? usual
+                : usual + " eligible " + state.eligible() + " last " + state.lastSufficientIsr() + " " + state.reports();
+    }
+}

@@ -1,0 +1,54 @@
+package io.millrace.server.simulation;
+
+import io.millrace.coordinator.metadata.PartitionState;
+import io.millrace.coordinator.metadata.Topic;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.IntPredicate;
+
+/**
+ * Whether a partition is still within the promise: fewer than {@code min.insync.replicas} of its replicas have lost
+ * data. A loss is forgotten when the replica is back in a sufficient ISR. Once overspent, the budget stays so.
+ */
+final class LossBudget {
+    enum Loss {
+        POWER,
+        DISK
+    }
+
+    private final boolean survivesPowerCuts;
+    private final Set<Integer> losers = new TreeSet<>();
+    /** A raised minimum protects older records only once that many replicas have them. */
+    private int copies;
+
+    private boolean overspent;
+
+    LossBudget(Topic topic) {
+        survivesPowerCuts = TopicRules.syncsEveryMessage(topic);
+        copies = topic.initialMinIsr();
+    }
+
+    boolean isOverspent() {
+        return overspent;
+    }
+
+    boolean affords(int nodeId, Loss loss) {
+        return overspent || isHarmless(loss) || losers.contains(nodeId) || losers.size() + 1 < copies;
+    }
+
+    void spend(int nodeId, Loss loss) {
+        if (!isHarmless(loss)) losers.add(nodeId);
+        overspent |= losers.size() >= copies;
+    }
+
+    /** {@code admitted} accepts a broker whose running process is the one that the store has admitted. */
+    void update(PartitionState state, IntPredicate admitted) {
+        copies = state.hasSufficientIsr() ? state.minIsr() : Math.min(copies, state.minIsr());
+        if (state.hasSufficientIsr()) losers.removeIf(nodeId -> state.isr().contains(nodeId) && admitted.test(nodeId));
+        overspent |= losers.size() >= copies;
+    }
+
+    private boolean isHarmless(Loss loss) {
+        return loss == Loss.POWER && survivesPowerCuts;
+    }
+}

@@ -1,0 +1,83 @@
+package io.millrace.server.simulation;
+
+import io.millrace.coordinator.runtime.Loop;
+import io.millrace.wire.peer.PeerConnection;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.apache.kafka.common.message.FetchRequestData;
+import org.apache.kafka.common.message.FetchResponseData;
+import org.apache.kafka.common.protocol.ApiMessage;
+
+/** A connection onto a peer's fetch service. Requests and replies cross it as bytes. */
+final class SimulatedConnection implements PeerConnection {
+    private final Loop loop;
+    private final BrokerProcess server;
+    private final Executor toServer;
+    private final Executor toCaller;
+    private final CompletableFuture<Void> closed = new CompletableFuture<>();
+    private CompletableFuture<?> unanswered = CompletableFuture.completedFuture(null);
+    private Runnable abandonFetch = () -> {};
+
+    SimulatedConnection(BrokerProcess caller, Loop loop, BrokerProcess server, Executor toServer, Executor toCaller) {
+        this.loop = loop;
+        this.server = server;
+        this.toServer = toServer;
+        this.toCaller = toCaller;
+        caller.onSocketsClosed(this::hangUp);
+        server.onSocketsClosed(this::reset);
+    }
+
+    @Override
+    public <R extends ApiMessage, T> CompletableFuture<T> send(
+            ApiMessage request, short version, Duration timeout, Class<R> replyType, Function<R, T> reader) {
+        if (!unanswered.isDone()) throw new Violation("A fetcher has two fetches in flight");
+        if (closed.isDone()) return CompletableFuture.failedFuture(new IOException("closed"));
+        var result = new CompletableFuture<T>();
+        unanswered = result;
+        Loop.Timer timer = loop.schedule(timeout, this::close);
+        Consumer<FetchResponseData> onReply = reply -> toCaller.execute(() -> loop.execute(() -> {
+            timer.cancel();
+            if (!closed.isDone()) result.complete(reader.apply(replyType.cast(reply)));
+        }));
+        FetchRequestData sent = FetchWire.carry((FetchRequestData) request, version);
+        toServer.execute(() -> {
+            if (server.isAlive()) server.requestLoop.execute(() -> serve(sent, version, onReply));
+            else if (server.machine.hasPower()) reset();
+        });
+        return result;
+    }
+
+    @Override
+    public CompletableFuture<Void> closed() {
+        return closed;
+    }
+
+    @Override
+    public void close() {
+        if (!closed.complete(null)) return;
+        unanswered.completeExceptionally(new IOException("closed"));
+        hangUp();
+    }
+
+    private void serve(FetchRequestData request, short version, Consumer<FetchResponseData> onReply) {
+        FetchWire.serve(server, request, version, abandon -> abandonFetch = abandon, reply -> {
+            abandonFetch = () -> {};
+            reply.ifPresentOrElse(onReply, this::reset);
+        });
+    }
+
+    private void hangUp() {
+        toServer.execute(() -> server.requestLoop.execute(() -> {
+            abandonFetch.run();
+            abandonFetch = () -> {};
+        }));
+    }
+
+    private void reset() {
+        toCaller.execute(() -> loop.execute(this::close));
+    }
+}

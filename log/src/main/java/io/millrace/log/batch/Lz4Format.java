@@ -90,7 +90,9 @@ final class Lz4Format implements Inflation {
             byte[] source = piece;
             piece = scratch.output(maxBytes);
             try {
-                count = LZ4Factory.fastestInstance().safeDecompressor().decompress(source, 0, count, piece, 0, maxBytes);
+                count = LZ4Factory.fastestInstance()
+                        .safeDecompressor()
+                        .decompress(source, 0, count, piece, 0, maxBytes);
             } catch (LZ4Exception e) {
                 throw new IOException("a block is malformed", e);
             }

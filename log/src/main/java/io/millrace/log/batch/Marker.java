@@ -48,6 +48,9 @@ public record Marker(Type type, int coordinatorEpoch) {
     }
 
     ByteBuffer value() {
-        return ByteBuffer.allocate(VALUE_BYTES).putShort(VERSION).putInt(coordinatorEpoch).flip();
+        return ByteBuffer.allocate(VALUE_BYTES)
+                .putShort(VERSION)
+                .putInt(coordinatorEpoch)
+                .flip();
     }
 }

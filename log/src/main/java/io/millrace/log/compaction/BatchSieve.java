@@ -31,7 +31,11 @@ public final class BatchSieve {
      * @param isNeeded whether a batch must stay, even if it is empty
      */
     public BatchSieve(
-            LatestOffsets latest, long endOffset, long removalBound, Predicate<RecordBatch> isNeeded, CompressionLevels levels) {
+            LatestOffsets latest,
+            long endOffset,
+            long removalBound,
+            Predicate<RecordBatch> isNeeded,
+            CompressionLevels levels) {
         this.latest = latest;
         this.endOffset = endOffset;
         this.removalBound = removalBound;
@@ -69,7 +73,9 @@ public final class BatchSieve {
             }
         }
         if (kept.isEmpty()) return emptied(batch);
-        return kept.cardinality() == batch.recordCount() ? batch : BatchRewrite.retain(batch, kept, maxTimestamp, levels);
+        return kept.cardinality() == batch.recordCount()
+                ? batch
+                : BatchRewrite.retain(batch, kept, maxTimestamp, levels);
     }
 
     private boolean keeps(RecordCursor.Keyed keyed, long offset) {
@@ -82,7 +88,9 @@ public final class BatchSieve {
 
     private @Nullable RecordBatch emptied(RecordBatch batch) {
         if (!isNeeded.test(batch)) return null;
-        return batch.recordCount() == 0 ? batch : BatchRewrite.retain(batch, new BitSet(), RecordBatch.NO_TIMESTAMP, levels);
+        return batch.recordCount() == 0
+                ? batch
+                : BatchRewrite.retain(batch, new BitSet(), RecordBatch.NO_TIMESTAMP, levels);
     }
 
     private boolean mayRemove(long offset) {

@@ -24,7 +24,7 @@ public final class CleanedSegment implements AutoCloseable {
         this.indexIntervalBytes = indexIntervalBytes;
     }
 
-    /** @param appendedMs when the batch was first stored, as far as that is known */
+    /** Adds a batch that was first stored at about {@code appendedMs}. */
     public void add(RecordBatch batch, @Nullable Abort abortedIn, long appendedMs) throws IOException {
         for (ByteBuffer rest = batch.bytes().slice(0, batch.sizeBytes()); rest.hasRemaining(); ) {
             if (!buffer.hasRemaining()) flush();

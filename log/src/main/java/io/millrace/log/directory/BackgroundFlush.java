@@ -18,9 +18,8 @@ import org.slf4j.LoggerFactory;
  * pressed sooner.
  */
 final class BackgroundFlush {
-    static final long MAX_AGE_MS = 30_000;
-
     private static final Logger LOG = LoggerFactory.getLogger(BackgroundFlush.class);
+    private static final long MAX_AGE_MS = 30_000;
     private static final long MAX_TAIL_BYTES = 8L << 30;
 
     /** Few enough that {@code flush.ms} is not kept waiting when thousands come of age together. */

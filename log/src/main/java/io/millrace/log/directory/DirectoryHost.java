@@ -26,7 +26,12 @@ final class DirectoryHost implements LogHost {
     private long syncedFolderChanges;
 
     DirectoryHost(
-            Disk disk, Path path, InstantSource clock, Consumer<IOException> onFailure, BackgroundFlush flush, Trash trash) {
+            Disk disk,
+            Path path,
+            InstantSource clock,
+            Consumer<IOException> onFailure,
+            BackgroundFlush flush,
+            Trash trash) {
         this.disk = disk;
         this.path = path;
         this.clock = clock;

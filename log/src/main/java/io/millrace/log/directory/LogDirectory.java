@@ -44,6 +44,9 @@ public final class LogDirectory implements Closeable {
     /** Held across the creation, renaming and closing of folders. This object's own monitor guards only the maps. */
     private final Object folderLock = new Object();
 
+    /** One pass at a time, which bounds compaction's memory. */
+    private final Object compactionLock = new Object();
+
     /** By folder name, as is {@link #damaged}. */
     private final Map<String, LogUpkeep> logs = new LinkedHashMap<>();
 
@@ -71,7 +74,7 @@ public final class LogDirectory implements Closeable {
         return open(disk, path, clock, onFailure, Runnable::run);
     }
 
-    /** @param workers recover and close several logs at once, so that their syncs share the disk's commits */
+    /** As above, but {@code workers} recover and close several logs at once, so that their syncs share disk commits. */
     public static LogDirectory open(
             Disk disk, Path path, InstantSource clock, Consumer<IOException> onFailure, Executor workers)
             throws IOException {
@@ -118,7 +121,8 @@ public final class LogDirectory implements Closeable {
     public void delete(PartitionId id) throws IOException {
         synchronized (folderLock) {
             if (!holds(id)) return;
-            long delayMs = find(id).map(log -> log.log().config().fileDeleteDelayMs()).orElse(0L);
+            long delayMs =
+                    find(id).map(log -> log.log().config().fileDeleteDelayMs()).orElse(0L);
             long nowMs = host.nowMs();
             trash.add(move(id, FolderNames.DELETED), nowMs + Math.min(delayMs, Long.MAX_VALUE - nowMs));
         }
@@ -158,7 +162,9 @@ public final class LogDirectory implements Closeable {
         for (LogUpkeep log : upkeeps()) {
             if (closed || !host.isOnline()) return;
             try {
-                log.compactIfDue(MAX_COMPACTED_KEYS);
+                synchronized (compactionLock) {
+                    log.compactIfDue(MAX_COMPACTED_KEYS);
+                }
             } catch (IOException | BatchRefusal e) {
                 LOG.warn("Could not compact {}: {}", log.log(), e.toString());
             }
@@ -206,7 +212,8 @@ public final class LogDirectory implements Closeable {
         host.checkOnline();
         if (holds(id)) throw new DamagedFile(id + " is damaged. " + damaged().get(id));
         Path folderPath = path.resolve(id.toString());
-        if (disk.exists(folderPath) && !(disk.isDirectory(folderPath) && disk.list(folderPath).isEmpty())) moveAside(id);
+        if (disk.exists(folderPath)
+                && !(disk.isDirectory(folderPath) && disk.list(folderPath).isEmpty())) moveAside(id);
         LogUpkeep log = LogUpkeep.create(id, new Folder(disk, cache, folderPath), host);
         host.folderNamesChanged();
         add(log);
@@ -242,7 +249,8 @@ public final class LogDirectory implements Closeable {
     }
 
     private synchronized Optional<LogUpkeep> find(PartitionId id) {
-        return Optional.ofNullable(logs.get(id.toString())).filter(log -> log.log().id().equals(id));
+        return Optional.ofNullable(logs.get(id.toString()))
+                .filter(log -> log.log().id().equals(id));
     }
 
     private synchronized boolean holds(PartitionId id) {

@@ -16,7 +16,8 @@ import java.util.stream.Stream;
 
 /** The machine's own file system. Never interrupt a thread that uses it: that closes the file for everyone. */
 public final class LocalDisk implements Disk {
-    private static final Path NULL_DEVICE = ProcessBuilder.Redirect.DISCARD.file().toPath();
+    private static final Path NULL_DEVICE =
+            ProcessBuilder.Redirect.DISCARD.file().toPath();
 
     @Override
     public DiskFile open(Path file) throws IOException {

@@ -80,7 +80,8 @@ final class Appender {
                 int position = bytes.position();
                 for (int next = 0; next < batches.size(); ) {
                     if (needsRoll(batches.get(next), config, nowMs)) roll(nowMs);
-                    long roomBytes = config.segmentBytes() - state.segments().active().sizeBytes();
+                    long roomBytes =
+                            config.segmentBytes() - state.segments().active().sizeBytes();
                     int first = next;
                     int runBytes = batches.get(next++).sizeBytes();
                     while (next < batches.size() && runBytes + batches.get(next).sizeBytes() <= roomBytes) {
@@ -181,8 +182,9 @@ final class Appender {
         int epoch = state.epochs().last();
         for (RecordBatch batch : batches) {
             if (batch.baseOffset() < endOffset || batch.leaderEpoch() < epoch) {
-                throw BatchRefusal.invalid("A batch at offset " + batch.baseOffset() + " of epoch " + batch.leaderEpoch()
-                        + " cannot follow a log that ends at " + endOffset + " in epoch " + epoch + ".");
+                throw BatchRefusal.invalid(
+                        "A batch at offset " + batch.baseOffset() + " of epoch " + batch.leaderEpoch()
+                                + " cannot follow a log that ends at " + endOffset + " in epoch " + epoch + ".");
             }
             gap |= batch.baseOffset() > endOffset;
             endOffset = batch.endOffset();

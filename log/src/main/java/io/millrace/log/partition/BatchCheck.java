@@ -70,7 +70,8 @@ public final class BatchCheck {
             throw BatchRefusal.corrupt("There is no record format " + batch.magic() + ".");
         }
         if (batch.magic() != RecordBatch.MAGIC) {
-            throw BatchRefusal.invalid("Record format " + batch.magic() + " is not stored. Use a client for Kafka 0.11+.");
+            throw BatchRefusal.invalid(
+                    "Record format " + batch.magic() + " is not stored. Use a client for Kafka 0.11+.");
         }
         if (batch.sizeBytes() < RecordBatch.HEADER_BYTES) {
             throw BatchRefusal.corrupt("The batch claims " + batch.sizeBytes() + " bytes, less than its own header.");
@@ -143,18 +144,22 @@ public final class BatchCheck {
     }
 
     private static BatchRefusal misnumbered(int index, int offsetDelta) {
-        return new BatchRefusal(INVALID_RECORD, index, "Record " + index + " has the offset delta " + offsetDelta + ".");
+        return new BatchRefusal(
+                INVALID_RECORD, index, "Record " + index + " has the offset delta " + offsetDelta + ".");
     }
 
     private static BatchRefusal keyless(int index) {
         return new BatchRefusal(
-                INVALID_RECORD, index, "Record " + index + " has no key, which a compacted topic needs (cleanup.policy).");
+                INVALID_RECORD,
+                index,
+                "Record " + index + " has no key, which a compacted topic needs (cleanup.policy).");
     }
 
     private static BatchRefusal outOfTime(int index, long timestamp, long earliestMs, long latestMs) {
         String bound = timestamp < earliestMs
                 ? "before " + earliestMs + " (message.timestamp.before.max.ms)."
                 : "after " + latestMs + " (message.timestamp.after.max.ms).";
-        return new BatchRefusal(INVALID_TIMESTAMP, index, "Record " + index + " has the time " + timestamp + ", " + bound);
+        return new BatchRefusal(
+                INVALID_TIMESTAMP, index, "Record " + index + " has the time " + timestamp + ", " + bound);
     }
 }

@@ -14,7 +14,11 @@ import org.jspecify.annotations.Nullable;
  * @param recoveryPoint all below this offset was synced
  * @param image as of the recovery point, or null if it is damaged
  */
-record Checkpoint(long firstSegmentOffset, long recoveryPoint, Swap swap, @Nullable LogImage image) {
+record Checkpoint(
+        long firstSegmentOffset,
+        long recoveryPoint,
+        Swap swap,
+        @Nullable LogImage image) {
     static final Checkpoint NONE = new Checkpoint(0, 0, Swap.NONE, null);
 
     static ByteBuffer encode(LogImage image, Swap swap) throws IOException {
@@ -26,7 +30,10 @@ record Checkpoint(long firstSegmentOffset, long recoveryPoint, Swap swap, @Nulla
             output.writeLong(swap.endOffset());
         });
         ByteBuffer second = Frame.of(image::writeTo);
-        return ByteBuffer.allocate(first.remaining() + second.remaining()).put(first).put(second).flip();
+        return ByteBuffer.allocate(first.remaining() + second.remaining())
+                .put(first)
+                .put(second)
+                .flip();
     }
 
     static Checkpoint read(Folder folder) throws IOException {

@@ -82,8 +82,7 @@ final class Checkpointer {
     }
 
     /** Syncs the log, and records it as {@code edit} would leave it. Returns what was recorded. */
-    synchronized LogImage checkpoint(UnaryOperator<LogImage> edit, Swap swap)
-            throws IOException {
+    synchronized LogImage checkpoint(UnaryOperator<LogImage> edit, Swap swap) throws IOException {
         LogImage image;
         long coveredBytes;
         synchronized (state) {
@@ -97,7 +96,7 @@ final class Checkpointer {
             for (ProducerSnapshot snapshot : state.unsavedSnapshots()) {
                 if (snapshot.offset() > image.segments().endOffset()) break;
                 snapshot.write(context.folder());
-                state.snapshotSaved(snapshot);
+                state.forgetSnapshotsThrough(snapshot.offset());
             }
             Segments stored = storeIndexes(image.segments(), state::change);
             return write(edit.apply(image.with(stored)), swap);
@@ -131,7 +130,8 @@ final class Checkpointer {
         }
     }
 
-    private Segments storeIndexes(Segments segments, BiConsumer<SegmentFile, UnaryOperator<Segment>> onStored) throws IOException {
+    private Segments storeIndexes(Segments segments, BiConsumer<SegmentFile, UnaryOperator<Segment>> onStored)
+            throws IOException {
         Segments stored = segments;
         for (Segment segment : segments) {
             if (!segment.hasUnstoredIndex()) continue;

@@ -41,7 +41,11 @@ record CleaningProgress(List<Pass> passes, long firstRemovableOffset) {
     }
 
     long cleanedBy(long timeMs) {
-        return passes.stream().filter(pass -> pass.atMs <= timeMs).mapToLong(Pass::offset).max().orElse(0);
+        return passes.stream()
+                .filter(pass -> pass.atMs <= timeMs)
+                .mapToLong(Pass::offset)
+                .max()
+                .orElse(0);
     }
 
     /** Leaving a pass out only delays removal, so the list keeps a few for each {@code delete.retention.ms}. */
@@ -59,7 +63,9 @@ record CleaningProgress(List<Pass> passes, long firstRemovableOffset) {
     }
 
     CleaningProgress below(long endOffset) {
-        List<Pass> clamped = passes.stream().map(pass -> new Pass(Math.min(pass.offset, endOffset), pass.atMs)).toList();
+        List<Pass> clamped = passes.stream()
+                .map(pass -> new Pass(Math.min(pass.offset, endOffset), pass.atMs))
+                .toList();
         return new CleaningProgress(clamped, firstRemovableOffset);
     }
 }

@@ -24,13 +24,19 @@ import java.util.Optional;
  * that rules it out.
  */
 record Compaction(
-        LogContext context, LogState state, Checkpointer checkpointer, Appender appender, LogReader reader, LiveSlices slices) {
+        LogContext context,
+        LogState state,
+        Checkpointer checkpointer,
+        Appender appender,
+        LogReader reader,
+        LiveSlices slices) {
 
     void runIfDue(int maxKeys) throws IOException {
         if (!context.mayRemoveData() || !context.config().compacts()) return;
         Pass pass;
         synchronized (checkpointer) {
-            Optional<CompactionPlan> plan = CompactionPlan.of(context, state, context.host().nowMs());
+            Optional<CompactionPlan> plan =
+                    CompactionPlan.of(context, state, context.host().nowMs());
             if (plan.isEmpty()) return;
             pass = new Pass(this, plan.get());
         }
@@ -53,6 +59,8 @@ record Compaction(
         /** Of the log's files, as this pass last left them. */
         private int version;
 
+        private int segmentsWithoutSnapshot;
+
         Pass(Compaction log, CompactionPlan plan) {
             this.log = log;
             this.context = log.context;
@@ -69,16 +77,22 @@ record Compaction(
             long endOffset = learnKeys(latest);
             long limitOffset = segments.limitOf(segments.indexOf(endOffset - 1));
             BatchSieve sieve = new BatchSieve(
-                    latest, endOffset, plan.removalBound(), batch -> isNeeded(batch, limitOffset), config.compressionLevels());
+                    latest,
+                    endOffset,
+                    plan.removalBound(),
+                    batch -> isNeeded(batch, limitOffset),
+                    config.compressionLevels());
             for (List<Segment> group : CompactionPlan.groups(segments, limitOffset, config.segmentBytes())) {
                 clean(group, sieve);
             }
             synchronized (checkpointer) {
                 checkStillValid();
+                long firstUnseenOffset = endOffset < state.cleaning().cleanedOffset() ? endOffset : Long.MAX_VALUE;
                 CleaningProgress progress = state.cleaning()
                         .after(
-                                new CleaningProgress.Pass(endOffset, context.host().nowMs()),
-                                sieve.firstRemovableOffset(),
+                                new CleaningProgress.Pass(
+                                        endOffset, context.host().nowMs()),
+                                Math.min(sieve.firstRemovableOffset(), firstUnseenOffset),
                                 config.deleteRetentionMs());
                 checkpointer.checkpoint(image -> image.with(progress), checkpointer.lastSwap());
                 state.cleaned(progress);
@@ -119,19 +133,22 @@ record Compaction(
 
         /** The last batch lets a reader reach the end of what was cleaned; a producer's last lets a replica learn of it. */
         private boolean isNeeded(RecordBatch batch, long limitOffset) {
-            if (batch.endOffset() == segments.get(segments.indexOf(limitOffset - 1)).endOffset()) return true;
+            if (batch.endOffset()
+                    == segments.get(segments.indexOf(limitOffset - 1)).endOffset()) return true;
             Producer producer = batch.hasProducer() ? state.producer(batch.producerId()) : null;
             return producer != null && producer.restsOn(batch);
         }
 
         private void clean(List<Segment> group, BatchSieve sieve) throws IOException {
             Folder folder = context.folder();
-            long endOffset = segments.limitOf(segments.indexOf(group.get(group.size() - 1).baseOffset()));
+            long endOffset = segments.limitOf(
+                    segments.indexOf(group.get(group.size() - 1).baseOffset()));
             Swap swap;
             Segment empty;
             synchronized (checkpointer) {
                 checkStillValid();
-                swap = new Swap(checkpointer.lastSwap().number() + 1, group.get(0).baseOffset(), endOffset);
+                swap = new Swap(
+                        checkpointer.lastSwap().number() + 1, group.get(0).baseOffset(), endOffset);
                 empty = folder.createCleanedSegment(swap.baseOffset(), swap.number());
             }
             try (CleanedSegment cleaned = new CleanedSegment(empty, config.indexIntervalBytes())) {
@@ -153,7 +170,8 @@ record Compaction(
                     RecordBatch batch = walk.batch();
                     RecordBatch left = sieve.sift(batch, aborted);
                     differs |= left == null || left.recordCount() != batch.recordCount();
-                    if (left != null) cleaned.add(left, aborted.of(left), segment.times().lastAppendMs());
+                    if (left != null)
+                        cleaned.add(left, aborted.of(left), segment.times().lastAppendMs());
                 }
             }
             return differs;
@@ -164,6 +182,7 @@ record Compaction(
             synchronized (checkpointer) {
                 checkStillValid();
                 log.appender.allowGaps();
+                dropSnapshotsBelow(swap.endOffset());
                 // The new file's name must be durable before the checkpoint that counts on it.
                 checkpointer.syncFolder();
                 Segments recorded = checkpointer
@@ -174,12 +193,24 @@ record Compaction(
                 version = log.slices.version();
                 replaced.forEach(segment -> segment.file().retire());
                 try {
-                    swap.deleteReplaced(folder, replaced.stream().map(Segment::baseOffset).toList());
+                    swap.deleteReplaced(
+                            folder, replaced.stream().map(Segment::baseOffset).toList());
                     cleaned.file().install();
                     folder.sync();
                 } catch (IOException e) {
                     throw context.host().fail(e);
                 }
+            }
+        }
+
+        /** A snapshot may hold a transaction open whose marker is about to go. A replay must start before both. */
+        private void dropSnapshotsBelow(long offset) throws IOException {
+            state.forgetSnapshotsThrough(offset - 1);
+            for (; segments.get(segmentsWithoutSnapshot).baseOffset() < offset; segmentsWithoutSnapshot++) {
+                Folder folder = context.folder();
+                folder.disk()
+                        .delete(folder.producersPath(
+                                segments.get(segmentsWithoutSnapshot).baseOffset()));
             }
         }
 

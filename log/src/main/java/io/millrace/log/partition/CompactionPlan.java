@@ -24,7 +24,9 @@ record CompactionPlan(long dirtyOffset, long endOffset, long removalBound) {
         long cleanBytes = 0;
         long dirtyBytes = 0;
         boolean overdue = false;
-        for (int index = 0; index < segments.size() - 1 && segments.limitOf(index) <= state.lastStableOffset(); index++) {
+        for (int index = 0;
+                index < segments.size() - 1 && segments.limitOf(index) <= state.lastStableOffset();
+                index++) {
             Segment segment = segments.get(index);
             if (segments.limitOf(index) <= dirtyOffset) {
                 cleanBytes += segment.sizeBytes();
@@ -37,7 +39,8 @@ record CompactionPlan(long dirtyOffset, long endOffset, long removalBound) {
             endOffset = segments.limitOf(index);
         }
         long removalBound = Math.min(context.removalBound(), progress.cleanedBy(nowMs - config.deleteRetentionMs()));
-        boolean dirtyEnough = dirtyBytes > 0 && dirtyBytes >= config.minCleanableDirtyRatio() * (cleanBytes + dirtyBytes);
+        boolean dirtyEnough =
+                dirtyBytes > 0 && dirtyBytes >= config.minCleanableDirtyRatio() * (cleanBytes + dirtyBytes);
         boolean hasRemovals = progress.firstRemovableOffset() < Math.min(removalBound, endOffset);
         if (!dirtyEnough && !overdue && !hasRemovals) return Optional.empty();
         return Optional.of(new CompactionPlan(dirtyOffset, endOffset, removalBound));

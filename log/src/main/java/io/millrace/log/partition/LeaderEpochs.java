@@ -56,12 +56,14 @@ record LeaderEpochs(List<Start> starts) {
     }
 
     LeaderEpochs below(long endOffset) {
-        return new LeaderEpochs(starts.stream().filter(start -> start.offset < endOffset).toList());
+        return new LeaderEpochs(
+                starts.stream().filter(start -> start.offset < endOffset).toList());
     }
 
     /** Keeps the epoch of the record before {@code startOffset}: a log that has all expired still knows how new it is. */
     LeaderEpochs from(long startOffset) {
         int firstKept = at(startOffset - 1);
-        return new LeaderEpochs(starts.stream().filter(start -> start.epoch >= firstKept).toList());
+        return new LeaderEpochs(
+                starts.stream().filter(start -> start.epoch >= firstKept).toList());
     }
 }

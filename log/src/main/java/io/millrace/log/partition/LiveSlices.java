@@ -37,7 +37,9 @@ final class LiveSlices {
         version.incrementAndGet();
         List<LogSlice> affected;
         synchronized (this) {
-            affected = slices.stream().filter(slice -> slice.endOffset() > endOffset).toList();
+            affected = slices.stream()
+                    .filter(slice -> slice.endOffset() > endOffset)
+                    .toList();
         }
         affected.forEach(LogSlice::cut);
     }

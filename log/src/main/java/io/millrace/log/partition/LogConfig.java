@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
  * @param retentionMs {@code retention.ms}, or -1 for no limit
  * @param retentionBytes {@code retention.bytes}, or -1 for no limit
  * @param fileDeleteDelayMs {@code file.delete.delay.ms}
- * @param deletes {@code cleanup.policy} includes {@code delete}
- * @param compacts {@code cleanup.policy} includes {@code compact}
+ * @param deletes {@code cleanup.policy} includes "delete"
+ * @param compacts {@code cleanup.policy} includes "compact"
  * @param deleteRetentionMs {@code delete.retention.ms}
  * @param minCompactionLagMs {@code min.compaction.lag.ms}
  * @param maxCompactionLagMs {@code max.compaction.lag.ms}

@@ -16,7 +16,11 @@ record LogImage(
 
     static LogImage empty(Segment segment) {
         return new LogImage(
-                Segments.of(List.of(segment)), LeaderEpochs.NONE, new Producers(), segment.baseOffset(), CleaningProgress.NONE);
+                Segments.of(List.of(segment)),
+                LeaderEpochs.NONE,
+                new Producers(),
+                segment.baseOffset(),
+                CleaningProgress.NONE);
     }
 
     static LogImage readFrom(ByteBuffer input, Folder folder) {

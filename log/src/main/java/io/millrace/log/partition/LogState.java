@@ -102,8 +102,10 @@ final class LogState {
         segments = segments.rolledTo(next);
     }
 
-    synchronized void snapshotSaved(ProducerSnapshot saved) {
-        unsavedSnapshots = unsavedSnapshots.stream().filter(other -> other.offset() != saved.offset()).toList();
+    synchronized void forgetSnapshotsThrough(long offset) {
+        unsavedSnapshots = unsavedSnapshots.stream()
+                .filter(snapshot -> snapshot.offset() > offset)
+                .toList();
     }
 
     synchronized void advanceHighWatermark(long offset) {
@@ -117,8 +119,7 @@ final class LogState {
         epochs = epochs.from(offset);
         int firstKept = segments.indexOf(offset);
         List<Segment> dropped = segments.subList(0, firstKept);
-        segments = segments.replace(0, firstKept, List.of());
-        dropSnapshotsOutside(segments);
+        keepOnly(segments.replace(0, firstKept, List.of()));
         return dropped;
     }
 
@@ -139,17 +140,17 @@ final class LogState {
         epochs = image.epochs();
         cleaning = image.cleaning();
         producers = image.producers();
-        segments = image.segments();
+        keepOnly(image.segments());
         startOffset = newStartOffset;
-        unsavedSnapshots = unsavedSnapshots.stream().filter(kept -> kept.offset() > newStartOffset).toList();
-        dropSnapshotsOutside(segments);
         setHighWatermark(image.highWatermark());
     }
 
-    private void dropSnapshotsOutside(Segments kept) {
+    private void keepOnly(Segments kept) {
         unsavedSnapshots = unsavedSnapshots.stream()
-                .filter(snapshot -> kept.get(kept.indexOf(snapshot.offset())).baseOffset() == snapshot.offset())
+                .filter(snapshot -> kept.has(
+                        segments.get(segments.indexOf(snapshot.offset())).file()))
                 .toList();
+        segments = kept;
     }
 
     private void setHighWatermark(long offset) {

@@ -1,5 +1,6 @@
 package io.millrace.log.partition;
 
+import io.millrace.log.segment.DamagedFile;
 import io.millrace.log.segment.Folder;
 import io.millrace.log.segment.Segment;
 import java.io.IOException;
@@ -21,7 +22,8 @@ public final class LogUpkeep {
         this.context = context;
         state = recovered.state();
         syncer = new Syncer(context, state);
-        checkpointer = new Checkpointer(context, recovered, syncer, () -> context.host().changed(this));
+        checkpointer = new Checkpointer(
+                context, recovered, syncer, () -> context.host().changed(this));
         appender = new Appender(context, recovered, syncer, checkpointer);
         LiveSlices slices = new LiveSlices();
         LogReader reader = new LogReader(state, slices, new IndexRepair(context, state, checkpointer));
@@ -36,7 +38,8 @@ public final class LogUpkeep {
         folder.disk().createDirectories(folder.path());
         folder.touch(folder.topicPath(id.topicId()));
         LogState state = new LogState(LogImage.empty(folder.createSegment(0)), 0);
-        LogUpkeep created = new LogUpkeep(new LogContext(id, folder, host), new Recovered(state, 0, Swap.NONE, 0, false, false));
+        LogUpkeep created =
+                new LogUpkeep(new LogContext(id, folder, host), new Recovered(state, 0, Swap.NONE, 0, false, false));
         synchronized (state) {
             created.syncer.folderChanged();
         }
@@ -44,8 +47,10 @@ public final class LogUpkeep {
     }
 
     /**
+     * Opens the log that a folder holds.
+     *
      * @param files the folder's
-     * @throws io.millrace.log.segment.DamagedFile if something that had been synced is missing or wrong
+     * @throws DamagedFile if something that had been synced is missing or wrong
      */
     public static LogUpkeep recover(PartitionId id, Folder folder, List<Path> files, LogHost host) throws IOException {
         Recovered recovered = Recovery.recover(folder, files, host.nowMs());
@@ -84,7 +89,8 @@ public final class LogUpkeep {
     public void checkpoint() throws IOException {
         checkpointer.checkpoint();
         synchronized (state) {
-            if (!checkpointer.hasChanges()) state.change(state.segments().active().file(), Segment::atRest);
+            if (!checkpointer.hasChanges())
+                state.change(state.segments().active().file(), Segment::atRest);
         }
     }
 

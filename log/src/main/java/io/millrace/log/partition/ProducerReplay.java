@@ -18,7 +18,8 @@ record ProducerReplay(LogContext context, LogState state) {
         for (; index >= 0; index--) {
             long baseOffset = segments.get(index).baseOffset();
             for (ProducerSnapshot unsaved : state.unsavedSnapshots()) {
-                if (unsaved.offset() == baseOffset) return new ProducerSnapshot(baseOffset, unsaved.producers().copy());
+                if (unsaved.offset() == baseOffset)
+                    return new ProducerSnapshot(baseOffset, unsaved.producers().copy());
             }
             Optional<ProducerSnapshot> saved = ProducerSnapshot.read(context.folder(), baseOffset);
             if (saved.isPresent()) return saved.get();
@@ -27,13 +28,15 @@ record ProducerReplay(LogContext context, LogState state) {
     }
 
     /** Moves the snapshot's producers on to {@code endOffset}. */
-    Producers replay(Segments segments, ProducerSnapshot from, long endOffset, Consumer<Abort> aborts) throws IOException {
+    Producers replay(Segments segments, ProducerSnapshot from, long endOffset, Consumer<Abort> aborts)
+            throws IOException {
         long nowMs = context.host().nowMs();
         for (Segment segment : segments.from(from.offset())) {
             if (segment.baseOffset() >= endOffset) break;
             // From a segment's base no index is needed, which matters when this is rebuilding one.
-            long position =
-                    from.offset() <= segment.baseOffset() ? 0 : segment.seek(at -> at.offset() <= from.offset()).position();
+            long position = from.offset() <= segment.baseOffset()
+                    ? 0
+                    : segment.seek(at -> at.offset() <= from.offset()).position();
             try (BatchWalk walk = segment.walkFrom(position)) {
                 while (walk.next() && walk.header().baseOffset() < endOffset) {
                     RecordBatch batch = walk.headerOrMarker();

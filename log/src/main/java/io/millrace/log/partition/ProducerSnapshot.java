@@ -21,11 +21,11 @@ record ProducerSnapshot(long offset, Producers producers) {
         }
     }
 
-    /** Not synced: if it is lost, a replay starts from an earlier one. */
     void write(Folder folder) throws IOException {
         try (DiskFile file = folder.disk().open(folder.producersPath(offset))) {
             file.truncate(0);
             file.write(Frame.of(producers::writeTo), 0);
+            file.sync();
         }
     }
 }

@@ -8,4 +8,9 @@ package io.millrace.log.partition;
  * @param needsCheckpoint whether the log differs from its checkpoint
  */
 record Recovered(
-        LogState state, long recoveryPoint, Swap lastSwap, long namedStartOffset, boolean hasGaps, boolean needsCheckpoint) {}
+        LogState state,
+        long recoveryPoint,
+        Swap lastSwap,
+        long namedStartOffset,
+        boolean hasGaps,
+        boolean needsCheckpoint) {}

@@ -106,13 +106,18 @@ final class Recovery {
         } catch (DamagedFile e) {
             if (state.endOffset() < checkpoint.recoveryPoint()) {
                 state.segments().forEach(segment -> segment.file().retire());
-                throw lost(state.endOffset(), e.getMessage());
+                throw lost(state.endOffset(), String.valueOf(e.getMessage()));
             }
-            LOG.warn("Cutting {} at offset {}, in its unsynced tail: {}", folder.path(), state.endOffset(), e.getMessage());
+            LOG.warn(
+                    "Cutting {} at offset {}, in its unsynced tail: {}",
+                    folder.path(),
+                    state.endOffset(),
+                    e.getMessage());
             changed = true;
         }
         changed |= state.segments().sizeBytes() > trustedBytes;
-        if (changed) cutAndSync(state.segments().subList(firstReplayed, state.segments().size()));
+        if (changed)
+            cutAndSync(state.segments().subList(firstReplayed, state.segments().size()));
         state.change(state.segments().active().file(), Segment::atRest);
         return state;
     }
@@ -133,18 +138,23 @@ final class Recovery {
         }
         Segments trusted = Segments.of(image.segments().from(firstBase));
         for (Segment segment : trusted) {
-            long sizeBytes = bases.contains(segment.baseOffset()) ? disk.size(folder.logPath(segment.baseOffset())) : -1;
+            long sizeBytes =
+                    bases.contains(segment.baseOffset()) ? disk.size(folder.logPath(segment.baseOffset())) : -1;
             if (sizeBytes < segment.sizeBytes()) {
-                String how = sizeBytes < 0 ? " is missing" : " has " + sizeBytes + " of its " + segment.sizeBytes() + " bytes";
-                throw new DamagedFile(
-                        "Offsets " + segment.baseOffset() + " to " + segment.endOffset() + " are not whole: " + segment.file() + how);
+                String how = sizeBytes < 0
+                        ? " is missing"
+                        : " has " + sizeBytes + " of its " + segment.sizeBytes() + " bytes";
+                throw new DamagedFile("Offsets " + segment.baseOffset() + " to " + segment.endOffset()
+                        + " are not whole: " + segment.file() + how);
             }
         }
         return image.with(trusted);
     }
 
     private Producers producersAt(long baseOffset) throws IOException {
-        return ProducerSnapshot.read(folder, baseOffset).map(ProducerSnapshot::producers).orElseGet(Producers::new);
+        return ProducerSnapshot.read(folder, baseOffset)
+                .map(ProducerSnapshot::producers)
+                .orElseGet(Producers::new);
     }
 
     private void replayActive(LogState state) throws IOException {
@@ -155,8 +165,9 @@ final class Recovery {
             while (walk.next()) {
                 walk.verify();
                 RecordBatch batch = walk.headerOrMarker();
-                long gap = batch.baseOffset() - state.endOffset();
-                if (batch.baseOffset() < state.endOffset() || (gap > 0 && !hasGaps)) throw walk.damaged("is misplaced");
+                boolean follows =
+                        hasGaps ? batch.baseOffset() >= state.endOffset() : batch.baseOffset() == state.endOffset();
+                if (!follows) throw walk.damaged("is misplaced");
                 if (batch.leaderEpoch() < state.epochs().last()) throw walk.damaged("has an earlier leader epoch");
                 try {
                     state.apply(batch, LogConfig.DEFAULT.indexIntervalBytes(), nowMs);
@@ -177,12 +188,13 @@ final class Recovery {
     }
 
     private void removeLeftovers(Segments kept) throws IOException {
-        for (Path file : files) {
-            if (isLeftOver(file, kept)) {
-                disk.delete(file);
-                changed = true;
-            }
-        }
+        List<Path> leftovers =
+                files.stream().filter(file -> isLeftOver(file, kept)).toList();
+        if (leftovers.isEmpty()) return;
+        // The start offset or checkpoint that makes them leftovers may not be durable yet.
+        folder.sync();
+        for (Path file : leftovers) disk.delete(file);
+        changed = true;
     }
 
     private static boolean isLeftOver(Path file, Segments kept) {
@@ -194,7 +206,8 @@ final class Recovery {
     }
 
     private DamagedFile lost(long fromOffset, String cause) {
-        return new DamagedFile("Offsets " + fromOffset + " to " + checkpoint.recoveryPoint() + " are not whole: " + cause);
+        return new DamagedFile(
+                "Offsets " + fromOffset + " to " + checkpoint.recoveryPoint() + " are not whole: " + cause);
     }
 
     private static NavigableSet<Long> numbers(List<Path> files, String suffix) {

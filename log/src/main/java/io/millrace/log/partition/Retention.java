@@ -11,7 +11,12 @@ import org.slf4j.LoggerFactory;
 
 /** Moves a log's start and removes the segments below it. All of this works on a full disk. */
 record Retention(
-        LogContext context, LogState state, Syncer syncer, Checkpointer checkpointer, Appender appender, LiveSlices slices) {
+        LogContext context,
+        LogState state,
+        Syncer syncer,
+        Checkpointer checkpointer,
+        Appender appender,
+        LiveSlices slices) {
     private static final Logger LOG = LoggerFactory.getLogger(Retention.class);
 
     void enforce() throws IOException {
@@ -44,7 +49,8 @@ record Retention(
             // The log must reach its new start on disk too.
             syncer.sync();
             Segments segments = state.segments();
-            if (checkpointer.recoveryPoint() < segments.get(segments.indexOf(offset)).baseOffset()) tryCheckpoint();
+            if (checkpointer.recoveryPoint()
+                    < segments.get(segments.indexOf(offset)).baseOffset()) tryCheckpoint();
             checkpointer.saveStartOffset(offset);
 
             List<Segment> dropped = state.advanceStart(offset);

@@ -60,10 +60,12 @@ record Truncation(
             return;
         }
         LogImage shorter = reader.query(all -> imageAt(all, all.indexOf(offset), end));
-        if (checkpointer.recoveryPoint() > end.offset()) shorter = checkpointer.goBackTo(shorter);
-
-        // A recovery may have found a lowered checkpoint whose name was not yet durable.
-        checkpointer.syncFolder();
+        if (checkpointer.recoveryPoint() > end.offset()) {
+            shorter = checkpointer.goBackTo(shorter);
+        } else {
+            // Recovery may have read a lowered checkpoint whose name was not yet durable.
+            checkpointer.syncFolder();
+        }
 
         Segments before = state.segments();
         Segment last = shorter.segments().active();
@@ -110,8 +112,9 @@ record Truncation(
         long recoveryPoint = checkpointer.recoveryPoint();
         boolean checkpointIsNearest = all.get(lastIndex).baseOffset() <= recoveryPoint && recoveryPoint <= endOffset;
         LogImage saved = checkpointIsNearest ? Checkpoint.read(context.folder()).image() : null;
-        ProducerSnapshot from =
-                saved == null ? replay.snapshotFor(all, lastIndex) : new ProducerSnapshot(recoveryPoint, saved.producers());
+        ProducerSnapshot from = saved == null
+                ? replay.snapshotFor(all, lastIndex)
+                : new ProducerSnapshot(recoveryPoint, saved.producers());
         return replay.replay(all, from, endOffset, abort -> {});
     }
 

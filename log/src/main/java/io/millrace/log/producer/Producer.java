@@ -73,7 +73,8 @@ public record Producer(
             SentBatch repeated = sameEpoch ? find(batch) : null;
             if (repeated != null) return repeated;
             throw refusal(
-                    OUT_OF_ORDER_SEQUENCE_NUMBER, "sent sequence " + batch.baseSequence() + " where " + expected + " is next");
+                    OUT_OF_ORDER_SEQUENCE_NUMBER,
+                    "sent sequence " + batch.baseSequence() + " where " + expected + " is next");
         }
         if (isInTransaction() && !batch.isTransactional()) {
             throw refusal(INVALID_TXN_STATE, "sent a plain batch inside the transaction begun at " + transactionOffset);

@@ -79,7 +79,8 @@ public final class Producers {
         if (!batch.hasProducer()) return null;
         Producer producer = byId.get(batch.producerId());
         SentBatch repeated = producer == null ? null : producer.check(batch);
-        boolean begins = batch.isTransactional() && !batch.isControl() && (producer == null || !producer.isInTransaction());
+        boolean begins =
+                batch.isTransactional() && !batch.isControl() && (producer == null || !producer.isInTransaction());
         if (repeated == null && begins && openTransactions >= MAX_OPEN_TRANSACTIONS) {
             throw new BatchRefusal(
                     BatchRefusal.Reason.INVALID_TXN_STATE,

@@ -28,7 +28,8 @@ public final class BatchWalk implements AutoCloseable {
         this.segment = segment;
         this.position = position;
         this.endPosition = endPosition;
-        this.buffer = ByteBuffer.allocate((int) Math.min(bufferBytes, endPosition - position)).limit(0);
+        this.buffer = ByteBuffer.allocate((int) Math.min(bufferBytes, endPosition - position))
+                .limit(0);
         this.shared = segment.acquire();
     }
 

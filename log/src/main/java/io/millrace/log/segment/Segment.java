@@ -36,7 +36,8 @@ public final class Segment {
 
     public static Segment empty(SegmentFile file) {
         long base = file.baseOffset();
-        return new Segment(file, Boundary.startOf(base), SegmentTimes.NEVER, SegmentIndex.empty(base), Rows.NO_BOUNDARIES);
+        return new Segment(
+                file, Boundary.startOf(base), SegmentTimes.NEVER, SegmentIndex.empty(base), Rows.NO_BOUNDARIES);
     }
 
     public static Segment readFrom(ByteBuffer input, Folder folder) {
@@ -126,7 +127,10 @@ public final class Segment {
     /** Whether the batch that holds {@code offset} is known, from memory alone, to be among the last bytes. */
     public boolean isWithinLast(long bytes, long offset) {
         if (!recent.isEmpty() && recent.get(0).offset() <= offset) {
-            return sizeBytes() - recent.get(recent.countWhile(at -> at.offset() <= offset) - 1).position() <= bytes;
+            return sizeBytes()
+                            - recent.get(recent.countWhile(at -> at.offset() <= offset) - 1)
+                                    .position()
+                    <= bytes;
         }
         Rows<Boundary> indexed = index.fresh().boundaries();
         int passing = indexed.countWhile(at -> at.offset() <= offset);

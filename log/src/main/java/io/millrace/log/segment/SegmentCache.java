@@ -83,8 +83,10 @@ public final class SegmentCache {
 
     private synchronized Caches makeCaches() {
         if (caches != null) return caches;
-        Cache<SegmentFile, SharedFile> files =
-                builder().maximumSize(MAX_OPEN_FILES).removalListener(SegmentCache::release).build();
+        Cache<SegmentFile, SharedFile> files = builder()
+                .maximumSize(MAX_OPEN_FILES)
+                .removalListener(SegmentCache::release)
+                .build();
         Cache<IndexKey, IndexRows> indexes = builder()
                 .maximumWeight(MAX_INDEX_BYTES)
                 .weigher((IndexKey key, IndexRows rows) -> BYTES_PER_CACHED_INDEX + rows.sizeBytes())

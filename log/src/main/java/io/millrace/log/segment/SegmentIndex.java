@@ -12,7 +12,8 @@ import java.util.function.Predicate;
  * @param firstAbortedOffset no transaction aborted in this segment began earlier
  * @param longestAbort nor spans more offsets
  */
-record SegmentIndex(StoredIndex stored, IndexRows fresh, int boundaryCount, long firstAbortedOffset, long longestAbort) {
+record SegmentIndex(
+        StoredIndex stored, IndexRows fresh, int boundaryCount, long firstAbortedOffset, long longestAbort) {
     static SegmentIndex empty(long baseOffset) {
         return new SegmentIndex(StoredIndex.none(baseOffset), IndexRows.NONE, 0, Long.MAX_VALUE, 0);
     }
@@ -32,7 +33,9 @@ record SegmentIndex(StoredIndex stored, IndexRows fresh, int boundaryCount, long
 
     /** Takes the boundary in if it is far enough from the last one. */
     SegmentIndex offer(Boundary boundary, int intervalBytes) {
-        Boundary last = fresh.boundaries().isEmpty() ? stored.last() : fresh.boundaries().last();
+        Boundary last = fresh.boundaries().isEmpty()
+                ? stored.last()
+                : fresh.boundaries().last();
         if (boundary.position() - last.position() < intervalBytes) return this;
         return new SegmentIndex(stored, fresh.plus(boundary), boundaryCount + 1, firstAbortedOffset, longestAbort);
     }

@@ -20,7 +20,8 @@ public final class Segments extends AbstractList<Segment> implements RandomAcces
 
     public static Segments of(List<Segment> all) {
         List<Segment> sealed = List.copyOf(all.subList(0, all.size() - 1));
-        return new Segments(sealed, sealed.stream().mapToLong(Segment::sizeBytes).sum(), all.get(sealed.size()));
+        return new Segments(
+                sealed, sealed.stream().mapToLong(Segment::sizeBytes).sum(), all.get(sealed.size()));
     }
 
     @Override

@@ -136,7 +136,9 @@ public final class SimulatedDisk implements Disk {
     @Override
     public synchronized List<Path> list(Path directory) throws IOException {
         operate();
-        return directory(directory).visible.keySet().stream().map(directory::resolve).toList();
+        return directory(directory).visible.keySet().stream()
+                .map(directory::resolve)
+                .toList();
     }
 
     @Override
@@ -247,7 +249,8 @@ public final class SimulatedDisk implements Disk {
 
     private static long sizeOf(Object node) {
         if (node instanceof SimulatedContent content) return content.size();
-        return ((Directory) node).visible.values().stream().mapToLong(SimulatedDisk::sizeOf).sum();
+        return ((Directory) node)
+                .visible.values().stream().mapToLong(SimulatedDisk::sizeOf).sum();
     }
 
     private final class OpenFile implements DiskFile {

@@ -1,0 +1,180 @@
+package io.millrace.log.partition;
+
+import static io.millrace.log.partition.LogFixture.small;
+import static io.millrace.log.partition.LogFixture.text;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.log.batch.Codec;
+import io.millrace.log.batch.Marker;
+import io.millrace.log.batch.RecordBatch;
+import io.millrace.log.segment.Folder;
+import io.millrace.log.segment.SegmentCache;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class CompactionTest {
+    private static final long RETENTION_MS = 10_000;
+
+    @ParameterizedTest
+    @EnumSource
+    void survivorsKeepTheirOffsetsTimesAndCodec(Codec codec) throws IOException {
+        LogFixture story = new LogFixture(compacted());
+        story.append(KafkaBatches.atTimes(codec, 10, 20, 30, 40));
+        LogSlice reader = story.log.read(0, 4, 1000, Oversize.REFUSE);
+        story.append("k0=new", "k3=new");
+        compact(story);
+        assertThat(KafkaBatches.decode(reader.copy())).hasSize(4);
+        story.powerCut();
+        assertThat(KafkaBatches.decode(story.read(0, 1)))
+                .map(kept -> kept.offset() + " " + kept.timestamp() + " " + text(kept.value()))
+                .containsExactly("1 20 v20", "2 30 v30");
+        assertThat(story.batches().get(0).codec()).isEqualTo(codec);
+        assertThat(story.log.cleanedOffset()).isEqualTo(6);
+    }
+
+    @Test
+    void aReaderInAHoleGetsTheNextBatchAcrossSegments() throws IOException {
+        LogFixture story = new LogFixture(compacted());
+        for (int i = 0; i < 23; i++) story.append("a=" + i);
+        compact(story);
+        assertThat(story.records()).containsExactly("22:a=22");
+        assertThat(story.log.startOffset()).isZero();
+        assertThat(new RecordBatch(story.read(3, 1)).baseOffset()).isEqualTo(22);
+    }
+
+    @Test
+    void aTombstoneWaitsForItsTimeAndForEveryReplica() throws IOException {
+        LogFixture story = new LogFixture(compacted());
+        story.append("a=1", "b=1");
+        story.append("a");
+        compact(story);
+        story.log.allowRemovalBelow(3);
+        compact(story);
+        assertThat(story.records()).containsExactly("1:b=1", "2:a");
+
+        story.restart();
+        story.nowMs += RETENTION_MS;
+        compact(story);
+        assertThat(story.records()).containsExactly("1:b=1", "2:a");
+        story.log.allowRemovalBelow(3);
+        compact(story);
+        assertThat(story.records()).containsExactly("1:b=1");
+        assertThat(story.batches()).last().extracting(RecordBatch::endOffset).isEqualTo(3L);
+    }
+
+    @Test
+    void abortedRecordsGoAndNeitherTheyNorOpenOnesSupersede() throws IOException {
+        LogFixture story = new LogFixture(compacted());
+        story.transact(1, 0, "a=committed");
+        story.end(1, Marker.commit(0));
+        story.transact(2, 0, "a=aborted");
+        story.end(2, Marker.abort(0));
+        compact(story);
+        story.transact(3, 0, "a=open");
+        compact(story);
+        assertThat(story.records()).containsExactly("0:a=committed", "1:COMMIT", "3:ABORT", "4:a=open");
+        assertThat(story.log.cleanedOffset()).isEqualTo(4);
+
+        LogFixture follower = new LogFixture(compacted());
+        follower.copyFrom(story);
+        assertThat(follower.log.producers()).map(ProducerStatus::lastSequence).containsExactly(0, 0, 0);
+        assertThat(follower.log.abortedBetween(0, 5)).isEqualTo(story.log.abortedBetween(0, 5));
+    }
+
+    @Test
+    void markersAndEmptyBatchesGoOnceNothingNeedsThem() throws IOException {
+        LogFixture story = new LogFixture(compacted());
+        for (int round = 0; round < 3; round++) {
+            story.transact(1, round, "a=" + round);
+            story.end(1, round == 1 ? Marker.abort(0) : Marker.commit(0));
+        }
+        compact(story);
+        assertThat(story.records()).containsExactly("1:COMMIT", "3:ABORT", "4:a=2", "5:COMMIT");
+        story.log.allowRemovalBelow(6);
+        story.nowMs += RETENTION_MS;
+        compact(story);
+        assertThat(story.batches()).map(RecordBatch::baseOffset).containsExactly(4L, 5L);
+        assertThat(story.log.abortedBetween(0, 6)).isEmpty();
+    }
+
+    @Test
+    void theLagsAndTheRatioDecideWhenAPassIsDue() throws IOException {
+        LogFixture story = new LogFixture(
+                compacted().minCleanableDirtyRatio(0.5).minCompactionLagMs(1000).maxCompactionLagMs(5000));
+        story.appendMany(10);
+        compact(story);
+        assertThat(story.log.cleanedOffset()).isZero();
+        story.nowMs += 1000;
+        compact(story);
+        assertThat(story.log.cleanedOffset()).isEqualTo(10);
+        story.append("k0=new");
+        story.nowMs += 1000;
+        compact(story);
+        assertThat(story.log.cleanedOffset()).isEqualTo(10);
+        story.nowMs += 4000;
+        compact(story);
+        assertThat(story.records()).hasSize(10).endsWith("10:k0=new");
+    }
+
+    @Test
+    void moreKeysThanFitInMemoryTakeSeveralPassesEvenInOneBatch() throws IOException {
+        LogFixture story = new LogFixture(compacted());
+        story.append("a=1", "b=1", "c=1", "d=1", "e=1", "a=2", "b=2", "c=2", "d=2", "e=2");
+        story.commitAll();
+        story.nowMs += 2;
+        story.directory.enforceRetention();
+        story.directory.close();
+
+        Folder folder = new Folder(story.disk, new SegmentCache(0), LogFixture.FOLDER);
+        LogUpkeep upkeep = LogUpkeep.recover(LogFixture.ID, folder, story.files(""), new LoneHost());
+        story.log = upkeep.log();
+        story.log.reconfigure(story.config);
+        for (long cleaned = 2; cleaned <= 10; cleaned += 2) {
+            upkeep.compactIfDue(2);
+            assertThat(story.log.cleanedOffset()).isEqualTo(cleaned);
+        }
+        assertThat(story.records()).containsExactly("5:a=2", "6:b=2", "7:c=2", "8:d=2", "9:e=2");
+    }
+
+    private static LogConfig.Builder compacted() {
+        return small().compacts(true)
+                .deletes(false)
+                .segmentMs(1)
+                .minCleanableDirtyRatio(0)
+                .deleteRetentionMs(RETENTION_MS);
+    }
+
+    private static void compact(LogFixture story) {
+        story.commitAll();
+        story.nowMs += 2;
+        story.directory.enforceRetention();
+        story.directory.compact();
+    }
+
+    private static final class LoneHost implements LogHost {
+        @Override
+        public long nowMs() {
+            return 0;
+        }
+
+        @Override
+        public void changed(LogUpkeep log) {}
+
+        @Override
+        public void deleteAt(Path file, long dueMs) {}
+
+        @Override
+        public void syncFolderNames() {}
+
+        @Override
+        public void checkOnline() {}
+
+        @Override
+        public IOException fail(IOException cause) {
+            return cause;
+        }
+    }
+}

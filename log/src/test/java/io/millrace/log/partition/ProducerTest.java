@@ -1,0 +1,108 @@
+package io.millrace.log.partition;
+
+import static io.millrace.log.batch.BatchRefusal.Reason.INVALID_PRODUCER_EPOCH;
+import static io.millrace.log.batch.BatchRefusal.Reason.INVALID_TXN_STATE;
+import static io.millrace.log.batch.BatchRefusal.Reason.OUT_OF_ORDER_SEQUENCE_NUMBER;
+import static io.millrace.log.batch.BatchRefusal.Reason.TRANSACTION_COORDINATOR_FENCED;
+import static io.millrace.log.partition.LogFixture.small;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
+import io.millrace.log.batch.BatchRefusal;
+import io.millrace.log.batch.Marker;
+import io.millrace.log.producer.Producers;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.Test;
+
+class ProducerTest {
+    private final LogFixture story = new LogFixture(small());
+
+    ProducerTest() throws IOException {}
+
+    @Test
+    void theLastFiveBatchesKeepTheirOffsetsAfterACrashARestartAndAFailover() throws IOException {
+        List<Appended> first = new ArrayList<>();
+        for (int batch = 0; batch < 6; batch++) first.add(story.send(7, 0, 2 * batch, "a=1", "b=2"));
+        LogFixture follower = new LogFixture(small());
+        follower.copyFrom(story);
+        story.log.sync();
+        story.powerCut();
+        assertRepeats(story, first);
+        story.restart();
+        assertRepeats(story, first);
+        assertRepeats(follower, first);
+    }
+
+    @Test
+    void anUnknownProducerStartsAnywhereButMayNotSkip() throws IOException {
+        story.send(7, 0, 7, "a=1");
+        assertThat(refusal(() -> story.send(7, 0, 9, "a=1"))).isEqualTo(OUT_OF_ORDER_SEQUENCE_NUMBER);
+        assertThat(story.send(7, 0, 8, "a=1").baseOffset()).isEqualTo(1);
+    }
+
+    @Test
+    void sequencesWrap() throws IOException {
+        story.send(7, 0, Integer.MAX_VALUE - 1, "a=1", "b=1", "c=1");
+        assertThat(story.send(7, 0, 1, "a=1").baseOffset()).isEqualTo(3);
+    }
+
+    @Test
+    void aNewEpochStartsAtZeroAndFencesTheOld() throws IOException {
+        story.send(7, 0, 0, "a=1");
+        assertThat(refusal(() -> story.send(7, 1, 1, "a=1"))).isEqualTo(OUT_OF_ORDER_SEQUENCE_NUMBER);
+        assertThat(story.send(7, 1, 0, "a=1").baseOffset()).isEqualTo(1);
+        assertThat(refusal(() -> story.send(7, 0, 0, "a=1"))).isEqualTo(INVALID_PRODUCER_EPOCH);
+    }
+
+    @Test
+    void aTransactionIsStableOnlyOnceItsMarkerIsReplicated() throws IOException {
+        story.append("plain=1");
+        story.transact(7, 0, "a=1", "b=1");
+        story.commitAll();
+        assertThat(refusal(() -> story.send(7, 0, 2, "a=1"))).isEqualTo(INVALID_TXN_STATE);
+        assertThat(story.log.producers()).containsExactly(new ProducerStatus(7, (short) 0, 1, story.nowMs, -1, 1));
+        story.end(7, Marker.abort(5));
+        story.restart();
+        assertThat(story.log.lastStableOffset()).isEqualTo(1);
+        story.commitAll();
+        assertThat(story.log.lastStableOffset()).isEqualTo(4);
+        assertThat(story.log.abortedBetween(2, 4)).containsExactly(new AbortedTransaction(7, 1));
+        assertThat(story.log.abortedBetween(0, 1)).isEmpty();
+        assertThat(refusal(() -> story.end(7, Marker.commit(4)))).isEqualTo(TRANSACTION_COORDINATOR_FENCED);
+    }
+
+    @Test
+    void silentProducersExpireUnlessInATransaction() throws IOException {
+        story.send(1, 0, 0, "a=1");
+        story.transact(2, 0, "a=1");
+        story.nowMs += story.config.producerIdExpirationMs();
+        story.send(3, 0, 0, "a=1");
+        story.directory.enforceRetention();
+        assertThat(story.log.producers()).map(ProducerStatus::id).containsExactly(2L, 3L);
+    }
+
+    @Test
+    void producersAndOpenTransactionsAreBounded() throws IOException {
+        LogFixture large = new LogFixture(LogConfig.builder());
+        for (int id = 0; id <= Producers.MAX_PRODUCERS; id++) large.send(id, 0, 0, "a");
+        assertThat(large.log.producers()).hasSize(Producers.MAX_PRODUCERS);
+        assertThat(large.log.knowsProducer(0)).isFalse();
+        for (int id = 1; id <= Producers.MAX_OPEN_TRANSACTIONS; id++) large.transact(id, 1, "a");
+        assertThat(refusal(() -> large.transact(0, 0, "a"))).isEqualTo(INVALID_TXN_STATE);
+    }
+
+    private static void assertRepeats(LogFixture leader, List<Appended> first) throws IOException {
+        for (int batch = 1; batch < 6; batch++) {
+            assertThat(leader.send(7, 0, 2 * batch, "a=1", "b=2")).isEqualTo(first.get(batch));
+        }
+        assertThat(refusal(() -> leader.send(7, 0, 0, "a=1", "b=2"))).isEqualTo(OUT_OF_ORDER_SEQUENCE_NUMBER);
+        assertThat(leader.log.endOffset()).isEqualTo(12);
+    }
+
+    private static BatchRefusal.Reason refusal(ThrowingCallable append) {
+        return catchThrowableOfType(BatchRefusal.class, append).reason();
+    }
+}

@@ -95,9 +95,10 @@ final class Trial {
     private void exercise(Shape shape, Consumer<Run> afterProducing, Consumer<Run> report) {
         Cluster brokers = clusterOf(shape.replicas());
         Duration warmUpLeft = warm ? plan.warmUp().dividedBy(LATER_WARM_UP_DIVISOR) : plan.warmUp();
+        // In whole runs, since a JVM discards compiled code the first time that a connection closes or a topic goes.
         while (warmUpLeft.toMillis() > 0) {
             try (var run = new Run(brokers, shape)) {
-                warmUpLeft = warmUpLeft.minus(run.produce(warmUpLeft, plan.runBytes()));
+                warmUpLeft = warmUpLeft.minus(run.produce(plan.runTime(), plan.runBytes()));
                 afterProducing.accept(run);
             }
         }

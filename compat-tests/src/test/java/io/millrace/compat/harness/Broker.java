@@ -54,6 +54,11 @@ public final class Broker {
         return HOST + ":" + port;
     }
 
+    /** Millrace only. */
+    public String httpUrl() {
+        return setting("http.listener");
+    }
+
     public Path dataDir() {
         return Path.of(setting("log.dirs"));
     }

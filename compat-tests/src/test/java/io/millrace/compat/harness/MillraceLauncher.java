@@ -10,6 +10,7 @@ record MillraceLauncher(Tuning tuning, Optional<String> etcdEndpoints) implement
     @Override
     public Map<String, String> baseSettings(int nodeId, String listener) {
         var settings = new HashMap<String, String>();
+        settings.put("http.listener", "http://" + Broker.HOST + ":" + Ports.reserve());
         etcdEndpoints.ifPresent(endpoints -> settings.put("etcd.endpoints", endpoints));
         return settings;
     }

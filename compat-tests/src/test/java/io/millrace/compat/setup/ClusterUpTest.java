@@ -25,6 +25,7 @@ import org.junit.jupiter.api.Test;
 class ClusterUpTest {
     private final Path data = Scratch.directory("cluster-up").resolve("data");
     private final int port = reserveRun(3);
+    private final int httpPort = reserveRun(3);
     private final int etcdPort = reserveRun(2);
 
     @Test
@@ -81,7 +82,7 @@ class ClusterUpTest {
                 "cluster",
                 "up",
                 "--port=" + port,
-                "--etcd-port=" + etcdPort,
+                "--http-port=" + httpPort, "--etcd-port=" + etcdPort,
                 "--data=" + data,
                 "--override=num.partitions=6");
         builder.environment().put("JAVA_HOME", System.getProperty("java.home"));

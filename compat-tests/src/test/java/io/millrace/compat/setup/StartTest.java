@@ -79,6 +79,11 @@ class StartTest {
     }
 
     @Test
+    void aTakenHttpPortIsRefused(Broker running) throws IOException {
+        assertRefused("Set http.listener to another address", "http.listener=" + running.httpUrl());
+    }
+
+    @Test
     void kafkasDirectoryIsRefused() throws IOException {
         Files.writeString(
                 Files.createDirectory(home.resolve("data")).resolve("meta.properties"), "version=1\nnode.id=1\n");
@@ -163,6 +168,9 @@ class StartTest {
     private ChildProcess run(Path launcher, String... args) {
         var builder = new ProcessBuilder(launcher.toString()).directory(home.toFile());
         builder.command().addAll(List.of(args));
+        if (builder.command().contains("start")) {
+            builder.command().addAll(2, List.of("--override", "http.listener=http://127.0.0.1:" + Ports.reserve()));
+        }
         builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
         // The JVM announces these, on a line of its own.
         builder.environment().keySet().removeAll(List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS"));

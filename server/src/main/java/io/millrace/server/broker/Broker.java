@@ -1,5 +1,9 @@
 package io.millrace.server.broker;
 
+import org.jspecify.annotations.Nullable;
+import io.millrace.server.config.HttpListener;
+import io.millrace.server.http.api.HttpApi;
+import io.millrace.server.http.HttpServer;
 import static io.millrace.server.config.BrokerSettings.CLEANER_BACKOFF_MS;
 import static io.millrace.server.config.BrokerSettings.CONTROLLED_SHUTDOWN;
 import static io.millrace.server.config.BrokerSettings.NETWORK_THREADS;
@@ -59,6 +63,7 @@ public final class Broker implements AutoCloseable {
     private final Teardown teardown = new Teardown();
     private final List<Endpoint> endpoints = new ArrayList<>();
     private final CompletableFuture<Optional<String>> stopped = new CompletableFuture<>();
+    private @Nullable HttpServer http;
 
     private Broker(BrokerConfig config) {
         this.config = config;
@@ -82,6 +87,11 @@ public final class Broker implements AutoCloseable {
         return List.copyOf(endpoints);
     }
 
+    /** Empty if HTTP is turned off. */
+    public Optional<String> httpUrl() {
+        return Optional.ofNullable(http).map(HttpServer::url);
+    }
+
     /** Waits until the broker is closed or has to stop, and in that case says why. */
     public Optional<String> awaitStop() {
         return stopped.join();
@@ -99,6 +109,8 @@ public final class Broker implements AutoCloseable {
         Transport transport = teardown.add(new Transport(config.get(NETWORK_THREADS)));
         KafkaServer server = teardown.add(new KafkaServer(transport, Tuning.wire(config)));
         for (Listener listener : config.listeners()) bind(server, listener);
+        Optional<HttpListener> httpListener = config.httpListener();
+        if (httpListener.isPresent()) http = teardown.add(new HttpServer(httpListener.get().url()));
         Optional<MetadataStore> etcd = config.etcd().isPresent()
                 ? Optional.of(teardown.add(EtcdStore.connect(config.etcd().get())))
                 : Optional.empty();
@@ -129,6 +141,7 @@ public final class Broker implements AutoCloseable {
         keepHouse(logs, threads);
         server.serve(
                 ApiTable.of(services.apis(), admitted.clusterId().orElseThrow(), config.nodeId(), AdminApis.FEATURES));
+        if (http != null) serveHttp(http, node, services);
         if (config.clustered() && config.get(CONTROLLED_SHUTDOWN)) teardown.add(() -> handOver(node));
     }
 
@@ -136,6 +149,14 @@ public final class Broker implements AutoCloseable {
         int port = server.bind(listener.name(), listener.bindAddress()).getPort();
         endpoints.add(
                 new Endpoint(listener.name(), listener.advertisedHost(), listener.advertisedPortOnceBoundTo(port)));
+    }
+
+    private void serveHttp(HttpServer server, Node node, Services services) {
+        server.serve(
+                config.httpListener().orElseThrow().hostNames(),
+                () -> new HttpApi(server, config, node.metadata(), services.apis()).routes());
+        // Once more, so that it closes while the node can still answer what it asks.
+        teardown.add(server);
     }
 
     private PeerLoop peerLoop(Transport transport) {

@@ -21,6 +21,9 @@ final class ClusterUpCommand implements Callable<Integer> {
             description = "The first broker's port; the others take the next two.")
     private int port = 9092;
 
+    @Option(names = "--http-port", paramLabel = "PORT", description = "The first broker's HTTP port; the others take the next two.")
+    private int httpPort = 8080;
+
     @Option(names = "--etcd-port", paramLabel = "PORT", description = "etcd's client port; it takes the next one too.")
     private int etcdPort = 12379;
 
@@ -39,13 +42,14 @@ final class ClusterUpCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws InterruptedException {
-        var cluster = new LocalCluster(data.toAbsolutePath().normalize(), port, etcdPort, overrides);
+        var cluster = new LocalCluster(data.toAbsolutePath().normalize(), port, httpPort, etcdPort, overrides);
         try (var signals = new StopSignals();
                 cluster) {
             signals.stopWith(cluster::close);
             cluster.start();
             System.out.println(cluster.description());
             System.out.println(StartCommand.commandsToTry(cluster.bootstrap()));
+            System.out.println(StartCommand.curlToTry(cluster.httpUrl(1)));
             System.out.println("Kill a broker to see a failover. Ctrl-C stops them all.");
             return cluster.awaitAllStopped() ? Millrace.fail("Every broker has stopped.") : 0;
         } catch (IOException e) {

@@ -35,6 +35,7 @@ final class LocalCluster implements AutoCloseable {
 
     private final Path data;
     private final int firstPort;
+    private final int firstHttpPort;
     private final int etcdPort;
     private final Map<String, String> overrides;
 
@@ -44,9 +45,10 @@ final class LocalCluster implements AutoCloseable {
     private @Nullable FileLock lock;
     private volatile boolean closed;
 
-    LocalCluster(Path data, int firstPort, int etcdPort, Map<String, String> overrides) {
+    LocalCluster(Path data, int firstPort, int firstHttpPort, int etcdPort, Map<String, String> overrides) {
         this.data = data;
         this.firstPort = firstPort;
+        this.firstHttpPort = firstHttpPort;
         this.etcdPort = etcdPort;
         this.overrides = overrides;
     }
@@ -54,6 +56,7 @@ final class LocalCluster implements AutoCloseable {
     void start() throws IOException, InterruptedException {
         String etcd = findEtcd();
         IntStream.range(0, BROKERS).forEach(offset -> checkFree(firstPort + offset, "--port"));
+        IntStream.range(0, BROKERS).forEach(offset -> checkFree(firstHttpPort + offset, "--http-port"));
         IntStream.range(0, 2).forEach(offset -> checkFree(etcdPort + offset, "--etcd-port"));
         BrokerConfig.of(settings(1));
         Files.createDirectories(data);
@@ -77,10 +80,14 @@ final class LocalCluster implements AutoCloseable {
         return IntStream.rangeClosed(1, BROKERS).mapToObj(this::address).collect(joining(","));
     }
 
+    String httpUrl(int id) {
+        return url(firstHttpPort + id - 1);
+    }
+
     String description() {
         return "A Millrace cluster is up. Bootstrap servers: " + bootstrap() + "\n"
                 + IntStream.range(0, members.size())
-                        .mapToObj(id -> members.get(id).describe(id == 0 ? url(etcdPort) : address(id)))
+                        .mapToObj(id -> members.get(id).describe(id == 0 ? url(etcdPort) : address(id) + "  " + httpUrl(id)))
                         .collect(joining("\n"));
     }
 
@@ -127,12 +134,13 @@ final class LocalCluster implements AutoCloseable {
         Map<String, String> own = Map.of(
                 "node.id", Integer.toString(id),
                 "listeners", "PLAINTEXT://" + address(id),
+                "http.listener", httpUrl(id),
                 "log.dirs", data.resolve("broker-" + id).toString(),
                 "etcd.endpoints", url(etcdPort));
         Map<String, String> settings = new HashMap<>(overrides);
         own.forEach((name, value) -> {
             if (settings.put(name, value) != null) {
-                throw new StartupException(name + " cannot be overridden here. Use --port, --etcd-port and --data.");
+                throw new StartupException(name + " cannot be overridden here. Use --port, --http-port, --etcd-port and --data.");
             }
         });
         return settings;

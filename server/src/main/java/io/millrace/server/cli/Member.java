@@ -62,7 +62,7 @@ final class Member {
     }
 
     String describe(String address) {
-        return String.format("  %-9s %-23s pid %-8d %s", name, address, pid, log);
+        return String.format("  %-9s %-39s pid %-8d %s", name, address, pid, log);
     }
 
     String output() {

@@ -27,7 +27,7 @@ final class StartCommand implements Callable<Integer> {
     @Parameters(
             arity = "0..1",
             paramLabel = "FILE",
-            description = "A properties file with Kafka's setting names. Without one: localhost:9092, data in ./data.")
+            description = "A properties file with Kafka's setting names. Without one: localhost:9092, HTTP on 8080, data in ./data.")
     private @Nullable Path file;
 
     @Option(names = "--override", paramLabel = "key=value", description = "A setting that wins over the file's.")
@@ -43,7 +43,7 @@ final class StartCommand implements Callable<Integer> {
             signals.stopWith(broker::close);
             // Not sooner, so that a refused start prints nothing but its reason.
             config.warning().ifPresent(LoggerFactory.getLogger(BrokerConfig.class)::warn);
-            announce(config, broker.endpoints());
+            announce(config, broker.endpoints(), broker.httpUrl());
             Optional<String> failure = broker.awaitStop();
             return failure.map(Millrace::fail).orElse(0);
         }
@@ -55,12 +55,18 @@ final class StartCommand implements Callable<Integer> {
                 + "  kafka-console-consumer.sh --bootstrap-server " + bootstrap + " --topic greetings --from-beginning";
     }
 
-    private static void announce(BrokerConfig config, List<Endpoint> endpoints) {
+    static String curlToTry(String url) {
+        return "Or over HTTP, at " + url + ":\n"
+                + "  curl " + url + "/produce -d '{\"topic\": \"greetings\", \"value\": \"hello\"}'";
+    }
+
+    private static void announce(BrokerConfig config, List<Endpoint> endpoints, Optional<String> httpUrl) {
         String addresses = endpoints.stream()
                 .map(endpoint -> endpoint.listenerName() + "://" + endpoint.address())
                 .collect(joining(", "));
         System.out.println("Millrace " + Millrace.version() + ", node " + config.nodeId() + "," + READY + addresses
                 + "\nIts data is in " + config.logDir() + "\n"
-                + commandsToTry(endpoints.get(0).address()));
+                + commandsToTry(endpoints.get(0).address())
+ + httpUrl.map(url -> "\n" + curlToTry(url)).orElse(""));
     }
 }

@@ -96,6 +96,11 @@ public final class BrokerConfig {
         return listeners.all();
     }
 
+    /** Empty if HTTP is turned off. */
+    public Optional<HttpListener> httpListener() {
+        return HttpListener.of(this);
+    }
+
     public String interBrokerListenerName() {
         return listeners.interBrokerName();
     }

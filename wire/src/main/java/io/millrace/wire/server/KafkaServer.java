@@ -51,9 +51,7 @@ public final class KafkaServer implements AutoCloseable {
         }
         ChannelFuture bound = bootstrap(listenerName).bind(address).awaitUninterruptibly();
         if (!bound.isSuccess()) {
-            // Epoll puts the system call and its errno in front of the reason.
-            String reason = String.valueOf(bound.cause().getMessage()).replaceFirst("^bind\\(.*?: ", "");
-            throw new IOException(cannotListen + ": " + reason, bound.cause());
+            throw new IOException(cannotListen + ": " + Transport.reasonOf(bound.cause()), bound.cause());
         }
         listeners.add(bound.channel());
         return (InetSocketAddress) bound.channel().localAddress();

@@ -71,7 +71,7 @@ public final class Transport implements AutoCloseable {
     }
 
     /** The start of a listening socket on these loops. */
-    ServerBootstrap listener() {
+    public ServerBootstrap listener() {
         return new ServerBootstrap()
                 .group(loops)
                 .channelFactory(
@@ -79,6 +79,11 @@ public final class Transport implements AutoCloseable {
                 .option(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT)
                 .childOption(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT)
                 .childOption(ChannelOption.TCP_NODELAY, true);
+    }
+
+    /** Why a bind failed, without the system call and errno that epoll puts in front. */
+    public static String reasonOf(Throwable bindFailure) {
+        return String.valueOf(bindFailure.getMessage()).replaceFirst("^bind\\(.*?: ", "");
     }
 
     /** Closes every socket that is left and waits for the loops to end. Not to be called on one of them. */

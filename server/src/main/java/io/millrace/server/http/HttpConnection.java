@@ -1,0 +1,245 @@
+package io.millrace.server.http;
+
+import static io.millrace.server.http.HttpLimits.CLIENT_TIMEOUT;
+import static io.millrace.server.http.HttpLimits.MAX_BODY_BYTES;
+import static io.millrace.server.http.HttpLimits.MAX_CONNECTIONS;
+import static io.millrace.server.http.HttpLimits.MAX_HEADER_BYTES;
+import static io.millrace.server.http.HttpLimits.MAX_LINE_BYTES;
+import static io.netty.handler.codec.http.HttpVersion.HTTP_1_1;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.socket.SocketChannel;
+import io.netty.handler.codec.http.DefaultFullHttpResponse;
+import io.netty.handler.codec.http.HttpContent;
+import io.netty.handler.codec.http.HttpDecoderConfig;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpObject;
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.netty.handler.codec.http.HttpServerCodec;
+import io.netty.handler.codec.http.HttpUtil;
+import io.netty.handler.codec.http.LastHttpContent;
+import io.netty.handler.codec.http.TooLongHttpHeaderException;
+import io.netty.handler.codec.http.TooLongHttpLineException;
+import io.netty.util.ReferenceCountUtil;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One HTTP client, served a request at a time. Owned by the HTTP event loop.
+ *
+ * <p>Reading goes on while a request is served, so that a client that hangs up on a long poll is noticed. It pauses
+ * once another request has come behind that one.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // however a write or close goes, channelInactive follows
+final class HttpConnection extends ChannelInboundHandlerAdapter {
+    private static final Logger LOG = LoggerFactory.getLogger(HttpConnection.class);
+
+    /** Closing on a client that is still sending would reset the connection, and the reply would be lost with it. */
+    private static final Duration LINGER = Duration.ofSeconds(2);
+
+    private enum Phase {
+        RECEIVING,
+        SERVING,
+        REPLYING,
+        CLOSING
+    }
+
+    private final SocketChannel channel;
+    private final Router router;
+    private final HeldBytes.Share held;
+    private final Queue<HttpObject> backlog = new ArrayDeque<>();
+    private Phase phase = Phase.RECEIVING;
+    private @Nullable HttpRequest head;
+    private ByteArrayOutputStream body = new ByteArrayOutputStream();
+    private Runnable onLost = () -> {};
+    private @Nullable Future<?> timer;
+    private boolean lastRequest;
+
+    HttpConnection(SocketChannel channel, Router router, HeldBytes heldBytes) {
+        this.channel = channel;
+        this.router = router;
+        this.held = heldBytes.new Share();
+    }
+
+    void open() {
+        var limits = new HttpDecoderConfig()
+                .setMaxInitialLineLength(MAX_LINE_BYTES)
+                .setMaxHeaderSize(MAX_HEADER_BYTES)
+                .setMaxChunkSize(MAX_BODY_BYTES);
+        channel.pipeline().addLast(new HttpServerCodec(limits), this);
+        closeAfter(CLIENT_TIMEOUT);
+    }
+
+    void turnAway() {
+        refuse(new HttpError(503, "overloaded", null, "The broker has " + MAX_CONNECTIONS + " HTTP connections, which is its limit. Reuse them, or close some."));
+    }
+
+    /** Closes the connection once the request that it is serving has been answered. */
+    void finish() {
+        lastRequest = true;
+        if (phase == Phase.RECEIVING) channel.close();
+    }
+
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object message) {
+        if (phase == Phase.CLOSING || !(message instanceof HttpObject part)) {
+            ReferenceCountUtil.release(message);
+            return;
+        }
+        backlog.add(part);
+        advance();
+    }
+
+    private void advance() {
+        while (phase == Phase.RECEIVING && !backlog.isEmpty()) {
+            HttpObject part = backlog.remove();
+            try {
+                receive(part);
+            } catch (HttpError refusal) {
+                refuse(refusal);
+            } finally {
+                ReferenceCountUtil.release(part);
+            }
+        }
+        channel.config().setAutoRead(backlog.isEmpty());
+    }
+
+    private void receive(HttpObject part) {
+        if (part.decoderResult().isFailure()) throw malformed(part.decoderResult().cause());
+        if (part instanceof HttpRequest request) {
+            head = request;
+            if (HttpUtil.getContentLength(request, 0L) > MAX_BODY_BYTES) throw tooLarge();
+            if (HttpUtil.is100ContinueExpected(request)) {
+                channel.writeAndFlush(new DefaultFullHttpResponse(HTTP_1_1, HttpResponseStatus.CONTINUE));
+            }
+        }
+        if (part instanceof HttpContent content) {
+            int sizeBytes = body.size() + content.content().readableBytes();
+            if (sizeBytes > MAX_BODY_BYTES) throw tooLarge();
+            if (!held.resize(sizeBytes)) throw HeldBytes.noRoom();
+            body.writeBytes(ByteBufUtil.getBytes(content.content()));
+        }
+        if (part instanceof LastHttpContent) serve(requireNonNull(head));
+    }
+
+    private void serve(HttpRequest request) {
+        phase = Phase.SERVING;
+        requireNonNull(timer).cancel(false);
+        lastRequest |= !HttpUtil.isKeepAlive(request);
+        var incoming = new Request.Incoming(
+                request.method().name(),
+                request.uri(),
+                request.headers(),
+                body.toByteArray(),
+                channel.remoteAddress(),
+                action -> onLost = action);
+        body = new ByteArrayOutputStream();
+        router.answer(incoming).thenAcceptAsync(this::reply, channel.eventLoop());
+    }
+
+    private void reply(Response response) {
+        if (!channel.isActive()) {
+            held.resize(0);
+        } else if (held.resize(response.body().length)) {
+            write(response);
+        } else {
+            lose();
+            reply(HeldBytes.noRoom().toResponse());
+        }
+    }
+
+    private void refuse(HttpError refusal) {
+        lastRequest = true;
+        body = new ByteArrayOutputStream();
+        reply(refusal.toResponse());
+    }
+
+    private void write(Response response) {
+        phase = Phase.REPLYING;
+        closeAfter(CLIENT_TIMEOUT);
+        var message = new DefaultFullHttpResponse(
+                HTTP_1_1, HttpResponseStatus.valueOf(response.status()), Unpooled.wrappedBuffer(response.body()));
+        message.headers()
+                .set(HttpHeaderNames.CONTENT_TYPE, response.contentType())
+                .setInt(HttpHeaderNames.CONTENT_LENGTH, response.body().length)
+                .set(HttpHeaderNames.CONNECTION, lastRequest ? "close" : "keep-alive")
+                .set(HttpHeaderNames.CACHE_CONTROL, "no-store")
+                .set("x-content-type-options", "nosniff");
+        response.headers().forEach(message.headers()::set);
+        channel.writeAndFlush(message).addListener(written -> {
+            if (written.isSuccess()) onWritten();
+            else channel.close();
+        });
+    }
+
+    private void onWritten() {
+        onLost = () -> {};
+        held.resize(0);
+        phase = lastRequest ? Phase.CLOSING : Phase.RECEIVING;
+        if (lastRequest) {
+            dropBacklog();
+            channel.shutdownOutput();
+            closeAfter(LINGER);
+        }
+        advance();
+    }
+
+    @Override
+    public void channelInactive(ChannelHandlerContext context) {
+        // The body of a request that is being served stays in memory until its handler has finished.
+        if (phase != Phase.SERVING) held.resize(0);
+        phase = Phase.CLOSING;
+        requireNonNull(timer).cancel(false);
+        dropBacklog();
+        lose();
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+        if (!(cause instanceof IOException)) LOG.warn("Closing the HTTP connection from {}: {}", channel.remoteAddress(), cause.toString());
+        channel.close();
+    }
+
+    private void lose() {
+        Runnable action = onLost;
+        onLost = () -> {};
+        action.run();
+    }
+
+    private void dropBacklog() {
+        backlog.forEach(ReferenceCountUtil::release);
+        backlog.clear();
+    }
+
+    private void closeAfter(Duration delay) {
+        if (timer != null) timer.cancel(false);
+        timer = channel.eventLoop().schedule(() -> channel.close(), delay.toNanos(), NANOSECONDS);
+    }
+
+    private static HttpError tooLarge() {
+        return new HttpError(413, "body_too_large", null, "The body is over " + (MAX_BODY_BYTES >> 20) + " MiB. Send it in smaller parts.");
+    }
+
+    private static HttpError malformed(Throwable cause) {
+        if (cause instanceof TooLongHttpLineException) {
+            return new HttpError(414, "url_too_long", null, "The URL is over " + (MAX_LINE_BYTES >> 10) + " KiB.");
+        }
+        if (cause instanceof TooLongHttpHeaderException) {
+            return new HttpError(431, "headers_too_large", null, "The headers are over " + (MAX_HEADER_BYTES >> 10) + " KiB.");
+        }
+        return new HttpError(400, "malformed_request", null, "This is not HTTP/1.1. This port takes no TLS, and Kafka clients have a port of their own.");
+    }
+}

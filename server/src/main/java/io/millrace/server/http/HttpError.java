@@ -1,0 +1,55 @@
+package io.millrace.server.http;
+
+import io.millrace.server.http.json.JsonObject;
+import java.util.concurrent.CompletionException;
+import org.jspecify.annotations.Nullable;
+
+/** A refusal. Throw it from a handler, or fail the handler's future with it. The message names the cause and the fix. */
+public class HttpError extends RuntimeException {
+    private static final int MAX_QUOTED_CHARS = 100;
+
+    private final int status;
+    private final String code;
+    private final @Nullable String field;
+
+    public HttpError(int status, String code, @Nullable String field, String message) {
+        super(message, null, false, false);
+        this.status = status;
+        this.code = code;
+        this.field = field;
+    }
+
+    /** @param complaint continues a sentence that starts with the field's name */
+    public static HttpError invalid(String field, String complaint) {
+        return new HttpError(400, "invalid_field", field, field + " " + complaint);
+    }
+
+    /** A client's text, cut to a length that suits a message. */
+    public static String quote(String text) {
+        return "'" + (text.length() > MAX_QUOTED_CHARS ? text.substring(0, MAX_QUOTED_CHARS) + "..." : text) + "'";
+    }
+
+    /** What a future failed with, without the wrapper that its later stages add. */
+    public static Throwable unwrap(Throwable failure) {
+        return failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure;
+    }
+
+    public int status() {
+        return status;
+    }
+
+    /** The same refusal, blamed on a field of the request. */
+    public HttpError about(String blamedField) {
+        return new HttpError(status, code, blamedField, String.valueOf(getMessage()));
+    }
+
+    public JsonObject toJson() {
+        JsonObject json = JsonObject.of("error", code).with("message", getMessage());
+        return field == null ? json : json.with("field", field);
+    }
+
+    public Response toResponse() {
+        Response response = Response.json(status, toJson());
+        return status == 503 ? response.withHeader("Retry-After", "1") : response;
+    }
+}

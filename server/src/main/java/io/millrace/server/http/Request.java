@@ -1,0 +1,62 @@
+package io.millrace.server.http;
+
+import io.millrace.server.http.json.Fields;
+import io.netty.handler.codec.http.HttpHeaders;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** A request that has found its route. Use it on the HTTP event loop only. */
+public final class Request {
+    private final Incoming incoming;
+    private final Map<String, String> segments;
+    private final Map<String, List<String>> query;
+
+    /** A request as its connection hands it over. */
+    @SuppressWarnings("ArrayRecordComponent") // never compared
+    record Incoming(
+            String method,
+            String target,
+            HttpHeaders headers,
+            byte[] body,
+            InetSocketAddress client,
+            Consumer<Runnable> onLost) {}
+
+    Request(Incoming incoming, Map<String, String> segments, Map<String, List<String>> query) {
+        this.incoming = incoming;
+        this.segments = segments;
+        this.query = query;
+    }
+
+    /** What stood in the path in place of {@code {name}}, decoded. */
+    public String segment(String name) {
+        return Objects.requireNonNull(segments.get(name), name);
+    }
+
+    /** The query's parameters. Any other than those named is refused, since a misspelt one would pass for absent. */
+    public Fields query(String... known) {
+        return Fields.ofQuery(query, List.of(known));
+    }
+
+    /** The body's fields, whatever type it claims to be: {@code curl -d} calls JSON a form. */
+    public Fields body(String... known) {
+        Fields.ofQuery(query, List.of());
+        return Fields.ofBody(incoming.body(), List.of(known));
+    }
+
+    public Optional<String> header(String name) {
+        return Optional.ofNullable(incoming.headers().get(name));
+    }
+
+    public InetSocketAddress client() {
+        return incoming.client();
+    }
+
+    /** Runs {@code action} if the reply is known not to reach the client, be it ready by then or not. */
+    public void onLost(Runnable action) {
+        incoming.onLost().accept(action);
+    }
+}

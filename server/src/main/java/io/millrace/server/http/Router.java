@@ -1,0 +1,106 @@
+package io.millrace.server.http;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.stream.Collectors.joining;
+
+import io.millrace.server.http.Request.Incoming;
+import io.netty.handler.codec.http.QueryStringDecoder;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Takes a request to its route. Every request passes through here, so this is where one is let in or kept out. */
+final class Router {
+    private static final Logger LOG = LoggerFactory.getLogger(Router.class);
+
+    private record Row(Route route, List<String> pattern) {
+        boolean matches(List<String> path) {
+            if (path.size() != pattern.size()) return false;
+            for (int i = 0; i < path.size(); i++) {
+                if (!isVariable(i) && !pattern.get(i).equals(path.get(i))) return false;
+            }
+            return true;
+        }
+
+        Map<String, String> variablesOf(List<String> path) {
+            Map<String, String> variables = new HashMap<>();
+            for (int i = 0; i < path.size(); i++) {
+                String segment = pattern.get(i);
+                if (isVariable(i)) variables.put(segment.substring(1, segment.length() - 1), path.get(i));
+            }
+            return variables;
+        }
+
+        private boolean isVariable(int index) {
+            return pattern.get(index).startsWith("{");
+        }
+    }
+
+    private final List<Row> rows;
+    private final SiteGuard guard;
+
+    Router(List<Route> routes, SiteGuard guard) {
+        this.rows = routes.stream()
+                .map(route -> new Row(route, segmentsOf(route.pattern())))
+                .toList();
+        this.guard = guard;
+    }
+
+    /** The result never fails. */
+    CompletableFuture<Response> answer(Incoming request) {
+        try {
+            return route(request).exceptionally(Router::explain);
+        } catch (RuntimeException failure) {
+            return completedFuture(explain(failure));
+        }
+    }
+
+    private CompletableFuture<Response> route(Incoming request) {
+        guard.checkHost(request.headers());
+        var target = QueryStringDecoder.builder().semicolonIsNormalChar(true).build(request.target());
+        List<String> path;
+        Map<String, List<String>> query;
+        try {
+            path = segmentsOf(target.rawPath());
+            query = target.parameters();
+        } catch (IllegalArgumentException badEscape) {
+            throw new HttpError(400, "malformed_request", null, "The URL has a broken escape. Write % itself as %25.");
+        }
+        List<Route> others = new ArrayList<>();
+        for (Row row : rows) {
+            if (!row.matches(path)) continue;
+            if (row.route().answers(request.method())) {
+                guard.checkSite(row.route(), request.headers());
+                return row.route().handler().handle(new Request(request, row.variablesOf(path), query));
+            }
+            others.add(row.route());
+        }
+        String shown = HttpError.quote(target.rawPath());
+        if (others.isEmpty()) {
+            throw new HttpError(404, "unknown_route", null, "There is no " + shown + ". /openapi.json lists the routes.");
+        }
+        String allowed = others.stream().map(Route::method).collect(joining(", "));
+        return completedFuture(new HttpError(405, "wrong_method", null, shown + " takes only " + allowed + ".")
+                .toResponse()
+                .withHeader("Allow", allowed));
+    }
+
+    /** Split first and decoded then, so that a name may hold an escaped slash. */
+    private static List<String> segmentsOf(String rawPath) {
+        return Arrays.stream(rawPath.split("/"))
+                .filter(segment -> !segment.isEmpty())
+                .map(segment -> QueryStringDecoder.decodeComponent(segment.replace("+", "%2B")))
+                .toList();
+    }
+
+    private static Response explain(Throwable failure) {
+        if (HttpError.unwrap(failure) instanceof HttpError refusal) return refusal.toResponse();
+        LOG.error("An HTTP request could not be served", failure);
+        return new HttpError(500, "internal_error", null, "The broker failed. Its log has the cause.").toResponse();
+    }
+}

@@ -1,0 +1,5 @@
+/** JSON in and out, and the complaints about input that is not what a route takes. */
+@NullMarked
+package io.millrace.server.http.json;
+
+import org.jspecify.annotations.NullMarked;

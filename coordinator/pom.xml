@@ -42,6 +42,13 @@
       <groupId>org.testcontainers</groupId>
       <artifactId>testcontainers</artifactId>
     </dependency>
+    <!-- Kafka's own reader of __consumer_offsets judges the layout that we write. -->
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-group-coordinator</artifactId>
+      <version>${kafka.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -16,6 +16,7 @@ public final class InMemoryJournal implements Journal {
     private final List<CompletableFuture<?>> uncommitted = new ArrayList<>();
     private final List<Runnable> commits = new ArrayList<>();
     private int committedBatches;
+    private long endOffset;
     private boolean stalled;
     private Errors nextAppendError = Errors.NONE;
 
@@ -47,7 +48,8 @@ public final class InMemoryJournal implements Journal {
             nextAppendError = Errors.NONE;
             return CompletableFuture.failedFuture(failure);
         }
-        long baseOffset = batches().stream().mapToLong(RecordBatch::recordCount).sum();
+        long baseOffset = endOffset;
+        endOffset += new RecordBatch(batch).recordCount();
         batches.add(ByteBuffer.allocate(batch.remaining())
                 .put(batch.duplicate())
                 .flip()
@@ -93,11 +95,21 @@ public final class InMemoryJournal implements Journal {
                 future -> future.completeExceptionally(new JournalException(error, JournalException.Effect.UNCLEAR)));
     }
 
+    /** Compacts the first so many batches, as far as they are committed and stable. */
+    public void compact(int batchCount) {
+        int end = Math.min(batchCount, committedBatches);
+        List<ByteBuffer> compacted = Compaction.of(batches(), end);
+        committedBatches -= batches.size() - compacted.size();
+        batches.clear();
+        batches.addAll(compacted);
+    }
+
     /** The journal of the next leader, which has what was committed and no more. */
     public InMemoryJournal failOver() {
         var next = new InMemoryJournal(partition, leaderEpoch + 1);
         next.batches.addAll(batches.subList(0, committedBatches));
         next.committedBatches = committedBatches;
+        next.endOffset = endOffset;
         return next;
     }
 }

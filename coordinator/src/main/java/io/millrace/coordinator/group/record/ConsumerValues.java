@@ -50,13 +50,8 @@ final class ConsumerValues {
                 .array(profile.topics(), FieldWriter::string)
                 .string(profile.regex())
                 .int32(profile.rebalanceTimeoutMs())
-                .string(profile.assignor());
-        MemberProfile.Classic classic = profile.classic();
-        if (classic == null) {
-            out.noTags();
-        } else {
-            out.tag(TAG, field -> writeClassic(field, classic));
-        }
+                .string(profile.assignor())
+                .tag(TAG, field -> writeClassic(field, profile.classic()));
     }
 
     static MemberProfile readProfile(FieldReader in) {
@@ -72,8 +67,12 @@ final class ConsumerValues {
                 readClassic(in.tags().get(TAG)));
     }
 
-    private static void writeClassic(FieldWriter out, MemberProfile.Classic classic) {
-        // A nullable struct in a tagged field starts with 1 if it is there.
+    /** Starts with whether it is there. Null is written out, because Kafka reads a missing tag as an empty struct. */
+    private static void writeClassic(FieldWriter out, MemberProfile.@Nullable Classic classic) {
+        if (classic == null) {
+            out.varint(0);
+            return;
+        }
         out.varint(1)
                 .int32(classic.sessionTimeoutMs())
                 .array(classic.protocols(), (item, protocol) -> item.string(protocol.name())

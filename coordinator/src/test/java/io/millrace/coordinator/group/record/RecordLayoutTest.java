@@ -1,0 +1,78 @@
+package io.millrace.coordinator.group.record;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.coordinator.metadata.PartitionKey;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.coordinator.group.GroupCoordinatorRecordSerde;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Kafka's own reader finds each field of {@code __consumer_offsets} under its right name, and writes the same bytes. */
+class RecordLayoutTest {
+    private static final Uuid TOPIC = new Uuid(1, 2);
+    private static final Blob ONE = new Blob(new byte[] {1});
+    private static final Blob TWO = new Blob(new byte[] {2});
+
+    static Stream<Arguments> records() {
+        var key = new OffsetKey("t", 4);
+        var member = new ClassicSnapshot.Member("m", "i", "c", "/h", 30, 10, ONE, TWO);
+        var classic = new MemberProfile.Classic(10, List.of(new Protocol("range", ONE)));
+        var holdings = new Holdings(
+                7, 6, Holdings.Progress.REVOKING, Map.of(new PartitionKey(TOPIC, 0), 5), Map.of(new PartitionKey(TOPIC, 1), 3));
+        return Stream.of(
+                record(
+                        new GroupRecord.Offset("grüppe", key, new CommittedOffset(TOPIC, 9, 3, "note", 100, -1)),
+                        "group='grüppe', topic='t', partition=4",
+                        "offset=9, leaderEpoch=3, metadata='note', commitTimestamp=100",
+                        "topicId=" + TOPIC),
+                record(new GroupRecord.Offset("g", key, new CommittedOffset(TOPIC, 9, 3, "", 100, 200)), "offset=9"),
+                record(new GroupRecord.Offset("g", key, null), "value=null"),
+                record(
+                        new GroupRecord.Classic("g", new ClassicSnapshot("consumer", 5, "range", "m", 100, List.of(member))),
+                        "protocolType='consumer', generation=5, protocol='range', leader='m', currentStateTimestamp=100",
+                        "memberId='m', groupInstanceId='i', clientId='c', clientHost='/h'",
+                        "rebalanceTimeout=30, sessionTimeout=10, subscription=[1], assignment=[2]"),
+                record(new GroupRecord.Epoch("g", new GroupEpoch(5, 77)), "epoch=5, metadataHash=77"),
+                record(new GroupRecord.Assigned("g", new TargetEpoch(5, 100)), "assignmentEpoch=5, assignmentTimestamp=100"),
+                record(
+                        new GroupRecord.Profile("g", "m", new MemberProfile("i", "r", "c", "/h", List.of("t"), "t.*", 30, "range", null)),
+                        "groupId='g', memberId='m'",
+                        "instanceId='i', rackId='r', clientId='c', clientHost='/h', subscribedTopicNames=[t]",
+                        "subscribedTopicRegex='t.*', rebalanceTimeoutMs=30, serverAssignor='range', classicMemberMetadata=null"),
+                record(
+                        new GroupRecord.Profile("g", "m", new MemberProfile(null, null, "c", "/h", List.of(), "", 30, null, classic)),
+                        "sessionTimeoutMs=10",
+                        "name='range', metadata=[1]"),
+                record(new GroupRecord.Target("g", "m", Set.of(new PartitionKey(TOPIC, 2))), "topicId=" + TOPIC + ", partitions=[2]"),
+                record(
+                        new GroupRecord.Held("g", "m", holdings),
+                        "memberEpoch=7, previousMemberEpoch=6, state=1",
+                        "partitions=[0], assignmentEpochs=[5])], partitionsPendingRevocation"));
+    }
+
+    private static Arguments record(GroupRecord record, String... asKafkaShowsIt) {
+        return Arguments.of(record, List.of(asKafkaShowsIt));
+    }
+
+    @ParameterizedTest
+    @MethodSource("records")
+    void kafkaReadsWhatMillraceWrites(GroupRecord record, List<String> asKafkaShowsIt) {
+        var ours = new GroupCodec();
+        var kafkas = new GroupCoordinatorRecordSerde();
+        var read = kafkas.deserialize(ours.key(record), ours.value(record));
+        assertThat(read.toString()).contains(asKafkaShowsIt);
+
+        ByteBuffer key = ByteBuffer.wrap(kafkas.serializeKey(read));
+        ByteBuffer value = record.value() == null ? null : ByteBuffer.wrap(kafkas.serializeValue(read));
+        assertThat(key).isEqualTo(ours.key(record));
+        assertThat(value).isEqualTo(ours.value(record));
+        assertThat(ours.decode(key, value)).isEqualTo(record);
+    }
+}

@@ -88,11 +88,14 @@ class ConsumerProtocolTest {
     @Test
     void aPatternPicksUpNewTopicsAndPartitions() {
         var pattern = new SubscriptionPattern(topic.name() + "(-more)?");
-        members.add(new Member(clients, settings(Map.of()), (consumer, listener) -> consumer.subscribe(pattern, listener)));
+        members.add(
+                new Member(clients, settings(Map.of()), (consumer, listener) -> consumer.subscribe(pattern, listener)));
         awaitShares(members, 4);
 
         clients.createTopic(new NewTopic(topic.name() + "-more", 1, (short) 1));
-        get(clients.admin().createPartitions(Map.of(topic.name(), NewPartitions.increaseTo(5))).all());
+        get(clients.admin()
+                .createPartitions(Map.of(topic.name(), NewPartitions.increaseTo(5)))
+                .all());
         awaitShares(members, 6);
     }
 
@@ -115,7 +118,12 @@ class ConsumerProtocolTest {
     @ValueSource(classes = {RangeAssignor.class, CooperativeStickyAssignor.class})
     void aLiveGroupMovesToTheNewProtocolAndBackAndReadsEverything(Class<?> assignor) {
         Map<String, ?> classic = Map.of(
-                "group.protocol", "classic", "partition.assignment.strategy", assignor.getName(), "heartbeat.interval.ms", 100);
+                "group.protocol",
+                "classic",
+                "partition.assignment.strategy",
+                assignor.getName(),
+                "heartbeat.interval.ms",
+                100);
         var old = join(classic);
         awaitShares(members, 4);
         awaitStable(GroupType.CLASSIC);
@@ -124,7 +132,9 @@ class ConsumerProtocolTest {
         var recent = join(Map.of());
         awaitShares(members, 2, 2);
         awaitStable(GroupType.CONSUMER);
-        assertThat(describe().members()).extracting(member -> member.upgraded().orElseThrow()).containsExactlyInAnyOrder(true, false);
+        assertThat(describe().members())
+                .extracting(member -> member.upgraded().orElseThrow())
+                .containsExactlyInAnyOrder(true, false);
         clients.fill(topic, 40);
         eventually().until(() -> readBy(old, recent).size() >= 80);
 
@@ -158,26 +168,39 @@ class ConsumerProtocolTest {
         var resource = new ConfigResource(ConfigResource.Type.GROUP, group);
         set(resource, "consumer.session.timeout.ms", "50000");
         eventually().untilAsserted(() -> {
-            var entry = get(clients.admin().describeConfigs(List.of(resource)).all()).get(resource).get("consumer.session.timeout.ms");
+            var entry = get(clients.admin().describeConfigs(List.of(resource)).all())
+                    .get(resource)
+                    .get("consumer.session.timeout.ms");
             assertThat(entry.value()).isEqualTo("50000");
             assertThat(entry.source()).isEqualTo(ConfigEntry.ConfigSource.DYNAMIC_GROUP_CONFIG);
         });
 
-        assertThatThrownBy(() -> set(resource, "consumer.session.timeout.ms", "60001")).isInstanceOf(InvalidConfigurationException.class);
-        assertThatThrownBy(() -> set(resource, "consumer.timeout.ms", "1")).isInstanceOf(InvalidConfigurationException.class);
+        assertThatThrownBy(() -> set(resource, "consumer.session.timeout.ms", "60001"))
+                .isInstanceOf(InvalidConfigurationException.class);
+        assertThatThrownBy(() -> set(resource, "consumer.timeout.ms", "1"))
+                .isInstanceOf(InvalidConfigurationException.class);
     }
 
     @Test
     void theConsoleToolShowsTheGroup() {
         join(Map.of("client.id", "the-reader"));
         awaitShares(members, 4);
-        assertThat(Tool.CONSUMER_GROUPS.run("--bootstrap-server", cluster.bootstrap(), "--describe", "--members", "--verbose", "--group", group))
+        assertThat(Tool.CONSUMER_GROUPS.run(
+                        "--bootstrap-server",
+                        cluster.bootstrap(),
+                        "--describe",
+                        "--members",
+                        "--verbose",
+                        "--group",
+                        group))
                 .contains("the-reader", topic.name() + ":0,1,2,3");
     }
 
     private void set(ConfigResource resource, String name, String value) {
         var change = new AlterConfigOp(new ConfigEntry(name, value), AlterConfigOp.OpType.SET);
-        get(clients.admin().incrementalAlterConfigs(Map.of(resource, List.of(change))).all());
+        get(clients.admin()
+                .incrementalAlterConfigs(Map.of(resource, List.of(change)))
+                .all());
     }
 
     private Map<String, Object> settings(Map<String, ?> overrides) {
@@ -187,7 +210,10 @@ class ConsumerProtocolTest {
     }
 
     private Member join(Map<String, ?> overrides) {
-        var member = new Member(clients, settings(overrides), (consumer, listener) -> consumer.subscribe(List.of(topic.name()), listener));
+        var member = new Member(
+                clients,
+                settings(overrides),
+                (consumer, listener) -> consumer.subscribe(List.of(topic.name()), listener));
         members.add(member);
         return member;
     }
@@ -198,11 +224,16 @@ class ConsumerProtocolTest {
     }
 
     private static List<String> readBy(Member... readers) {
-        return List.of(readers).stream().flatMap(reader -> reader.values.stream()).toList();
+        return List.of(readers).stream()
+                .flatMap(reader -> reader.values.stream())
+                .toList();
     }
 
     private void awaitStable(GroupType type) {
-        eventually().until(this::describe, described -> described.type() == type && described.groupState() == GroupState.STABLE);
+        eventually()
+                .until(
+                        this::describe,
+                        described -> described.type() == type && described.groupState() == GroupState.STABLE);
     }
 
     private ConsumerGroupDescription describe() {

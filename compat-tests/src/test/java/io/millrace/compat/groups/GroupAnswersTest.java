@@ -68,7 +68,9 @@ class GroupAnswersTest {
         assertThat(joined.heartbeatIntervalMs()).isEqualTo(5_000);
 
         var described = raw.call(
-                        new ConsumerGroupDescribeRequestData().setGroupIds(List.of(group)).setIncludeAuthorizedOperations(true),
+                        new ConsumerGroupDescribeRequestData()
+                                .setGroupIds(List.of(group))
+                                .setIncludeAuthorizedOperations(true),
                         1,
                         ConsumerGroupDescribeResponseData.class)
                 .groups()
@@ -98,7 +100,9 @@ class GroupAnswersTest {
 
     @Test
     void inVersionZeroTheBrokerMakesUpTheMemberId() {
-        assertThat(raw.call(join(""), 0, ConsumerGroupHeartbeatResponseData.class).memberId()).hasSize(22);
+        assertThat(raw.call(join(""), 0, ConsumerGroupHeartbeatResponseData.class)
+                        .memberId())
+                .hasSize(22);
     }
 
     @Test
@@ -130,16 +134,21 @@ class GroupAnswersTest {
     void toTheClassicDescriptionAConsumerGroupIsDead() {
         send(join("a"));
         var request = new DescribeGroupsRequestData().setGroups(List.of(group));
-        var old = raw.call(request, 5, DescribeGroupsResponseData.class).groups().get(0);
-        var recent = raw.call(request, 6, DescribeGroupsResponseData.class).groups().get(0);
+        var old =
+                raw.call(request, 5, DescribeGroupsResponseData.class).groups().get(0);
+        var recent =
+                raw.call(request, 6, DescribeGroupsResponseData.class).groups().get(0);
 
         assertThat(List.of(old.groupState(), recent.groupState())).containsOnly("Dead");
-        assertThat(List.of(old.errorCode(), recent.errorCode())).containsExactly(NONE.code(), GROUP_ID_NOT_FOUND.code());
+        assertThat(List.of(old.errorCode(), recent.errorCode()))
+                .containsExactly(NONE.code(), GROUP_ID_NOT_FOUND.code());
     }
 
     @Test
     void leavingAGroupThatDoesNotExistFailsForEachMember() {
-        var request = new LeaveGroupRequestData().setGroupId(group).setMembers(List.of(new MemberIdentity().setMemberId("a")));
+        var request = new LeaveGroupRequestData()
+                .setGroupId(group)
+                .setMembers(List.of(new MemberIdentity().setMemberId("a")));
         var left = raw.call(request, 5, LeaveGroupResponseData.class);
 
         assertThat(left.errorCode()).isZero();
@@ -148,11 +157,17 @@ class GroupAnswersTest {
 
     /** Kafka works the assignment out in the background, so its first reply may have none. */
     private ConsumerGroupHeartbeatResponseData joinAndAwaitPartitions(String memberId) {
-        return eventually().until(() -> send(join(memberId)), joined -> !joined.assignment().topicPartitions().isEmpty());
+        return eventually()
+                .until(
+                        () -> send(join(memberId)),
+                        joined -> !joined.assignment().topicPartitions().isEmpty());
     }
 
     private ConsumerGroupHeartbeatRequestData beat(String memberId, int epoch) {
-        return new ConsumerGroupHeartbeatRequestData().setGroupId(group).setMemberId(memberId).setMemberEpoch(epoch);
+        return new ConsumerGroupHeartbeatRequestData()
+                .setGroupId(group)
+                .setMemberId(memberId)
+                .setMemberEpoch(epoch);
     }
 
     private ConsumerGroupHeartbeatRequestData join(String memberId) {

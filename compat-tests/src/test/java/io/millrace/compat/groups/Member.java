@@ -3,6 +3,7 @@ package io.millrace.compat.groups;
 import static io.millrace.compat.harness.Patience.eventually;
 
 import io.millrace.compat.harness.Clients;
+import io.millrace.compat.harness.Patience;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -14,7 +15,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.BiConsumer;
-import io.millrace.compat.harness.Patience;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
@@ -29,11 +29,15 @@ final class Member implements AutoCloseable {
     private final CompletableFuture<Void> running;
     private volatile boolean closing;
 
-    Member(Clients clients, Map<String, ?> settings, BiConsumer<KafkaConsumer<String, String>, ConsumerRebalanceListener> subscribe) {
+    Member(
+            Clients clients,
+            Map<String, ?> settings,
+            BiConsumer<KafkaConsumer<String, String>, ConsumerRebalanceListener> subscribe) {
         var all = new HashMap<String, Object>(settings);
         all.put("enable.auto.commit", true);
         all.put("auto.commit.interval.ms", 100);
-        running = CompletableFuture.runAsync(() -> run(clients.consumer(all), subscribe), task -> new Thread(task, "member").start());
+        running = CompletableFuture.runAsync(
+                () -> run(clients.consumer(all), subscribe), task -> new Thread(task, "member").start());
     }
 
     /** Waits until the members own so many partitions each, in any order. */
@@ -49,7 +53,9 @@ final class Member implements AutoCloseable {
         return owned.size();
     }
 
-    private void run(KafkaConsumer<String, String> consumer, BiConsumer<KafkaConsumer<String, String>, ConsumerRebalanceListener> subscribe) {
+    private void run(
+            KafkaConsumer<String, String> consumer,
+            BiConsumer<KafkaConsumer<String, String>, ConsumerRebalanceListener> subscribe) {
         try (consumer) {
             subscribe.accept(consumer, new ConsumerRebalanceListener() {
                 @Override

@@ -56,7 +56,8 @@ public final class GroupCoordinator implements Journal.Listener {
     private final Shards<GroupRecord, GroupShard> shards;
 
     /** @param random is used on the loop only, for member ids */
-    public GroupCoordinator(int nodeId, Loop loop, Supplier<Image> images, GroupSettings settings, RandomGenerator random) {
+    public GroupCoordinator(
+            int nodeId, Loop loop, Supplier<Image> images, GroupSettings settings, RandomGenerator random) {
         this.nodeId = nodeId;
         this.images = images;
         var limit = new GroupLimit(loop, settings.maxGroups(), this::groupCount);
@@ -86,20 +87,27 @@ public final class GroupCoordinator implements Journal.Listener {
     }
 
     public CompletableFuture<JoinGroupResponseData> join(Join join) {
-        return submitNamed(join.groupId(), join::refusal, (shard, reply) -> shard.members().join(join, reply));
+        return submitNamed(
+                join.groupId(), join::refusal, (shard, reply) -> shard.members().join(join, reply));
     }
 
     public CompletableFuture<SyncGroupResponseData> sync(SyncGroupRequestData request) {
         return submitNamed(
-                request.groupId(), ClassicProtocol::refuseSync, (shard, reply) -> shard.members().sync(request, reply));
+                request.groupId(),
+                ClassicProtocol::refuseSync,
+                (shard, reply) -> shard.members().sync(request, reply));
     }
 
     public CompletableFuture<Errors> heartbeat(HeartbeatRequestData request) {
-        return submitNamed(request.groupId(), error -> error, answering(shard -> shard.members().heartbeat(request)));
+        return submitNamed(
+                request.groupId(),
+                error -> error,
+                answering(shard -> shard.members().heartbeat(request)));
     }
 
     public CompletableFuture<Outcomes> leave(String groupId, List<MemberIdentity> members) {
-        return submitNamed(groupId, Outcomes::refusal, answering(shard -> shard.members().leave(groupId, members)));
+        return submitNamed(
+                groupId, Outcomes::refusal, answering(shard -> shard.members().leave(groupId, members)));
     }
 
     public CompletableFuture<ConsumerGroupHeartbeatResponseData> heartbeat(Heartbeat beat) {
@@ -110,7 +118,10 @@ public final class GroupCoordinator implements Journal.Listener {
     }
 
     public CompletableFuture<List<Errors>> commit(OffsetCommit commit) {
-        return submit(commit.groupId(), commit::refusal, answering(shard -> shard.offsets().commit(commit)));
+        return submit(
+                commit.groupId(),
+                commit::refusal,
+                answering(shard -> shard.offsets().commit(commit)));
     }
 
     /**
@@ -138,7 +149,8 @@ public final class GroupCoordinator implements Journal.Listener {
      * waited for it. It may be fenced with INVALID_PRODUCER_EPOCH or TRANSACTION_COORDINATOR_FENCED; the refusals of
      * {@link Shards} are worth a retry.
      */
-    public CompletableFuture<Errors> completeTransaction(int partition, long producerId, short producerEpoch, Marker marker) {
+    public CompletableFuture<Errors> completeTransaction(
+            int partition, long producerId, short producerEpoch, Marker marker) {
         if (offsetsTopic().filter(topic -> topic.hasPartition(partition)).isEmpty()) {
             return CompletableFuture.completedFuture(Errors.UNKNOWN_TOPIC_OR_PARTITION);
         }
@@ -147,11 +159,15 @@ public final class GroupCoordinator implements Journal.Listener {
     }
 
     public CompletableFuture<OffsetFetch.Result> fetch(OffsetFetch fetch) {
-        return submit(fetch.groupId(), OffsetFetch.Result::refusal, answering(shard -> shard.offsets().fetch(fetch)));
+        return submit(
+                fetch.groupId(),
+                OffsetFetch.Result::refusal,
+                answering(shard -> shard.offsets().fetch(fetch)));
     }
 
     public CompletableFuture<Outcomes> deleteOffsets(String groupId, List<OffsetKey> keys) {
-        return submitNamed(groupId, Outcomes::refusal, answering(shard -> shard.offsets().delete(groupId, keys)));
+        return submitNamed(
+                groupId, Outcomes::refusal, answering(shard -> shard.offsets().delete(groupId, keys)));
     }
 
     public CompletableFuture<Errors> delete(String groupId) {
@@ -168,23 +184,35 @@ public final class GroupCoordinator implements Journal.Listener {
                         .filter(part -> part.errorCode() != 0 && part.errorCode() != Errors.NOT_COORDINATOR.code())
                         .findFirst()
                         .orElseGet(() -> new ListGroupsResponseData()
-                                .setGroups(parts.stream().flatMap(part -> part.groups().stream()).toList())));
+                                .setGroups(parts.stream()
+                                        .flatMap(part -> part.groups().stream())
+                                        .toList())));
     }
 
     /** GROUP_ID_NOT_FOUND unless there is a classic group of this name. */
     public CompletableFuture<DescribeGroupsResponseData.DescribedGroup> describeClassic(String groupId) {
-        Function<Errors, DescribeGroupsResponseData.DescribedGroup> refusal = error ->
-                new DescribeGroupsResponseData.DescribedGroup().setGroupId(groupId).setErrorCode(error.code());
-        return submit(groupId, refusal, answering(shard -> shard.describeClassic(groupId)
-                .orElseGet(() -> refusal.apply(Errors.GROUP_ID_NOT_FOUND))));
+        Function<Errors, DescribeGroupsResponseData.DescribedGroup> refusal =
+                error -> new DescribeGroupsResponseData.DescribedGroup()
+                        .setGroupId(groupId)
+                        .setErrorCode(error.code());
+        return submit(
+                groupId,
+                refusal,
+                answering(shard ->
+                        shard.describeClassic(groupId).orElseGet(() -> refusal.apply(Errors.GROUP_ID_NOT_FOUND))));
     }
 
     /** GROUP_ID_NOT_FOUND unless there is a KIP-848 group of this name. */
     public CompletableFuture<ConsumerGroupDescribeResponseData.DescribedGroup> describeConsumer(String groupId) {
-        Function<Errors, ConsumerGroupDescribeResponseData.DescribedGroup> refusal = error ->
-                new ConsumerGroupDescribeResponseData.DescribedGroup().setGroupId(groupId).setErrorCode(error.code());
-        return submitNamed(groupId, refusal, answering(shard -> shard.describeConsumer(groupId)
-                .orElseGet(() -> refusal.apply(Errors.GROUP_ID_NOT_FOUND))));
+        Function<Errors, ConsumerGroupDescribeResponseData.DescribedGroup> refusal =
+                error -> new ConsumerGroupDescribeResponseData.DescribedGroup()
+                        .setGroupId(groupId)
+                        .setErrorCode(error.code());
+        return submitNamed(
+                groupId,
+                refusal,
+                answering(shard ->
+                        shard.describeConsumer(groupId).orElseGet(() -> refusal.apply(Errors.GROUP_ID_NOT_FOUND))));
     }
 
     /** The empty group id can keep offsets, as old clients do, but have no members. */

@@ -23,6 +23,7 @@ import org.apache.kafka.common.message.SyncGroupResponseData;
 import org.apache.kafka.common.protocol.Errors;
 
 /** A classic member that sends one request at a time, as a test tells it to, and remembers its id and generation. */
+@SuppressWarnings("FutureReturnValueIgnored") // a story reads only the replies that it is about
 final class ClassicClient {
     static final int SESSION_SECONDS = 10;
     static final int REBALANCE_SECONDS = 60;
@@ -72,7 +73,13 @@ final class ClassicClient {
 
     CompletableFuture<JoinGroupResponseData> joinOnce() {
         var join = new Join(
-                GROUP, id, instanceId, SESSION_SECONDS * 1000, REBALANCE_SECONDS * 1000, protocolType, protocols,
+                GROUP,
+                id,
+                instanceId,
+                SESSION_SECONDS * 1000,
+                REBALANCE_SECONDS * 1000,
+                protocolType,
+                protocols,
                 new Caller(name, "/127.0.0.1", version));
         return scenario.send(scenario.coordinator.join(join).thenApply(joined -> {
             id = joined.memberId();
@@ -86,7 +93,8 @@ final class ClassicClient {
     }
 
     CompletableFuture<SyncGroupResponseData> lead(ClassicClient... members) {
-        return sync(Arrays.stream(members).collect(Collectors.toMap(member -> member.id, member -> member.name.getBytes(UTF_8))));
+        return sync(Arrays.stream(members)
+                .collect(Collectors.toMap(member -> member.id, member -> member.name.getBytes(UTF_8))));
     }
 
     CompletableFuture<SyncGroupResponseData> sync(Map<String, byte[]> assignments) {

@@ -30,6 +30,7 @@ import org.apache.kafka.common.message.DescribeGroupsResponseData.DescribedGroup
 import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.Test;
 
+@SuppressWarnings("FutureReturnValueIgnored") // a story reads only the replies that it is about
 class ClassicGroupTest {
     private Scenario group = new Scenario();
     private ClassicClient a = client("a");
@@ -42,7 +43,10 @@ class ClassicGroupTest {
 
         assertThat(joined.generationId()).isEqualTo(1);
         assertThat(joined.leader()).isEqualTo(a.id).startsWith("a-");
-        assertThat(joined.members()).singleElement().satisfies(member -> assertThat(member.metadata()).asString(UTF_8).isEqualTo("a default"));
+        assertThat(joined.members())
+                .singleElement()
+                .satisfies(
+                        member -> assertThat(member.metadata()).asString(UTF_8).isEqualTo("a default"));
     }
 
     @Test
@@ -281,7 +285,8 @@ class ClassicGroupTest {
         a.join();
         b.protocols = List.of(new Protocol("default", new Blob(new byte[950])));
         assertThat(b.joinError()).isEqualTo(MESSAGE_TOO_LARGE);
-        assertThat(group.answer(a.sync(Map.of(a.id, new byte[1001]))).errorCode()).isEqualTo(MESSAGE_TOO_LARGE.code());
+        assertThat(group.answer(a.sync(Map.of(a.id, new byte[1001]))).errorCode())
+                .isEqualTo(MESSAGE_TOO_LARGE.code());
         assertThat(group.state()).isEqualTo("classic PreparingRebalance");
     }
 

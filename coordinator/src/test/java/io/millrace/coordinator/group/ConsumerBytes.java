@@ -18,25 +18,31 @@ final class ConsumerBytes {
 
     static List<Protocol> subscription(Collection<Integer> owned) {
         var subscription = new Subscription(List.of(Scenario.ORDERS), null, partitions(owned));
-        return List.of(new Protocol("cooperative-sticky", Blob.copyOf(ConsumerProtocol.serializeSubscription(subscription))));
+        return List.of(
+                new Protocol("cooperative-sticky", Blob.copyOf(ConsumerProtocol.serializeSubscription(subscription))));
     }
 
     static Set<Integer> owned(byte[] subscription) {
-        return numbers(ConsumerProtocol.deserializeSubscription(ByteBuffer.wrap(subscription)).ownedPartitions());
+        return numbers(ConsumerProtocol.deserializeSubscription(ByteBuffer.wrap(subscription))
+                .ownedPartitions());
     }
 
     static byte[] assignment(Collection<Integer> partitions, ByteBuffer userData) {
-        return Blob.copyOf(ConsumerProtocol.serializeAssignment(new Assignment(partitions(partitions), userData))).bytes();
+        return Blob.copyOf(ConsumerProtocol.serializeAssignment(new Assignment(partitions(partitions), userData)))
+                .bytes();
     }
 
     static Set<Integer> assigned(byte[] assignment) {
         return assignment.length == 0
                 ? Set.of()
-                : numbers(ConsumerProtocol.deserializeAssignment(ByteBuffer.wrap(assignment)).partitions());
+                : numbers(ConsumerProtocol.deserializeAssignment(ByteBuffer.wrap(assignment))
+                        .partitions());
     }
 
     private static List<TopicPartition> partitions(Collection<Integer> numbers) {
-        return numbers.stream().map(number -> new TopicPartition(Scenario.ORDERS, number)).toList();
+        return numbers.stream()
+                .map(number -> new TopicPartition(Scenario.ORDERS, number))
+                .toList();
     }
 
     private static Set<Integer> numbers(List<TopicPartition> partitions) {

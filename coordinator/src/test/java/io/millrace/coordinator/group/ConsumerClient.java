@@ -57,7 +57,8 @@ final class ConsumerClient {
                 .setSubscribedTopicRegex(regex)
                 .setServerAssignor(assignor)
                 .setTopicPartitions(Partitions.byTopic(owned).entrySet().stream()
-                        .map(topic -> new TopicPartitions().setTopicId(topic.getKey()).setPartitions(topic.getValue()))
+                        .map(topic ->
+                                new TopicPartitions().setTopicId(topic.getKey()).setPartitions(topic.getValue()))
                         .toList());
         return epoch == 0 ? request.setRebalanceTimeoutMs(REBALANCE_SECONDS * 1000) : request;
     }
@@ -77,7 +78,8 @@ final class ConsumerClient {
         }
         if (response.assignment() != null) {
             owned = response.assignment().topicPartitions().stream()
-                    .flatMap(topic -> topic.partitions().stream().map(number -> new PartitionKey(topic.topicId(), number)))
+                    .flatMap(topic ->
+                            topic.partitions().stream().map(number -> new PartitionKey(topic.topicId(), number)))
                     .collect(Collectors.toSet());
         }
         return Errors.forCode(response.errorCode());

@@ -24,6 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
+@SuppressWarnings("FutureReturnValueIgnored") // a story reads only the replies that it is about
 class ConsumerGroupTest {
     private static final int SESSION_SECONDS = 45;
 
@@ -92,7 +93,8 @@ class ConsumerGroupTest {
     @Test
     void aGroupsOwnSettingsDecideItsIntervalAndSession() {
         group.change(draft -> draft.putConfigs(
-                ConfigScope.group(GROUP), Map.of("consumer.heartbeat.interval.ms", "7000", "consumer.session.timeout.ms", "50000")));
+                ConfigScope.group(GROUP),
+                Map.of("consumer.heartbeat.interval.ms", "7000", "consumer.session.timeout.ms", "50000")));
         assertThat(group.answer(a.send(a.request())).heartbeatIntervalMs()).isEqualTo(7_000);
         group.advanceSeconds(49);
         assertThat(group.state()).isEqualTo("consumer Stable");
@@ -128,7 +130,9 @@ class ConsumerGroupTest {
         group.deleteTopic(ORDERS);
         group.failOver();
         settle(a);
-        assertThat(a.owned).hasSize(2).allMatch(key -> key.topicId().equals(group.topic("later").id()));
+        assertThat(a.owned)
+                .hasSize(2)
+                .allMatch(key -> key.topicId().equals(group.topic("later").id()));
     }
 
     @Test
@@ -245,14 +249,16 @@ class ConsumerGroupTest {
         assertThat(group.commit(before, ORDERS, gained, 1)).isEqualTo(STALE_MEMBER_EPOCH);
         assertThat(group.commit(a.committer(), ORDERS, gained, 1)).isEqualTo(NONE);
         assertThat(group.commit(Scenario.OUTSIDER, ORDERS, kept, 1)).isEqualTo(UNKNOWN_MEMBER_ID);
-        assertThat(group.answer(group.coordinator.fetch(new OffsetFetch(GROUP, a.id, before.epoch(), null, true))).error())
+        assertThat(group.answer(group.coordinator.fetch(new OffsetFetch(GROUP, a.id, before.epoch(), null, true)))
+                        .error())
                 .isEqualTo(STALE_MEMBER_EPOCH);
     }
 
     @Test
     void membersAndTheirSubscriptionsAreBounded() {
         var defaults = GroupSettings.defaults();
-        var one = new ConsumerSettings(45_000, 5_000, 0, 1, List.of("uniform"), ConsumerSettings.MigrationPolicy.DISABLED);
+        var one = new ConsumerSettings(
+                45_000, 5_000, 0, 1, List.of("uniform"), ConsumerSettings.MigrationPolicy.DISABLED);
         var small = new Scenario(new GroupSettings(1, 100, defaults.classic(), one, defaults.offsets()));
         var member = new ConsumerClient(small, "a");
         member.beat();

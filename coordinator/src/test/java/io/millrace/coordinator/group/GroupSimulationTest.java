@@ -63,7 +63,8 @@ class GroupSimulationTest {
                 if (actors.size() < 5) actors.add(newActor("m" + tick));
             }
             case 3, 4 -> {
-                if (!actors.isEmpty()) actors.remove(random.nextInt(actors.size())).leave();
+                if (!actors.isEmpty())
+                    actors.remove(random.nextInt(actors.size())).leave();
             }
             case 5 -> {
                 if (!actors.isEmpty() && random.nextBoolean()) actors.remove(random.nextInt(actors.size()));
@@ -177,8 +178,13 @@ class GroupSimulationTest {
 
         private Map<String, byte[]> assign(JoinGroupResponseData joined) {
             Map<Integer, String> owners = new HashMap<>();
-            joined.members().forEach(member -> ConsumerBytes.owned(member.metadata()).forEach(p -> owners.put(p, member.memberId())));
-            List<String> ids = joined.members().stream().map(member -> member.memberId()).sorted().toList();
+            joined.members()
+                    .forEach(member ->
+                            ConsumerBytes.owned(member.metadata()).forEach(p -> owners.put(p, member.memberId())));
+            List<String> ids = joined.members().stream()
+                    .map(member -> member.memberId())
+                    .sorted()
+                    .toList();
             Map<String, byte[]> assignments = new HashMap<>();
             for (String id : ids) {
                 Set<Integer> share = new TreeSet<>();
@@ -201,8 +207,13 @@ class GroupSimulationTest {
 
         private boolean failed(short errorCode) {
             Errors error = Errors.forCode(errorCode);
-            assertThat(error).isIn(
-                    Errors.NONE, Errors.REBALANCE_IN_PROGRESS, Errors.NOT_COORDINATOR, Errors.UNKNOWN_MEMBER_ID, Errors.ILLEGAL_GENERATION);
+            assertThat(error)
+                    .isIn(
+                            Errors.NONE,
+                            Errors.REBALANCE_IN_PROGRESS,
+                            Errors.NOT_COORDINATOR,
+                            Errors.UNKNOWN_MEMBER_ID,
+                            Errors.ILLEGAL_GENERATION);
             if (error == Errors.UNKNOWN_MEMBER_ID || error == Errors.ILLEGAL_GENERATION) {
                 owned = Set.of();
                 client.id = error == Errors.UNKNOWN_MEMBER_ID ? "" : client.id;

@@ -17,6 +17,7 @@ import java.util.Set;
 import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.Test;
 
+@SuppressWarnings("FutureReturnValueIgnored") // a story reads only the replies that it is about
 class MigrationTest {
     private static final Set<Integer> ALL = Set.of(0, 1, 2, 3);
 

@@ -39,7 +39,8 @@ class OffsetsTest {
         assertThat(one.committed().offset()).isEqualTo(42);
         assertThat(one.committed().leaderEpoch()).isEqualTo(3);
         assertThat(one.committed().metadata()).isEqualTo("note");
-        assertThat(group.answer(group.coordinator.fetch(new OffsetFetch(GROUP, null, -1, null, false))).offsets())
+        assertThat(group.answer(group.coordinator.fetch(new OffsetFetch(GROUP, null, -1, null, false)))
+                        .offsets())
                 .containsExactly(one);
         assertThat(group.state()).isEqualTo("classic Empty");
     }
@@ -93,7 +94,8 @@ class OffsetsTest {
         group.commit(OUTSIDER, ORDERS, 1, 1);
         group.failOver();
         group.advanceSeconds(50);
-        assertThat(List.of(group.committed(ORDERS, 0), group.committed(ORDERS, 1))).containsExactly(-1L, 1L);
+        assertThat(List.of(group.committed(ORDERS, 0), group.committed(ORDERS, 1)))
+                .containsExactly(-1L, 1L);
 
         group.advanceSeconds(50);
         assertThat(group.state()).isEqualTo("gone");
@@ -152,7 +154,9 @@ class OffsetsTest {
             group.advanceSeconds(1);
         }
         assertThat(group.committed(ORDERS, 0)).isEqualTo(5);
-        assertThat(group.answer(group.coordinator.deleteOffsets(GROUP, List.of())).error()).isEqualTo(Errors.NON_EMPTY_GROUP);
+        assertThat(group.answer(group.coordinator.deleteOffsets(GROUP, List.of()))
+                        .error())
+                .isEqualTo(Errors.NON_EMPTY_GROUP);
     }
 
     @Test

@@ -62,7 +62,8 @@ final class Scenario {
 
     void createTopic(String name, int partitions) {
         var id = new Uuid(random.nextLong(), random.nextLong());
-        change(draft -> draft.putTopic(new Topic(id, name, Collections.nCopies(partitions, List.of(NODE_ID)), Map.of(), 1)));
+        change(draft ->
+                draft.putTopic(new Topic(id, name, Collections.nCopies(partitions, List.of(NODE_ID)), Map.of(), 1)));
     }
 
     void addPartitions(String name, int more) {
@@ -80,7 +81,8 @@ final class Scenario {
     void change(UnaryOperator<Draft> edit) {
         long revision = image.revision() + 1;
         List<Change> changes = new ArrayList<>();
-        for (Transaction.Write write : edit.apply(new Draft(image)).transaction().writes()) {
+        for (Transaction.Write write :
+                edit.apply(new Draft(image)).transaction().writes()) {
             if (write instanceof Transaction.Put put) {
                 changes.add(new Entry(put.key(), put.value(), revision, put.leaseId()));
             } else if (write instanceof Transaction.Delete delete) {
@@ -140,7 +142,8 @@ final class Scenario {
     }
 
     Errors commit(Committer committer, String topic, int partition, long offset) {
-        return answer(coordinator.commit(offsets(committer, topic, partition, offset))).get(0);
+        return answer(coordinator.commit(offsets(committer, topic, partition, offset)))
+                .get(0);
     }
 
     FetchedOffset fetch(String topic, int partition, boolean requireStable) {
@@ -161,7 +164,8 @@ final class Scenario {
         List<GroupRecord> records = new ArrayList<>();
         copy.batches().stream()
                 .filter(batch -> !batch.isControl())
-                .forEach(batch -> batch.forEachRecord(record -> records.add(new GroupCodec().decode(record.key(), record.value()))));
+                .forEach(batch -> batch.forEachRecord(
+                        record -> records.add(new GroupCodec().decode(record.key(), record.value()))));
         return records;
     }
 }

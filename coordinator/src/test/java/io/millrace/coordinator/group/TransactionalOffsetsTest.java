@@ -36,7 +36,8 @@ class TransactionalOffsetsTest {
         assertThat(commit(PRODUCER, 2)).isEqualTo(NONE);
         group.compactAndFailOver();
         assertThat(group.committed(ORDERS, 0)).isEqualTo(1);
-        assertThat(group.fetch(ORDERS, 0, true)).isEqualTo(new FetchedOffset(new OffsetKey(ORDERS, 0), UNSTABLE_OFFSET_COMMIT, null));
+        assertThat(group.fetch(ORDERS, 0, true))
+                .isEqualTo(new FetchedOffset(new OffsetKey(ORDERS, 0), UNSTABLE_OFFSET_COMMIT, null));
         assertThat(group.fetch(ORDERS, 1, true).error()).isEqualTo(NONE);
 
         assertThat(end(PRODUCER, Marker.commit(0))).isEqualTo(NONE);
@@ -78,10 +79,11 @@ class TransactionalOffsetsTest {
     @Test
     void aVerdictThatAMarkerOvertookIsAskedForAgain() {
         List<CompletableFuture<Errors>> verdicts = new ArrayList<>();
-        var late = group.send(group.coordinator.commitInTransaction(group.offsets(ANONYMOUS, ORDERS, 0, 2), PRODUCER, partition -> {
-            verdicts.add(new CompletableFuture<>());
-            return verdicts.get(verdicts.size() - 1);
-        }));
+        var late = group.send(
+                group.coordinator.commitInTransaction(group.offsets(ANONYMOUS, ORDERS, 0, 2), PRODUCER, partition -> {
+                    verdicts.add(new CompletableFuture<>());
+                    return verdicts.get(verdicts.size() - 1);
+                }));
         end(PRODUCER, Marker.abort(0));
         verdicts.get(0).complete(NONE);
         assertThat(group.send(late)).isNotDone();
@@ -128,7 +130,8 @@ class TransactionalOffsetsTest {
                 case 1, 2 -> commit(producer, partition, step);
                 case 3 -> end(producer, Marker.commit(0));
                 case 4 -> end(producer, Marker.abort(0));
-                case 5 -> group.answer(group.coordinator.deleteOffsets(GROUP, List.of(new OffsetKey(ORDERS, partition))));
+                case 5 ->
+                    group.answer(group.coordinator.deleteOffsets(GROUP, List.of(new OffsetKey(ORDERS, partition))));
                 default -> {
                     var live = everything();
                     group.journal.compact(random.nextInt(group.journal.batches().size() + 1));
@@ -140,7 +143,9 @@ class TransactionalOffsetsTest {
     }
 
     private List<FetchedOffset> everything() {
-        return IntStream.range(0, 4).mapToObj(i -> group.fetch(ORDERS, i / 2, i % 2 == 0)).toList();
+        return IntStream.range(0, 4)
+                .mapToObj(i -> group.fetch(ORDERS, i / 2, i % 2 == 0))
+                .toList();
     }
 
     private Errors commit(Producer producer, long offset) {
@@ -149,7 +154,8 @@ class TransactionalOffsetsTest {
 
     private Errors commit(Producer producer, int partition, long offset) {
         var offsets = group.offsets(ANONYMOUS, ORDERS, partition, offset);
-        return group.answer(group.coordinator.commitInTransaction(offsets, producer, any -> completedFuture(NONE))).get(0);
+        return group.answer(group.coordinator.commitInTransaction(offsets, producer, any -> completedFuture(NONE)))
+                .get(0);
     }
 
     private Errors end(Producer producer, Marker marker) {

@@ -27,7 +27,8 @@ final class Compaction {
             RecordBatch batch = log.get(at);
             if (at >= stableEnd || batch.isControl()) {
                 newestFirst.add(batch.bytes());
-            } else if (!isData(batch) || markerOf(log, at).orElseThrow().marker().isCommit()) {
+            } else if (!isData(batch)
+                    || markerOf(log, at).orElseThrow().marker().isCommit()) {
                 List<LogRecord> records = new ArrayList<>();
                 batch.forEachRecord(records::add);
                 Collections.reverse(records);
@@ -50,7 +51,8 @@ final class Compaction {
     private static Optional<RecordBatch> markerOf(List<RecordBatch> log, int at) {
         return log.stream()
                 .skip(at)
-                .filter(later -> later.isControl() && later.producerId() == log.get(at).producerId())
+                .filter(later ->
+                        later.isControl() && later.producerId() == log.get(at).producerId())
                 .findFirst();
     }
 

@@ -14,6 +14,7 @@ import java.util.stream.IntStream;
 import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.Test;
 
+@SuppressWarnings("FutureReturnValueIgnored") // a story reads only the replies that it is about
 class ShardsTest {
     private static final int OURS = 0;
     private static final int ANOTHERS = 1;

@@ -18,7 +18,9 @@ class GroupConfigTest {
 
     @Test
     void aGroupsOwnValueOutsideTheBoundsNamesThem() {
-        assertThatThrownBy(() -> config(Map.of()).ownSetting("consumer.session.timeout.ms").parse("1000"))
+        assertThatThrownBy(() -> config(Map.of())
+                        .ownSetting("consumer.session.timeout.ms")
+                        .parse("1000"))
                 .hasMessageContainingAll("45000", "group.consumer.min.session.timeout.ms");
     }
 

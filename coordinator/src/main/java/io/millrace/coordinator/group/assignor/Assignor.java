@@ -13,7 +13,11 @@ import org.jspecify.annotations.Nullable;
 public interface Assignor {
     Map<String, Assignor> BY_NAME = Map.of("uniform", UniformAssignment::of, "range", RangeAssignment::of);
 
-    /** @param previous its last target, which may name partitions that are gone or that it no longer wants */
+    /**
+     * A member, as an assignor sees it.
+     *
+     * @param previous its last target, which may name partitions that are gone or that it no longer wants
+     */
     record Subscriber(String memberId, @Nullable String instanceId, Set<Uuid> topics, Set<PartitionKey> previous) {}
 
     /** The result has an entry for every subscriber, by member id. */

@@ -31,7 +31,8 @@ final class RangeAssignment {
                     .toList();
             int next = 0;
             for (int i = 0; i < readers.size(); i++) {
-                Set<PartitionKey> share = Objects.requireNonNull(shares.get(readers.get(i).memberId()));
+                Set<PartitionKey> share =
+                        Objects.requireNonNull(shares.get(readers.get(i).memberId()));
                 int end = next + count / readers.size() + (i < count % readers.size() ? 1 : 0);
                 while (next < end) {
                     share.add(new PartitionKey(topic, next++));

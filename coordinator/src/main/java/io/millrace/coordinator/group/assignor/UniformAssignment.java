@@ -36,7 +36,8 @@ final class UniformAssignment {
     private final Map<Uuid, BitSet> placed = new HashMap<>();
 
     private UniformAssignment(List<Subscriber> subscribers, SortedMap<Uuid, Integer> partitionCounts) {
-        this.shares = subscribers.stream().map(Share::new).sorted(LIGHTEST_FIRST).toList();
+        this.shares =
+                subscribers.stream().map(Share::new).sorted(LIGHTEST_FIRST).toList();
         this.partitionCounts = partitionCounts;
     }
 

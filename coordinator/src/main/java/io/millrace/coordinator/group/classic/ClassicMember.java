@@ -49,7 +49,14 @@ record ClassicMember(
 
     ClassicSnapshot.Member stored(String protocolName, Blob assigned) {
         return new ClassicSnapshot.Member(
-                id, instanceId, clientId, clientHost, rebalanceTimeoutMs, sessionTimeoutMs, metadata(protocolName), assigned);
+                id,
+                instanceId,
+                clientId,
+                clientHost,
+                rebalanceTimeoutMs,
+                sessionTimeoutMs,
+                metadata(protocolName),
+                assigned);
     }
 
     Blob metadata(String protocolName) {

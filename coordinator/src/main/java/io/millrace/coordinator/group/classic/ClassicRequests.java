@@ -73,7 +73,8 @@ final class ClassicRequests implements ClassicProtocol {
             return Errors.GROUP_MAX_SIZE_REACHED;
         }
         long growth = member.sizeBytes() - (known == null ? 0 : known.sizeBytes());
-        boolean tooLarge = growth > 0 && roster.sizeBytes() + growth > context.settings().maxMetadataBytes();
+        boolean tooLarge =
+                growth > 0 && roster.sizeBytes() + growth > context.settings().maxMetadataBytes();
         return tooLarge ? Errors.MESSAGE_TOO_LARGE : Errors.NONE;
     }
 
@@ -141,7 +142,8 @@ final class ClassicRequests implements ClassicProtocol {
     private void assign(SyncGroupRequestData request, Reply<SyncGroupResponseData> reply) {
         Map<String, Blob> assignments = new HashMap<>();
         request.assignments().forEach(given -> assignments.put(given.memberId(), new Blob(given.assignment())));
-        if (assignments.values().stream().mapToLong(Blob::sizeBytes).sum() > context.settings().maxMetadataBytes()) {
+        if (assignments.values().stream().mapToLong(Blob::sizeBytes).sum()
+                > context.settings().maxMetadataBytes()) {
             reply.send(ClassicProtocol.refuseSync(Errors.MESSAGE_TOO_LARGE));
             rebalances.begin();
         } else {

@@ -49,8 +49,13 @@ final class ClassicState {
         leaderId = snapshot.leaderId();
         atRestSinceEpochMs = snapshot.sinceEpochMs();
 
-        Set<String> kept = snapshot.members().stream().map(ClassicSnapshot.Member::id).collect(Collectors.toSet());
-        roster.all().stream().map(ClassicMember::id).filter(id -> !kept.contains(id)).toList().forEach(roster::remove);
+        Set<String> kept =
+                snapshot.members().stream().map(ClassicSnapshot.Member::id).collect(Collectors.toSet());
+        roster.all().stream()
+                .map(ClassicMember::id)
+                .filter(id -> !kept.contains(id))
+                .toList()
+                .forEach(roster::remove);
         snapshot.members().forEach(stored -> roster.put(ClassicMember.restored(stored, protocolsOf(stored))));
     }
 

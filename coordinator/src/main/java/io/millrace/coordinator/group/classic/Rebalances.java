@@ -166,7 +166,8 @@ final class Rebalances {
             store(ClassicMember::assignment);
         } else if (joins.isEmpty()) {
             // Nobody is there to lead.
-            joinDeadline.resetMs(Math.max(roster.rebalanceTimeoutMs(), Duration.ofSeconds(1).toMillis()));
+            joinDeadline.resetMs(
+                    Math.max(roster.rebalanceTimeoutMs(), Duration.ofSeconds(1).toMillis()));
         } else {
             openGeneration();
         }
@@ -225,7 +226,11 @@ final class Rebalances {
     }
 
     private void dropLate(String memberId, String duty) {
-        LOG.info("Group {} drops member {}, which did not {} within the rebalance timeout", state.groupId, memberId, duty);
+        LOG.info(
+                "Group {} drops member {}, which did not {} within the rebalance timeout",
+                state.groupId,
+                memberId,
+                duty);
         drop(memberId);
     }
 

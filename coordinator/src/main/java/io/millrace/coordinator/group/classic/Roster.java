@@ -85,13 +85,20 @@ final class Roster {
     String vote() {
         var votes = new Tally();
         for (ClassicMember member : members.values()) {
-            member.protocols().stream().map(Protocol::name).filter(this::isShared).findFirst().ifPresent(votes::add);
+            member.protocols().stream()
+                    .map(Protocol::name)
+                    .filter(this::isShared)
+                    .findFirst()
+                    .ifPresent(votes::add);
         }
         return Collections.max(votes.names(), Comparator.comparingInt(votes::count));
     }
 
     int rebalanceTimeoutMs() {
-        return members.values().stream().mapToInt(ClassicMember::rebalanceTimeoutMs).max().orElse(0);
+        return members.values().stream()
+                .mapToInt(ClassicMember::rebalanceTimeoutMs)
+                .max()
+                .orElse(0);
     }
 
     private boolean isShared(String protocolName) {

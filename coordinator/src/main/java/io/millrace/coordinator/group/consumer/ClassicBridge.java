@@ -38,7 +38,8 @@ final class ClassicBridge implements ClassicProtocol {
     @Override
     public void join(Join join, Reply<JoinGroupResponseData> reply) {
         Optional<ConsumerProtocol.Subscription> subscription = Optional.empty();
-        if (join.protocolType().equals(ConsumerProtocol.TYPE) && !state.sharedAmong(join.protocols()).isEmpty()) {
+        if (join.protocolType().equals(ConsumerProtocol.TYPE)
+                && !state.sharedAmong(join.protocols()).isEmpty()) {
             subscription = ConsumerProtocol.subscription(join.protocols().get(0).metadata(), context.image());
         }
         reply.send(subscription
@@ -93,13 +94,18 @@ final class ClassicBridge implements ClassicProtocol {
     @Override
     public void sync(SyncGroupRequestData request, Reply<SyncGroupResponseData> reply) {
         Errors identity = identify(request.memberId(), request.groupInstanceId(), request.generationId());
-        reply.send(identity == Errors.NONE ? sync(state.get(request.memberId()), request) : ClassicProtocol.refuseSync(identity));
+        reply.send(
+                identity == Errors.NONE
+                        ? sync(state.get(request.memberId()), request)
+                        : ClassicProtocol.refuseSync(identity));
     }
 
     private SyncGroupResponseData sync(Member member, SyncGroupRequestData request) {
-        boolean sameType = request.protocolType() == null || request.protocolType().equals(ConsumerProtocol.TYPE);
+        boolean sameType =
+                request.protocolType() == null || request.protocolType().equals(ConsumerProtocol.TYPE);
         boolean offered = request.protocolName() == null
-                || member.protocols().stream().anyMatch(protocol -> protocol.name().equals(request.protocolName()));
+                || member.protocols().stream()
+                        .anyMatch(protocol -> protocol.name().equals(request.protocolName()));
         if (!sameType || !offered) {
             return ClassicProtocol.refuseSync(Errors.INCONSISTENT_GROUP_PROTOCOL);
         }

@@ -107,7 +107,9 @@ public final class ConsumerGroup implements Group {
         if (current) {
             return Errors.NONE;
         }
-        return !member.isClassic() && committer.knowsMemberEpochs() ? Errors.STALE_MEMBER_EPOCH : Errors.ILLEGAL_GENERATION;
+        return !member.isClassic() && committer.knowsMemberEpochs()
+                ? Errors.STALE_MEMBER_EPOCH
+                : Errors.ILLEGAL_GENERATION;
     }
 
     @Override

@@ -39,11 +39,14 @@ public final class Conversion {
             List<Protocol> protocols = protocolsOf.apply(member.id());
             var subscription = ConsumerProtocol.subscription(protocols.get(0).metadata(), image);
             var assignment = ConsumerProtocol.assignment(member.assignment(), image);
-            if (subscription.isEmpty() || assignment.isEmpty() || assignment.get().hasUserData()) {
+            if (subscription.isEmpty()
+                    || assignment.isEmpty()
+                    || assignment.get().hasUserData()) {
                 return Optional.empty();
             }
             Set<PartitionKey> partitions = assignment.get().partitions();
-            var holdings = new Holdings(epoch, epoch, Progress.SETTLED, Partitions.heldSince(epoch, partitions), Map.of());
+            var holdings =
+                    new Holdings(epoch, epoch, Progress.SETTLED, Partitions.heldSince(epoch, partitions), Map.of());
             records.add(new GroupRecord.Profile(groupId, member.id(), profile(member, subscription.get(), protocols)));
             records.add(new GroupRecord.Target(groupId, member.id(), partitions));
             records.add(new GroupRecord.Held(groupId, member.id(), holdings));
@@ -71,7 +74,10 @@ public final class Conversion {
      * the commits of those that are up to date good meanwhile.
      */
     static ClassicSnapshot toClassic(ConsumerState state, Image image, long nowEpochMs) {
-        String protocolName = state.sharedAmong(state.members().iterator().next().protocols()).get(0).name();
+        String protocolName = state.sharedAmong(
+                        state.members().iterator().next().protocols())
+                .get(0)
+                .name();
         int generation = state.members().stream().mapToInt(Member::epoch).max().orElseThrow();
         List<ClassicSnapshot.Member> members = state.members().stream()
                 .map(member -> classicMember(member, protocolName, image))

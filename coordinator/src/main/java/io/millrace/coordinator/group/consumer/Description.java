@@ -38,7 +38,9 @@ final class Description {
                 .setGroupEpoch(state.epoch().epoch())
                 .setAssignmentEpoch(state.target().epoch())
                 .setAssignorName(assignorName)
-                .setMembers(state.members().stream().map(member -> of(member, image)).toList());
+                .setMembers(state.members().stream()
+                        .map(member -> of(member, image))
+                        .toList());
     }
 
     private static ConsumerGroupDescribeResponseData.Member of(Member member, Image image) {
@@ -59,9 +61,13 @@ final class Description {
 
     private static Assignment of(Set<PartitionKey> partitions, Image image) {
         var assignment = new Assignment();
-        Partitions.byTopic(partitions).forEach((id, numbers) -> image.topic(id)
-                .map(topic -> new TopicPartitions().setTopicId(id).setTopicName(topic.name()).setPartitions(numbers))
-                .ifPresent(assignment.topicPartitions()::add));
+        Partitions.byTopic(partitions)
+                .forEach((id, numbers) -> image.topic(id)
+                        .map(topic -> new TopicPartitions()
+                                .setTopicId(id)
+                                .setTopicName(topic.name())
+                                .setPartitions(numbers))
+                        .ifPresent(assignment.topicPartitions()::add));
         return assignment;
     }
 }

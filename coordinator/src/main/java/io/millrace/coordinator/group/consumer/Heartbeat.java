@@ -56,7 +56,9 @@ public record Heartbeat(ConsumerGroupHeartbeatRequestData request, Caller caller
                 caller.host(),
                 Objects.requireNonNullElse(request.subscribedTopicNames(), known.topics()),
                 Objects.requireNonNullElse(request.subscribedTopicRegex(), known.regex()),
-                request.rebalanceTimeoutMs() != UNCHANGED_TIMEOUT ? request.rebalanceTimeoutMs() : known.rebalanceTimeoutMs(),
+                request.rebalanceTimeoutMs() != UNCHANGED_TIMEOUT
+                        ? request.rebalanceTimeoutMs()
+                        : known.rebalanceTimeoutMs(),
                 request.serverAssignor() != null ? request.serverAssignor() : known.assignor(),
                 null);
     }
@@ -84,10 +86,16 @@ public record Heartbeat(ConsumerGroupHeartbeatRequestData request, Caller caller
         if (request.memberId().isBlank() && (caller.version() >= 1 || !joins())) {
             return Optional.of("The member id is empty.");
         }
-        if (Stream.of(request.groupId(), request.instanceId(), request.rackId()).anyMatch(id -> id != null && id.isBlank())) {
+        if (Stream.of(request.groupId(), request.instanceId(), request.rackId())
+                .anyMatch(id -> id != null && id.isBlank())) {
             return Optional.of("The group id, and any instance id or rack id, must not be empty.");
         }
-        if (!Stream.of(request.groupId(), request.memberId(), request.instanceId(), request.rackId(), request.serverAssignor())
+        if (!Stream.of(
+                        request.groupId(),
+                        request.memberId(),
+                        request.instanceId(),
+                        request.rackId(),
+                        request.serverAssignor())
                 .allMatch(Names::fits)) {
             return Optional.of("An id is longer than " + Names.MAX_LENGTH + " characters.");
         }
@@ -98,12 +106,15 @@ public record Heartbeat(ConsumerGroupHeartbeatRequestData request, Caller caller
             return Optional.of("Only a member with an instance id can leave and keep its place.");
         }
         if (joins() && !(isFull() && request.topicPartitions().isEmpty())) {
-            return Optional.of("A joining member must send a rebalance timeout, a subscription and an empty list of partitions.");
+            return Optional.of(
+                    "A joining member must send a rebalance timeout, a subscription and an empty list of partitions.");
         }
         return Optional.empty();
     }
 
     public static ConsumerGroupHeartbeatResponseData refusal(Errors error, String message) {
-        return new ConsumerGroupHeartbeatResponseData().setErrorCode(error.code()).setErrorMessage(message);
+        return new ConsumerGroupHeartbeatResponseData()
+                .setErrorCode(error.code())
+                .setErrorMessage(message);
     }
 }

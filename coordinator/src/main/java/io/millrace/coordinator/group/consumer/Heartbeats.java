@@ -52,8 +52,8 @@ final class Heartbeats {
         if (!isCurrent(member, beat.request().memberEpoch(), beat.owned())) {
             return refusal(
                     Errors.FENCED_MEMBER_EPOCH,
-                    "The member is in epoch " + member.epoch() + ", not " + beat.request().memberEpoch()
-                            + ". It must give up its partitions and join again.");
+                    "The member is in epoch " + member.epoch() + ", not "
+                            + beat.request().memberEpoch() + ". It must give up its partitions and join again.");
         }
         return stay(beat, memberId, member);
     }
@@ -72,7 +72,8 @@ final class Heartbeats {
         if (!released || sameId != null) {
             return refusal(
                     Errors.UNRELEASED_INSTANCE_ID,
-                    "Member " + sameInstance.id() + " has this group.instance.id. Stop it, or wait for its session to end.");
+                    "Member " + sameInstance.id()
+                            + " has this group.instance.id. Stop it, or wait for its session to end.");
         }
         return stay(beat, memberId, sameInstance);
     }
@@ -91,7 +92,8 @@ final class Heartbeats {
         MemberProfile profile = beat.update(known == null || beat.joins() ? MemberProfile.BLANK : known.profile());
         Errors room = membership.roomFor(profile, known);
         if (room != Errors.NONE) {
-            String limit = room == Errors.GROUP_MAX_SIZE_REACHED ? "group.consumer.max.size" : "group.max.metadata.bytes";
+            String limit =
+                    room == Errors.GROUP_MAX_SIZE_REACHED ? "group.consumer.max.size" : "group.max.metadata.bytes";
             return refusal(room, "Group " + state.groupId + " is at the broker's " + limit + ".");
         }
         if (known != null && (!known.id().equals(memberId) || known.epoch() == Holdings.AWAY_EPOCH)) {
@@ -107,7 +109,8 @@ final class Heartbeats {
                 .setMemberEpoch(after.epoch())
                 .setHeartbeatIntervalMs(intervalMs(after));
         boolean mayHaveMissedOne = beat.isFull() || beat.request().memberEpoch() != before.epoch();
-        if (mayHaveMissedOne || !after.assigned().keySet().equals(before.assigned().keySet())) {
+        if (mayHaveMissedOne
+                || !after.assigned().keySet().equals(before.assigned().keySet())) {
             response.setAssignment(assignment(after));
         }
         return response;
@@ -122,7 +125,8 @@ final class Heartbeats {
     private static Assignment assignment(Holdings held) {
         return new Assignment()
                 .setTopicPartitions(Partitions.byTopic(held.assigned().keySet()).entrySet().stream()
-                        .map(topic -> new TopicPartitions().setTopicId(topic.getKey()).setPartitions(topic.getValue()))
+                        .map(topic ->
+                                new TopicPartitions().setTopicId(topic.getKey()).setPartitions(topic.getValue()))
                         .toList());
     }
 

@@ -56,11 +56,14 @@ final class Membership {
 
     /** @param replaced the member whose place the profile takes, be that its own earlier self */
     Errors roomFor(MemberProfile profile, @Nullable Member replaced) {
-        if (replaced == null && state.members().size() >= context.settings().consumer().maxMembers()) {
+        if (replaced == null
+                && state.members().size() >= context.settings().consumer().maxMembers()) {
             return Errors.GROUP_MAX_SIZE_REACHED;
         }
-        long growth = profile.sizeBytes() - (replaced == null ? 0 : replaced.profile().sizeBytes());
-        boolean tooLarge = growth > 0 && state.sizeBytes() + growth > context.settings().maxMetadataBytes();
+        long growth =
+                profile.sizeBytes() - (replaced == null ? 0 : replaced.profile().sizeBytes());
+        boolean tooLarge =
+                growth > 0 && state.sizeBytes() + growth > context.settings().maxMetadataBytes();
         return tooLarge ? Errors.MESSAGE_TOO_LARGE : Errors.NONE;
     }
 
@@ -83,7 +86,14 @@ final class Membership {
         Holdings held = previous.holdings();
         context.write(new GroupRecord.Profile(state.groupId, memberId, previous.profile()));
         context.write(new GroupRecord.Target(state.groupId, memberId, previous.target()));
-        hold(memberId, new Holdings(0, 0, Progress.SETTLED, Partitions.heldSince(0, held.assigned().keySet()), Map.of()));
+        hold(
+                memberId,
+                new Holdings(
+                        0,
+                        0,
+                        Progress.SETTLED,
+                        Partitions.heldSince(0, held.assigned().keySet()),
+                        Map.of()));
     }
 
     /** Keeps a stopped static member's partitions for it until its session ends. */
@@ -132,9 +142,10 @@ final class Membership {
         MemberProfile.Classic classic = state.get(memberId).profile().classic();
         timersOf(memberId)
                 .session()
-                .resetMs(classic != null
-                        ? classic.sessionTimeoutMs()
-                        : context.consumerSettings(state.groupId).sessionTimeoutMs());
+                .resetMs(
+                        classic != null
+                                ? classic.sessionTimeoutMs()
+                                : context.consumerSettings(state.groupId).sessionTimeoutMs());
     }
 
     /** Gives the member its rebalance timeout, unless that is already running. */

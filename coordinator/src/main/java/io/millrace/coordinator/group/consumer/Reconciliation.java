@@ -18,23 +18,26 @@ final class Reconciliation {
     private Reconciliation() {}
 
     /** @param owned what the member says it has; null if it does not say, which means that nothing has changed */
-    static Holdings next(Member member, int targetEpoch, @Nullable Set<PartitionKey> owned, Predicate<PartitionKey> isFree) {
+    static Holdings next(
+            Member member, int targetEpoch, @Nullable Set<PartitionKey> owned, Predicate<PartitionKey> isFree) {
         Holdings now = member.holdings();
-        boolean nothingToDo =
-                switch (now.progress()) {
-                    case SETTLED -> now.epoch() == targetEpoch;
-                    case REVOKING -> stillOwnsAny(owned, now.revoking().keySet());
-                    case AWAITING_OTHERS -> false;
-                };
+        boolean nothingToDo = switch (now.progress()) {
+            case SETTLED -> now.epoch() == targetEpoch;
+            case REVOKING -> stillOwnsAny(owned, now.revoking().keySet());
+            case AWAITING_OTHERS -> false;
+        };
         if (nothingToDo) {
             return now;
         }
 
         Map<PartitionKey, Integer> kept = new HashMap<>();
         Map<PartitionKey, Integer> revoking = new HashMap<>();
-        now.assigned().forEach((partition, since) -> (member.target().contains(partition) ? kept : revoking).put(partition, since));
+        now.assigned()
+                .forEach((partition, since) ->
+                        (member.target().contains(partition) ? kept : revoking).put(partition, since));
         if (stillOwnsAny(owned, revoking.keySet())) {
-            return new Holdings(now.epoch(), now.previousEpoch(), Progress.REVOKING, Map.copyOf(kept), Map.copyOf(revoking));
+            return new Holdings(
+                    now.epoch(), now.previousEpoch(), Progress.REVOKING, Map.copyOf(kept), Map.copyOf(revoking));
         }
 
         member.target().stream().filter(isFree).forEach(partition -> kept.putIfAbsent(partition, targetEpoch));

@@ -36,7 +36,8 @@ final class SubscribedTopics {
 
     Set<Uuid> of(MemberProfile profile) {
         return Stream.concat(
-                        profile.topics().stream().flatMap(name -> image.topic(name).stream()), matching(profile.regex()))
+                        profile.topics().stream().flatMap(name -> image.topic(name).stream()),
+                        matching(profile.regex()))
                 .map(Topic::id)
                 .collect(Collectors.toSet());
     }

@@ -53,8 +53,10 @@ final class Targets {
             return;
         }
         long sinceMs = context.nowEpochMs() - state.target().assignedEpochMs();
-        boolean recent = 0 <= sinceMs && sinceMs < context.consumerSettings(state.groupId).assignmentIntervalMs();
-        if (!recent || state.members().stream().allMatch(member -> member.target().isEmpty())) {
+        boolean recent = 0 <= sinceMs
+                && sinceMs < context.consumerSettings(state.groupId).assignmentIntervalMs();
+        if (!recent
+                || state.members().stream().allMatch(member -> member.target().isEmpty())) {
             assign();
         }
     }
@@ -93,7 +95,9 @@ final class Targets {
                         member.id(),
                         member.profile().instanceId(),
                         resolved.computeIfAbsent(
-                                new Subscription(member.profile().topics(), member.profile().regex()),
+                                new Subscription(
+                                        member.profile().topics(),
+                                        member.profile().regex()),
                                 absent -> topics().of(member.profile())),
                         member.target()))
                 .toList();

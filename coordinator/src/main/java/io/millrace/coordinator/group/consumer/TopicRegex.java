@@ -63,6 +63,8 @@ final class TopicRegex {
     /** The topics whose whole name matches. */
     static List<Topic> matches(String regex, Image image) {
         Pattern pattern = Pattern.compile(regex);
-        return image.topics().stream().filter(topic -> pattern.matches(topic.name())).toList();
+        return image.topics().stream()
+                .filter(topic -> pattern.matches(topic.name()))
+                .toList();
     }
 }

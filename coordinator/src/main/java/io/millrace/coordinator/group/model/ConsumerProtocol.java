@@ -27,10 +27,22 @@ public final class ConsumerProtocol {
 
     private static final int NEWEST_VERSION = 3;
 
-    /** @param owned those of its partitions that the member keeps through the rebalance */
-    public record Subscription(int version, List<String> topics, Set<PartitionKey> owned, @Nullable String rackId) {}
+    /**
+     * What a consumer asks for as it joins.
+     *
+     * @param owned those of its partitions that the member keeps through the rebalance
+     */
+    public record Subscription(
+            int version,
+            List<String> topics,
+            Set<PartitionKey> owned,
+            @Nullable String rackId) {}
 
-    /** @param hasUserData whether it says more than its partitions, in a form that only the clients' assignor knows */
+    /**
+     * What its leader gave it.
+     *
+     * @param hasUserData whether it says more than its partitions, in a form that only the clients' assignor knows
+     */
     public record Assignment(Set<PartitionKey> partitions, boolean hasUserData) {}
 
     private ConsumerProtocol() {}
@@ -68,14 +80,16 @@ public final class ConsumerProtocol {
 
     /** An assignment in the version of the member's own subscription. */
     public static Blob encodeAssignment(Set<PartitionKey> partitions, Blob subscription, Image image) {
-        int version = subscription(subscription, image).map(Subscription::version).orElse(0);
+        int version =
+                subscription(subscription, image).map(Subscription::version).orElse(0);
         Map<String, List<Integer>> byName = new TreeMap<>();
         Partitions.byTopic(partitions)
                 .forEach((id, numbers) -> image.topic(id).ifPresent(topic -> byName.put(topic.name(), numbers)));
         return Blob.copyOf(new FieldWriter(FIXED)
                 .int16(Math.min(version, NEWEST_VERSION))
-                .array(byName.entrySet(), (out, topic) -> out.string(topic.getKey())
-                        .array(topic.getValue(), FieldWriter::int32))
+                .array(
+                        byName.entrySet(),
+                        (out, topic) -> out.string(topic.getKey()).array(topic.getValue(), FieldWriter::int32))
                 .int32(-1) // no user data
                 .finish());
     }

@@ -38,6 +38,8 @@ public record GroupContext(
     public String newMemberId(String prefix) {
         var id = new StringBuilder();
         prefix.codePoints().limit(MAX_ID_PREFIX_CODE_POINTS).forEach(id::appendCodePoint);
-        return id.append('-').append(new UUID(random.nextLong(), random.nextLong())).toString();
+        return id.append('-')
+                .append(new UUID(random.nextLong(), random.nextLong()))
+                .toString();
     }
 }

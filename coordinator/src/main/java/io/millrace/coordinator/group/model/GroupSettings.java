@@ -11,8 +11,13 @@ import java.time.Duration;
 public record GroupSettings(
         int maxGroups, int maxMetadataBytes, Classic classic, ConsumerSettings consumer, Offsets offsets) {
 
-    /** @param maxMembers counting those that were given an id and have not come back with it */
-    public record Classic(int minSessionTimeoutMs, int maxSessionTimeoutMs, int initialRebalanceDelayMs, int maxMembers) {}
+    /**
+     * Settings for classic groups.
+     *
+     * @param maxMembers counting those that were given an id and have not come back with it
+     */
+    public record Classic(
+            int minSessionTimeoutMs, int maxSessionTimeoutMs, int initialRebalanceDelayMs, int maxMembers) {}
 
     public record Offsets(int maxMetadataLength, Duration retention, Duration retentionCheckInterval) {}
 

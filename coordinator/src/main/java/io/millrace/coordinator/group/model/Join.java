@@ -29,7 +29,8 @@ public record Join(
     public static Join of(JoinGroupRequestData request, Caller caller) {
         Map<String, Protocol> protocols = new LinkedHashMap<>();
         request.protocols()
-                .forEach(offer -> protocols.putIfAbsent(offer.name(), new Protocol(offer.name(), new Blob(offer.metadata()))));
+                .forEach(offer ->
+                        protocols.putIfAbsent(offer.name(), new Protocol(offer.name(), new Blob(offer.metadata()))));
         return new Join(
                 request.groupId(),
                 request.memberId(),

@@ -5,5 +5,10 @@ import io.millrace.coordinator.group.record.OffsetKey;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
-/** @param committed null if there is none, or none that may be shown */
-public record FetchedOffset(OffsetKey key, Errors error, @Nullable CommittedOffset committed) {}
+/**
+ * What a fetch found for one partition.
+ *
+ * @param committed null if there is none, or none that may be shown
+ */
+public record FetchedOffset(
+        OffsetKey key, Errors error, @Nullable CommittedOffset committed) {}

@@ -15,11 +15,17 @@ import org.apache.kafka.common.protocol.Errors;
 public record OffsetCommit(String groupId, Committer committer, long retentionMs, List<Entry> entries) {
     public static final long DEFAULT_RETENTION = -1;
 
-    /** @param offset the next to read */
+    /**
+     * One partition's offset.
+     *
+     * @param offset the next to read
+     */
     public record Entry(Topic topic, int partition, long offset, int leaderEpoch, String metadata) {}
 
     public List<PartitionKey> partitions() {
-        return entries.stream().map(entry -> new PartitionKey(entry.topic().id(), entry.partition())).toList();
+        return entries.stream()
+                .map(entry -> new PartitionKey(entry.topic().id(), entry.partition()))
+                .toList();
     }
 
     public List<Errors> refusal(Errors error) {

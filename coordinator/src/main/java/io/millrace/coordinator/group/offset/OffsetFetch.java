@@ -13,9 +13,17 @@ import org.jspecify.annotations.Nullable;
  * @param requireStable whether to withhold an offset that an open transaction may yet replace
  */
 public record OffsetFetch(
-        String groupId, @Nullable String memberId, int memberEpoch, @Nullable List<OffsetKey> keys, boolean requireStable) {
+        String groupId,
+        @Nullable String memberId,
+        int memberEpoch,
+        @Nullable List<OffsetKey> keys,
+        boolean requireStable) {
 
-    /** @param offsets one for each key, in order; none if there is an error */
+    /**
+     * The answer.
+     *
+     * @param offsets one for each key, in order; none if there is an error
+     */
     public record Result(Errors error, List<FetchedOffset> offsets) {
         public static Result refusal(Errors error) {
             return new Result(error, List.of());

@@ -61,7 +61,9 @@ public final class OffsetTable {
             Slot slot = slot(location);
             // None if the offset was deleted while the transaction was open.
             Versioned ended = slot.pending.isEmpty() ? null : slot.pending.remove(producerId);
-            if (ended != null && marker.isCommit() && (slot.committed == null || slot.committed.order() < ended.order())) {
+            if (ended != null
+                    && marker.isCommit()
+                    && (slot.committed == null || slot.committed.order() < ended.order())) {
                 slot.committed = ended;
             }
             if (slot.committed == null && slot.pending.isEmpty()) {

@@ -35,7 +35,12 @@ public final class Offsets {
                 continue;
             }
             var offset = new CommittedOffset(
-                    entry.topic().id(), entry.offset(), entry.leaderEpoch(), entry.metadata(), nowEpochMs, expiryEpochMs);
+                    entry.topic().id(),
+                    entry.offset(),
+                    entry.leaderEpoch(),
+                    entry.metadata(),
+                    nowEpochMs,
+                    expiryEpochMs);
             writer.accept(new GroupRecord.Offset(
                     commit.groupId(), new OffsetKey(entry.topic().name(), entry.partition()), offset));
             results.add(Errors.NONE);
@@ -50,9 +55,13 @@ public final class Offsets {
                         .filter(key -> committed(fetch.groupId(), key).isPresent())
                         .toList();
         return keys.stream()
-                .map(key -> fetch.requireStable() && !table.pending(fetch.groupId(), key).isEmpty()
+                .map(key -> fetch.requireStable()
+                                && !table.pending(fetch.groupId(), key).isEmpty()
                         ? new FetchedOffset(key, Errors.UNSTABLE_OFFSET_COMMIT, null)
-                        : new FetchedOffset(key, Errors.NONE, committed(fetch.groupId(), key).orElse(null)))
+                        : new FetchedOffset(
+                                key,
+                                Errors.NONE,
+                                committed(fetch.groupId(), key).orElse(null)))
                 .toList();
     }
 
@@ -98,8 +107,12 @@ public final class Offsets {
             return;
         }
         for (OffsetKey key : table.keys(group.id())) {
-            boolean inUse = subscribed.get().contains(key.topic()) || !table.pending(group.id(), key).isEmpty();
-            if (!inUse && table.committed(group.id(), key).filter(offset -> hasExpired(offset, group)).isPresent()) {
+            boolean inUse = subscribed.get().contains(key.topic())
+                    || !table.pending(group.id(), key).isEmpty();
+            if (!inUse
+                    && table.committed(group.id(), key)
+                            .filter(offset -> hasExpired(offset, group))
+                            .isPresent()) {
                 delete(group.id(), key);
             }
         }
@@ -110,7 +123,8 @@ public final class Offsets {
             return context.nowEpochMs() >= offset.expiryEpochMs();
         }
         long lastUseEpochMs = Math.max(offset.commitEpochMs(), group.isEmpty() ? group.emptySinceEpochMs() : 0);
-        return context.nowEpochMs() - lastUseEpochMs >= context.settings().offsets().retention().toMillis();
+        return context.nowEpochMs() - lastUseEpochMs
+                >= context.settings().offsets().retention().toMillis();
     }
 
     private void delete(String groupId, OffsetKey key) {

@@ -16,7 +16,11 @@ public record ClassicSnapshot(
         long sinceEpochMs,
         List<Member> members) {
 
-    /** @param metadata what the member sent for the group's protocol */
+    /**
+     * A member with its assignment.
+     *
+     * @param metadata what the member sent for the group's protocol
+     */
     public record Member(
             String id,
             @Nullable String instanceId,

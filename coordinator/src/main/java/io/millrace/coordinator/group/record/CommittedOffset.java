@@ -2,7 +2,11 @@ package io.millrace.coordinator.group.record;
 
 import org.apache.kafka.common.Uuid;
 
-/** @param expiryEpochMs the end of a retention that the client chose (OffsetCommit 2 to 4), or {@link #NO_EXPIRY} */
+/**
+ * Where a group goes on reading one partition.
+ *
+ * @param expiryEpochMs the end of a retention that the client chose (OffsetCommit 2 to 4), or {@link #NO_EXPIRY}
+ */
 public record CommittedOffset(
         Uuid topicId, long offset, int leaderEpoch, String metadata, long commitEpochMs, long expiryEpochMs) {
     public static final long NO_EXPIRY = -1;

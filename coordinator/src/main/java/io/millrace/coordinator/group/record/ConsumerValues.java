@@ -75,9 +75,11 @@ final class ConsumerValues {
         }
         out.varint(1)
                 .int32(classic.sessionTimeoutMs())
-                .array(classic.protocols(), (item, protocol) -> item.string(protocol.name())
-                        .bytes(protocol.metadata().bytes())
-                        .noTags())
+                .array(
+                        classic.protocols(),
+                        (item, protocol) -> item.string(protocol.name())
+                                .bytes(protocol.metadata().bytes())
+                                .noTags())
                 .noTags();
     }
 
@@ -93,9 +95,11 @@ final class ConsumerValues {
     }
 
     static void writeTarget(FieldWriter out, Set<PartitionKey> target) {
-        out.array(Partitions.byTopic(target).entrySet(), (item, topic) -> item.uuid(topic.getKey())
-                        .array(topic.getValue(), FieldWriter::int32)
-                        .noTags())
+        out.array(
+                        Partitions.byTopic(target).entrySet(),
+                        (item, topic) -> item.uuid(topic.getKey())
+                                .array(topic.getValue(), FieldWriter::int32)
+                                .noTags())
                 .noTags();
     }
 

@@ -28,7 +28,8 @@ public sealed interface GroupRecord {
     }
 
     /** Deleting this deletes the member. */
-    record Profile(String groupId, String memberId, @Nullable MemberProfile value) implements OfMember {}
+    record Profile(
+            String groupId, String memberId, @Nullable MemberProfile value) implements OfMember {}
 
     record Target(String groupId, String memberId, @Nullable Set<PartitionKey> value) implements OfMember {}
 

@@ -46,7 +46,8 @@ public final class GroupShard implements StateMachine<GroupRecord> {
         } else if (record instanceof GroupRecord.OfConsumerGroup ofConsumerGroup) {
             groups.apply(ofConsumerGroup);
         }
-        // Offsets keep their group in being, also between its deletion under one protocol and its start under the other.
+        // Offsets keep their group in being, also between its deletion under one protocol and its start under the
+        // other.
         if (offsetTable.hasAny(record.groupId())) {
             groups.findOrAdd(record.groupId());
         }
@@ -85,7 +86,8 @@ public final class GroupShard implements StateMachine<GroupRecord> {
     }
 
     public void onTopicsChanged(Delta delta) {
-        boolean anyDeleted = delta.topics().stream().anyMatch(id -> delta.after().topic(id).isEmpty());
+        boolean anyDeleted =
+                delta.topics().stream().anyMatch(id -> delta.after().topic(id).isEmpty());
         for (Group group : groups.all()) {
             if (group instanceof ConsumerGroup consumers) {
                 consumers.onTopicsChanged();

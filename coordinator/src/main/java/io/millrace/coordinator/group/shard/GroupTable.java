@@ -92,8 +92,10 @@ final class GroupTable {
 
     /** Turns a KIP-848 group classic once only classic members are left. */
     void downgradeIfDue(String groupId) {
-        if (find(groupId) instanceof ConsumerGroup group && context.settings().consumer().migrationPolicy().allowsDowngrade()) {
-            group.asClassic().ifPresent(snapshot -> convert(group, List.of(new GroupRecord.Classic(groupId, snapshot))));
+        if (find(groupId) instanceof ConsumerGroup group
+                && context.settings().consumer().migrationPolicy().allowsDowngrade()) {
+            group.asClassic()
+                    .ifPresent(snapshot -> convert(group, List.of(new GroupRecord.Classic(groupId, snapshot))));
         }
     }
 
@@ -102,7 +104,10 @@ final class GroupTable {
         records.forEach(context::write);
         Group converted = Objects.requireNonNull(find(group.id()));
         converted.start();
-        LOG.info("Group {} moves to the {} protocol with its members", group.id(), converted.listed().groupType());
+        LOG.info(
+                "Group {} moves to the {} protocol with its members",
+                group.id(),
+                converted.listed().groupType());
     }
 
     private ClassicGroup classic(String groupId) {

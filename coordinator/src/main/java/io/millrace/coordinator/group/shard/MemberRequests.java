@@ -67,7 +67,9 @@ public final class MemberRequests {
 
     public Errors heartbeat(HeartbeatRequestData request) {
         Group group = groups.find(request.groupId());
-        return group == null ? Errors.UNKNOWN_MEMBER_ID : group.classicProtocol().heartbeat(request);
+        return group == null
+                ? Errors.UNKNOWN_MEMBER_ID
+                : group.classicProtocol().heartbeat(request);
     }
 
     public Outcomes leave(String groupId, List<MemberIdentity> members) {
@@ -82,7 +84,8 @@ public final class MemberRequests {
     }
 
     public ConsumerGroupHeartbeatResponseData heartbeat(Heartbeat beat) {
-        ConsumerGroupHeartbeatResponseData response = beat.check(settings.consumer()).orElseGet(() -> route(beat));
+        ConsumerGroupHeartbeatResponseData response =
+                beat.check(settings.consumer()).orElseGet(() -> route(beat));
         groups.downgradeIfDue(beat.request().groupId());
         return response;
     }
@@ -103,7 +106,8 @@ public final class MemberRequests {
                 .map(joined -> joined.heartbeat(beat))
                 .orElseGet(() -> Heartbeat.refusal(
                         Errors.GROUP_ID_NOT_FOUND,
-                        "Group " + groupId + " has classic members, and cannot change protocol while they run: they are not"
+                        "Group " + groupId
+                                + " has classic members, and cannot change protocol while they run: they are not"
                                 + " plain consumers, their assignor keeps data of its own, or the broker's"
                                 + " group.consumer.migration.policy forbids it. Stop them first."));
     }

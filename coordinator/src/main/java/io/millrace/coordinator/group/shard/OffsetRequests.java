@@ -22,7 +22,11 @@ public final class OffsetRequests {
     /** Asks a transaction's coordinator whether it is open and includes this journal partition. */
     @FunctionalInterface
     public interface Verifier {
-        /** @param onVerdict to be told on any thread, with NONE for yes */
+        /**
+         * Asks, without waiting for the verdict.
+         *
+         * @param onVerdict to be told on any thread, with NONE for yes
+         */
         void verify(Consumer<Errors> onVerdict);
     }
 
@@ -32,7 +36,8 @@ public final class OffsetRequests {
     private final ProducerFences fences;
     private final Term<GroupRecord> term;
 
-    OffsetRequests(GroupTable groups, GroupLimit limit, Offsets offsets, ProducerFences fences, Term<GroupRecord> term) {
+    OffsetRequests(
+            GroupTable groups, GroupLimit limit, Offsets offsets, ProducerFences fences, Term<GroupRecord> term) {
         this.groups = groups;
         this.limit = limit;
         this.offsets = offsets;
@@ -49,7 +54,8 @@ public final class OffsetRequests {
      * Offsets written after their transaction's marker would stay pending for ever. So the first write of a transaction
      * is verified, and again if a marker came meanwhile, since the verdict may then be about a transaction that is over.
      */
-    public void commitInTransaction(OffsetCommit commit, Producer producer, Verifier verifier, Reply<List<Errors>> reply) {
+    public void commitInTransaction(
+            OffsetCommit commit, Producer producer, Verifier verifier, Reply<List<Errors>> reply) {
         if (fences.isOpen(producer)) {
             reply.send(commitVerified(commit, producer));
             return;

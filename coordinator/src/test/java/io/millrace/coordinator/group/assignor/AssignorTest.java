@@ -31,7 +31,9 @@ class AssignorTest {
         for (int round = 0; round < 3; round++) {
             List<Subscriber> subscribers = new ArrayList<>();
             for (int i = random.nextInt(8); i >= 0; i--) {
-                Set<Uuid> wanted = topics.keySet().stream().filter(topic -> random.nextBoolean()).collect(Collectors.toSet());
+                Set<Uuid> wanted = topics.keySet().stream()
+                        .filter(topic -> random.nextBoolean())
+                        .collect(Collectors.toSet());
                 subscribers.add(new Subscriber("m" + i, null, wanted, shares.getOrDefault("m" + i, Set.of())));
             }
             assertEachGoesToOneSubscriber(RangeAssignment.of(subscribers, topics), subscribers, topics);
@@ -40,7 +42,8 @@ class AssignorTest {
             for (Set<PartitionKey> share : shares.values()) {
                 for (Subscriber other : subscribers) {
                     if (share.stream().anyMatch(key -> other.topics().contains(key.topicId()))) {
-                        assertThat(share.size() - shares.get(other.memberId()).size()).isLessThan(2);
+                        assertThat(share.size() - shares.get(other.memberId()).size())
+                                .isLessThan(2);
                     }
                 }
             }
@@ -48,17 +51,20 @@ class AssignorTest {
     }
 
     @Property(tries = 300)
-    void uniformMovesOnlyWhatANewcomerTakesOrALeaverLeaves(@ForAll long seed, @ForAll @IntRange(min = 1, max = 12) int members) {
+    void uniformMovesOnlyWhatANewcomerTakesOrALeaverLeaves(
+            @ForAll long seed, @ForAll @IntRange(min = 1, max = 12) int members) {
         SortedMap<Uuid, Integer> topics = topics(new Random(seed));
         int total = topics.values().stream().mapToInt(count -> count).sum();
         var before = UniformAssignment.of(alike(members, topics, Map.of()), topics);
 
         var grown = UniformAssignment.of(alike(members + 1, topics, before), topics);
-        before.forEach((id, share) -> assertThat(share.containsAll(grown.get(id))).isTrue());
+        before.forEach(
+                (id, share) -> assertThat(share.containsAll(grown.get(id))).isTrue());
         assertThat(grown.get("m" + members)).hasSize(total / (members + 1));
 
         var shrunk = UniformAssignment.of(alike(members, topics, grown), topics);
-        shrunk.forEach((id, share) -> assertThat(share.containsAll(grown.get(id))).isTrue());
+        shrunk.forEach(
+                (id, share) -> assertThat(share.containsAll(grown.get(id))).isTrue());
     }
 
     @Test
@@ -75,15 +81,18 @@ class AssignorTest {
         List<PartitionKey> wanted = subscribers.stream()
                 .flatMap(subscriber -> subscriber.topics().stream())
                 .distinct()
-                .flatMap(topic -> IntStream.range(0, topics.get(topic)).mapToObj(number -> new PartitionKey(topic, number)))
+                .flatMap(topic ->
+                        IntStream.range(0, topics.get(topic)).mapToObj(number -> new PartitionKey(topic, number)))
                 .sorted()
                 .toList();
-        assertThat(shares.values().stream().flatMap(Set::stream).sorted().toList()).isEqualTo(wanted);
-        subscribers.forEach(subscriber ->
-                assertThat(shares.get(subscriber.memberId())).allMatch(key -> subscriber.topics().contains(key.topicId())));
+        assertThat(shares.values().stream().flatMap(Set::stream).sorted().toList())
+                .isEqualTo(wanted);
+        subscribers.forEach(subscriber -> assertThat(shares.get(subscriber.memberId()))
+                .allMatch(key -> subscriber.topics().contains(key.topicId())));
     }
 
-    private static List<Subscriber> alike(int members, SortedMap<Uuid, Integer> topics, Map<String, Set<PartitionKey>> previous) {
+    private static List<Subscriber> alike(
+            int members, SortedMap<Uuid, Integer> topics, Map<String, Set<PartitionKey>> previous) {
         return IntStream.range(0, members)
                 .mapToObj(i -> new Subscriber("m" + i, null, topics.keySet(), previous.getOrDefault("m" + i, Set.of())))
                 .toList();

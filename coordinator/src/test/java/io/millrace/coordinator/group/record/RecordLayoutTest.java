@@ -25,7 +25,11 @@ class RecordLayoutTest {
         var member = new ClassicSnapshot.Member("m", "i", "c", "/h", 30, 10, ONE, TWO);
         var classic = new MemberProfile.Classic(10, List.of(new Protocol("range", ONE)));
         var holdings = new Holdings(
-                7, 6, Holdings.Progress.REVOKING, Map.of(new PartitionKey(TOPIC, 0), 5), Map.of(new PartitionKey(TOPIC, 1), 3));
+                7,
+                6,
+                Holdings.Progress.REVOKING,
+                Map.of(new PartitionKey(TOPIC, 0), 5),
+                Map.of(new PartitionKey(TOPIC, 1), 3));
         return Stream.of(
                 record(
                         new GroupRecord.Offset("grüppe", key, new CommittedOffset(TOPIC, 9, 3, "note", 100, -1)),
@@ -35,22 +39,31 @@ class RecordLayoutTest {
                 record(new GroupRecord.Offset("g", key, new CommittedOffset(TOPIC, 9, 3, "", 100, 200)), "offset=9"),
                 record(new GroupRecord.Offset("g", key, null), "value=null"),
                 record(
-                        new GroupRecord.Classic("g", new ClassicSnapshot("consumer", 5, "range", "m", 100, List.of(member))),
+                        new GroupRecord.Classic(
+                                "g", new ClassicSnapshot("consumer", 5, "range", "m", 100, List.of(member))),
                         "protocolType='consumer', generation=5, protocol='range', leader='m', currentStateTimestamp=100",
                         "memberId='m', groupInstanceId='i', clientId='c', clientHost='/h'",
                         "rebalanceTimeout=30, sessionTimeout=10, subscription=[1], assignment=[2]"),
                 record(new GroupRecord.Epoch("g", new GroupEpoch(5, 77)), "epoch=5, metadataHash=77"),
-                record(new GroupRecord.Assigned("g", new TargetEpoch(5, 100)), "assignmentEpoch=5, assignmentTimestamp=100"),
                 record(
-                        new GroupRecord.Profile("g", "m", new MemberProfile("i", "r", "c", "/h", List.of("t"), "t.*", 30, "range", null)),
+                        new GroupRecord.Assigned("g", new TargetEpoch(5, 100)),
+                        "assignmentEpoch=5, assignmentTimestamp=100"),
+                record(
+                        new GroupRecord.Profile(
+                                "g",
+                                "m",
+                                new MemberProfile("i", "r", "c", "/h", List.of("t"), "t.*", 30, "range", null)),
                         "groupId='g', memberId='m'",
                         "instanceId='i', rackId='r', clientId='c', clientHost='/h', subscribedTopicNames=[t]",
                         "subscribedTopicRegex='t.*', rebalanceTimeoutMs=30, serverAssignor='range', classicMemberMetadata=null"),
                 record(
-                        new GroupRecord.Profile("g", "m", new MemberProfile(null, null, "c", "/h", List.of(), "", 30, null, classic)),
+                        new GroupRecord.Profile(
+                                "g", "m", new MemberProfile(null, null, "c", "/h", List.of(), "", 30, null, classic)),
                         "sessionTimeoutMs=10",
                         "name='range', metadata=[1]"),
-                record(new GroupRecord.Target("g", "m", Set.of(new PartitionKey(TOPIC, 2))), "topicId=" + TOPIC + ", partitions=[2]"),
+                record(
+                        new GroupRecord.Target("g", "m", Set.of(new PartitionKey(TOPIC, 2))),
+                        "topicId=" + TOPIC + ", partitions=[2]"),
                 record(
                         new GroupRecord.Held("g", "m", holdings),
                         "memberEpoch=7, previousMemberEpoch=6, state=1",

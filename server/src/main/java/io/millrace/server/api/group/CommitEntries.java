@@ -24,7 +24,11 @@ final class CommitEntries {
     }
 
     /** What a client says of one partition. */
-    record Position(int partition, long offset, int leaderEpoch, @Nullable String metadata) {}
+    record Position(
+            int partition,
+            long offset,
+            int leaderEpoch,
+            @Nullable String metadata) {}
 
     private final Image image;
     private final Naming naming;
@@ -45,7 +49,8 @@ final class CommitEntries {
             answer.accept(Errors.UNKNOWN_TOPIC_OR_PARTITION.code());
         } else {
             String metadata = Objects.requireNonNullElse(position.metadata(), "");
-            entries.add(new Entry(topic.get(), position.partition(), position.offset(), position.leaderEpoch(), metadata));
+            entries.add(
+                    new Entry(topic.get(), position.partition(), position.offset(), position.leaderEpoch(), metadata));
             answers.add(answer);
         }
     }

@@ -19,7 +19,8 @@ record ConsumerGroupDescribeApi(GroupCoordinator groups)
     }
 
     @Override
-    public CompletableFuture<ConsumerGroupDescribeResponseData> handle(ConsumerGroupDescribeRequestData request, Call call) {
+    public CompletableFuture<ConsumerGroupDescribeResponseData> handle(
+            ConsumerGroupDescribeRequestData request, Call call) {
         return GroupCalls.forEach(request.groupIds(), groups::describeConsumer).thenApply(described -> {
             for (var group : described) {
                 if (group.errorCode() == Errors.GROUP_ID_NOT_FOUND.code()) {

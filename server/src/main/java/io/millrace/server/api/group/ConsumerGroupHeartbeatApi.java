@@ -19,7 +19,8 @@ record ConsumerGroupHeartbeatApi(GroupCoordinator groups)
     }
 
     @Override
-    public CompletableFuture<ConsumerGroupHeartbeatResponseData> handle(ConsumerGroupHeartbeatRequestData request, Call call) {
+    public CompletableFuture<ConsumerGroupHeartbeatResponseData> handle(
+            ConsumerGroupHeartbeatRequestData request, Call call) {
         return groups.heartbeat(new Heartbeat(request, GroupCalls.caller(call)));
     }
 }

@@ -27,6 +27,8 @@ record DeleteGroupsApi(GroupCoordinator groups) implements Api<DeleteGroupsReque
     }
 
     private CompletableFuture<DeletableGroupResult> delete(String groupId) {
-        return groups.delete(groupId).thenApply(error -> new DeletableGroupResult().setGroupId(groupId).setErrorCode(error.code()));
+        return groups.delete(groupId)
+                .thenApply(
+                        error -> new DeletableGroupResult().setGroupId(groupId).setErrorCode(error.code()));
     }
 }

@@ -12,7 +12,8 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
 /** DescribeGroups, for classic groups. Any other is shown as dead, which only from v6 is also an error (KIP-1043). */
-record DescribeGroupsApi(GroupCoordinator groups) implements Api<DescribeGroupsRequestData, DescribeGroupsResponseData> {
+record DescribeGroupsApi(GroupCoordinator groups)
+        implements Api<DescribeGroupsRequestData, DescribeGroupsResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.DESCRIBE_GROUPS, 0, 6);

@@ -44,26 +44,33 @@ record FindCoordinatorApi(Metadata metadata, InternalTopics internalTopics)
         boolean batched = call.version() >= 4;
         List<String> keys = batched ? request.coordinatorKeys() : List.of(request.key());
         String listener = call.client().listenerName();
-        CompletableFuture<Function<String, Coordinator>> answers =
-                switch (request.keyType()) {
-                    case GROUP_KEY -> find(InternalTopic.OFFSETS, keys, listener);
-                    case TRANSACTION_KEY -> find(InternalTopic.TRANSACTIONS, keys, listener);
-                    default -> completedFuture(key -> refusal(key, Errors.INVALID_REQUEST, "Only groups and transactions have coordinators."));
-                };
+        CompletableFuture<Function<String, Coordinator>> answers = switch (request.keyType()) {
+            case GROUP_KEY -> find(InternalTopic.OFFSETS, keys, listener);
+            case TRANSACTION_KEY -> find(InternalTopic.TRANSACTIONS, keys, listener);
+            default ->
+                completedFuture(
+                        key -> refusal(key, Errors.INVALID_REQUEST, "Only groups and transactions have coordinators."));
+        };
         return answers.thenApply(answer -> batched
-                ? new FindCoordinatorResponseData().setCoordinators(keys.stream().map(answer).toList())
+                ? new FindCoordinatorResponseData()
+                        .setCoordinators(keys.stream().map(answer).toList())
                 : single(answer.apply(request.key())));
     }
 
-    private CompletableFuture<Function<String, Coordinator>> find(InternalTopic topic, List<String> keys, String listener) {
-        Predicate<Image> allLed = image -> keys.stream().allMatch(key -> leader(image, topic, key).isPresent());
+    private CompletableFuture<Function<String, Coordinator>> find(
+            InternalTopic topic, List<String> keys, String listener) {
+        Predicate<Image> allLed =
+                image -> keys.stream().allMatch(key -> leader(image, topic, key).isPresent());
         return internalTopics
                 .ensure(topic)
                 .thenCompose(image -> allLed.test(image) ? completedFuture(image) : metadata.await(allLed, LEADER_WAIT))
                 .exceptionally(storeUnavailable -> metadata.image())
                 .thenApply(image -> key -> leader(image, topic, key)
                         .map(broker -> found(key, broker, listener))
-                        .orElseGet(() -> refusal(key, Errors.COORDINATOR_NOT_AVAILABLE, "Its partition of " + topic.topicName() + " has no leader.")));
+                        .orElseGet(() -> refusal(
+                                key,
+                                Errors.COORDINATOR_NOT_AVAILABLE,
+                                "Its partition of " + topic.topicName() + " has no leader.")));
     }
 
     private static Optional<Registration> leader(Image image, InternalTopic internal, String key) {
@@ -80,11 +87,19 @@ record FindCoordinatorApi(Metadata metadata, InternalTopics internalTopics)
                         .setNodeId(broker.nodeId())
                         .setHost(endpoint.host())
                         .setPort(endpoint.port()))
-                .orElseGet(() -> refusal(key, Errors.COORDINATOR_NOT_AVAILABLE, "Broker " + broker.nodeId() + " has no listener " + listener + "."));
+                .orElseGet(() -> refusal(
+                        key,
+                        Errors.COORDINATOR_NOT_AVAILABLE,
+                        "Broker " + broker.nodeId() + " has no listener " + listener + "."));
     }
 
     private static Coordinator refusal(String key, Errors error, String message) {
-        return new Coordinator().setKey(key).setNodeId(-1).setPort(-1).setErrorCode(error.code()).setErrorMessage(message);
+        return new Coordinator()
+                .setKey(key)
+                .setNodeId(-1)
+                .setPort(-1)
+                .setErrorCode(error.code())
+                .setErrorMessage(message);
     }
 
     private static FindCoordinatorResponseData single(Coordinator coordinator) {

@@ -15,7 +15,10 @@ final class GroupCalls {
     private GroupCalls() {}
 
     static Caller caller(Call call) {
-        return new Caller(call.clientId(), "/" + call.client().remoteAddress().getAddress().getHostAddress(), call.version());
+        return new Caller(
+                call.clientId(),
+                "/" + call.client().remoteAddress().getAddress().getHostAddress(),
+                call.version());
     }
 
     /** Asks about each item once, so that a small request cannot ask for the same large answer many times. */

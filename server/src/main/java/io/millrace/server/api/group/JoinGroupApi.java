@@ -22,7 +22,8 @@ record JoinGroupApi(GroupCoordinator groups) implements Api<JoinGroupRequestData
     public CompletableFuture<JoinGroupResponseData> handle(JoinGroupRequestData request, Call call) {
         short version = call.version();
         return groups.join(Join.of(request, GroupCalls.caller(call)))
-                .thenApply(response ->
-                        version >= 7 && response.errorCode() != Errors.NONE.code() ? response.setProtocolName(null) : response);
+                .thenApply(response -> version >= 7 && response.errorCode() != Errors.NONE.code()
+                        ? response.setProtocolName(null)
+                        : response);
     }
 }

@@ -24,7 +24,8 @@ record LeaveGroupApi(GroupCoordinator groups) implements Api<LeaveGroupRequestDa
     @Override
     public CompletableFuture<LeaveGroupResponseData> handle(LeaveGroupRequestData request, Call call) {
         if (call.version() >= 3) {
-            return groups.leave(request.groupId(), request.members()).thenApply(left -> batched(request.members(), left));
+            return groups.leave(request.groupId(), request.members())
+                    .thenApply(left -> batched(request.members(), left));
         }
         return groups.leave(request.groupId(), List.of(new MemberIdentity().setMemberId(request.memberId())))
                 .thenApply(left -> left.error() == Errors.NONE ? left.each().get(0) : left.error())

@@ -35,7 +35,10 @@ record OffsetCommitApi(GroupCoordinator groups, Metadata metadata)
                 var answer = new OffsetCommitResponsePartition().setPartitionIndex(asked.partitionIndex());
                 answers.partitions().add(answer);
                 var position = new Position(
-                        asked.partitionIndex(), asked.committedOffset(), asked.committedLeaderEpoch(), asked.committedMetadata());
+                        asked.partitionIndex(),
+                        asked.committedOffset(),
+                        asked.committedLeaderEpoch(),
+                        asked.committedMetadata());
                 entries.add(topic.name(), topic.topicId(), position, answer::setErrorCode);
             }
         }
@@ -45,7 +48,8 @@ record OffsetCommitApi(GroupCoordinator groups, Metadata metadata)
                 request.generationIdOrMemberEpoch(),
                 Committer.Mode.DIRECT,
                 call.version());
-        return entries.commit(known -> groups.commit(new OffsetCommit(request.groupId(), committer, request.retentionTimeMs(), known)))
+        return entries.commit(known ->
+                        groups.commit(new OffsetCommit(request.groupId(), committer, request.retentionTimeMs(), known)))
                 .thenApply(answered -> response);
     }
 }

@@ -18,7 +18,8 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
 /** OffsetDelete, for topics that no member of the group is reading. */
-record OffsetDeleteApi(GroupCoordinator groups, Metadata metadata) implements Api<OffsetDeleteRequestData, OffsetDeleteResponseData> {
+record OffsetDeleteApi(GroupCoordinator groups, Metadata metadata)
+        implements Api<OffsetDeleteRequestData, OffsetDeleteResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.OFFSET_DELETE, 0, 0);
@@ -37,7 +38,9 @@ record OffsetDeleteApi(GroupCoordinator groups, Metadata metadata) implements Ap
                 int partition = asked.partitionIndex();
                 var answer = new OffsetDeleteResponsePartition().setPartitionIndex(partition);
                 answers.partitions().add(answer);
-                if (image.topic(topic.name()).filter(known -> known.hasPartition(partition)).isPresent()) {
+                if (image.topic(topic.name())
+                        .filter(known -> known.hasPartition(partition))
+                        .isPresent()) {
                     keys.add(new OffsetKey(topic.name(), partition));
                     open.add(answer);
                 } else {
@@ -47,7 +50,8 @@ record OffsetDeleteApi(GroupCoordinator groups, Metadata metadata) implements Ap
         }
         return groups.deleteOffsets(request.groupId(), keys).thenApply(deleted -> {
             if (deleted.error() != Errors.NONE) {
-                return new OffsetDeleteResponseData().setErrorCode(deleted.error().code());
+                return new OffsetDeleteResponseData()
+                        .setErrorCode(deleted.error().code());
             }
             for (int i = 0; i < open.size(); i++) {
                 open.get(i).setErrorCode(deleted.each().get(i).code());

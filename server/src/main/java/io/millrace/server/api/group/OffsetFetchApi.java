@@ -34,7 +34,8 @@ import org.apache.kafka.common.protocol.Errors;
  * OffsetFetch. v2 can ask for all topics, v7 for stable offsets only, v8 for many groups; v9 names the member and v10 has
  * topic ids. A group or partition that is named twice is answered once.
  */
-record OffsetFetchApi(GroupCoordinator groups, Metadata metadata) implements Api<OffsetFetchRequestData, OffsetFetchResponseData> {
+record OffsetFetchApi(GroupCoordinator groups, Metadata metadata)
+        implements Api<OffsetFetchRequestData, OffsetFetchResponseData> {
     static final long NO_OFFSET = -1;
 
     @Override
@@ -55,21 +56,29 @@ record OffsetFetchApi(GroupCoordinator groups, Metadata metadata) implements Api
                 .thenApply(new OffsetFetchResponseData()::setGroups);
     }
 
-    private CompletableFuture<OffsetFetchResponseGroup> fetch(OffsetFetchRequestGroup group, boolean requireStable, short version) {
+    private CompletableFuture<OffsetFetchResponseGroup> fetch(
+            OffsetFetchRequestGroup group, boolean requireStable, short version) {
         Image image = metadata.image();
         Set<OffsetKey> keys = new LinkedHashSet<>();
         List<OffsetFetchResponseTopics> unknown = new ArrayList<>();
         boolean wantsAll = group.topics() == null;
         for (OffsetFetchRequestTopics topic : wantsAll ? List.<OffsetFetchRequestTopics>of() : group.topics()) {
-            Optional<String> name = version >= 10 ? image.topic(topic.topicId()).map(Topic::name) : Optional.of(topic.name());
+            Optional<String> name =
+                    version >= 10 ? image.topic(topic.topicId()).map(Topic::name) : Optional.of(topic.name());
             name.ifPresentOrElse(
                     known -> topic.partitionIndexes().forEach(partition -> keys.add(new OffsetKey(known, partition))),
                     () -> unknown.add(unknownId(topic)));
         }
         var fetch = new OffsetFetch(
-                group.groupId(), group.memberId(), group.memberEpoch(), wantsAll ? null : List.copyOf(keys), requireStable);
+                group.groupId(),
+                group.memberId(),
+                group.memberEpoch(),
+                wantsAll ? null : List.copyOf(keys),
+                requireStable);
         return groups.fetch(fetch).thenApply(result -> {
-            var answer = new OffsetFetchResponseGroup().setGroupId(group.groupId()).setErrorCode(result.error().code());
+            var answer = new OffsetFetchResponseGroup()
+                    .setGroupId(group.groupId())
+                    .setErrorCode(result.error().code());
             if (result.error() == Errors.NONE) {
                 answer.setTopics(byTopic(result.offsets(), image)).topics().addAll(unknown);
             }
@@ -87,9 +96,11 @@ record OffsetFetchApi(GroupCoordinator groups, Metadata metadata) implements Api
                         .setCommittedLeaderEpoch(committed.leaderEpoch())
                         .setMetadata(committed.metadata());
             }
-            topics.computeIfAbsent(fetched.key().topic(), name -> new OffsetFetchResponseTopics()
-                            .setName(name)
-                            .setTopicId(image.topic(name).map(Topic::id).orElse(Uuid.ZERO_UUID)))
+            topics.computeIfAbsent(
+                            fetched.key().topic(),
+                            name -> new OffsetFetchResponseTopics()
+                                    .setName(name)
+                                    .setTopicId(image.topic(name).map(Topic::id).orElse(Uuid.ZERO_UUID)))
                     .partitions()
                     .add(answer);
         }

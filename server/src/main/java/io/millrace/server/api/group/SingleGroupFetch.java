@@ -19,12 +19,15 @@ final class SingleGroupFetch {
         List<OffsetFetchRequestTopics> topics = request.topics() == null
                 ? null
                 : request.topics().stream()
-                        .map(topic -> new OffsetFetchRequestTopics().setName(topic.name()).setPartitionIndexes(topic.partitionIndexes()))
+                        .map(topic -> new OffsetFetchRequestTopics()
+                                .setName(topic.name())
+                                .setPartitionIndexes(topic.partitionIndexes()))
                         .toList();
         return new OffsetFetchRequestGroup().setGroupId(request.groupId()).setTopics(topics);
     }
 
-    static OffsetFetchResponseData response(OffsetFetchRequestData request, OffsetFetchResponseGroup answer, short version) {
+    static OffsetFetchResponseData response(
+            OffsetFetchRequestData request, OffsetFetchResponseGroup answer, short version) {
         if (version == 1 && answer.errorCode() != Errors.NONE.code()) {
             return refusalPerPartition(request, answer.errorCode());
         }
@@ -33,7 +36,9 @@ final class SingleGroupFetch {
                 .setTopics(answer.topics().stream()
                         .map(topic -> new OffsetFetchResponseTopic()
                                 .setName(topic.name())
-                                .setPartitions(topic.partitions().stream().map(SingleGroupFetch::partition).toList()))
+                                .setPartitions(topic.partitions().stream()
+                                        .map(SingleGroupFetch::partition)
+                                        .toList()))
                         .toList());
     }
 
@@ -56,7 +61,8 @@ final class SingleGroupFetch {
                             .setCommittedOffset(OffsetFetchApi.NO_OFFSET)
                             .setErrorCode(errorCode))
                     .toList();
-            response.topics().add(new OffsetFetchResponseTopic().setName(topic.name()).setPartitions(partitions));
+            response.topics()
+                    .add(new OffsetFetchResponseTopic().setName(topic.name()).setPartitions(partitions));
         }
         return response;
     }

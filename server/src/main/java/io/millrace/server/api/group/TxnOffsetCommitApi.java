@@ -46,14 +46,19 @@ public record TxnOffsetCommitApi(GroupCoordinator groups, Metadata metadata, Ver
         var response = new TxnOffsetCommitResponseData();
         var entries = new CommitEntries(metadata.image(), version >= 6 ? Naming.BY_ID : Naming.BY_NAME);
         for (var topic : request.topics()) {
-            var answers = new TxnOffsetCommitResponseTopic().setName(topic.name()).setTopicId(topic.topicId());
+            var answers =
+                    new TxnOffsetCommitResponseTopic().setName(topic.name()).setTopicId(topic.topicId());
             response.topics().add(answers);
             for (var asked : topic.partitions()) {
                 var answer = new TxnOffsetCommitResponsePartition().setPartitionIndex(asked.partitionIndex());
                 answers.partitions().add(answer);
                 var position = new Position(
-                        asked.partitionIndex(), asked.committedOffset(), asked.committedLeaderEpoch(), asked.committedMetadata());
-                entries.add(topic.name(), topic.topicId(), position, code -> answer.setErrorCode(inVersion(code, version)));
+                        asked.partitionIndex(),
+                        asked.committedOffset(),
+                        asked.committedLeaderEpoch(),
+                        asked.committedMetadata());
+                entries.add(
+                        topic.name(), topic.topicId(), position, code -> answer.setErrorCode(inVersion(code, version)));
             }
         }
         var committer = new Committer(
@@ -71,6 +76,8 @@ public record TxnOffsetCommitApi(GroupCoordinator groups, Metadata metadata, Ver
 
     /** The clients of v0 and v1 take a loading coordinator as fatal (KAFKA-7296). */
     private static short inVersion(short code, short version) {
-        return version < 2 && code == Errors.COORDINATOR_LOAD_IN_PROGRESS.code() ? Errors.COORDINATOR_NOT_AVAILABLE.code() : code;
+        return version < 2 && code == Errors.COORDINATOR_LOAD_IN_PROGRESS.code()
+                ? Errors.COORDINATOR_NOT_AVAILABLE.code()
+                : code;
     }
 }

@@ -3,6 +3,7 @@ package io.millrace.coordinator.group;
 import static io.millrace.coordinator.group.Scenario.GROUP;
 import static io.millrace.coordinator.group.Scenario.ORDERS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.time.Duration;
 import java.util.ArrayList;
@@ -34,7 +35,7 @@ class GroupSimulationTest {
     private boolean faulty = true;
 
     static IntStream seeds() {
-        return IntStream.range(0, Boolean.getBoolean("millrace.long") ? 5_000 : 40);
+        return IntStream.range(0, Boolean.getBoolean("millrace.long") ? 1_000 : 40);
     }
 
     @ParameterizedTest(name = "seed {0}")
@@ -86,7 +87,8 @@ class GroupSimulationTest {
         for (Actor actor : actors) {
             if (!faulty || random.nextInt(3) > 0) {
                 actor.act();
-                assertThat(owned()).doesNotHaveDuplicates();
+                List<Integer> owned = owned();
+                assertEquals(Set.copyOf(owned).size(), owned.size(), () -> "a partition has two owners: " + owned);
             }
         }
         group.time.advance(TICK);

@@ -101,6 +101,29 @@ class CompactionTest {
     }
 
     @Test
+    void aReplayDoesNotReopenATransactionWhoseMarkerIsGone() throws IOException {
+        LogFixture story = new LogFixture(compacted().producerIdExpirationMs(RETENTION_MS));
+        story.transact(1, 0, "a=1");
+        story.nowMs += 2;
+        story.end(1, Marker.commit(0));
+        story.append("b=1");
+        story.commitAll();
+        story.log.advanceStartOffset(1);
+        compact(story);
+        story.log.allowRemovalBelow(3);
+        story.nowMs += RETENTION_MS;
+        compact(story);
+        assertThat(story.records()).containsExactly("2:b=1");
+
+        story.directory.close();
+        Path checkpoint = story.files("checkpoint").get(0);
+        story.cutFile(checkpoint, story.disk.size(checkpoint) - 1);
+        story.open();
+        story.commitAll();
+        assertThat(story.log.lastStableOffset()).isEqualTo(3);
+    }
+
+    @Test
     void theLagsAndTheRatioDecideWhenAPassIsDue() throws IOException {
         LogFixture story = new LogFixture(
                 compacted().minCleanableDirtyRatio(0.5).minCompactionLagMs(1000).maxCompactionLagMs(5000));

@@ -35,7 +35,7 @@ class FailoverTest extends ThreeBrokers {
         Topic topic = spreadTopic(Map.of());
         try (var load = Load.steady(clients, topic)) {
             for (Broker victim : cluster.brokers()) {
-                victim.kill();
+                kill(victim, topic);
                 load.awaitProgress();
                 victim.start();
                 restoreLeaders(topic);
@@ -53,7 +53,7 @@ class FailoverTest extends ThreeBrokers {
         try (var load = Load.steady(clients, topic)) {
             Broker controller = cluster.broker(agreedController());
 
-            controller.kill();
+            kill(controller, topic);
 
             load.awaitProgress();
             Timing.check("longest send around kill -9 of the controller", load.takeLongestWait(), SEND_TARGET);
@@ -196,6 +196,15 @@ class FailoverTest extends ThreeBrokers {
 
         assertThat(get(clients.admin().listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata()))
                 .isEqualTo(commit);
+    }
+
+    /** Times the brokers' share of a failover. The rest of a send's wait is the client's own backing off. */
+    private void kill(Broker victim, Topic topic) {
+        Duration replacement = Timing.of(() -> {
+            victim.kill();
+            awaitReplaced(victim, after(victim), topic);
+        });
+        Timing.check("replacing " + victim + " after kill -9", replacement, SEND_TARGET);
     }
 
     /** Waits until all running brokers name the same running broker. */

@@ -69,6 +69,8 @@ class FullDiskTest {
                         .hasSize(acknowledged)
                         .allMatch(VALUE::equals);
 
+                assertThat(broker.process().output()).containsOnlyOnce("Refusing writes to " + topic.partition(0));
+
                 Files.delete(ballast);
 
                 var resumed =

@@ -11,10 +11,13 @@ import io.millrace.server.replica.Waiters.Answer;
 import io.millrace.server.replica.Waiters.Milestone;
 import io.millrace.server.replica.Watchers.News;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.protocol.Errors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * One term of leading a partition. Whatever waits on it fails when the term ends, so nothing begun under one leader epoch
@@ -23,6 +26,8 @@ import org.apache.kafka.common.protocol.Errors;
  * <p>Any thread may call it. State changes under the replica's lock, and {@link #advance} then tells the world.
  */
 public final class Leader implements Role {
+    private static final Logger LOG = LoggerFactory.getLogger(Leader.class);
+    private static final long WARNING_PERIOD_NS = Duration.ofMinutes(10).toNanos();
     private static final CompletableFuture<Errors> AT_ONCE = CompletableFuture.completedFuture(Errors.NONE);
 
     private enum Phase {
@@ -42,6 +47,7 @@ public final class Leader implements Role {
 
     private volatile Phase phase = Phase.SERVING;
     private boolean syncing;
+    private long nextWarningNs;
 
     Leader(Replica replica, ReplicaHost host, PartitionState state) {
         this.replica = replica;
@@ -50,6 +56,7 @@ public final class Leader implements Role {
         this.epoch = state.leaderEpoch();
         this.epochStartOffset = log.endOffset();
         this.isr = new IsrTracker(log, host, state, epochStartOffset);
+        this.nextWarningNs = host.clockNs().getAsLong();
     }
 
     public Replica replica() {
@@ -199,8 +206,18 @@ public final class Leader implements Role {
         } catch (BatchRefusal refusal) {
             throw new PartitionRefusal(refusal);
         } catch (IOException failure) {
-            throw new PartitionRefusal(failure);
+            var refusal = new PartitionRefusal(failure);
+            warnNowAndThen(refusal);
+            throw refusal;
         }
+    }
+
+    /** Producers retry a storage error without end, and the broker's own log may be on the disk that is full. */
+    private void warnNowAndThen(PartitionRefusal refusal) {
+        long nowNs = host.clockNs().getAsLong();
+        if (nowNs - nextWarningNs < 0) return;
+        nextWarningNs = nowNs + WARNING_PERIOD_NS;
+        LOG.warn("Refusing writes to {}. {}", log.id(), refusal.getMessage());
     }
 
     private void change(Runnable change) {

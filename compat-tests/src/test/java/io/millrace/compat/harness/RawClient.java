@@ -4,6 +4,7 @@ import java.io.BufferedInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
@@ -27,7 +28,7 @@ public final class RawClient implements AutoCloseable {
 
     public RawClient(int port) {
         try {
-            socket = new Socket(Broker.HOST, port);
+            socket = new Socket(InetAddress.getLoopbackAddress(), port);
             socket.setTcpNoDelay(true);
             socket.setSoTimeout(PATIENCE_MS);
             in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));

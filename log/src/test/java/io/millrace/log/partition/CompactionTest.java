@@ -101,6 +101,43 @@ class CompactionTest {
     }
 
     @Test
+    void aMarkerStaysAsLongAsItsTransactionHasRecords() throws IOException {
+        LogFixture story = new LogFixture(compacted());
+        story.transact(1, 0, "a=1");
+        story.end(1, Marker.commit(0));
+        story.transact(1, 1, "b=1");
+        story.end(1, Marker.abort(0));
+        story.append("c");
+        compact(story);
+        story.log.allowRemovalBelow(5);
+        story.nowMs += RETENTION_MS;
+        compact(story);
+        assertThat(story.records()).containsExactly("0:a=1", "1:COMMIT", "3:ABORT");
+    }
+
+    @Test
+    void aPowerCutAtAnyStepOfASwapKeepsTheLatestRecords() throws IOException {
+        for (int trial = 0; trial < 1000; trial++) {
+            LogFixture story = new LogFixture(compacted(), trial * 0x9E3779B97F4A7C15L);
+            story.append("a=1", "b=1");
+            story.append("a=2");
+            story.commitAll();
+            story.nowMs += 2;
+            story.directory.enforceRetention();
+            story.directory.compact();
+            story.append("b=2");
+            story.commitAll();
+            story.nowMs += 2;
+            story.directory.enforceRetention();
+            story.checkpoint();
+            story.disk.failAfter(trial % 50);
+            story.directory.compact();
+            story.powerCut();
+            assertThat(story.records()).as("trial %d", trial).endsWith("2:a=2", "3:b=2");
+        }
+    }
+
+    @Test
     void aReplayDoesNotReopenATransactionWhoseMarkerIsGone() throws IOException {
         LogFixture story = new LogFixture(compacted().producerIdExpirationMs(RETENTION_MS));
         story.transact(1, 0, "a=1");

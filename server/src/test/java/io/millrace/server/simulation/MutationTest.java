@@ -1,0 +1,49 @@
+package io.millrace.server.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.DynamicTest.dynamicTest;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Shows that the simulation can fail: each rule of replication is taken out in turn, and must be missed. */
+@ExtendWith(QuietLogs.class)
+class MutationTest {
+    /** Any change to the product changes what a seed does, so none is recorded. The first few usually suffice. */
+    private static final int MAX_SEEDS = 100;
+
+    @TestFactory
+    Stream<DynamicTest> everyRuleIsMissed(@TempDir Path scratch) throws IOException {
+        String only = System.getProperty("millrace.mutation");
+        List<Mutation> mutations = Mutation.all().stream()
+                .filter(mutation -> only == null || mutation.name().equals(only))
+                .toList();
+        assertThat(mutations).as("mutations named %s", only).isNotEmpty();
+        return mutations.stream().map(mutation -> dynamicTest(mutation.name(), () -> {
+            try (Mutant mutant = Mutant.compile(mutation, Files.createDirectory(scratch.resolve(mutation.name())))) {
+                Optional<String> violation = mutation.caughtBy().equals(Mutation.RANDOM)
+                        ? search(mutant)
+                        : mutant.violationInScenario(mutation.caughtBy());
+
+                assertThat(violation).as("what %s catches of %s", mutation.caughtBy(), mutation.name()).isPresent();
+                System.out.printf("[mutation] %s: %s%n", mutation.name(), violation.orElseThrow());
+            }
+        }));
+    }
+
+    private static Optional<String> search(Mutant mutant) throws ReflectiveOperationException {
+        for (long seed = 1; seed <= MAX_SEEDS; seed++) {
+            Optional<String> violation = mutant.violationInRun(seed);
+            if (violation.isPresent()) return Optional.of("seed " + seed + ": " + violation.get());
+        }
+        return Optional.empty();
+    }
+}

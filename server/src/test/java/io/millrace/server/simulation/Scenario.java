@@ -1,0 +1,184 @@
+package io.millrace.server.simulation;
+
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
+
+import io.millrace.coordinator.metadata.Draft;
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.coordinator.metadata.PartitionKey;
+import io.millrace.coordinator.metadata.PartitionState;
+import io.millrace.log.batch.RecordBatch;
+import io.millrace.log.partition.PartitionLog;
+import io.millrace.server.replica.Acks;
+import io.millrace.server.replica.Replica;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.apache.kafka.common.Uuid;
+
+/**
+ * A stage for one scripted race: a partition on brokers A, B and C, led by A, and a fourth broker that is the controller.
+ * The checks of a random run hold throughout, and at the end every fault is undone and the cluster must recover.
+ *
+ * <p>A step that cannot be staged throws {@link IllegalStateException}, which does not count as catching a mutant.
+ */
+final class Scenario {
+    static final int A = 1;
+    static final int B = 2;
+    static final int C = 3;
+    static final int CONTROLLER = 4;
+
+    private static final Duration PATIENCE = ofSeconds(15);
+    private static final Uuid TOPIC_ID = new Uuid(1, 1);
+    private static final PartitionKey KEY = new PartitionKey(TOPIC_ID, 0);
+
+    private final Cluster cluster;
+    private final Requests requests;
+    private final Metadata admin;
+    private final List<Gate> held = new ArrayList<>();
+
+    private Scenario(Duration maxLag) {
+        cluster = new Cluster(new Random(1), new Profile(4, ofSeconds(2), maxLag, 1, 1 << 20));
+        requests = new Requests(cluster);
+        admin = new Metadata(cluster.store.connect(), cluster.time);
+    }
+
+    /** With {@code min.insync.replicas} 2, and followers dropped when they lag by a second. */
+    static void play(Consumer<Scenario> script) {
+        play(ofSeconds(1), TopicRules.Flush.IN_BACKGROUND, script);
+    }
+
+    static void play(Duration maxLag, TopicRules.Flush flush, Consumer<Scenario> script) {
+        var scenario = new Scenario(maxLag);
+        scenario.cluster.narrate("The scenario", () -> {
+            scenario.setUp(flush);
+            script.accept(scenario);
+            List.copyOf(scenario.held).forEach(scenario::release);
+            new Progress(scenario.cluster).check();
+            scenario.stage(scenario.history().isPromised(), "the losses to stay within the promise");
+        });
+    }
+
+    Machine machine(int nodeId) {
+        return cluster.machine(nodeId);
+    }
+
+    BrokerProcess broker(int nodeId) {
+        return machine(nodeId).process().orElseThrow();
+    }
+
+    Gate link(int from, int to) {
+        return cluster.network.link(from, to).gate;
+    }
+
+    PartitionState state() {
+        return history().stored().orElseThrow();
+    }
+
+    Image stored() {
+        return cluster.ledger.stored();
+    }
+
+    History history() {
+        return cluster.ledger.of(KEY);
+    }
+
+    Optional<Replica> replica(int nodeId) {
+        return broker(nodeId).node.replicas().all().stream().findFirst();
+    }
+
+    PartitionLog log(int nodeId) {
+        return replica(nodeId).orElseThrow().log();
+    }
+
+    void hold(Gate... gates) {
+        held.addAll(List.of(gates));
+        List.of(gates).forEach(Gate::close);
+    }
+
+    void release(Gate... gates) {
+        for (Gate gate : gates) {
+            stage(held.remove(gate), "a gate to be held");
+            gate.open();
+        }
+    }
+
+    void pass(Duration duration) {
+        cluster.run(duration);
+    }
+
+    void await(String what, BooleanSupplier condition) {
+        stage(cluster.runUntil(condition, PATIENCE), what);
+    }
+
+    void awaitIsr(Integer... members) {
+        await("the ISR to be " + List.of(members), () -> state().isr().equals(List.of(members)));
+    }
+
+    void awaitAdmission(int nodeId) {
+        await("broker " + nodeId + " to be admitted", () -> cluster.ledger.isAdmitted(broker(nodeId)));
+    }
+
+    void stage(boolean staged, String what) {
+        if (!staged) throw new IllegalStateException("The scenario needs " + what);
+    }
+
+    /** Sends one record to the leader and waits for the answer, whatever it is. */
+    Requests.Answer write(Acks acks) {
+        Records.Batch batch = cluster.ledger.newBatch(1, RecordBatch.NO_PRODUCER, -1);
+        return ask(onAnswer -> requests.produce(state().leader(), KEY, batch, acks, onAnswer));
+    }
+
+    void commit() {
+        stage(write(Acks.ALL).succeeded(), "a record to be committed");
+    }
+
+    /** Leaves a record in the leader's log without waiting for followers. */
+    void append() {
+        stage(write(Acks.LEADER).succeeded(), "a record to be appended");
+    }
+
+    Requests.Answer latestOffset(int nodeId) {
+        return ask(onAnswer -> requests.latestOffset(nodeId, KEY, state().leaderEpoch(), onAnswer));
+    }
+
+    /** Moves the lead within the ISR, as a preferred election may at any time, and waits until the new leader knows. */
+    void elect(int nodeId) {
+        stage(state().isr().contains(nodeId), "broker " + nodeId + " to be in sync");
+        change(image -> new Draft(image).putPartition(KEY, image.partition(KEY).orElseThrow().ledBy(nodeId)));
+        await("broker " + nodeId + " to lead", () -> replica(nodeId).orElseThrow().state().leaderEpoch() == state().leaderEpoch());
+    }
+
+    void setMinIsr(int minIsr) {
+        change(image -> new Draft(image).putTopic(TopicRules.withMinIsr(image.topic(TOPIC_ID).orElseThrow(), minIsr)));
+    }
+
+    private void setUp(TopicRules.Flush flush) {
+        admin.start();
+        machine(CONTROLLER).start();
+        awaitAdmission(CONTROLLER);
+        cluster.machines.forEach(Machine::start);
+        await("every broker to be live", () -> stored().brokers().live().size() == cluster.machines.size());
+        change(image -> new Draft(image).putTopic(TopicRules.topic(TOPIC_ID, "t", List.of(List.of(A, B, C)), 2, flush)));
+        pass(ofMillis(300));
+    }
+
+    private void change(Function<Image, Draft> plan) {
+        CompletableFuture<Boolean> changed = admin.update(image -> plan.apply(image).yielding(true));
+        await("a change of metadata", changed::isDone);
+    }
+
+    private Requests.Answer ask(Consumer<Consumer<Requests.Answer>> request) {
+        var answer = new CompletableFuture<Requests.Answer>();
+        request.accept(answer::complete);
+        await("an answer", answer::isDone);
+        return answer.join();
+    }
+}

@@ -1,0 +1,349 @@
+package io.millrace.server.simulation;
+
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.coordinator.store.simulated.SimulatedClient;
+import io.millrace.server.replica.Acks;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Consumer;
+import org.apache.kafka.common.protocol.Errors;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+/** Races too narrow for random faults to be relied on. Most assert nothing themselves: every step is checked. */
+@ExtendWith(QuietLogs.class)
+class ScenarioTest {
+    private static final int A = Scenario.A;
+    private static final int B = Scenario.B;
+    private static final int C = Scenario.C;
+    private static final int CONTROLLER = Scenario.CONTROLLER;
+    private static final Duration PATIENT_LEADER = ofSeconds(10);
+
+    @Test
+    void aShorterLogOfAnEpochThatTheLeaderLacksIsCut() {
+        Scenario.play(s -> {
+            s.commit();
+            s.hold(s.link(A, B), s.link(A, C), s.link(B, C));
+            s.append();
+            s.append();
+            s.elect(B);
+            s.append();
+            s.elect(A);
+        });
+    }
+
+    @Test
+    void aFollowerThatHasYetToTruncateForAnEpochIsNotCounted() {
+        Scenario.play(s -> {
+            s.commit();
+            s.hold(s.link(A, B), s.link(A, C), s.broker(B).metadataLoop.gate);
+            s.append();
+            s.elect(C);
+            s.pass(ofMillis(20));
+            s.hold(s.broker(B).store.notifications, s.broker(C).store.notifications);
+            s.elect(A);
+            // B still lives in epoch 0, and fetches the record that C lacks.
+            s.release(s.link(A, B));
+            s.pass(ofSeconds(3));
+            // Now it hears of epoch 1, and gives the record up to agree with C.
+            s.release(s.broker(B).metadataLoop.gate);
+            s.pass(ofSeconds(1));
+        });
+    }
+
+    @Test
+    void aReplacedLeaderDoesNotAnswerAClientThatKnowsBetter() {
+        Scenario.play(s -> {
+            s.hold(s.broker(A).store.notifications);
+            s.elect(B);
+            s.append();
+            s.awaitIsr(B, C);
+            s.commit();
+
+            assertThat(s.latestOffset(B).offset()).isEqualTo(2);
+            assertThat(s.latestOffset(A).error()).isEqualTo(Errors.UNKNOWN_LEADER_EPOCH);
+        });
+    }
+
+    @Test
+    void aFollowerCountsForAsLongAsItsAdditionMayLand() {
+        Scenario.play(s -> {
+            proposeAddingC(s);
+            s.hold(s.link(A, C));
+            s.append();
+            s.pass(SimulatedClient.DEADLINE.plusSeconds(2));
+            s.write(Acks.ALL);
+            s.release(s.broker(A).store.commits);
+            s.pass(ofMillis(100));
+        });
+    }
+
+    @Test
+    void aFollowerCountsUntilItsRemovalHasLanded() {
+        Scenario.play(s -> {
+            s.hold(s.broker(A).store.commits, s.link(A, C));
+            s.append();
+            s.pass(ofSeconds(3));
+        });
+    }
+
+    @Test
+    void aReplacedLeadersIsrWriteDoesNotLand() {
+        Scenario.play(s -> {
+            StoreLink ofA = s.broker(A).store;
+            s.hold(ofA.commits, ofA.notifications, s.link(A, C));
+            s.append();
+            s.await("A to propose dropping C", ofA.commits::isHolding);
+            s.elect(B);
+            s.awaitIsr(B, C);
+            s.commit();
+            s.release(ofA.commits);
+            s.pass(ofMillis(100));
+        });
+    }
+
+    @Test
+    void anAdditionDoesNotLandOnceTheFollowerHasRestarted() {
+        Scenario.play(s -> {
+            proposeAddingC(s);
+            s.hold(s.link(A, C));
+            restartEmpty(s, C);
+            s.release(s.broker(A).store.commits);
+            s.pass(ofMillis(100));
+        });
+    }
+
+    @Test
+    void aLateFetchOfAnEarlierIncarnationEarnsNoPlaceInTheIsr() {
+        Scenario.play(s -> {
+            s.hold(s.link(C, A));
+            s.append();
+            s.awaitIsr(A, B);
+            restartEmpty(s, C);
+            s.hold(s.broker(C).fetcherLoop.gate);
+            s.pass(ofMillis(100));
+            s.release(s.link(C, A));
+            s.pass(ofSeconds(1));
+        });
+    }
+
+    @Test
+    void aFollowerThatKeepsUpButIsBelowTheHighWatermarkStaysOut() {
+        Scenario.play(s -> {
+            s.hold(s.link(C, A));
+            s.append();
+            s.awaitIsr(A, B);
+            s.commit();
+            // C's late fetch brings it all there is, but by the time it says so there is more.
+            s.hold(s.link(A, C));
+            s.release(s.link(C, A));
+            s.pass(ofMillis(50));
+            s.commit();
+            s.hold(s.link(C, A));
+            s.release(s.link(A, C));
+            s.pass(ofMillis(50));
+            s.hold(s.link(A, C));
+            s.release(s.link(C, A));
+            s.pass(ofMillis(100));
+        });
+    }
+
+    @Test
+    void aFollowerAtANewLeadersTrailingHighWatermarkStaysOut() {
+        Scenario.play(PATIENT_LEADER, TopicRules.Flush.EVERY_MESSAGE, s -> {
+            commitWithoutTellingB(s);
+            s.elect(B);
+            s.hold(s.broker(B).store.notifications);
+            s.machine(C).wipe();
+            s.machine(C).start();
+            s.hold(s.broker(C).diskLoop.gate);
+            s.awaitAdmission(C);
+            s.pass(ofMillis(300));
+            s.release(s.broker(B).store.notifications);
+            s.pass(ofSeconds(1));
+        });
+    }
+
+    @Test
+    void aNewLeaderShowsNoOffsetBelowItsPredecessors() {
+        Scenario.play(s -> {
+            commitWithoutTellingB(s);
+            assertThat(s.latestOffset(A).offset()).isEqualTo(1);
+            s.elect(B);
+
+            assertThat(s.latestOffset(B).error()).isEqualTo(Errors.OFFSET_NOT_AVAILABLE);
+        });
+    }
+
+    @Test
+    void aReplicaDroppedBelowTheMinimumLeadsWhenTheLeaderIsGone() {
+        Scenario.play(s -> {
+            leaveOnlyBEligible(s);
+            s.machine(A).crash();
+            s.pass(ofSeconds(5));
+
+            assertThat(s.state().leader()).isEqualTo(B);
+        });
+    }
+
+    @Test
+    void loweringTheMinimumEndsEligibilityInTheSameWrite() {
+        Scenario.play(s -> {
+            leaveOnlyBEligible(s);
+            StoreLink controller = s.broker(CONTROLLER).store;
+            s.hold(controller.commits);
+            s.setMinIsr(1);
+            s.await("the controller to write the minimum", controller.commits::isHolding);
+            s.hold(controller.notifications);
+            s.release(controller.commits);
+            s.pass(ofMillis(100));
+            s.commit();
+        });
+    }
+
+    @Test
+    void anEmptiedReplicaIsNoLongerEligible() {
+        Scenario.play(s -> {
+            leaveOnlyBEligible(s);
+            restartEmpty(s, B);
+            s.pass(ofMillis(100));
+        });
+    }
+
+    @Test
+    void anEmptiedReplicaWhoseAbsenceTheControllerMissedLeavesTheIsr() {
+        Scenario.play(s -> {
+            s.commit();
+            SimulatedClient controller = s.broker(CONTROLLER).store.client;
+            controller.setCutOff(true);
+            s.machine(C).wipe();
+            s.pass(ofMillis(200));
+            s.machine(C).start();
+            s.pass(ofMillis(200));
+            s.hold(s.link(A, C));
+            controller.setCutOff(false);
+            s.awaitAdmission(C);
+            s.pass(ofMillis(100));
+        });
+    }
+
+    @Test
+    void oneReportIsNotEnoughForAnElection() {
+        Scenario.play(s -> {
+            loseEveryReplicaAndTheTailOfC(s);
+            for (int nodeId : List.of(A, B)) {
+                // It is admitted as not whole, and dies before it can report.
+                s.machine(nodeId).start();
+                s.await("a registration", () -> s.stored().brokers().registration(nodeId).isPresent());
+                s.hold(s.broker(nodeId).store.commits);
+                s.awaitAdmission(nodeId);
+                s.machine(nodeId).crash();
+            }
+            s.machine(C).start();
+            s.pass(ofSeconds(5));
+
+            assertThat(s.state().hasLeader()).isFalse();
+        });
+    }
+
+    @Test
+    void theLongestLogOfAnEpochIsElected() {
+        Scenario.play(s -> {
+            loseEveryReplicaAndTheTailOfC(s);
+            s.machine(C).start();
+            s.await("C's report", () -> !s.state().reports().isEmpty());
+            s.stage(s.log(C).endOffset() > 0 && s.log(C).endOffset() < s.history().committedEnd(), "C to lose a tail");
+        });
+    }
+
+    @Test
+    void aLaterEpochIsElectedOverALongerLog() {
+        Scenario.play(s -> {
+            s.commit();
+            s.hold(s.link(A, B), s.link(A, C), s.link(B, C));
+            s.append();
+            s.append();
+            s.elect(B);
+            s.append();
+            stopAllAtOnce(s, Machine::crash);
+            List.of(A, B, C).forEach(nodeId -> s.machine(nodeId).start());
+            s.await("an election", () -> s.state().hasLeader());
+
+            assertThat(s.state().leader()).isEqualTo(B);
+        });
+    }
+
+    @Test
+    void aTruncationAskedForInOneEpochIsNotDoneInTheNext() {
+        Scenario.play(s -> {
+            s.commit();
+            s.hold(s.link(A, B), s.link(A, C), s.broker(A).diskLoop.gate);
+            s.append();
+            s.elect(B);
+            s.append();
+            s.pass(ofMillis(100));
+            // A learns that it must cut its last record, and its disk is slow to start.
+            s.release(s.link(A, B), s.link(A, C));
+            s.pass(ofMillis(100));
+            s.elect(A);
+            s.commit();
+        });
+    }
+
+    /** C falls out of the ISR and catches up again, and A's write that adds it is held up. */
+    private static void proposeAddingC(Scenario s) {
+        s.hold(s.link(A, C));
+        s.append();
+        s.awaitIsr(A, B);
+        s.pass(ofMillis(50));
+        s.hold(s.broker(A).store.commits);
+        s.release(s.link(A, C));
+        s.await("A to propose adding C", s.broker(A).store.commits::isHolding);
+    }
+
+    private static void commitWithoutTellingB(Scenario s) {
+        s.hold(s.link(B, A));
+        s.append();
+        s.await("B to have the record", () -> s.log(B).endOffset() == 1);
+        s.hold(s.link(A, B));
+        s.release(s.link(B, A));
+        s.await("the record to be committed", () -> s.history().committedEnd() == 1);
+    }
+
+    private static void leaveOnlyBEligible(Scenario s) {
+        s.hold(s.link(A, C));
+        s.append();
+        s.awaitIsr(A, B);
+        s.commit();
+        s.hold(s.link(A, B));
+        s.append();
+        s.awaitIsr(A);
+    }
+
+    private static void restartEmpty(Scenario s, int nodeId) {
+        s.machine(nodeId).wipe();
+        s.machine(nodeId).start();
+        s.awaitAdmission(nodeId);
+    }
+
+    private static void loseEveryReplicaAndTheTailOfC(Scenario s) {
+        for (int records = 0; records < 20; records++) s.commit();
+        stopAllAtOnce(s, Machine::cutPower);
+    }
+
+    /** The controller sees the three go together, so the last sufficient ISR has them all. */
+    private static void stopAllAtOnce(Scenario s, Consumer<Machine> fateOfC) {
+        Gate controller = s.broker(CONTROLLER).metadataLoop.gate;
+        s.hold(controller);
+        s.machine(A).crash();
+        s.machine(B).crash();
+        fateOfC.accept(s.machine(C));
+        s.await("the leases to end", () -> s.stored().brokers().registered().size() == 1);
+        s.release(controller);
+        s.awaitIsr();
+        s.stage(s.state().lastSufficientIsr().size() == 3, "three candidates");
+    }
+}

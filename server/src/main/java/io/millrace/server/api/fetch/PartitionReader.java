@@ -76,8 +76,7 @@ record PartitionReader(FetchTerms terms, Replicas replicas, ReadReplicas readRep
         Optional<EpochEnd> divergence = leader.divergence(position);
         if (divergence.isPresent()) return diverging(cursor, log, divergence.get());
         try {
-            if (position.endOffset() < log.startOffset() || position.endOffset() > log.endOffset())
-                return outOfRange(cursor, log);
+            if (!adjoins(position, log)) return outOfRange(cursor, log);
             leader.onFollowerFetch(terms.replicaId(), terms.brokerEpoch(), position);
             PartitionData answer = offsetsOf(cursor, log);
             CleanedOffsetTag.write(answer.unknownTaggedFields(), leader.cleanedEverywhere());
@@ -86,6 +85,17 @@ record PartitionReader(FetchTerms terms, Replicas replicas, ReadReplicas readRep
         } catch (OffsetOutOfRange justDeleted) {
             return outOfRange(cursor, log);
         }
+    }
+
+    /**
+     * Whether a follower's log can be continued from ours. Where it ends at our start, the epochs that would show a
+     * divergence may have been deleted, so its last record must be known to be ours.
+     */
+    private static boolean adjoins(FetchPosition position, PartitionLog log) {
+        long endOffset = position.endOffset();
+        long startOffset = log.startOffset();
+        if (endOffset != startOffset) return startOffset < endOffset && endOffset <= log.endOffset();
+        return position.lastBatchEpoch() < 0 || position.lastBatchEpoch() == log.epochAt(endOffset - 1);
     }
 
     private Reading forConsumer(Cursor cursor, Replica replica, Room room) throws PartitionRefusal, IOException {

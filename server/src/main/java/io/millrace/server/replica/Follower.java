@@ -92,8 +92,13 @@ public final class Follower implements Role {
      * lacks that epoch the cut is not the last, and the next fetch finds out (KIP-279).
      */
     public CompletableFuture<Void> truncate(EpochEnd leaders) {
-        return rewrite(() -> log.truncateTo(
-                Math.min(leaders.endOffset(), log.endOfEpoch(leaders.epoch()).endOffset())));
+        return rewrite(() -> {
+            long offset = Math.min(
+                    leaders.endOffset(), log.endOfEpoch(leaders.epoch()).endOffset());
+            // With no record left to cut, what diverges is the epoch that the log remembers of its deleted ones.
+            if (offset < log.endOffset()) log.truncateTo(offset);
+            else log.restartAt(offset);
+        });
     }
 
     /** Starts afresh where the leader's log starts, for this one has nothing in common with it. */

@@ -60,8 +60,17 @@ public final class Elections {
                 .toList();
     }
 
+    /** A log that began afresh at a leader's start has no epoch to show, yet all before that start was committed. */
     private static Optional<Integer> mostComplete(List<LogReport> reports) {
-        return reports.stream().max(LogReport.BY_COMPLETENESS).map(LogReport::nodeId);
+        long committedEnd = reports.stream()
+                .filter(report -> report.lastBatchEpoch() < 0)
+                .mapToLong(LogReport::endOffset)
+                .max()
+                .orElse(0);
+        return reports.stream()
+                .filter(report -> report.endOffset() >= committedEnd)
+                .max(LogReport.BY_COMPLETENESS)
+                .map(LogReport::nodeId);
     }
 
     private static Optional<Integer> first(List<Integer> nodeIds, IntPredicate test) {

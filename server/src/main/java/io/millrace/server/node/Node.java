@@ -89,7 +89,7 @@ public final class Node {
         keeper = new ReplicaKeeper(
                 self, metadata, replicas, logs, settings.replicas(), roles, loop, world.diskThreads());
         leaderReview = new LeaderReview(replicas, roles, lease::isConfirmed, leaseTime, loop);
-        fetchers = new Fetchers(self.nodeId(), metadata, settings.fetchers(), world.peerLoops());
+        fetchers = new Fetchers(self, metadata, settings.fetchers(), world.peerLoops());
         var sessions = new FetchSessions(settings.fetches().sessionSlots(), loop::nowNs, random);
         fetches = new FetchService(
                 metadata, replicas, settings.fetches(), sessions, world.diskThreads(), leaderReview::onFetchFrom);

@@ -2,6 +2,7 @@ package io.millrace.server.replica.fetcher;
 
 import io.millrace.coordinator.metadata.Endpoint;
 import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.Incarnation;
 import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.metadata.PartitionKey;
 import io.millrace.coordinator.metadata.Registration;
@@ -41,7 +42,7 @@ final class Fetcher {
     /** How long a partition waits to join the session before a fetch that is parked at the leader is given up for it. */
     private static final Duration JOIN_PATIENCE = Duration.ofMillis(25);
 
-    private final int nodeId;
+    private final Incarnation self;
     private final int leaderId;
     private final Metadata metadata;
     private final FetcherSettings settings;
@@ -58,8 +59,8 @@ final class Fetcher {
     private int choresPending;
     private long brokerEpoch = -1;
 
-    Fetcher(int nodeId, int leaderId, Metadata metadata, FetcherSettings settings, PeerLoop peerLoop) {
-        this.nodeId = nodeId;
+    Fetcher(Incarnation self, int leaderId, Metadata metadata, FetcherSettings settings, PeerLoop peerLoop) {
+        this.self = self;
         this.leaderId = leaderId;
         this.metadata = metadata;
         this.settings = settings;
@@ -151,14 +152,18 @@ final class Fetcher {
 
     private FetchRequestData nextRequest() {
         Image image = metadata.image();
-        long epoch =
-                image.brokers().registration(nodeId).map(Registration::epoch).orElse(brokerEpoch);
+        // A successor on another machine may have registered, and this log says nothing of what that one has.
+        long epoch = image.brokers()
+                .registration(self.nodeId())
+                .filter(broker -> broker.incarnation().equals(self))
+                .map(Registration::epoch)
+                .orElse(brokerEpoch);
         // The leader adds to the ISR only under the present broker epoch, so it must hear of every partition again.
         if (epoch != brokerEpoch) session.restart();
         brokerEpoch = epoch;
         return session.nextRequest()
                 .setClusterId(image.clusterId().orElse(null))
-                .setReplicaState(new ReplicaState().setReplicaId(nodeId).setReplicaEpoch(brokerEpoch))
+                .setReplicaState(new ReplicaState().setReplicaId(self.nodeId()).setReplicaEpoch(brokerEpoch))
                 .setMaxWaitMs((int) settings.maxWait().toMillis())
                 .setMinBytes(1)
                 .setMaxBytes(settings.maxReplyBytes());

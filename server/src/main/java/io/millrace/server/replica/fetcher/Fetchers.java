@@ -1,5 +1,6 @@
 package io.millrace.server.replica.fetcher;
 
+import io.millrace.coordinator.metadata.Incarnation;
 import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.server.replica.Follower;
 import io.millrace.server.replica.RoleListener;
@@ -11,14 +12,14 @@ import java.util.function.Supplier;
 public final class Fetchers implements RoleListener {
     private record Lane(int leaderId, int index) {}
 
-    private final int nodeId;
+    private final Incarnation self;
     private final Metadata metadata;
     private final FetcherSettings settings;
     private final Supplier<PeerLoop> loops;
     private final Map<Lane, Fetcher> fetchers = new LinkedHashMap<>();
 
-    public Fetchers(int nodeId, Metadata metadata, FetcherSettings settings, Supplier<PeerLoop> loops) {
-        this.nodeId = nodeId;
+    public Fetchers(Incarnation self, Metadata metadata, FetcherSettings settings, Supplier<PeerLoop> loops) {
+        this.self = self;
         this.metadata = metadata;
         this.settings = settings;
         this.loops = loops;
@@ -43,6 +44,6 @@ public final class Fetchers implements RoleListener {
         var lane = new Lane(
                 follower.leaderId(), Math.floorMod(follower.replica().key().hashCode(), settings.fetchersPerLeader()));
         return fetchers.computeIfAbsent(
-                lane, unused -> new Fetcher(nodeId, lane.leaderId(), metadata, settings, loops.get()));
+                lane, unused -> new Fetcher(self, lane.leaderId(), metadata, settings, loops.get()));
     }
 }

@@ -11,6 +11,7 @@ import io.millrace.coordinator.metadata.Registration.Intent;
 import io.millrace.coordinator.metadata.UnusableMetadata;
 import io.millrace.coordinator.runtime.Loop;
 import io.millrace.coordinator.store.MetadataStore;
+import io.millrace.coordinator.store.Outcome;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -28,7 +29,8 @@ public final class Membership {
     private final LeaseKeeper lease;
     private final Loop loop;
     private final Supplier<String> newClusterId;
-    private final long patienceEndsNs;
+    private final Duration patience;
+    private long patientSinceNs;
 
     private Intent intent = Intent.SERVING;
     private boolean stepUnderWay;
@@ -53,7 +55,8 @@ public final class Membership {
         this.lease = lease;
         this.loop = loop;
         this.newClusterId = newClusterId;
-        this.patienceEndsNs = loop.nowNs() + patience.toNanos();
+        this.patience = patience;
+        this.patientSinceNs = loop.nowNs();
     }
 
     /** Asks the controller to move this broker's duties, and hands that role over if it has it. */
@@ -97,12 +100,32 @@ public final class Membership {
                 && rival.endpoints().equals(self.endpoints());
         if (isPredecessor && !wasRegistered) {
             step(store.revokeLease(other.leaseId()));
-        } else if (wasRegistered || loop.nowNs() - patienceEndsNs > 0) {
-            throw new UnusableMetadata("node.id " + self.nodeId() + " is in use by the running broker at "
-                    + rival.endpoints().get(0).address() + ": give each broker its own node.id");
+        } else if (wasRegistered) {
+            throw inUseBy(rival);
         } else {
-            loop.schedule(RETRY_DELAY, this::reconcile);
+            outwait(rival);
         }
+    }
+
+    /** No lease runs out while the store is away, and the image may be stale, so neither is held against the rival. */
+    private void outwait(Incarnation rival) {
+        if (!lease.isConfirmed()) patientSinceNs = loop.nowNs();
+        if (loop.nowNs() - patientSinceNs <= patience.toNanos()) {
+            loop.schedule(RETRY_DELAY, this::reconcile);
+            return;
+        }
+        CompletableFuture<Outcome> stillRegistered = store.commit(
+                new Draft(metadata.image()).relyingOnBroker(self.nodeId()).transaction());
+        loop.await(stillRegistered, (outcome, failure) -> {
+            if (outcome instanceof Outcome.Committed) throw inUseBy(rival);
+            if (failure != null) patientSinceNs = loop.nowNs();
+        });
+        step(stillRegistered);
+    }
+
+    private UnusableMetadata inUseBy(Incarnation rival) {
+        return new UnusableMetadata("node.id " + self.nodeId() + " is in use by the running broker at "
+                + rival.endpoints().get(0).address() + ": give each broker its own node.id");
     }
 
     private void write(Draft draft) {

@@ -3,6 +3,7 @@ package io.millrace.server.simulation;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofNanos;
 
+import com.google.errorprone.annotations.FormatMethod;
 import io.millrace.coordinator.runtime.SimulatedTime;
 import io.millrace.coordinator.store.simulated.SimulatedStore;
 import java.time.Duration;
@@ -10,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Brokers, their network and their store in one thread. All that happens follows from the seed. */
@@ -35,7 +37,7 @@ final class Cluster {
         network = new Network(time, new Random(random.nextLong()), profile.brokers());
         machines = IntStream.rangeClosed(1, profile.brokers())
                 .mapToObj(nodeId -> new Machine(this, nodeId))
-                .toList();
+                .collect(Collectors.toCollection(ArrayList::new));
     }
 
     Machine machine(int nodeId) {
@@ -82,6 +84,7 @@ final class Cluster {
         }
     }
 
+    @FormatMethod
     void note(String format, Object... arguments) {
         timeline.add(time.nowNs() / 1_000_000 + " ms " + format.formatted(arguments));
     }

@@ -38,7 +38,8 @@ final class Faults {
         LEASES_REVOKED
     }
 
-    private static final Set<Kind> CLUSTER_WIDE = EnumSet.of(Kind.ALL_CRASH, Kind.BLACKOUT, Kind.STORE_DOWN, Kind.LEASES_REVOKED);
+    private static final Set<Kind> CLUSTER_WIDE =
+            EnumSet.of(Kind.ALL_CRASH, Kind.BLACKOUT, Kind.STORE_DOWN, Kind.LEASES_REVOKED);
 
     private final Cluster cluster;
     private final Random random;
@@ -99,7 +100,8 @@ final class Faults {
             case ISOLATION -> isolate(machine);
             case SLOW_LINK -> slowLink(machine.nodeId, anotherHost(machine));
             case STORE_SPLIT -> process.ifPresent(this::splitFromStore);
-            case STORE_DOWN -> impose("the store is down", () -> cluster.store.setDown(true), () -> cluster.store.setDown(false));
+            case STORE_DOWN ->
+                impose("the store is down", () -> cluster.store.setDown(true), () -> cluster.store.setDown(false));
             case UNCLEAR_WRITES -> process.ifPresent(this::blurWrites);
             case SLOW_WATCH -> process.ifPresent(this::slowWatch);
             case LEASES_REVOKED -> impose("every lease is revoked", cluster.store::revokeAllLeases, () -> {});
@@ -133,7 +135,9 @@ final class Faults {
 
     private void stallThread(BrokerProcess process) {
         int thread = random.nextInt(process.threads().size());
-        hold("thread " + thread + " of broker " + process.nodeId, List.of(process.threads().get(thread)));
+        hold(
+                "thread " + thread + " of broker " + process.nodeId,
+                List.of(process.threads().get(thread)));
     }
 
     private void split(int from, int to) {
@@ -146,7 +150,8 @@ final class Faults {
             gates.add(cluster.network.link(machine.nodeId, other.nodeId).gate);
             gates.add(cluster.network.link(other.nodeId, machine.nodeId).gate);
         }
-        machine.process().ifPresent(process -> gates.addAll(List.of(process.store.requests, process.store.notifications)));
+        machine.process()
+                .ifPresent(process -> gates.addAll(List.of(process.store.requests, process.store.notifications)));
         hold("all but clients' traffic of broker " + machine.nodeId, gates);
     }
 
@@ -164,7 +169,11 @@ final class Faults {
             case 1 -> hold("link store>" + broker, List.of(store.replies, store.notifications));
             case 2 -> hold("each write of " + broker, List.of(store.commits));
             case 3 -> hold("the watch of " + broker, List.of(store.notifications));
-            default -> impose(broker + " is cut off from the store", () -> store.client.setCutOff(true), () -> store.client.setCutOff(false));
+            default ->
+                impose(
+                        broker + " is cut off from the store",
+                        () -> store.client.setCutOff(true),
+                        () -> store.client.setCutOff(false));
         }
     }
 

@@ -88,7 +88,10 @@ final class Ledger {
             history.onStored(state);
             state.ifPresent(present -> history.budget.update(
                     present,
-                    nodeId -> cluster.machine(nodeId).process().filter(this::isAdmitted).isPresent()));
+                    nodeId -> cluster.machine(nodeId)
+                            .process()
+                            .filter(this::isAdmitted)
+                            .isPresent()));
         }
     }
 
@@ -97,6 +100,7 @@ final class Ledger {
                 + state.minIsr();
         return state.hasSufficientIsr()
                 ? usual
-                : usual + " eligible " + state.eligible() + " last " + state.lastSufficientIsr() + " " + state.reports();
+                : usual + " eligible " + state.eligible() + " last " + state.lastSufficientIsr() + " "
+                        + state.reports();
     }
 }

@@ -36,6 +36,10 @@ final class LossBudget {
         return overspent || isHarmless(loss) || losers.contains(nodeId) || losers.size() + 1 < copies;
     }
 
+    void waive() {
+        overspent = true;
+    }
+
     void spend(int nodeId, Loss loss) {
         if (!isHarmless(loss)) losers.add(nodeId);
         overspent |= losers.size() >= copies;

@@ -26,11 +26,13 @@ final class Mutant extends URLClassLoader {
     static Mutant compile(Mutation mutation, Path scratch) throws IOException {
         List<String> arguments = new ArrayList<>(List.of("-proc:none", "-d", scratch.toString(), "-cp", classPath()));
         for (var source : mutation.mutatedSources().entrySet()) {
-            arguments.add(Files.writeString(scratch.resolve(source.getKey().getFileName()), source.getValue()).toString());
+            arguments.add(Files.writeString(scratch.resolve(source.getKey().getFileName()), source.getValue())
+                    .toString());
         }
         var errors = new ByteArrayOutputStream();
         if (ToolProvider.getSystemJavaCompiler().run(null, errors, errors, arguments.toArray(String[]::new)) != 0) {
-            throw new IllegalStateException(mutation.name() + " does not compile: " + errors.toString(StandardCharsets.UTF_8));
+            throw new IllegalStateException(
+                    mutation.name() + " does not compile: " + errors.toString(StandardCharsets.UTF_8));
         }
         return new Mutant(scratch);
     }

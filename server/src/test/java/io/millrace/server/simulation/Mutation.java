@@ -44,7 +44,10 @@ record Mutation(String name, String caughtBy, List<Replacement> replacements) {
 
     static List<Mutation> all() throws IOException {
         String text = Files.readString(Path.of("src/test/resources/io/millrace/server/simulation/mutations.txt"));
-        return Arrays.stream(text.split("(?m)^== ", -1)).skip(1).map(Mutation::parse).toList();
+        return Arrays.stream(text.split("(?m)^== ", -1))
+                .skip(1)
+                .map(Mutation::parse)
+                .toList();
     }
 
     /** By the file that each replaces. */

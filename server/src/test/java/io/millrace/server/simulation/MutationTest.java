@@ -18,7 +18,7 @@ import org.junit.jupiter.api.io.TempDir;
 @ExtendWith(QuietLogs.class)
 class MutationTest {
     /** Any change to the product changes what a seed does, so none is recorded. The first few usually suffice. */
-    private static final int MAX_SEEDS = 100;
+    private static final int MAX_SEEDS = SimulationTest.USUAL_SEEDS;
 
     @TestFactory
     Stream<DynamicTest> everyRuleIsMissed(@TempDir Path scratch) throws IOException {
@@ -27,16 +27,20 @@ class MutationTest {
                 .filter(mutation -> only == null || mutation.name().equals(only))
                 .toList();
         assertThat(mutations).as("mutations named %s", only).isNotEmpty();
-        return mutations.stream().map(mutation -> dynamicTest(mutation.name(), () -> {
-            try (Mutant mutant = Mutant.compile(mutation, Files.createDirectory(scratch.resolve(mutation.name())))) {
-                Optional<String> violation = mutation.caughtBy().equals(Mutation.RANDOM)
-                        ? search(mutant)
-                        : mutant.violationInScenario(mutation.caughtBy());
+        return mutations.stream()
+                .map(mutation -> dynamicTest(mutation.name(), () -> {
+                    try (Mutant mutant =
+                            Mutant.compile(mutation, Files.createDirectory(scratch.resolve(mutation.name())))) {
+                        Optional<String> violation = mutation.caughtBy().equals(Mutation.RANDOM)
+                                ? search(mutant)
+                                : mutant.violationInScenario(mutation.caughtBy());
 
-                assertThat(violation).as("what %s catches of %s", mutation.caughtBy(), mutation.name()).isPresent();
-                System.out.printf("[mutation] %s: %s%n", mutation.name(), violation.orElseThrow());
-            }
-        }));
+                        assertThat(violation)
+                                .as("what %s catches of %s", mutation.caughtBy(), mutation.name())
+                                .isPresent();
+                        System.out.printf("[mutation] %s: %s%n", mutation.name(), violation.orElseThrow());
+                    }
+                }));
     }
 
     private static Optional<String> search(Mutant mutant) throws ReflectiveOperationException {

@@ -57,7 +57,9 @@ final class Operator {
             var placement = new Placement(image.brokers());
             if (image.topic(name).isPresent() || placement.maxReplicas() < replicas) return Edit.none(false);
             List<List<Integer>> spread = placement.spread(name.equals(STEADY) ? 2 : 1, replicas, firstTurn);
-            return new Draft(image).putTopic(TopicRules.topic(id, name, spread, minIsr, flush)).yielding(true);
+            return new Draft(image)
+                    .putTopic(TopicRules.topic(id, name, spread, minIsr, flush))
+                    .yielding(true);
         });
     }
 
@@ -66,8 +68,10 @@ final class Operator {
     }
 
     private void changeMinIsr(String name) {
-        change(name, (draft, topic) ->
-                draft.putTopic(TopicRules.withMinIsr(topic, random.nextInt(topic.placement().get(0).size()) + 1)));
+        change(
+                name,
+                (draft, topic) -> draft.putTopic(TopicRules.withMinIsr(
+                        topic, random.nextInt(topic.placement().get(0).size()) + 1)));
     }
 
     private void deleteRecords(Topic topic) {
@@ -95,11 +99,13 @@ final class Operator {
     }
 
     private void through(Function<BrokerProcess, CompletableFuture<?>> request) {
-        cluster.anyOf(cluster.machines).process().ifPresent(broker -> broker.requestLoop.execute(
-                () -> cluster.time.await(request.apply(broker), (done, failure) -> {
-                    if (failure != null && !(failure instanceof MetadataUnavailable)) {
-                        throw new IllegalStateException("A change of metadata failed", failure);
-                    }
-                })));
+        cluster.anyOf(cluster.machines)
+                .process()
+                .ifPresent(broker ->
+                        broker.requestLoop.execute(() -> cluster.time.await(request.apply(broker), (done, failure) -> {
+                            if (failure != null && !(failure instanceof MetadataUnavailable)) {
+                                throw new IllegalStateException("A change of metadata failed", failure);
+                            }
+                        })));
     }
 }

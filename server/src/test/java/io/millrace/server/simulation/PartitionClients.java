@@ -71,9 +71,11 @@ final class PartitionClients {
     }
 
     private void takeProducerId() {
-        anyBroker().ifPresent(broker -> cluster.time.await(broker.node.producerIds().next(), (id, failure) -> {
-            if (failure == null && producerId == RecordBatch.NO_PRODUCER) producerId = id;
-        }));
+        anyBroker()
+                .ifPresent(broker ->
+                        cluster.time.await(broker.node.producerIds().next(), (id, failure) -> {
+                            if (failure == null && producerId == RecordBatch.NO_PRODUCER) producerId = id;
+                        }));
     }
 
     /** It neither waits nor retries. */
@@ -117,7 +119,8 @@ final class PartitionClients {
     }
 
     private int supposedLeader() {
-        PartitionState told = anyBroker().flatMap(broker -> broker.image().partition(key)).orElse(newest);
+        PartitionState told =
+                anyBroker().flatMap(broker -> broker.image().partition(key)).orElse(newest);
         if (told.leaderEpoch() > newest.leaderEpoch()) newest = told;
         return told.hasLeader() ? told.leader() : cluster.anyOf(told.replicas());
     }

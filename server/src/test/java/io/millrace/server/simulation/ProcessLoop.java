@@ -8,6 +8,7 @@ import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.Random;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** One thread of a process. Each task starts after a random delay, which is how a seed interleaves the threads. */
 final class ProcessLoop implements Loop {
@@ -49,11 +50,13 @@ final class ProcessLoop implements Loop {
     /** As on a real executor, a timer can be cancelled until its task starts. */
     @Override
     public Timer schedule(Duration delay, Runnable task) {
-        Runnable unique = task::run;
-        Timer timer = time.schedule(delay, () -> execute(unique));
+        var cancelled = new AtomicBoolean();
+        Timer timer = time.schedule(delay, () -> execute(() -> {
+            if (!cancelled.get()) task.run();
+        }));
         return () -> {
             timer.cancel();
-            tasks.remove(unique);
+            cancelled.set(true);
         };
     }
 
@@ -64,8 +67,7 @@ final class ProcessLoop implements Loop {
     }
 
     private void runNext() {
-        Runnable task = tasks.poll();
-        if (task != null) task.run();
+        tasks.remove().run();
         busy = false;
         if (!tasks.isEmpty()) wake();
     }

@@ -38,7 +38,8 @@ final class Progress {
     private Optional<String> complaint() {
         Image stored = cluster.ledger.stored();
         if (stored.brokers().live().size() < cluster.profile.brokers()) return Optional.of("not every broker is live");
-        if (!cluster.processes().stream().allMatch(cluster.ledger::isAdmitted)) return Optional.of("a broker is not admitted");
+        if (!cluster.processes().stream().allMatch(cluster.ledger::isAdmitted))
+            return Optional.of("a broker is not admitted");
         if (!stored.deletions().isEmpty()) return Optional.of("a deleted topic is not forgotten");
         for (History history : cluster.ledger.present()) {
             PartitionState state = history.stored().orElseThrow();
@@ -52,14 +53,30 @@ final class Progress {
 
     /** The consumer's records are held against the history, which has every acknowledged one at a single offset. */
     private void checkWritesAndReads(History history) {
-        Optional<Long> lastOffset = persist(history, "accepts no write", (state, onAnswer) -> requests.produce(
-                state.leader(), history.key, cluster.ledger.newBatch(1, RecordBatch.NO_PRODUCER, -1), Acks.ALL, onAnswer));
+        Optional<Long> lastOffset = persist(
+                history,
+                "accepts no write",
+                (state, onAnswer) -> requests.produce(
+                        state.leader(),
+                        history.key,
+                        cluster.ledger.newBatch(1, RecordBatch.NO_PRODUCER, -1),
+                        Acks.ALL,
+                        onAnswer));
         if (lastOffset.isEmpty() || !history.isPromised()) return;
         for (long offset = history.deletableBelow(); offset <= lastOffset.get(); ) {
             long from = offset;
-            offset = persist(history, "cannot be read at " + from, (state, onAnswer) -> requests.fetch(
-                            state.leader(), history.key, state.leaderEpoch(), from, answer -> onAnswer.accept(
-                                    answer.offset() > from ? answer : Requests.Answer.of(Errors.OFFSET_NOT_AVAILABLE))))
+            offset = persist(
+                            history,
+                            "cannot be read at " + from,
+                            (state, onAnswer) -> requests.fetch(
+                                    state.leader(),
+                                    history.key,
+                                    state.leaderEpoch(),
+                                    from,
+                                    answer -> onAnswer.accept(
+                                            answer.offset() > from
+                                                    ? answer
+                                                    : Requests.Answer.of(Errors.OFFSET_NOT_AVAILABLE))))
                     .orElse(Long.MAX_VALUE);
         }
     }

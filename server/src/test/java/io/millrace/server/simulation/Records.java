@@ -30,9 +30,11 @@ final class Records {
     static long visit(ByteBuffer batches, long fromOffset, Visitor visitor) {
         long next = fromOffset;
         for (RecordBatch batch : RecordBatch.split(batches)) {
-            if (batch.baseOffset() > next) throw new Violation("Offsets %d to %d are missing", next, batch.baseOffset());
+            if (batch.baseOffset() > next)
+                throw new Violation("Offsets %d to %d are missing", next, batch.baseOffset());
             batch.forEachRecord(record -> {
-                if (record.offset() >= fromOffset) visitor.visit(record.offset(), record.value().duplicate().getLong());
+                if (record.offset() >= fromOffset)
+                    visitor.visit(record.offset(), record.value().duplicate().getLong());
             });
             next = batch.endOffset();
         }

@@ -13,7 +13,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.protocol.Errors;
@@ -25,7 +25,7 @@ final class ReplicaAudit {
     private final BrokerProcess process;
     private final Ledger ledger;
     private final String witness;
-    private final Map<PartitionLog, Long> comparedBelow = new IdentityHashMap<>();
+    private final Map<PartitionLog, Long> comparedBelow = new HashMap<>();
     private final List<Write> unanswered = new ArrayList<>();
 
     ReplicaAudit(BrokerProcess process, Ledger ledger) {
@@ -44,9 +44,13 @@ final class ReplicaAudit {
             History history = ledger.of(replica.key());
             if (replica.state().leader() == process.nodeId) checkLeader(replica, history);
             if (!history.isPromised()) continue;
-            boolean electable = admitted && history.stored().filter(this::mayElect).isPresent();
+            boolean electable =
+                    admitted && history.stored().filter(this::mayElect).isPresent();
             if (electable) checkComplete(replica.log(), history);
-            compare(replica.log(), history, Math.max(replica.log().highWatermark(), electable ? history.committedEnd() : 0));
+            compare(
+                    replica.log(),
+                    history,
+                    Math.max(replica.log().highWatermark(), electable ? history.committedEnd() : 0));
         }
         unanswered.removeIf(this::checkAnswer);
     }
@@ -59,7 +63,8 @@ final class ReplicaAudit {
         try {
             Leader leader = replica.leaderForFollower(Replica.ANY_EPOCH);
             history.onLeading(leader.epoch(), process.node.incarnation());
-            if (leader.knowsLatestOffset()) history.onLatestOffset(leader.epoch(), replica.log().highWatermark());
+            if (leader.knowsLatestOffset())
+                history.onLatestOffset(leader.epoch(), replica.log().highWatermark());
         } catch (PartitionRefusal refusal) {
             throw new Violation("%s: %s is named as leader and does not lead", history, witness);
         }
@@ -105,9 +110,12 @@ final class ReplicaAudit {
         Replica replica = write.leader().replica();
         History history = ledger.of(replica.key());
         Errors answer = write.receipt().outcome().getNow(null);
-        boolean termLasts = replica.isStillIn(write.leader().epoch()) && process.node.replicas().all().contains(replica);
+        boolean termLasts = replica.isStillIn(write.leader().epoch())
+                && process.node.replicas().all().contains(replica);
         if (!termLasts && (answer == null || answer == Errors.NONE)) {
-            throw new Violation("%s: a produce on %s outlived epoch %d", history, witness, write.leader().epoch());
+            throw new Violation(
+                    "%s: a produce on %s outlived epoch %d",
+                    history, witness, write.leader().epoch());
         }
         long endOffset = write.receipt().appended().endOffset();
         if (answer == Errors.NONE && history.syncsEveryMessage && replica.log().syncedOffset() < endOffset) {

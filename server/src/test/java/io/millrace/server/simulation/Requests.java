@@ -81,24 +81,30 @@ final class Requests {
                 .setMinBytes(1)
                 .setMaxWaitMs(100)
                 .setTopics(List.of(new FetchTopic().setTopicId(key.topicId()).setPartitions(List.of(partition))));
-        call(nodeId, onAnswer, (broker, reply) -> FetchWire.serve(
-                broker,
-                FetchWire.carry(request, FETCH_VERSION),
-                FETCH_VERSION,
-                neverAbandoned -> {},
-                response -> response.ifPresent(sent -> reply.accept(consume(sent, key, offset)))));
+        call(
+                nodeId,
+                onAnswer,
+                (broker, reply) -> FetchWire.serve(
+                        broker,
+                        FetchWire.carry(request, FETCH_VERSION),
+                        FETCH_VERSION,
+                        neverAbandoned -> {},
+                        response -> response.ifPresent(sent -> reply.accept(consume(sent, key, offset)))));
     }
 
     /** ListOffsets names a topic, so it cannot tell one life of it from the next. A broker that knows another is not asked. */
     void latestOffset(int nodeId, PartitionKey key, int epoch, Consumer<Answer> onAnswer) {
         call(nodeId, onAnswer, (broker, reply) -> {
-            Topic topic = broker.image().topic(key.topicId()).orElseThrow(() -> new PartitionRefusal(Errors.UNKNOWN_TOPIC_ID));
+            Topic topic = broker.image()
+                    .topic(key.topicId())
+                    .orElseThrow(() -> new PartitionRefusal(Errors.UNKNOWN_TOPIC_ID));
             var partition = new ListOffsetsPartition()
                     .setPartitionIndex(key.partition())
                     .setCurrentLeaderEpoch(epoch)
                     .setTimestamp(LATEST);
             var request = new ListOffsetsRequestData()
-                    .setTopics(List.of(new ListOffsetsTopic().setName(topic.name()).setPartitions(List.of(partition))));
+                    .setTopics(
+                            List.of(new ListOffsetsTopic().setName(topic.name()).setPartitions(List.of(partition))));
             var answer = new ListOffsetsApi(broker.node.replicas(), broker::onDisk)
                     .handle(request, new BareCall(LIST_OFFSETS_VERSION))
                     .join()
@@ -113,14 +119,18 @@ final class Requests {
     void deleteRecords(int nodeId, PartitionKey key, long offset, Consumer<Answer> onAnswer) {
         cluster.note("records of %s below %d are to be deleted", cluster.ledger.of(key), offset);
         cluster.ledger.of(key).onDeleteRecords(offset);
-        call(nodeId, onAnswer, (broker, reply) -> broker.onDisk(() -> {
-            try {
-                broker.requestLoop.await(
-                        leaderOn(broker, key).deleteBefore(offset), (error, never) -> reply.accept(Answer.of(error)));
-            } catch (PartitionRefusal refusal) {
-                reply.accept(Answer.of(refusal.error()));
-            }
-        }));
+        call(
+                nodeId,
+                onAnswer,
+                (broker, reply) -> broker.onDisk(() -> {
+                    try {
+                        broker.requestLoop.await(
+                                leaderOn(broker, key).deleteBefore(offset),
+                                (error, never) -> reply.accept(Answer.of(error)));
+                    } catch (PartitionRefusal refusal) {
+                        reply.accept(Answer.of(refusal.error()));
+                    }
+                }));
     }
 
     private Answer consume(FetchResponseData response, PartitionKey key, long offset) {
@@ -132,7 +142,10 @@ final class Requests {
     }
 
     private static Leader leaderOn(BrokerProcess broker, PartitionKey key) throws PartitionRefusal {
-        return broker.node.replicas().get(new TopicRef("", key.topicId()), key.partition()).leader(Replica.ANY_EPOCH);
+        return broker.node
+                .replicas()
+                .get(new TopicRef("", key.topicId()), key.partition())
+                .leader(Replica.ANY_EPOCH);
     }
 
     private void call(int nodeId, Consumer<Answer> onAnswer, Handler handler) {
@@ -142,12 +155,15 @@ final class Requests {
             timeout.cancel();
             onAnswer.accept(answer);
         });
-        Consumer<Answer> reply = answer -> cluster.network.link(nodeId, Network.CLIENTS).carry(() -> result.complete(answer));
-        cluster.network.link(Network.CLIENTS, nodeId).carry(() -> cluster.machine(nodeId)
-                .process()
-                .ifPresentOrElse(
-                        broker -> broker.requestLoop.execute(() -> serve(broker, handler, reply)),
-                        () -> reply.accept(Answer.of(Errors.NETWORK_EXCEPTION))));
+        Consumer<Answer> reply =
+                answer -> cluster.network.link(nodeId, Network.CLIENTS).carry(() -> result.complete(answer));
+        cluster.network
+                .link(Network.CLIENTS, nodeId)
+                .carry(() -> cluster.machine(nodeId)
+                        .process()
+                        .ifPresentOrElse(
+                                broker -> broker.requestLoop.execute(() -> serve(broker, handler, reply)),
+                                () -> reply.accept(Answer.of(Errors.NETWORK_EXCEPTION))));
     }
 
     private static void serve(BrokerProcess broker, Handler handler, Consumer<Answer> reply) {

@@ -43,6 +43,7 @@ final class Scenario {
     private final Requests requests;
     private final Metadata admin;
     private final List<Gate> held = new ArrayList<>();
+    private boolean waived;
 
     private Scenario(Duration maxLag) {
         cluster = new Cluster(new Random(1), new Profile(4, ofSeconds(2), maxLag, 1, 1 << 20));
@@ -62,7 +63,7 @@ final class Scenario {
             script.accept(scenario);
             List.copyOf(scenario.held).forEach(scenario::release);
             new Progress(scenario.cluster).check();
-            scenario.stage(scenario.history().isPromised(), "the losses to stay within the promise");
+            scenario.stage(scenario.waived || scenario.history().isPromised(), "the losses to stay within the promise");
         });
     }
 
@@ -152,12 +153,44 @@ final class Scenario {
     /** Moves the lead within the ISR, as a preferred election may at any time, and waits until the new leader knows. */
     void elect(int nodeId) {
         stage(state().isr().contains(nodeId), "broker " + nodeId + " to be in sync");
-        change(image -> new Draft(image).putPartition(KEY, image.partition(KEY).orElseThrow().ledBy(nodeId)));
-        await("broker " + nodeId + " to lead", () -> replica(nodeId).orElseThrow().state().leaderEpoch() == state().leaderEpoch());
+        change(image -> new Draft(image)
+                .putPartition(KEY, image.partition(KEY).orElseThrow().ledBy(nodeId)));
+        await(
+                "broker " + nodeId + " to lead",
+                () -> replica(nodeId).orElseThrow().state().leaderEpoch() == state().leaderEpoch());
+    }
+
+    /** Returns once the leader has moved its start, whatever the followers have done. */
+    void deleteAllRecords() {
+        long endOffset = history().committedEnd();
+        requests.deleteRecords(state().leader(), KEY, endOffset, ignored -> {});
+        await("the leader to delete its records", () -> log(state().leader()).startOffset() == endOffset);
+    }
+
+    /** Starts a broker of this id on a new machine. The old one is left as it is. */
+    void replaceMachine(int nodeId) {
+        cluster.machines.set(nodeId - 1, new Machine(cluster, nodeId));
+        machine(nodeId).wipe();
+        machine(nodeId).start();
+    }
+
+    void takeStoreDown(Duration duration) {
+        cluster.store.setDown(true);
+        pass(duration);
+        cluster.store.setDown(false);
+    }
+
+    /** As the operator may, when no replica that is known to be complete is left. */
+    void electUncleanly(int nodeId) {
+        history().budget.waive();
+        waived = true;
+        change(image -> new Draft(image)
+                .putPartition(KEY, image.partition(KEY).orElseThrow().ledUncleanlyBy(nodeId)));
     }
 
     void setMinIsr(int minIsr) {
-        change(image -> new Draft(image).putTopic(TopicRules.withMinIsr(image.topic(TOPIC_ID).orElseThrow(), minIsr)));
+        change(image -> new Draft(image)
+                .putTopic(TopicRules.withMinIsr(image.topic(TOPIC_ID).orElseThrow(), minIsr)));
     }
 
     private void setUp(TopicRules.Flush flush) {
@@ -166,12 +199,14 @@ final class Scenario {
         awaitAdmission(CONTROLLER);
         cluster.machines.forEach(Machine::start);
         await("every broker to be live", () -> stored().brokers().live().size() == cluster.machines.size());
-        change(image -> new Draft(image).putTopic(TopicRules.topic(TOPIC_ID, "t", List.of(List.of(A, B, C)), 2, flush)));
+        change(image ->
+                new Draft(image).putTopic(TopicRules.topic(TOPIC_ID, "t", List.of(List.of(A, B, C)), 2, flush)));
         pass(ofMillis(300));
     }
 
     private void change(Function<Image, Draft> plan) {
-        CompletableFuture<Boolean> changed = admin.update(image -> plan.apply(image).yielding(true));
+        CompletableFuture<Boolean> changed =
+                admin.update(image -> plan.apply(image).yielding(true));
         await("a change of metadata", changed::isDone);
     }
 

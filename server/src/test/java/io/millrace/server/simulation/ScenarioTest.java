@@ -3,7 +3,9 @@ package io.millrace.server.simulation;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.millrace.coordinator.metadata.UnusableMetadata;
 import io.millrace.coordinator.store.simulated.SimulatedClient;
 import io.millrace.server.replica.Acks;
 import java.time.Duration;
@@ -32,6 +34,27 @@ class ScenarioTest {
             s.elect(B);
             s.append();
             s.elect(A);
+        });
+    }
+
+    @Test
+    void aFollowerWhoseHighWatermarkTrailsKeepsWhatIsCommitted() {
+        Scenario.play(s -> {
+            s.hold(s.link(B, A), s.link(C, A));
+            s.append();
+            s.await(
+                    "B and C to have a record",
+                    () -> s.log(B).endOffset() == 1 && s.log(C).endOffset() == 1);
+            // B gets a second record, in a reply that is sent before the first is committed.
+            s.hold(s.link(A, C));
+            s.append();
+            s.release(s.link(B, A));
+            s.await("B to have both", () -> s.log(B).endOffset() == 2);
+            s.hold(s.link(A, B));
+            s.release(s.link(C, A));
+            s.await("the first to be committed", () -> s.history().committedEnd() == 1);
+            s.elect(C);
+            s.pass(ofMillis(300));
         });
     }
 
@@ -190,6 +213,16 @@ class ScenarioTest {
     }
 
     @Test
+    void aChangedMinimumIsRecordedInThePartition() {
+        Scenario.play(s -> {
+            s.setMinIsr(3);
+            s.pass(ofSeconds(1));
+
+            assertThat(s.state().minIsr()).isEqualTo(3);
+        });
+    }
+
+    @Test
     void loweringTheMinimumEndsEligibilityInTheSameWrite() {
         Scenario.play(s -> {
             leaveOnlyBEligible(s);
@@ -234,14 +267,8 @@ class ScenarioTest {
     void oneReportIsNotEnoughForAnElection() {
         Scenario.play(s -> {
             loseEveryReplicaAndTheTailOfC(s);
-            for (int nodeId : List.of(A, B)) {
-                // It is admitted as not whole, and dies before it can report.
-                s.machine(nodeId).start();
-                s.await("a registration", () -> s.stored().brokers().registration(nodeId).isPresent());
-                s.hold(s.broker(nodeId).store.commits);
-                s.awaitAdmission(nodeId);
-                s.machine(nodeId).crash();
-            }
+            dieBeforeReporting(s, A);
+            dieBeforeReporting(s, B);
             s.machine(C).start();
             s.pass(ofSeconds(5));
 
@@ -255,7 +282,10 @@ class ScenarioTest {
             loseEveryReplicaAndTheTailOfC(s);
             s.machine(C).start();
             s.await("C's report", () -> !s.state().reports().isEmpty());
-            s.stage(s.log(C).endOffset() > 0 && s.log(C).endOffset() < s.history().committedEnd(), "C to lose a tail");
+            s.stage(
+                    s.log(C).endOffset() > 0
+                            && s.log(C).endOffset() < s.history().committedEnd(),
+                    "C to lose a tail");
         });
     }
 
@@ -277,6 +307,15 @@ class ScenarioTest {
     }
 
     @Test
+    void aWriteThatWaitsForTheDiskFailsWhenTheEpochEnds() {
+        Scenario.play(PATIENT_LEADER, TopicRules.Flush.EVERY_MESSAGE, s -> {
+            s.hold(s.broker(A).diskLoop.gate);
+            assertThat(s.write(Acks.LEADER).error()).isEqualTo(Errors.REQUEST_TIMED_OUT);
+            s.elect(B);
+        });
+    }
+
+    @Test
     void aTruncationAskedForInOneEpochIsNotDoneInTheNext() {
         Scenario.play(s -> {
             s.commit();
@@ -291,6 +330,104 @@ class ScenarioTest {
             s.elect(A);
             s.commit();
         });
+    }
+
+    @Test
+    void aStaleTailThatEndsWhereTheLeadersLogStartsIsNotKept() {
+        Scenario.play(s -> {
+            s.hold(s.link(A, B), s.link(A, C));
+            s.append();
+            s.elect(B);
+            s.append();
+            s.awaitIsr(B, C);
+            s.await("B's record to be committed", () -> s.history().committedEnd() == 1);
+            s.deleteAllRecords();
+        });
+    }
+
+    @Test
+    void anEmptyFollowerForgetsAnEpochThatAnUncleanLeaderLacks() {
+        Scenario.play(s -> {
+            s.hold(s.link(A, B), s.link(A, C), s.link(B, A));
+            s.append();
+            s.append();
+            s.elect(B);
+            s.append();
+            s.awaitIsr(B, C);
+            s.await("B's record to be committed", () -> s.history().committedEnd() == 1);
+            s.deleteAllRecords();
+            s.electUncleanly(A);
+            s.pass(ofMillis(100));
+        });
+    }
+
+    @Test
+    void aLogThatBeganAfreshOutranksOneThatEndsBeforeIt() {
+        Scenario.play(PATIENT_LEADER, TopicRules.Flush.IN_BACKGROUND, s -> {
+            for (int records = 0; records < 20; records++) s.commit();
+            s.hold(s.link(A, C));
+            s.deleteAllRecords();
+            restartEmpty(s, B);
+            s.awaitIsr(A, B, C);
+            stopAllAtOnce(s, Machine::cutPower);
+            dieBeforeReporting(s, A);
+            List.of(B, C).forEach(nodeId -> s.machine(nodeId).start());
+            s.await("an election", () -> s.state().hasLeader());
+            s.stage(s.log(C).endOffset() > 0 && s.log(C).endOffset() < 20, "C to lose a tail");
+        });
+    }
+
+    @Test
+    void aReplacedBrokerDoesNotFetchUnderItsSuccessorsEpoch() {
+        Scenario.play(s -> {
+            s.commit();
+            BrokerProcess replaced = s.broker(C);
+            s.hold(replaced.store.requests);
+            s.awaitIsr(A, B);
+            s.hold(s.broker(CONTROLLER).store.commits);
+            s.replaceMachine(C);
+            s.hold(s.broker(C).fetcherLoop.gate);
+            s.pass(ofMillis(100));
+            s.hold(replaced.store.notifications);
+            s.release(s.broker(CONTROLLER).store.commits);
+            s.pass(ofSeconds(2));
+            replaced.machine.crash();
+        });
+    }
+
+    @Test
+    void aLeaseThatTheStoresOutageProlongsIsNotTakenForARivals() {
+        Scenario.play(s -> {
+            replaceDiskUnnoticed(s);
+            s.takeStoreDown(ofSeconds(10));
+        });
+    }
+
+    @Test
+    void aRegistrationThatOnlyAStaleImageShowsIsNotTakenForARivals() {
+        Scenario.play(s -> {
+            replaceDiskUnnoticed(s);
+            s.hold(s.broker(C).store.notifications);
+            s.pass(ofSeconds(10));
+        });
+    }
+
+    @Test
+    void aSecondBrokerWithARunningOnesIdIsRefused() {
+        assertThatThrownBy(() -> Scenario.play(s -> {
+                    s.replaceMachine(CONTROLLER);
+                    s.pass(ofSeconds(5));
+                }))
+                .hasCauseInstanceOf(UnusableMetadata.class)
+                .hasMessageContaining("node.id 4 is in use");
+    }
+
+    /** C comes back empty while its old registration lasts. */
+    private static void replaceDiskUnnoticed(Scenario s) {
+        s.machine(C).cutPower();
+        s.machine(C).wipe();
+        s.machine(C).start();
+        s.pass(ofMillis(100));
     }
 
     /** C falls out of the ISR and catches up again, and A's write that adds it is held up. */
@@ -327,6 +464,17 @@ class ScenarioTest {
         s.machine(nodeId).wipe();
         s.machine(nodeId).start();
         s.awaitAdmission(nodeId);
+    }
+
+    /** Its admission, as not whole, ends its eligibility. */
+    private static void dieBeforeReporting(Scenario s, int nodeId) {
+        s.machine(nodeId).start();
+        s.await(
+                "a registration",
+                () -> s.stored().brokers().registration(nodeId).isPresent());
+        s.hold(s.broker(nodeId).store.commits);
+        s.awaitAdmission(nodeId);
+        s.machine(nodeId).crash();
     }
 
     private static void loseEveryReplicaAndTheTailOfC(Scenario s) {

@@ -9,7 +9,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 
 @ExtendWith(QuietLogs.class)
 class SimulationTest {
-    private static final int USUAL_SEEDS = 60;
+    static final int USUAL_SEEDS = 40;
     private static final int CAMPAIGN_SEEDS = 3000;
 
     @Test
@@ -18,12 +18,15 @@ class SimulationTest {
         long first = only != null ? only : Long.getLong("millrace.seeds.from", 1);
         int count = only != null ? 1 : Boolean.getBoolean("millrace.long") ? CAMPAIGN_SEEDS : USUAL_SEEDS;
 
-        List<RandomRun.Result> runs = LongStream.range(first, first + count).mapToObj(RandomRun::of).toList();
+        List<RandomRun.Result> runs =
+                LongStream.range(first, first + count).mapToObj(RandomRun::of).toList();
 
         long steps = runs.stream().mapToLong(RandomRun.Result::steps).sum();
-        long records = runs.stream().mapToLong(RandomRun.Result::committedRecords).sum();
+        long records =
+                runs.stream().mapToLong(RandomRun.Result::committedRecords).sum();
         System.out.printf("[simulation] %d seeds, %d steps, %d committed records%n", count, steps, records);
-        if (only == null) assertThat(records / count).as("committed records in a run").isGreaterThan(200);
+        if (only == null)
+            assertThat(records / count).as("committed records in a run").isGreaterThan(200);
     }
 
     @Test

@@ -76,11 +76,13 @@ final class StoreLink implements MetadataStore {
         var result = new CompletableFuture<T>();
         Loop.Timer deadline = time.schedule(
                 SimulatedClient.DEADLINE, () -> result.completeExceptionally(new TimeoutException("no answer")));
-        path.execute(() -> time.await(request.get(), (answer, failure) -> replies.pass(() -> {
-            deadline.cancel();
-            if (failure == null) result.complete(answer);
-            else result.completeExceptionally(failure);
-        })));
+        path.execute(() -> time.await(
+                request.get(),
+                (answer, failure) -> replies.pass(() -> {
+                    deadline.cancel();
+                    if (failure == null) result.complete(answer);
+                    else result.completeExceptionally(failure);
+                })));
         return result;
     }
 }

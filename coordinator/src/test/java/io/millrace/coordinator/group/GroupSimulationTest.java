@@ -35,7 +35,7 @@ class GroupSimulationTest {
     private boolean faulty = true;
 
     static IntStream seeds() {
-        return IntStream.range(0, Boolean.getBoolean("millrace.long") ? 1_000 : 40);
+        return IntStream.range(0, Boolean.getBoolean("millrace.long") ? 1_000 : 100);
     }
 
     @ParameterizedTest(name = "seed {0}")

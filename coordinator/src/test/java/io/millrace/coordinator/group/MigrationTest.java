@@ -62,6 +62,21 @@ class MigrationTest {
     }
 
     @Test
+    void whatAClassicMemberIsStillGivingUpIsNotHandedOnByAnUpgrade() {
+        var old = loneClassicConsumer(null);
+        old.protocols = ConsumerBytes.subscription(ALL);
+        old.join();
+        old.sync(Map.of(old.id, ConsumerBytes.assignment(Set.of(0, 1), null)));
+
+        var recent = new ConsumerClient(group, "recent");
+        recent.beat();
+        assertThat(recent.partitions()).isEmpty();
+        rejoin(old, Set.of(0, 1));
+        recent.beat();
+        assertThat(recent.partitions()).containsExactly(2, 3);
+    }
+
+    @Test
     void aStaticMemberChangesProtocolInOneRestart() {
         var old = classicConsumer().asInstance("i");
         old.join();

@@ -14,6 +14,7 @@ import io.millrace.coordinator.group.record.TargetEpoch;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.PartitionKey;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -23,6 +24,9 @@ import java.util.function.Function;
 
 /** Restates a group that has members in the other protocol's records. Nobody loses a partition by it. */
 public final class Conversion {
+    /** A classic member, with what it was last given and what it last said that it owned. */
+    private record Consumer(String id, MemberProfile profile, Set<PartitionKey> assigned, Set<PartitionKey> claimed) {}
+
     private Conversion() {}
 
     /** Empty if the members are not plain consumers, whose subscriptions and assignments say all there is to say. */
@@ -31,28 +35,40 @@ public final class Conversion {
         if (!group.protocolType().equals(ConsumerProtocol.TYPE)) {
             return Optional.empty();
         }
-        int epoch = group.generation();
-        List<GroupRecord> records = new ArrayList<>();
-        // The next epoch calls every member to rejoin, which also settles a rebalance that was under way.
-        records.add(new GroupRecord.Epoch(groupId, new GroupEpoch(epoch + 1, 0)));
+        List<Consumer> consumers = new ArrayList<>();
         for (ClassicSnapshot.Member member : group.members()) {
             List<Protocol> protocols = protocolsOf.apply(member.id());
             var subscription = ConsumerProtocol.subscription(protocols.get(0).metadata(), image);
             var assignment = ConsumerProtocol.assignment(member.assignment(), image);
-            if (subscription.isEmpty()
-                    || assignment.isEmpty()
-                    || assignment.get().hasUserData()) {
+            if (subscription.isEmpty() || assignment.filter(given -> !given.hasUserData()).isEmpty()) {
                 return Optional.empty();
             }
-            Set<PartitionKey> partitions = assignment.get().partitions();
-            var holdings =
-                    new Holdings(epoch, epoch, Progress.SETTLED, Partitions.heldSince(epoch, partitions), Map.of());
-            records.add(new GroupRecord.Profile(groupId, member.id(), profile(member, subscription.get(), protocols)));
-            records.add(new GroupRecord.Target(groupId, member.id(), partitions));
-            records.add(new GroupRecord.Held(groupId, member.id(), holdings));
+            consumers.add(new Consumer(
+                    member.id(),
+                    profile(member, subscription.get(), protocols),
+                    assignment.orElseThrow().partitions(),
+                    subscription.get().owned()));
+        }
+        return Optional.of(records(groupId, group.generation(), consumers));
+    }
+
+    private static List<GroupRecord> records(String groupId, int epoch, List<Consumer> consumers) {
+        Set<PartitionKey> taken = new HashSet<>();
+        consumers.forEach(consumer -> taken.addAll(consumer.assigned()));
+        List<GroupRecord> records = new ArrayList<>();
+        // The next epoch calls every member to rejoin, which also settles a rebalance that was under way.
+        records.add(new GroupRecord.Epoch(groupId, new GroupEpoch(epoch + 1, 0)));
+        for (Consumer consumer : consumers) {
+            // A cooperative leader gives nobody what a member must give up, and the member has it until it rejoins.
+            Set<PartitionKey> held = new HashSet<>(consumer.assigned());
+            consumer.claimed().stream().filter(taken::add).forEach(held::add);
+            var holdings = new Holdings(epoch, epoch, Progress.SETTLED, Partitions.heldSince(epoch, held), Map.of());
+            records.add(new GroupRecord.Profile(groupId, consumer.id(), consumer.profile()));
+            records.add(new GroupRecord.Target(groupId, consumer.id(), consumer.assigned()));
+            records.add(new GroupRecord.Held(groupId, consumer.id(), holdings));
         }
         records.add(new GroupRecord.Assigned(groupId, new TargetEpoch(epoch, 0)));
-        return Optional.of(records);
+        return records;
     }
 
     private static MemberProfile profile(

@@ -40,7 +40,8 @@ public final class Conversion {
             List<Protocol> protocols = protocolsOf.apply(member.id());
             var subscription = ConsumerProtocol.subscription(protocols.get(0).metadata(), image);
             var assignment = ConsumerProtocol.assignment(member.assignment(), image);
-            if (subscription.isEmpty() || assignment.filter(given -> !given.hasUserData()).isEmpty()) {
+            if (subscription.isEmpty()
+                    || assignment.filter(given -> !given.hasUserData()).isEmpty()) {
                 return Optional.empty();
             }
             consumers.add(new Consumer(

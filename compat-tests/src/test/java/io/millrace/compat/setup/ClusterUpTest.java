@@ -82,7 +82,8 @@ class ClusterUpTest {
                 "cluster",
                 "up",
                 "--port=" + port,
-                "--http-port=" + httpPort, "--etcd-port=" + etcdPort,
+                "--http-port=" + httpPort,
+                "--etcd-port=" + etcdPort,
                 "--data=" + data,
                 "--override=num.partitions=6");
         builder.environment().put("JAVA_HOME", System.getProperty("java.home"));

@@ -21,7 +21,10 @@ final class ClusterUpCommand implements Callable<Integer> {
             description = "The first broker's port; the others take the next two.")
     private int port = 9092;
 
-    @Option(names = "--http-port", paramLabel = "PORT", description = "The first broker's HTTP port; the others take the next two.")
+    @Option(
+            names = "--http-port",
+            paramLabel = "PORT",
+            description = "The first broker's HTTP port; the others take the next two.")
     private int httpPort = 8080;
 
     @Option(names = "--etcd-port", paramLabel = "PORT", description = "etcd's client port; it takes the next one too.")

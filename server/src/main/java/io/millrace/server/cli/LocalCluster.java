@@ -87,7 +87,8 @@ final class LocalCluster implements AutoCloseable {
     String description() {
         return "A Millrace cluster is up. Bootstrap servers: " + bootstrap() + "\n"
                 + IntStream.range(0, members.size())
-                        .mapToObj(id -> members.get(id).describe(id == 0 ? url(etcdPort) : address(id) + "  " + httpUrl(id)))
+                        .mapToObj(id ->
+                                members.get(id).describe(id == 0 ? url(etcdPort) : address(id) + "  " + httpUrl(id)))
                         .collect(joining("\n"));
     }
 
@@ -140,7 +141,8 @@ final class LocalCluster implements AutoCloseable {
         Map<String, String> settings = new HashMap<>(overrides);
         own.forEach((name, value) -> {
             if (settings.put(name, value) != null) {
-                throw new StartupException(name + " cannot be overridden here. Use --port, --http-port, --etcd-port and --data.");
+                throw new StartupException(
+                        name + " cannot be overridden here. Use --port, --http-port, --etcd-port and --data.");
             }
         });
         return settings;

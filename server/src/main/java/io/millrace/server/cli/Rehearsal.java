@@ -49,8 +49,15 @@ public final class Rehearsal {
     /** Takes a directory to keep the broker's data in. */
     public static void main(String[] args) {
         new CommandLine(new Millrace()).parseArgs("start", "server.properties", "--override", "node.id=1");
-        var config = BrokerConfig.of(
-                Map.of("listeners", "PLAINTEXT://127.0.0.1:0", "http.listener", "http://127.0.0.1:0", "log.dirs", args[0], "process.roles", "broker"));
+        var config = BrokerConfig.of(Map.of(
+                "listeners",
+                "PLAINTEXT://127.0.0.1:0",
+                "http.listener",
+                "http://127.0.0.1:0",
+                "log.dirs",
+                args[0],
+                "process.roles",
+                "broker"));
         try (var broker = Broker.start(config);
                 var transport = new Transport(1)) {
             new Rehearsal(transport, broker.endpoints().get(0)).passARecord();

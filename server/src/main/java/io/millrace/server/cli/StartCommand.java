@@ -27,7 +27,8 @@ final class StartCommand implements Callable<Integer> {
     @Parameters(
             arity = "0..1",
             paramLabel = "FILE",
-            description = "A properties file with Kafka's setting names. Without one: localhost:9092, HTTP on 8080, data in ./data.")
+            description =
+                    "A properties file with Kafka's setting names. Without one: localhost:9092, HTTP on 8080, data in ./data.")
     private @Nullable Path file;
 
     @Option(names = "--override", paramLabel = "key=value", description = "A setting that wins over the file's.")
@@ -56,8 +57,8 @@ final class StartCommand implements Callable<Integer> {
     }
 
     static String curlToTry(String url) {
-        return "Or over HTTP, at " + url + ":\n"
-                + "  curl " + url + "/produce -d '{\"topic\": \"greetings\", \"value\": \"hello\"}'";
+        return "Or over HTTP, at " + url + ":\n" + "  curl " + url
+                + "/produce -d '{\"topic\": \"greetings\", \"value\": \"hello\"}'";
     }
 
     private static void announce(BrokerConfig config, List<Endpoint> endpoints, Optional<String> httpUrl) {
@@ -67,6 +68,6 @@ final class StartCommand implements Callable<Integer> {
         System.out.println("Millrace " + Millrace.version() + ", node " + config.nodeId() + "," + READY + addresses
                 + "\nIts data is in " + config.logDir() + "\n"
                 + commandsToTry(endpoints.get(0).address())
- + httpUrl.map(url -> "\n" + curlToTry(url)).orElse(""));
+                + httpUrl.map(url -> "\n" + curlToTry(url)).orElse(""));
     }
 }

@@ -71,7 +71,9 @@ public final class BrokerSettings {
             "The listener that brokers reach each other on. By default `PLAINTEXT`, or else the first.");
     public static final Setting<String> HTTP_LISTENER = add(
             "http.listener",
-            text().where("a URL such as http://127.0.0.1:8080, with a port and no path, or empty", HttpListener::isValid),
+            text().where(
+                            "a URL such as http://127.0.0.1:8080, with a port and no path, or empty",
+                            HttpListener::isValid),
             "http://127.0.0.1:8080",
             "Where the [HTTP API](http.md) listens. Host `0.0.0.0` means every interface; empty turns it off.");
     public static final Setting<List<String>> HTTP_ALLOWED_HOSTS = add(

@@ -1,0 +1,88 @@
+package io.millrace.server.http.api;
+
+import io.millrace.server.http.cluster.ClusterClient;
+import java.util.concurrent.CompletableFuture;
+import java.time.Duration;
+import io.millrace.server.http.json.Fields;
+import io.millrace.server.http.cluster.Futures;
+import io.millrace.server.http.groups.Groups;
+import io.millrace.server.http.HttpError;
+import io.millrace.server.http.json.JsonObject;
+import java.util.List;
+import io.millrace.coordinator.group.model.Names;
+import java.util.Optional;
+import io.millrace.server.http.cluster.Partition;
+import io.millrace.server.http.Request;
+import io.millrace.server.http.Response;
+import java.util.SortedSet;
+import io.millrace.server.http.member.Subscription;
+import io.millrace.server.http.member.Subscriptions;
+import io.millrace.server.http.cluster.Topics;
+import java.util.TreeSet;
+import io.millrace.server.http.json.Value;
+import static java.util.stream.Collectors.toCollection;
+
+/** Reading as a member of a group. */
+record ConsumerRoutes(ClusterClient client, Subscriptions subscriptions) {
+    private static final int DEFAULT_WAIT_MS = 2000;
+    private static final int DEFAULT_IDLE_MS = 30_000;
+    private static final int MIN_IDLE_MS = 1000;
+    private static final int MAX_IDLE_MS = 3_600_000;
+
+    CompletableFuture<Response> subscribe(Request request) {
+        Fields body = request.body("group_id", "topics", "auto_offset_reset", "isolation", "idle_timeout_ms");
+        String groupId = groupIdOf(body);
+        List<Value> topics = body.get("topics").items();
+        if (topics.isEmpty()) throw HttpError.invalid("topics", "is empty. Name at least one topic.");
+        var terms = new Subscription.Terms(
+                groupId,
+                topics.stream().map(topic -> topic.name(Topics.MAX_NAME_CHARS)).collect(toCollection(TreeSet::new)),
+                body.find("auto_offset_reset").map(value -> value.oneOf("earliest", "latest").equals("latest")).orElse(false),
+                ReadOptions.isolationOf(body),
+                Duration.ofMillis(body.find("idle_timeout_ms").map(value -> value.integer(MIN_IDLE_MS, MAX_IDLE_MS)).orElse(DEFAULT_IDLE_MS)));
+        return Futures.all(topics.stream().map(topic -> new Topics(client).find(topic.text(), topic.path())).toList())
+                .thenCompose(exist -> subscriptions.subscribe(terms))
+                .thenApply(member -> Response.ok(JsonObject.of("consumer_id", member.id())
+                        .with("group_id", groupId)
+                        .with("partitions", member.partitions().stream().map(Partition::toString).toList())));
+    }
+
+    CompletableFuture<Response> poll(Request request) {
+        Fields query = request.query("group_id", "consumer_id", "max_bytes", "max_records", "wait_ms", "encoding");
+        ReadOptions options = ReadOptions.of(query, DEFAULT_WAIT_MS);
+        Subscription.Poll poll = subscriptions.get(groupIdOf(query), consumerIdOf(query)).poll(options.limits(), options.maxWait());
+        request.onLost(poll::lose);
+        return poll.start().thenApply(items -> Response.ok(options.toJson(items)));
+    }
+
+    CompletableFuture<Response> commit(Request request) {
+        Fields body = request.body("group_id", "consumer_id", "offsets");
+        String groupId = groupIdOf(body);
+        return OffsetMap.read(body.get("offsets"), client).thenCompose(offsets -> subscriptions
+                .find(groupId, consumerIdOf(body))
+                .map(member -> member.commit(offsets).thenAccept(ConsumerRoutes::requireNone))
+                .orElseGet(() -> new Groups(client).describe(groupId).thenCompose(exists -> subscriptions.commitAsOutsider(groupId, offsets)))
+                .thenApply(committed -> OffsetMap.reply(offsets)));
+    }
+
+    CompletableFuture<Response> leave(Request request) {
+        Fields body = request.body("group_id", "consumer_id");
+        Subscription member = subscriptions.get(groupIdOf(body), consumerIdOf(body));
+        return subscriptions.leave(member).thenApply(left -> Response.ok(JsonObject.of("left", member.id())));
+    }
+
+    static String groupIdOf(Fields fields) {
+        return fields.get("group_id").name(Names.MAX_LENGTH);
+    }
+
+    private static Optional<String> consumerIdOf(Fields fields) {
+        return fields.find("consumer_id").map(value -> value.name(Names.MAX_LENGTH));
+    }
+
+    private static void requireNone(SortedSet<Partition> others) {
+        if (others.isEmpty()) return;
+        String named = others.first() + (others.size() > 1 ? " and " + (others.size() - 1) + " more" : "");
+        throw new HttpError(409, "not_assigned", "offsets." + others.first(), "This consumer does not hold " + named
+                + ", so whoever does will read on from the last commit. Any other offsets were committed. Carry on polling.");
+    }
+}

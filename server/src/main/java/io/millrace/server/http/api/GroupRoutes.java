@@ -1,0 +1,132 @@
+package io.millrace.server.http.api;
+
+import java.util.ArrayList;
+import io.millrace.server.http.cluster.ClusterClient;
+import java.util.concurrent.CompletableFuture;
+import io.millrace.server.http.json.Fields;
+import io.millrace.server.http.groups.Group;
+import io.millrace.server.http.groups.GroupLag;
+import io.millrace.server.http.groups.Groups;
+import java.util.HashMap;
+import io.millrace.server.http.HttpError;
+import io.millrace.server.http.cluster.Isolation;
+import io.millrace.server.http.json.JsonObject;
+import java.util.List;
+import io.millrace.server.http.cluster.Logs;
+import java.util.Map;
+import java.util.Optional;
+import io.millrace.server.http.cluster.Partition;
+import io.millrace.server.http.Request;
+import io.millrace.server.http.Response;
+import io.millrace.server.http.member.Subscriptions;
+import io.millrace.server.http.cluster.Topics;
+import io.millrace.server.http.json.Value;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.Objects.requireNonNull;
+
+/** Looking at groups, rewinding them and deleting them. */
+record GroupRoutes(ClusterClient client, GroupLag lag, Subscriptions subscriptions) {
+    private static final int DEFAULT_LIMIT = 100;
+
+    CompletableFuture<Response> list(Request request) {
+        var query = Page.Query.of(request.query("search", "after", "limit"), DEFAULT_LIMIT);
+        var groups = new Groups(client);
+        return groups.ids().thenApply(ids -> query.cut(ids, id -> id)).thenCompose(page -> groups.describe(page.items())
+                .thenCompose(lag::of)
+                .thenApply(reports -> page.reply("groups", reports.stream().map(GroupRoutes::summary).toList())));
+    }
+
+    CompletableFuture<Response> describe(Request request) {
+        request.query();
+        return new Groups(client)
+                .describe(request.segment("group_id"))
+                .thenCompose(group -> lag.of(List.of(group)))
+                .thenApply(reports -> Response.ok(details(reports.get(0))));
+    }
+
+    CompletableFuture<Response> delete(Request request) {
+        request.query();
+        String groupId = request.segment("group_id");
+        return new Groups(client).delete(groupId).thenApply(deleted -> Response.ok(JsonObject.of("deleted", groupId)));
+    }
+
+    CompletableFuture<Response> rewind(Request request) {
+        Fields body = request.body("group_id", "topic", "to", "timestamp", "offsets", "dry_run");
+        String groupId = ConsumerRoutes.groupIdOf(body);
+        body.allowOneOf("to", "timestamp", "offsets");
+        body.allowOneOf("offsets", "topic");
+        boolean dryRun = body.find("dry_run").map(Value::bool).orElse(false);
+        Optional<Value> given = body.find("offsets");
+        var targets = given.isPresent() ? OffsetMap.read(given.get(), client).thenCompose(this::requireInLog) : sought(groupId, body);
+        return targets.thenCompose(offsets -> {
+            if (offsets.isEmpty()) throw HttpError.invalid(given.isPresent() ? "offsets" : "topic", "must name something to rewind, as the request covers no partition.");
+            return dryRun ? completedFuture(offsets) : subscriptions.rewind(groupId, offsets).thenApply(rewound -> offsets);
+        }).thenApply(OffsetMap::reply);
+    }
+
+    private CompletableFuture<Map<Partition, Long>> sought(String groupId, Fields body) {
+        long timeMs = body.find("timestamp")
+                .map(Value::epochMs)
+                .or(() -> body.find("to").map(to -> to.oneOf("earliest", "latest").equals("latest") ? Logs.LATEST : Logs.EARLIEST))
+                .orElseThrow(() -> new HttpError(400, "missing_field", "to", "Say where to, with one of to, timestamp and offsets."));
+        Optional<Value> topic = body.find("topic");
+        CompletableFuture<List<Partition>> partitions = topic.isPresent()
+                ? new Topics(client).find(topic.get().name(Topics.MAX_NAME_CHARS), "topic").thenApply(Partition::allOf)
+                : new Groups(client).describe(groupId).thenApply(group -> List.copyOf(group.partitions()));
+        return partitions.thenCompose(all -> new Logs(client).seek(all, timeMs, Isolation.READ_COMMITTED));
+    }
+
+    /** A consumer meets an offset outside the log by starting over or skipping to the end, which nobody meant. */
+    private CompletableFuture<Map<Partition, Long>> requireInLog(Map<Partition, Long> offsets) {
+        var logs = new Logs(client);
+        return logs.seek(offsets.keySet(), Logs.EARLIEST, Isolation.READ_UNCOMMITTED)
+                .thenCombine(logs.seek(offsets.keySet(), Logs.LATEST, Isolation.READ_UNCOMMITTED), (starts, ends) -> {
+                    offsets.forEach((partition, offset) -> {
+                        long start = requireNonNull(starts.get(partition));
+                        long end = requireNonNull(ends.get(partition));
+                        if (offset < start || offset > end) {
+                            throw HttpError.invalid("offsets." + partition, "must be within the log, from " + start + " to " + end + ", not " + offset + ".");
+                        }
+                    });
+                    return offsets;
+                });
+    }
+
+    private static JsonObject heading(GroupLag.Report report) {
+        Group group = report.group();
+        return JsonObject.of("group_id", group.id())
+                .with("type", group.type())
+                .with("state", group.state())
+                .with("coordinator", group.coordinator())
+                .with("lag", report.records())
+                .with("lag_seconds", report.seconds());
+    }
+
+    private static JsonObject summary(GroupLag.Report report) {
+        return heading(report)
+                .with("members", report.group().members().size())
+                .with("topics", report.rows().stream().map(row -> row.partition().topic()).distinct().toList());
+    }
+
+    private static JsonObject details(GroupLag.Report report) {
+        Map<Partition, String> readers = new HashMap<>();
+        List<JsonObject> members = new ArrayList<>();
+        for (Group.Member member : report.group().members()) {
+            member.partitions().forEach(partition -> readers.put(partition, member.id()));
+            members.add(JsonObject.of("member_id", member.id())
+                    .with("client_id", member.clientId())
+                    .with("host", member.host().replaceFirst("^/", ""))
+                    .with("partitions", member.partitions().stream().map(Partition::toString).toList()));
+        }
+        List<JsonObject> partitions = report.rows().stream()
+                .map(row -> JsonObject.of("topic", row.partition().topic())
+                        .with("partition", row.partition().index())
+                        .with("committed", row.committed())
+                        .with("end_offset", row.endOffset())
+                        .with("lag", row.records())
+                        .with("lag_seconds", row.seconds())
+                        .with("member_id", readers.get(row.partition())))
+                .toList();
+        return heading(report).with("assignor", report.group().assignor()).with("members", members).with("partitions", partitions);
+    }
+}

@@ -1,0 +1,42 @@
+package io.millrace.server.http.api;
+
+import java.util.ArrayList;
+import io.millrace.server.http.cluster.ClusterClient;
+import java.util.concurrent.CompletableFuture;
+import io.millrace.server.http.cluster.Futures;
+import io.millrace.server.http.json.JsonObject;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import io.millrace.server.http.cluster.Partition;
+import java.util.regex.Pattern;
+import io.millrace.server.http.Response;
+import io.millrace.server.http.cluster.Topics;
+import java.util.TreeMap;
+import io.millrace.server.http.json.Value;
+
+/** Offsets as JSON has them: {@code {"orders-0": 1053}}. */
+final class OffsetMap {
+    /** The last hyphen is the one that counts, since a topic's name may hold others. */
+    private static final Pattern PARTITION = Pattern.compile("(.+)-(0|[1-9]\\d{0,8})");
+
+    private OffsetMap() {}
+
+    /** Fails unless every partition exists. */
+    static CompletableFuture<Map<Partition, Long>> read(Value json, ClusterClient client) {
+        Map<Partition, Long> offsets = new TreeMap<>();
+        List<CompletableFuture<Partition>> checks = new ArrayList<>();
+        json.entries().forEach((name, offset) -> {
+            Matcher parts = PARTITION.matcher(name);
+            if (!parts.matches()) throw offset.invalid("names no partition. Write the topic, a hyphen and the number, as in orders-0.");
+            var partition = new Partition(parts.group(1), Integer.parseInt(parts.group(2)));
+            offsets.put(partition, offset.number(0, Long.MAX_VALUE));
+            checks.add(new Topics(client).find(partition, offset.path()));
+        });
+        return Futures.all(checks).thenApply(exist -> offsets);
+    }
+
+    static Response reply(Map<Partition, Long> offsets) {
+        return Response.ok(JsonObject.of("offsets", new TreeMap<>(offsets)));
+    }
+}

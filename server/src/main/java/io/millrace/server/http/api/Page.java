@@ -1,0 +1,47 @@
+package io.millrace.server.http.api;
+
+import java.util.Collection;
+import io.millrace.server.http.json.Fields;
+import java.util.function.Function;
+import io.millrace.server.http.json.JsonObject;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import io.millrace.server.http.Response;
+import io.millrace.server.http.json.Value;
+
+/**
+ * Part of a list that is in order of name.
+ *
+ * @param total how many match, on all pages
+ * @param next what to pass as {@code after} for the next page; null on the last
+ */
+record Page<T>(List<T> items, int total, @Nullable String next) {
+    static final int MAX_ITEMS = 10_000;
+
+    /** What a client asked for. */
+    record Query(String search, Optional<String> after, int limit) {
+        static Query of(Fields query, int defaultLimit) {
+            return new Query(
+                    query.find("search").map(Value::text).orElse("").toLowerCase(Locale.ROOT),
+                    query.find("after").map(Value::text).filter(name -> !name.isEmpty()),
+                    limitOf(query, defaultLimit));
+        }
+
+        <T> Page<T> cut(Collection<T> all, Function<T, String> nameOf) {
+            List<T> matches = all.stream().filter(item -> nameOf.apply(item).toLowerCase(Locale.ROOT).contains(search)).toList();
+            List<T> rest = matches.stream().dropWhile(item -> after.isPresent() && nameOf.apply(item).compareTo(after.get()) <= 0).toList();
+            if (rest.size() <= limit) return new Page<>(rest, matches.size(), null);
+            return new Page<>(rest.subList(0, limit), matches.size(), nameOf.apply(rest.get(limit - 1)));
+        }
+    }
+
+    static int limitOf(Fields query, int defaultLimit) {
+        return query.find("limit").map(value -> value.cappedAt(1, MAX_ITEMS)).orElse(defaultLimit);
+    }
+
+    Response reply(String name, List<JsonObject> rows) {
+        return Response.ok(JsonObject.of(name, rows).with("total", total).with("next", next));
+    }
+}

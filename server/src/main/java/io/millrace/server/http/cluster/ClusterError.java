@@ -1,0 +1,66 @@
+package io.millrace.server.http.cluster;
+
+import org.apache.kafka.common.protocol.Errors;
+import io.millrace.server.http.HttpError;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** An error of Kafka's protocol, with the HTTP status that it comes to. */
+public final class ClusterError extends HttpError {
+    private static final int UNAVAILABLE = 503;
+
+    private final Errors error;
+
+    public ClusterError(Errors error, @Nullable String message) {
+        super(statusOf(error), error.name().toLowerCase(Locale.ROOT), null, message == null || message.isEmpty() ? error.message() : message);
+        this.error = error;
+    }
+
+    public static void check(short errorCode) {
+        check(errorCode, null);
+    }
+
+    public static void check(short errorCode, @Nullable String message) {
+        if (errorCode != Errors.NONE.code()) throw new ClusterError(Errors.forCode(errorCode), message);
+    }
+
+    /** The protocol's error behind a future's failure; UNKNOWN_SERVER_ERROR if there is none. */
+    public static Errors behind(Throwable failure) {
+        return unwrap(failure) instanceof ClusterError refusal ? refusal.error : Errors.UNKNOWN_SERVER_ERROR;
+    }
+
+    /** Whether asking again may help, once an election or a rebalance is over. */
+    public static boolean isPassing(Throwable failure) {
+        return statusOf(behind(failure)) == UNAVAILABLE;
+    }
+
+    private static int statusOf(Errors error) {
+        return switch (error) {
+            case NETWORK_EXCEPTION,
+                    REQUEST_TIMED_OUT,
+                    BROKER_NOT_AVAILABLE,
+                    LEADER_NOT_AVAILABLE,
+                    NOT_LEADER_OR_FOLLOWER,
+                    FENCED_LEADER_EPOCH,
+                    UNKNOWN_LEADER_EPOCH,
+                    OFFSET_NOT_AVAILABLE,
+                    NOT_ENOUGH_REPLICAS,
+                    NOT_ENOUGH_REPLICAS_AFTER_APPEND,
+                    KAFKA_STORAGE_ERROR,
+                    NOT_COORDINATOR,
+                    COORDINATOR_NOT_AVAILABLE,
+                    COORDINATOR_LOAD_IN_PROGRESS,
+                    REBALANCE_IN_PROGRESS,
+                    UNSTABLE_OFFSET_COMMIT,
+                    // This broker's image was asked first, so it is the other broker that has yet to hear of the topic.
+                    UNKNOWN_TOPIC_OR_PARTITION,
+                    UNKNOWN_TOPIC_ID -> UNAVAILABLE;
+            case TOPIC_DELETION_DISABLED -> 403;
+            case GROUP_ID_NOT_FOUND -> 404;
+            case TOPIC_ALREADY_EXISTS, NON_EMPTY_GROUP, INCONSISTENT_GROUP_PROTOCOL, GROUP_MAX_SIZE_REACHED, UNKNOWN_MEMBER_ID, ILLEGAL_GENERATION -> 409;
+            case MESSAGE_TOO_LARGE, RECORD_LIST_TOO_LARGE, INVALID_COMMIT_OFFSET_SIZE -> 413;
+            case UNKNOWN_SERVER_ERROR -> 500;
+            default -> 400;
+        };
+    }
+}

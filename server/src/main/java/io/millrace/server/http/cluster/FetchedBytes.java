@@ -1,0 +1,49 @@
+package io.millrace.server.http.cluster;
+
+import org.apache.kafka.common.protocol.ApiMessage;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.nio.ByteBuffer;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.message.FetchResponseData;
+import io.millrace.wire.api.FileBatches;
+import java.io.IOException;
+import org.apache.kafka.common.record.internal.MemoryRecords;
+import org.apache.kafka.common.message.FetchResponseData.PartitionData;
+
+/** Gives a fetch's reply bytes of its own, in place of those that it borrows from a file or a frame. */
+final class FetchedBytes {
+    private FetchedBytes() {}
+
+    static ApiMessage toHeap(ApiMessage reply) {
+        if (reply instanceof FetchResponseData fetched) {
+            fetched.responses().forEach(topic -> topic.partitions().forEach(FetchedBytes::copy));
+        }
+        return reply;
+    }
+
+    private static void copy(PartitionData partition) {
+        ByteBuffer bytes = ByteBuffer.allocate(partition.records() == null ? 0 : partition.records().sizeInBytes());
+        if (partition.records() instanceof MemoryRecords frame) {
+            bytes.put(frame.buffer());
+        } else if (partition.records() instanceof FileBatches file && !read(file, bytes)) {
+            partition.setErrorCode(Errors.KAFKA_STORAGE_ERROR.code());
+        }
+        partition.setRecords(MemoryRecords.readableRecords(bytes.flip()));
+    }
+
+    /** False if the file fails, or if the log was truncated meanwhile and may hold other records there. */
+    private static boolean read(FileBatches file, ByteBuffer target) {
+        var cut = new AtomicBoolean();
+        try {
+            file.onCut(() -> cut.set(true));
+            while (target.hasRemaining()) {
+                if (file.channel().read(target, file.position() + target.position()) < 0) return false;
+            }
+            return !cut.get();
+        } catch (IOException unreadable) {
+            return false;
+        } finally {
+            file.release();
+        }
+    }
+}

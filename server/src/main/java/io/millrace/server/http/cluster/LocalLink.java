@@ -1,0 +1,72 @@
+package io.millrace.server.http.cluster;
+
+import io.millrace.wire.api.Api;
+import org.apache.kafka.common.protocol.ApiMessage;
+import io.millrace.wire.api.Call;
+import io.millrace.wire.api.Client;
+import java.util.concurrent.CompletableFuture;
+import java.util.HashMap;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Supplier;
+import static java.util.Objects.requireNonNull;
+
+/** Hands requests to this broker's own handlers, with no socket and no encoding between. */
+final class LocalLink implements Link {
+    private static final InetSocketAddress HERE = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
+
+    private final Map<Short, Api<?, ?>> apis = new HashMap<>();
+    private final String listenerName;
+    private final ScheduledExecutorService eventLoop;
+
+    LocalLink(List<Api<?, ?>> apis, String listenerName, ScheduledExecutorService eventLoop) {
+        apis.forEach(api -> this.apis.put(api.spec().key().id, api));
+        this.listenerName = listenerName;
+        this.eventLoop = eventLoop;
+    }
+
+    @Override
+    @SuppressWarnings("unchecked") // each handler is filed under the key of the requests that it takes
+    public CompletableFuture<ApiMessage> send(ApiMessage request, short version) {
+        var api = (Api<ApiMessage, ?>) requireNonNull(apis.get(request.apiKey()));
+        return api.handle(request, new LocalCall(version, listenerName, eventLoop)).thenApply(FetchedBytes::toHeap);
+    }
+
+    /** A connection that carries one request, and always waits for the reply. */
+    private record LocalCall(short version, String listenerName, ScheduledExecutorService eventLoop) implements Call, Client {
+        @Override
+        public String clientId() {
+            return ClusterClient.CLIENT_ID;
+        }
+
+        @Override
+        public Client client() {
+            return this;
+        }
+
+        @Override
+        public InetSocketAddress remoteAddress() {
+            return HERE;
+        }
+
+        @Override
+        public <T> T attachment(Class<T> type, Supplier<T> initial) {
+            return initial.get();
+        }
+
+        @Override
+        public void applied() {}
+
+        @Override
+        public void withholdReply() {}
+
+        @Override
+        public void onAbandoned(Runnable action) {}
+
+        @Override
+        public void disconnect(String reason) {}
+    }
+}

@@ -1,0 +1,85 @@
+package io.millrace.server.http.cluster;
+
+import org.apache.kafka.common.protocol.ApiMessage;
+import java.util.ArrayDeque;
+import java.util.concurrent.CompletableFuture;
+import java.util.Deque;
+import io.millrace.wire.peer.Dialer;
+import java.time.Duration;
+import io.millrace.coordinator.metadata.Endpoint;
+import org.apache.kafka.common.protocol.Errors;
+import java.util.function.Function;
+import java.util.HashSet;
+import org.apache.kafka.common.message.JoinGroupRequestData;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import io.millrace.wire.peer.PeerConnection;
+import org.apache.kafka.common.message.ProduceRequestData;
+import java.util.Set;
+import org.apache.kafka.common.message.SyncGroupRequestData;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+/**
+ * The connections to one run of another broker. Produces share one, since a broker works on many of them at once. Any
+ * other request would hold up those behind it, so it borrows a connection to itself.
+ */
+final class PeerLink implements Link {
+    private static final int MAX_IDLE_CONNECTIONS = 32;
+
+    /** A rebalance lasts as long as its slowest member may take, which by Java's default is five minutes. */
+    private static final Duration REBALANCE_TIMEOUT = Duration.ofMinutes(6);
+
+    private final Dialer dialer;
+    private final Endpoint endpoint;
+    private final Set<PeerConnection> open = new HashSet<>();
+    private final Deque<PeerConnection> idle = new ArrayDeque<>();
+    private @Nullable CompletableFuture<PeerConnection> forProduces;
+
+    PeerLink(Dialer dialer, Endpoint endpoint) {
+        this.dialer = dialer;
+        this.endpoint = endpoint;
+    }
+
+    @Override
+    public CompletableFuture<ApiMessage> send(ApiMessage request, short version) {
+        boolean rebalances = request instanceof JoinGroupRequestData || request instanceof SyncGroupRequestData;
+        Duration timeout = rebalances ? REBALANCE_TIMEOUT : ClusterClient.PATIENCE;
+        Function<PeerConnection, CompletableFuture<ApiMessage>> ask =
+                connection -> connection.send(request, version, timeout, ApiMessage.class, FetchedBytes::toHeap);
+        if (request instanceof ProduceRequestData) return shared().thenCompose(ask);
+        return (idle.isEmpty() ? dial() : completedFuture(idle.pop()))
+                .thenCompose(connection -> ask.apply(connection).thenApply(reply -> {
+                    if (idle.size() < MAX_IDLE_CONNECTIONS) idle.push(connection);
+                    else connection.close();
+                    return reply;
+                }));
+    }
+
+    /** Fails whatever waits for the broker, which may be frozen and never answer. */
+    void close() {
+        List.copyOf(open).forEach(PeerConnection::close);
+    }
+
+    private CompletableFuture<PeerConnection> shared() {
+        if (forProduces == null || forProduces.isCompletedExceptionally() || (forProduces.isDone() && !open.contains(forProduces.join()))) {
+            forProduces = dial();
+        }
+        return forProduces;
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // closing cannot fail
+    private CompletableFuture<PeerConnection> dial() {
+        return dialer.dial(endpoint.host(), endpoint.port())
+                .exceptionallyCompose(failure -> failedFuture(new ClusterError(
+                        Errors.BROKER_NOT_AVAILABLE, "The broker at " + endpoint.address() + " cannot be reached.")))
+                .thenApply(connection -> {
+                    open.add(connection);
+                    connection.closed().thenRun(() -> {
+                        open.remove(connection);
+                        idle.remove(connection);
+                    });
+                    return connection;
+                });
+    }
+}

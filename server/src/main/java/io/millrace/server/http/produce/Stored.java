@@ -1,0 +1,4 @@
+package io.millrace.server.http.produce;
+
+/** Where a record was written. */
+public record Stored(int partition, long offset) {}

@@ -1,0 +1,60 @@
+package io.millrace.server.http.read;
+
+import io.millrace.server.http.cluster.ClusterClient;
+import io.millrace.server.http.cluster.ClusterError;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.protocol.Errors;
+import io.millrace.server.http.cluster.Isolation;
+import java.util.Map;
+import io.millrace.server.http.cluster.Partition;
+import io.millrace.server.http.cluster.Topics;
+import java.util.TreeMap;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.Objects.requireNonNull;
+
+/** One read of one partition, outside any group. */
+public final class PartitionScan {
+    private final ClusterClient client;
+    private final Partition partition;
+    private final Fetcher fetcher;
+    private final ReadLimits limits;
+    private boolean abandoned;
+
+    public PartitionScan(ClusterClient client, Partition partition, Isolation isolation, ReadLimits limits) {
+        this.client = client;
+        this.partition = partition;
+        this.fetcher = new Fetcher(client, isolation);
+        this.limits = limits;
+    }
+
+    /** Waits for a first record until {@code deadlineNs}, and for an election regardless. */
+    public CompletableFuture<Harvest> read(long offset, long deadlineNs) {
+        long giveUpNs = Math.max(deadlineNs, client.loop().nowNs() + ClusterClient.PATIENCE.toNanos());
+        return read(offset, deadlineNs, giveUpNs);
+    }
+
+    public void abandon() {
+        abandoned = true;
+    }
+
+    private CompletableFuture<Harvest> read(long offset, long deadlineNs, long giveUpNs) {
+        return client.retryingUntil(giveUpNs, () -> readOnce(offset)).thenCompose(harvest -> {
+            // Time that goes on getting past aborted records is not waiting.
+            long limitNs = harvest.advanced() ? giveUpNs : deadlineNs;
+            if (!harvest.items().isEmpty() || abandoned || client.loop().nowNs() - limitNs >= 0) return completedFuture(harvest);
+            long nextOffset = requireNonNull(harvest.progress().get(partition)).nextOffset();
+            return fetcher.awaitNews(harvest, deadlineNs).thenCompose(news -> read(nextOffset, deadlineNs, giveUpNs));
+        });
+    }
+
+    private CompletableFuture<Harvest> readOnce(long offset) {
+        if (client.image().topic(partition.topic()).isEmpty()) throw Topics.unknown(partition.topic());
+        return fetcher.read(new TreeMap<>(Map.of(partition, offset)), limits).thenApply(harvest -> {
+            Errors error = harvest.errors().get(partition);
+            if (error == null) return harvest;
+            throw new ClusterError(error, error == Errors.OFFSET_OUT_OF_RANGE
+                    ? partition + " has no offset " + offset + ". Start from earliest or latest, or from a time."
+                    : partition + " has no leader that answers. See /brokers for which are down.");
+        });
+    }
+}

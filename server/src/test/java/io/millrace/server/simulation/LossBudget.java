@@ -26,6 +26,7 @@ final class LossBudget {
     LossBudget(Topic topic) {
         survivesPowerCuts = TopicRules.syncsEveryMessage(topic);
         copies = topic.initialMinIsr();
+        overspent = TopicRules.electsUncleanly(topic);
     }
 
     boolean isOverspent() {

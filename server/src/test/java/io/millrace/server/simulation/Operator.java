@@ -3,12 +3,15 @@ package io.millrace.server.simulation;
 import io.millrace.coordinator.metadata.Draft;
 import io.millrace.coordinator.metadata.Edit;
 import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.InternalTopic;
 import io.millrace.coordinator.metadata.MetadataUnavailable;
 import io.millrace.coordinator.metadata.PartitionKey;
 import io.millrace.coordinator.metadata.PartitionState;
 import io.millrace.coordinator.metadata.Placement;
 import io.millrace.coordinator.metadata.Topic;
 import io.millrace.server.api.partition.ElectLeadersApi;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
@@ -24,7 +27,11 @@ final class Operator {
     private static final String TRIMMED = "trimmed";
     private static final String RETUNED = "retuned";
     private static final String PASSING = "passing";
-    private static final List<String> TOPICS = List.of(STEADY, SYNCED, TRIMMED, RETUNED, PASSING);
+    private static final String UNCLEAN = "unclean";
+    /** It starts on one replica, and the controller adds the others. */
+    private static final String GROWING = InternalTopic.OFFSETS.topicName();
+
+    private static final List<String> TOPICS = List.of(STEADY, SYNCED, TRIMMED, RETUNED, PASSING, UNCLEAN, GROWING);
 
     private final Cluster cluster;
     private final Random random;
@@ -37,10 +44,12 @@ final class Operator {
     void act() {
         Image stored = cluster.ledger.stored();
         TOPICS.stream().filter(name -> stored.topic(name).isEmpty()).forEach(this::create);
-        switch (random.nextInt(8)) {
+        switch (random.nextInt(10)) {
             case 0 -> delete(PASSING);
             case 1, 2 -> changeMinIsr(RETUNED);
             case 3, 4 -> stored.topic(TRIMMED).ifPresent(this::deleteRecords);
+            case 5 -> stored.topic(UNCLEAN).ifPresent(this::deleteRecords);
+            case 6 -> addPartition(RETUNED);
             default -> electPreferredLeaders();
         }
     }
@@ -56,9 +65,10 @@ final class Operator {
         update(image -> {
             var placement = new Placement(image.brokers());
             if (image.topic(name).isPresent() || placement.maxReplicas() < replicas) return Edit.none(false);
-            List<List<Integer>> spread = placement.spread(name.equals(STEADY) ? 2 : 1, replicas, firstTurn);
+            List<List<Integer>> spread = placement.spread(1, name.equals(GROWING) ? 1 : replicas, firstTurn);
+            Topic topic = TopicRules.topic(id, name, spread, minIsr, flush);
             return new Draft(image)
-                    .putTopic(TopicRules.topic(id, name, spread, minIsr, flush))
+                    .putTopic(name.equals(UNCLEAN) ? TopicRules.withUncleanElections(topic) : topic)
                     .yielding(true);
         });
     }
@@ -74,13 +84,23 @@ final class Operator {
                         topic, random.nextInt(topic.placement().get(0).size()) + 1)));
     }
 
+    private void addPartition(String name) {
+        change(name, (draft, topic) -> {
+            List<Integer> replicas = new ArrayList<>(topic.placement().get(0));
+            Collections.shuffle(replicas, random);
+            return topic.partitionCount() > 1 ? draft : draft.putTopic(topic.withMorePartitions(List.of(replicas)));
+        });
+    }
+
     private void deleteRecords(Topic topic) {
         History history = cluster.ledger.of(new PartitionKey(topic.id(), 0));
         PartitionState state = history.stored().orElseThrow();
-        long offset = history.committedEnd() - (random.nextBoolean() ? 0 : random.nextInt(20));
-        if (state.hasLeader() && offset > 0) {
-            new Requests(cluster).deleteRecords(state.leader(), history.key, offset, ignored -> {});
-        }
+        if (!state.hasLeader()) return;
+        var requests = new Requests(cluster);
+        requests.latestOffset(state.leader(), history.key, state.leaderEpoch(), latest -> {
+            long offset = latest.offset() - (random.nextBoolean() ? 0 : random.nextInt(20));
+            if (offset > 0) requests.deleteRecords(state.leader(), history.key, offset, ignored -> {});
+        });
     }
 
     private void electPreferredLeaders() {

@@ -51,9 +51,11 @@ final class ProcessLoop implements Loop {
     @Override
     public Timer schedule(Duration delay, Runnable task) {
         var cancelled = new AtomicBoolean();
-        Timer timer = time.schedule(delay, () -> execute(() -> {
-            if (!cancelled.get()) task.run();
-        }));
+        Timer timer = time.schedule(
+                delay,
+                () -> execute(() -> {
+                    if (!cancelled.get()) task.run();
+                }));
         return () -> {
             timer.cancel();
             cancelled.set(true);

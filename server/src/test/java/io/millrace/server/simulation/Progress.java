@@ -43,7 +43,9 @@ final class Progress {
         if (!stored.deletions().isEmpty()) return Optional.of("a deleted topic is not forgotten");
         for (History history : cluster.ledger.present()) {
             PartitionState state = history.stored().orElseThrow();
-            int minIsr = TopicRules.minIsrOf(stored.topic(history.key.topicId()).orElseThrow());
+            int minIsr = TopicRules.minIsrOf(
+                    stored.topic(history.key.topicId()).orElseThrow(),
+                    state.replicas().size());
             if (!state.hasLeader()) return Optional.of(history + " has no leader");
             if (!state.isr().equals(state.replicas())) return Optional.of(history + " lacks a full ISR");
             if (state.minIsr() != minIsr) return Optional.of(history + " does not record its minimum of " + minIsr);

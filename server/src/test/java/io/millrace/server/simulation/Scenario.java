@@ -12,6 +12,9 @@ import io.millrace.log.batch.RecordBatch;
 import io.millrace.log.partition.PartitionLog;
 import io.millrace.server.replica.Acks;
 import io.millrace.server.replica.Replica;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -172,6 +175,21 @@ final class Scenario {
         cluster.machines.set(nodeId - 1, new Machine(cluster, nodeId));
         machine(nodeId).wipe();
         machine(nodeId).start();
+    }
+
+    void stopCleanly(int nodeId) {
+        broker(nodeId).shutDown(() -> {});
+        await("broker " + nodeId + " to stop", () -> machine(nodeId).process().isEmpty());
+    }
+
+    /** As an operator might, to make room on a stopped broker. */
+    void removeFolder(int nodeId) {
+        try {
+            machine(nodeId).disk.rename(machine(nodeId).path().resolve("t-0"), Path.of("/elsewhere"));
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
+        cluster.ledger.onLoss(nodeId, LossBudget.Loss.DISK);
     }
 
     void takeStoreDown(Duration duration) {

@@ -247,6 +247,30 @@ class ScenarioTest {
     }
 
     @Test
+    void aReplicaStaysEligibleThroughACleanRestart() {
+        Scenario.play(s -> {
+            leaveOnlyBEligible(s);
+            s.stopCleanly(B);
+            s.machine(A).crash();
+            s.machine(B).start();
+            s.pass(ofSeconds(5));
+
+            assertThat(s.state().leader()).isEqualTo(B);
+        });
+    }
+
+    @Test
+    void aCleanShutdownDoesNotVouchForAFolderRemovedSince() {
+        Scenario.play(s -> {
+            leaveOnlyBEligible(s);
+            s.stopCleanly(B);
+            s.removeFolder(B);
+            s.machine(B).start();
+            s.pass(ofSeconds(1));
+        });
+    }
+
+    @Test
     void anEmptiedReplicaWhoseAbsenceTheControllerMissedLeavesTheIsr() {
         Scenario.play(s -> {
             s.commit();

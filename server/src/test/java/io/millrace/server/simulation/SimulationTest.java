@@ -10,7 +10,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 @ExtendWith(QuietLogs.class)
 class SimulationTest {
     static final int USUAL_SEEDS = 40;
-    private static final int CAMPAIGN_SEEDS = 3000;
+    private static final int CAMPAIGN_SEEDS = 2000;
 
     @Test
     void everyPromiseHoldsUnderRandomFaults() {

@@ -10,10 +10,12 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.apache.kafka.common.Uuid;
 
-/** The meaning of the two settings that simulated topics have. */
+/** The meaning of the few settings that simulated topics have. */
 final class TopicRules implements TopicPolicy {
     private static final String MIN_ISR = "min.insync.replicas";
     private static final String FLUSH_MESSAGES = "flush.messages";
+
+    private static final String UNCLEAN_ELECTION = "unclean.leader.election.enable";
 
     enum Flush {
         IN_BACKGROUND,
@@ -27,13 +29,19 @@ final class TopicRules implements TopicPolicy {
     }
 
     static Topic withMinIsr(Topic topic, int minIsr) {
-        Map<String, String> configs = new TreeMap<>(topic.configs());
-        configs.put(MIN_ISR, Integer.toString(minIsr));
-        return topic.withConfigs(configs);
+        return with(topic, MIN_ISR, Integer.toString(minIsr));
     }
 
-    static int minIsrOf(Topic topic) {
-        return Integer.parseInt(topic.configs().get(MIN_ISR));
+    static Topic withUncleanElections(Topic topic) {
+        return with(topic, UNCLEAN_ELECTION, "true");
+    }
+
+    static boolean electsUncleanly(Topic topic) {
+        return topic.configs().containsKey(UNCLEAN_ELECTION);
+    }
+
+    static int minIsrOf(Topic topic, int replicaCount) {
+        return Math.min(Integer.parseInt(topic.configs().get(MIN_ISR)), replicaCount);
     }
 
     static boolean syncsEveryMessage(Topic topic) {
@@ -51,16 +59,22 @@ final class TopicRules implements TopicPolicy {
 
     @Override
     public int minIsr(Image image, Topic topic, int replicaCount) {
-        return Math.min(minIsrOf(topic), replicaCount);
+        return minIsrOf(topic, replicaCount);
     }
 
     @Override
     public boolean allowsUncleanElection(Image image, Topic topic) {
-        return false;
+        return electsUncleanly(topic);
     }
 
     @Override
     public int targetReplicas(InternalTopic topic) {
         return 3;
+    }
+
+    private static Topic with(Topic topic, String name, String value) {
+        Map<String, String> configs = new TreeMap<>(topic.configs());
+        configs.put(name, value);
+        return topic.withConfigs(configs);
     }
 }

@@ -30,7 +30,6 @@ public final class Membership {
     private final Loop loop;
     private final Supplier<String> newClusterId;
     private final Duration patience;
-    private long patientSinceNs;
 
     private Intent intent = Intent.SERVING;
     private boolean stepUnderWay;
@@ -56,7 +55,6 @@ public final class Membership {
         this.loop = loop;
         this.newClusterId = newClusterId;
         this.patience = patience;
-        this.patientSinceNs = loop.nowNs();
     }
 
     /** Asks the controller to move this broker's duties, and hands that role over if it has it. */
@@ -109,8 +107,7 @@ public final class Membership {
 
     /** No lease runs out while the store is away, and the image may be stale, so neither is held against the rival. */
     private void outwait(Incarnation rival) {
-        if (!lease.isConfirmed()) patientSinceNs = loop.nowNs();
-        if (loop.nowNs() - patientSinceNs <= patience.toNanos()) {
+        if (!lease.hasBeenSteadyFor(patience)) {
             loop.schedule(RETRY_DELAY, this::reconcile);
             return;
         }
@@ -118,7 +115,6 @@ public final class Membership {
                 new Draft(metadata.image()).relyingOnBroker(self.nodeId()).transaction());
         loop.await(stillRegistered, (outcome, failure) -> {
             if (outcome instanceof Outcome.Committed) throw inUseBy(rival);
-            if (failure != null) patientSinceNs = loop.nowNs();
         });
         step(stillRegistered);
     }

@@ -428,6 +428,16 @@ class ScenarioTest {
     }
 
     @Test
+    void theWaitForAnOldLeaseStartsOnlyWhenTheStoreAnswers() {
+        Scenario.play(s -> {
+            s.machine(C).cutPower();
+            s.machine(C).wipe();
+            s.machine(C).start();
+            s.takeStoreDown(ofSeconds(10));
+        });
+    }
+
+    @Test
     void aRegistrationThatOnlyAStaleImageShowsIsNotTakenForARivals() {
         Scenario.play(s -> {
             replaceDiskUnnoticed(s);

@@ -13,6 +13,8 @@ enum Figure {
     BULK_PRODUCE(Load.BULK, "bulk produce, MB/s", atLeastTimesKafka(5)),
     BULK_FETCH(Load.BULK, "bulk fetch, MB/s", atLeastTimesKafka(1.2)),
     FSYNC_RATE(Load.FSYNC, "fsync, requests/s", atLeastTimesKafka(4)),
+    HTTP_SINGLE(Load.HTTP, "http single, records/s", Target.NONE),
+    HTTP_BATCHED(Load.HTTP, "http batched, records/s", Target.NONE),
     REPLICATED_RATE(Load.REPLICATED, "replicated, requests/s", atLeastTimesKafka(3)),
     REPLICATED_P99(Load.REPLICATED, "replicated, p99 ms", atMostTimesKafka(0.5)),
     FAILOVER_WAIT(Load.FAILOVER, "failover, longest send s", atMost(2)),

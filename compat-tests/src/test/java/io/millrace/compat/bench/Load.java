@@ -9,6 +9,7 @@ enum Load {
     SINGLE,
     BULK,
     FSYNC,
+    HTTP,
     REPLICATED,
     FAILOVER;
 

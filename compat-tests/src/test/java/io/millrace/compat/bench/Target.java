@@ -4,7 +4,11 @@ import java.math.BigDecimal;
 
 /** What Millrace aims for on one figure. */
 record Target(Kind kind, double bound) {
+    /** For a figure that is only reported. */
+    static final Target NONE = new Target(Kind.NONE, 0);
+
     enum Kind {
+        NONE,
         RATIO_AT_LEAST,
         RATIO_AT_MOST,
         VALUE_AT_MOST
@@ -25,6 +29,7 @@ record Target(Kind kind, double bound) {
     /** "met" or "MISSED", or nothing if a figure that it needs is NaN. */
     String verdict(double millrace, double kafka) {
         double margin = switch (kind) {
+            case NONE -> Double.NaN;
             case RATIO_AT_LEAST -> millrace / kafka - bound;
             case RATIO_AT_MOST -> bound - millrace / kafka;
             case VALUE_AT_MOST -> bound - millrace;
@@ -36,6 +41,7 @@ record Target(Kind kind, double bound) {
     public String toString() {
         String number = BigDecimal.valueOf(bound).stripTrailingZeros().toPlainString();
         return switch (kind) {
+            case NONE -> "";
             case RATIO_AT_LEAST -> ">= " + number + "x";
             case RATIO_AT_MOST -> "<= " + number + "x";
             case VALUE_AT_MOST -> "<= " + number;

@@ -68,6 +68,12 @@ final class Trial {
                     note(Figure.BULK_FETCH, run.fetchedMegabytesPerSecond());
                 });
             case FSYNC -> produce(Shape.FSYNC, run -> note(Figure.FSYNC_RATE, run.requestsPerSecond()));
+            case HTTP -> {
+                if (product == Product.MILLRACE) {
+                    post(Figure.HTTP_SINGLE, 1);
+                    post(Figure.HTTP_BATCHED, 100);
+                }
+            }
             case REPLICATED ->
                 produce(Shape.REPLICATED, run -> {
                     note(Figure.REPLICATED_RATE, run.requestsPerSecond());
@@ -84,6 +90,17 @@ final class Trial {
                 note(Figure.LAUNCH, Startup.secondsToFirstReply(broker));
                 note(Figure.IDLE_MEMORY, Startup.idleMegabytes(broker));
             }
+        }
+    }
+
+    /** The HTTP code is cold however long the broker has served Kafka clients. */
+    private void post(Figure figure, int recordsPerRequest) {
+        var load = new HttpProduce(clusterOf(1), recordsPerRequest);
+        for (long runs = plan.warmUp().dividedBy(plan.runTime()) / 2; runs > 0; runs--) {
+            load.recordsPerSecond(plan.runTime());
+        }
+        for (int i = 0; i < plan.runs(); i++) {
+            note(figure, load.recordsPerSecond(plan.runTime()));
         }
     }
 

@@ -11,7 +11,7 @@ import java.util.HexFormat;
 import java.util.Locale;
 
 /** One event to a line. Messages quote clients, so nothing in them can start a line or drive a terminal. */
-final class LogLine extends LayoutBase<ILoggingEvent> {
+public final class LogLine extends LayoutBase<ILoggingEvent> {
     private static final DateTimeFormatter TIME =
             new DateTimeFormatterBuilder().appendInstant(3).toFormatter(Locale.ROOT);
 
@@ -37,7 +37,7 @@ final class LogLine extends LayoutBase<ILoggingEvent> {
         return text.toString();
     }
 
-    static String escaped(String message) {
+    public static String escaped(String message) {
         var text = new StringBuilder(message.length());
         for (int at = 0; at < message.length(); at++) {
             char c = message.charAt(at);

@@ -1,5 +1,12 @@
 package io.millrace.server.cli;
 
+import io.millrace.server.cli.remote.CommandFailure;
+import io.millrace.server.cli.remote.GroupCommand;
+import io.millrace.server.cli.remote.ConsumeCommand;
+import io.millrace.server.cli.remote.ProduceCommand;
+import io.millrace.server.cli.remote.TopicCommand;
+import io.millrace.server.cli.remote.StatusCommand;
+import java.util.List;
 import io.millrace.server.config.StartupException;
 import java.util.Objects;
 import picocli.CommandLine;
@@ -13,22 +20,30 @@ import picocli.CommandLine.ScopeType;
         description = "A message broker that speaks Kafka's protocol.",
         mixinStandardHelpOptions = true,
         scope = ScopeType.INHERIT,
-        versionProvider = Millrace.Version.class,
-        subcommands = {StartCommand.class, ClusterCommand.class})
+        versionProvider = Millrace.Version.class)
 public final class Millrace {
+    private static final List<Class<?>> COMMANDS = List.of(StartCommand.class, ClusterCommand.class, StatusCommand.class, TopicCommand.class, ProduceCommand.class, ConsumeCommand.class, GroupCommand.class);
+
     Millrace() {}
 
     public static void main(String[] args) {
         Logging.captureJavaUtilLogging();
-        System.exit(new CommandLine(new Millrace())
-                .setExpandAtFiles(false)
-                .setExecutionExceptionHandler((failure, command, parsed) -> {
-                    if (!(failure instanceof StartupException)) {
-                        throw failure;
-                    }
-                    return fail(String.valueOf(failure.getMessage()));
-                })
-                .execute(args));
+        System.exit(parserFor(args).execute(args));
+    }
+
+    /** Reading a command's options takes tens of milliseconds, so if one is named, the others are left out. */
+    static CommandLine parserFor(String... args) {
+        var parser = new CommandLine(new Millrace());
+        COMMANDS.stream()
+                .filter(command -> args.length > 0 && command.getAnnotation(Command.class).name().equals(args[0]))
+                .findFirst()
+                .ifPresentOrElse(parser::addSubcommand, () -> COMMANDS.forEach(parser::addSubcommand));
+        return parser.setExpandAtFiles(false).setExecutionExceptionHandler((failure, command, parsed) -> {
+            if (!(failure instanceof StartupException || failure instanceof CommandFailure)) {
+                throw failure;
+            }
+            return fail(String.valueOf(failure.getMessage()));
+        });
     }
 
     /** Prints one line and returns the exit status of a failure. */

@@ -27,7 +27,6 @@ import org.apache.kafka.common.message.ProduceRequestData.TopicProduceData;
 import org.apache.kafka.common.message.ProduceResponseData;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.record.internal.MemoryRecords;
-import picocli.CommandLine;
 
 /**
  * Starts a throwaway broker, passes a record through it and stops it. bin/millrace runs this once and archives the
@@ -48,7 +47,7 @@ public final class Rehearsal {
 
     /** Takes a directory to keep the broker's data in. */
     public static void main(String[] args) {
-        new CommandLine(new Millrace()).parseArgs("start", "server.properties", "--override", "node.id=1");
+        Millrace.parserFor("start").parseArgs("start", "server.properties", "--override", "node.id=1");
         var config = BrokerConfig.of(Map.of(
                 "listeners",
                 "PLAINTEXT://127.0.0.1:0",
@@ -61,8 +60,16 @@ public final class Rehearsal {
         try (var broker = Broker.start(config);
                 var transport = new Transport(1)) {
             new Rehearsal(transport, broker.endpoints().get(0)).passARecord();
+            runCommands(broker.httpUrl().orElseThrow());
         }
         System.exit(0);
+    }
+
+    private static void runCommands(String url) {
+        for (String line : List.of("topic list", "produce " + TOPIC + " hello", "consume " + TOPIC, "status")) {
+            String[] words = (line + " --url " + url).split(" ", -1);
+            Millrace.parserFor(words).execute(words);
+        }
     }
 
     private void passARecord() {

@@ -22,6 +22,7 @@ import java.util.concurrent.CompletionException;
 
 /** Writes one record, or a batch of them to one topic. */
 record ProduceRoute(ClusterClient client, Producer producer) {
+    private static final int MAX_HEADERS = 100_000;
     private static final List<String> RECORD_FIELDS = List.of("key", "value", "headers", "timestamp", "partition", "key_encoding", "value_encoding");
     private static final String[] BODY_FIELDS = Stream.concat(Stream.of("topic", "acks", "encoding", "records"), RECORD_FIELDS.stream()).toArray(String[]::new);
     private static final List<String> HEADER_FIELDS = List.of("key", "value", "value_encoding");
@@ -35,8 +36,7 @@ record ProduceRoute(ClusterClient client, Producer producer) {
         if (batch.isPresent()) RECORD_FIELDS.forEach(field -> body.allowOneOf("records", field));
         List<NewRecord> records = batch.isEmpty()
                 ? List.of(recordOf(body, encoding))
-                : batch.get().items().stream().map(item -> recordOf(item.fields(RECORD_FIELDS), encoding)).toList();
-        if (records.isEmpty()) throw HttpError.invalid("records", "is empty. Give at least one record.");
+                : recordsOf(batch.get(), encoding);
 
         return new Topics(client).findForWriting(name, "topic").thenCompose(topic -> {
             for (int i = 0; i < records.size(); i++) {
@@ -52,6 +52,21 @@ record ProduceRoute(ClusterClient client, Producer producer) {
     private static short acksOf(Fields body) {
         String acks = body.find("acks").map(value -> value.oneOf("all", "-1", "1", "0")).orElse("all");
         return (short) (acks.equals("all") || acks.equals("-1") ? -1 : 1);
+    }
+
+    private List<NewRecord> recordsOf(Value batch, Encoding encoding) {
+        List<NewRecord> records = new ArrayList<>();
+        int headers = 0;
+        for (Value item : batch.items()) {
+            NewRecord record = recordOf(item.fields(RECORD_FIELDS), encoding);
+            headers += record.headers().size();
+            if (headers > MAX_HEADERS) {
+                throw new HttpError(413, "too_many_items", "records", "records has over " + MAX_HEADERS + " headers in all. Send them in several requests.");
+            }
+            records.add(record);
+        }
+        if (records.isEmpty()) throw batch.invalid("is empty. Give at least one record.");
+        return records;
     }
 
     private NewRecord recordOf(Fields fields, Encoding encoding) {

@@ -32,7 +32,7 @@ record ReadOptions(ReadLimits limits, Duration maxWait, Encoding encoding) {
     }
 
     JsonObject toJson(List<Harvest.Item> items) {
-        return JsonObject.of("records", items.stream().map(this::toJson).toList());
+        return JsonObject.of("records", items.stream().map(this::toJson));
     }
 
     private JsonObject toJson(Harvest.Item item) {
@@ -41,6 +41,6 @@ record ReadOptions(ReadLimits limits, Duration maxWait, Encoding encoding) {
         encoding.write(json, "key", record.key());
         encoding.write(json, "value", record.value());
         return json.with("timestamp", record.timestamp())
-                .with("headers", record.headers().stream().map(header -> encoding.write(JsonObject.of("key", header.key()), "value", header.value())).toList());
+                .with("headers", record.headers().stream().map(header -> encoding.write(JsonObject.of("key", header.key()), "value", header.value())));
     }
 }

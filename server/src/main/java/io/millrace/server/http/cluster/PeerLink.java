@@ -35,6 +35,7 @@ final class PeerLink implements Link {
     private final Set<PeerConnection> open = new HashSet<>();
     private final Deque<PeerConnection> idle = new ArrayDeque<>();
     private @Nullable CompletableFuture<PeerConnection> forProduces;
+    private boolean closed;
 
     PeerLink(Dialer dialer, Endpoint endpoint) {
         this.dialer = dialer;
@@ -58,6 +59,7 @@ final class PeerLink implements Link {
 
     /** Fails whatever waits for the broker, which may be frozen and never answer. */
     void close() {
+        closed = true;
         List.copyOf(open).forEach(PeerConnection::close);
     }
 
@@ -79,6 +81,7 @@ final class PeerLink implements Link {
                         open.remove(connection);
                         idle.remove(connection);
                     });
+                    if (closed) connection.close();
                     return connection;
                 });
     }

@@ -1,5 +1,7 @@
 package io.millrace.server.http.json;
 
+import java.util.Iterator;
+import java.util.stream.Stream;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
@@ -13,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * An object to be written, with its fields in the order given. A value is null, text, a number, a boolean, bytes (which
- * go as base64), another of these, or a map or collection of values.
+ * go as base64), another of these, or a map, collection or stream of values. A stream is never in memory as a whole.
  */
 public final class JsonObject {
     private static final JsonFactory JSON = JsonFactory.builder()
@@ -26,6 +28,12 @@ public final class JsonObject {
 
     public static JsonObject of(String name, @Nullable Object value) {
         return new JsonObject().with(name, value);
+    }
+
+    public static JsonObject from(Map<?, ?> map) {
+        var object = new JsonObject();
+        map.forEach((name, value) -> object.with(name.toString(), value));
+        return object;
     }
 
     /** Adds a field to this object. */
@@ -60,12 +68,14 @@ public final class JsonObject {
             }
             out.writeEndObject();
         } else if (value instanceof Map<?, ?> map) {
-            var object = new JsonObject();
-            map.forEach((name, item) -> object.with(name.toString(), item));
-            write(object, out);
+            write(from(map), out);
         } else if (value instanceof Iterable<?> items) {
             out.writeStartArray();
             for (Object item : items) write(item, out);
+            out.writeEndArray();
+        } else if (value instanceof Stream<?> items) {
+            out.writeStartArray();
+            for (Iterator<?> rest = items.iterator(); rest.hasNext(); ) write(rest.next(), out);
             out.writeEndArray();
         } else {
             out.writeObject(value);

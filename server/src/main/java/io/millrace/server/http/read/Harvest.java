@@ -21,6 +21,9 @@ import org.apache.kafka.common.message.FetchResponseData.PartitionData;
 
 /** What one round of fetches brought: the records that a consumer should see, and where it carries on. */
 public final class Harvest {
+    /** A header can take two bytes in a log, and takes far more in memory and in JSON. */
+    private static final int HEADER_OVERHEAD_BYTES = 24;
+
     public record Item(Partition partition, LogRecord record) {}
 
     /** @param endOffset the high watermark */
@@ -89,7 +92,7 @@ public final class Harvest {
             for (int i = 0; i < batch.recordCount(); i++) {
                 LogRecord record = cursor.read();
                 if (record.offset() < fromOffset) continue;
-                sizeBytes += cursor.sizeBytes();
+                sizeBytes += cursor.sizeBytes() + (long) HEADER_OVERHEAD_BYTES * record.headers().size();
                 full = !items.isEmpty() && (sizeBytes > limits.maxBytes() || items.size() == limits.maxRecords());
                 if (full) return record.offset();
                 items.add(new Item(partition, record));

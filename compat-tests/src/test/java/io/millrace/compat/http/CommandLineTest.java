@@ -1,0 +1,104 @@
+package io.millrace.compat.http;
+
+import io.millrace.compat.harness.Slow;
+import io.millrace.compat.harness.Broker;
+import io.millrace.compat.harness.Checkout;
+import io.millrace.compat.harness.ChildProcess;
+import java.util.Collections;
+import io.millrace.compat.harness.CompatTest;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.List;
+import io.millrace.compat.harness.MillraceOnly;
+import java.nio.file.Path;
+import io.millrace.compat.harness.Ports;
+import io.millrace.compat.harness.Scratch;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+import static io.millrace.compat.harness.Patience.eventually;
+import static io.millrace.compat.harness.Clients.uniqueName;
+import static java.nio.charset.StandardCharsets.UTF_16;
+
+/** The commands that talk to a running broker. */
+@CompatTest
+@MillraceOnly("Kafka has its own scripts")
+class CommandLineTest {
+    private final Broker broker;
+    private final Path home = Scratch.directory("commands");
+    private final String topic = uniqueName("cli");
+
+    CommandLineTest(Broker broker) {
+        this.broker = broker;
+    }
+
+    @Test
+    @Slow
+    void aDaysWork() throws IOException {
+        String group = "a group/" + topic;
+        assertThat(run("topic create " + topic + " -p 2 -c retention.ms=-1")).contains("partitions 2");
+        Path saved = Files.writeString(home.resolve("saved.txt"), "\uFEFFa:é\r\n\r\nb:two:2\r\nc:3");
+        assertThat(start(command("produce " + topic + " -K : -p 1").redirectInput(saved.toFile())).awaitSuccess()).contains("Stored 3 records");
+        assertThat(run("produce " + topic + " --json -p 0 -H h=v --base64 aGk=")).isEqualTo("{\"partition\":0,\"offset\":0}\n");
+        assertThat(run("consume " + topic + " -K =")).isEqualTo("=hi\na=é\nb=two:2\nc=3\n");
+        assertThat(Http.parse(run("consume " + topic + " -p 1 --from -1 --json")).get("key").asText()).isEqualTo("c");
+
+        assertThat(run("consume " + topic + " -n 2 -g", group)).isEqualTo("hi\né\n");
+        assertThat(run("group describe", group)).containsPattern(topic + " +1 +1 +3 +2 ");
+        assertThat(run("group rewind --offset " + topic + "-1=2", group)).containsPattern(topic + "-1 +2");
+        assertThat(run("consume " + topic + " -g", group)).isEqualTo("3\n");
+        assertThat(run("group list")).containsPattern(group + " +Empty +0 +0 +0.0 +" + topic);
+        run("group delete", group);
+
+        assertThat(run("topic list")).containsPattern(topic + " +2 +1 +4 +\\d+ B");
+        assertThat(run("topic describe " + topic)).contains("retention.ms=-1", "END-OFFSET");
+        assertThat(run("status")).containsPattern("1 +live .*" + broker.address());
+        run("topic delete " + topic);
+        assertFails("does not exist", command("consume " + topic));
+    }
+
+    @Test
+    void followingPrintsWhatComes() throws IOException {
+        var http = new Http(broker);
+        run("produce " + topic + " --file", Files.writeString(home.resolve("in.txt"), "old\n").toString());
+        try (ChildProcess following = start(command("consume " + topic + " --follow --max 2 --from 2020-01-01T00:00:00Z"))) {
+            eventually().until(() -> following.stdout().equals("old\n"));
+            http.post("/produce", "{'topic':'%s','value':'new'}", topic).ok();
+            assertThat(following.awaitSuccess()).isEqualTo("old\nnew\n");
+        }
+    }
+
+    @Test
+    void aFailureIsOneLineAndMisuseGetsTheUsage() throws IOException {
+        assertFails("No answer from a broker", command("status --url 127.0.0.1:" + Ports.reserve()));
+        assertFails("not its Kafka port", command("status --url " + broker.address()));
+        assertFails("Line 1 is not UTF-8", command("produce " + topic + " -f", Files.writeString(home.resolve("wide.txt"), "a\n", UTF_16).toString()));
+        ChildProcess misused = start(command("group rewind g"));
+        assertThat(misused.awaitExit()).isEqualTo(2);
+        assertThat(misused.output()).contains("Usage: millrace group rewind");
+    }
+
+    private static void assertFails(String cause, ProcessBuilder command) {
+        ChildProcess process = start(command);
+        assertThat(process.awaitExit()).isEqualTo(1);
+        assertThat(process.output()).hasLineCount(1).startsWith("millrace: ").contains(cause);
+    }
+
+    private String run(String words, String... more) {
+        return start(command(words, more)).awaitSuccess();
+    }
+
+    private static ChildProcess start(ProcessBuilder command) {
+        return ChildProcess.start("millrace", command);
+    }
+
+    private ProcessBuilder command(String words, String... more) {
+        var builder = new ProcessBuilder(Checkout.millrace().toString());
+        Collections.addAll(builder.command(), words.split(" ", -1));
+        Collections.addAll(builder.command(), more);
+        builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
+        builder.environment().put("MILLRACE_URL", broker.httpUrl());
+        // The JVM announces these, on a line of its own.
+        builder.environment().keySet().removeAll(List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS"));
+        return builder;
+    }
+}

@@ -1,0 +1,103 @@
+package io.millrace.compat.http;
+
+import io.millrace.compat.harness.Broker;
+import java.io.IOException;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
+import io.millrace.compat.harness.Patience;
+import java.net.Socket;
+import java.net.URI;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.io.UncheckedIOException;
+import static org.assertj.core.api.Assertions.assertThat;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpRequest.BodyPublishers;
+import java.net.http.HttpResponse.BodyHandlers;
+
+/** A client of one broker's HTTP port. Every reply is held against the broker's OpenAPI document. */
+final class Http {
+    private static final HttpClient CLIENT = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    private final String url;
+    private final OpenApi document;
+
+    record Reply(int status, JsonNode json) {
+        JsonNode ok() {
+            assertThat(status).as(json.toString()).isBetween(200, 201);
+            return json;
+        }
+
+        /** @param field null if none is to blame */
+        String refused(int expectedStatus, String code, String field) {
+            assertThat(status + " " + json.path("error").asText() + " " + json.path("field").asText(null))
+                    .as(json.toString())
+                    .isEqualTo(expectedStatus + " " + code + " " + field);
+            return json.get("message").asText();
+        }
+    }
+
+    Http(Broker broker) {
+        url = broker.httpUrl();
+        document = new OpenApi(exchange("GET", "/openapi.json", new byte[0]).ok());
+    }
+
+    static JsonNode parse(String text) {
+        try {
+            return JSON.readTree(text);
+        } catch (JsonProcessingException e) {
+            throw new AssertionError(text, e);
+        }
+    }
+
+    /** One field of each object in an array, as text. */
+    static List<String> each(JsonNode array, String field) {
+        return array.valueStream().map(item -> item.path(field).asText(null)).toList();
+    }
+
+    Reply get(String target) {
+        return send("GET", target, new byte[0]);
+    }
+
+    Reply delete(String target) {
+        return send("DELETE", target, new byte[0]);
+    }
+
+    /** @param body a format, with ' for " */
+    Reply post(String path, String body, Object... args) {
+        return send("POST", path, body.formatted(args).replace('\'', '"').getBytes(UTF_8));
+    }
+
+    /** @param headers names and values, in turn */
+    Reply send(String method, String target, byte[] body, String... headers) {
+        Reply reply = exchange(method, target, body, headers);
+        document.check(method, target, body, reply);
+        return reply;
+    }
+
+    /** Sends exactly these bytes, and returns all that comes back until the broker closes the connection. */
+    String raw(String request) {
+        try (Socket socket = connect()) {
+            socket.getOutputStream().write(request.getBytes(UTF_8));
+            return new String(socket.getInputStream().readAllBytes(), UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    Socket connect() throws IOException {
+        var socket = new Socket(Broker.HOST, URI.create(url).getPort());
+        socket.setSoTimeout((int) Patience.LIMIT.toMillis());
+        return socket;
+    }
+
+    private Reply exchange(String method, String target, byte[] body, String... headers) {
+        var request = HttpRequest.newBuilder(URI.create(url + target)).method(method, BodyPublishers.ofByteArray(body));
+        if (headers.length > 0) request.headers(headers);
+        var response = Patience.get(CLIENT.sendAsync(request.build(), BodyHandlers.ofString()));
+        return new Reply(response.statusCode(), parse(response.body()));
+    }
+}

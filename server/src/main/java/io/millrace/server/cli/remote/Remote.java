@@ -1,0 +1,105 @@
+package io.millrace.server.cli.remote;
+
+import java.net.HttpURLConnection;
+import java.io.IOException;
+import java.io.InputStream;
+import io.millrace.server.http.json.JsonObject;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import java.io.OutputStream;
+import java.net.Proxy;
+import java.util.function.Supplier;
+import java.net.URI;
+import java.net.URLEncoder;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import com.fasterxml.jackson.core.JsonProcessingException;
+
+/** The broker that a command talks to, and the options that all such commands take. */
+final class Remote {
+    private static final int CONNECT_TIMEOUT_MS = 5_000;
+    private static final int REPLY_TIMEOUT_MS = 60_000;
+
+    @Option(
+            names = "--url",
+            paramLabel = "URL",
+            defaultValue = "${env:MILLRACE_URL:-http://127.0.0.1:8080}",
+            description = "Any broker's http.listener. By default MILLRACE_URL, or else http://127.0.0.1:8080.")
+    private String url = "";
+
+    @Option(names = "--json", description = "Prints JSON, as the HTTP API has it.")
+    boolean json;
+
+    /** Makes text safe as a path segment or a parameter. */
+    static String escape(String text) {
+        return URLEncoder.encode(text, UTF_8).replace("+", "%20");
+    }
+
+    Reply get(String target) {
+        return accepted(call("GET", target, null));
+    }
+
+    Reply post(String path, JsonObject body) {
+        return accepted(call("POST", path, body));
+    }
+
+    Reply delete(String path) {
+        return accepted(call("DELETE", path, null));
+    }
+
+    /**
+     * Every page of a list, as one reply.
+     *
+     * @param target ends in {@code ?} or {@code &}
+     * @param cursor the parameter that takes a page's {@code next}
+     */
+    Reply getAll(String target, String listName, String cursor) {
+        Reply all = get(target);
+        while (all.get("next") != null) all = all.followedBy(get(target + cursor + "=" + escape(all.text("next"))), listName);
+        return all;
+    }
+
+    /** Prints the reply under {@code --json}, and else what {@code forPeople} makes of it. */
+    void show(Reply reply, Supplier<String> forPeople) {
+        System.out.writeBytes(json ? reply.toLine() : (forPeople.get() + "\n").getBytes(UTF_8));
+        System.out.flush();
+    }
+
+    static Reply accepted(Reply reply) {
+        if (reply.get("error") != null) throw new CommandFailure(reply.text("message"));
+        return reply;
+    }
+
+    /** Returns a refusal like any other reply. */
+    Reply call(String method, String target, @Nullable JsonObject body) {
+        String base = (url.contains("://") ? url : "http://" + url).strip().replaceFirst("/+$", "");
+        try {
+            if (!(URI.create(base + target).toURL().openConnection(Proxy.NO_PROXY) instanceof HttpURLConnection connection)) {
+                throw new IllegalArgumentException(base);
+            }
+            connection.setRequestMethod(method);
+            connection.setInstanceFollowRedirects(false);
+            connection.setConnectTimeout(CONNECT_TIMEOUT_MS);
+            connection.setReadTimeout(REPLY_TIMEOUT_MS);
+            if (body != null) send(body.toLine(), connection);
+            try (InputStream in = connection.getResponseCode() < 400 ? connection.getInputStream() : connection.getErrorStream()) {
+                return Reply.parse(in == null ? new byte[0] : in.readAllBytes());
+            }
+        } catch (IllegalArgumentException notAUrl) {
+            throw new CommandFailure("--url must be like http://127.0.0.1:8080, not '" + url + "'.");
+        } catch (IOException failure) {
+            String reason = failure instanceof JsonProcessingException ? "the reply is not JSON" : failure.getMessage();
+            throw new CommandFailure("No answer from a broker at " + base + " (" + reason
+                    + "). Start one, or give its http.listener with --url; that is not its Kafka port.");
+        }
+    }
+
+    private static void send(byte[] body, HttpURLConnection connection) throws IOException {
+        connection.setDoOutput(true);
+        connection.setRequestProperty("Content-Type", "application/json");
+        // In any other mode the JDK silently sends a request again when its connection breaks.
+        connection.setFixedLengthStreamingMode(body.length);
+        try (OutputStream out = connection.getOutputStream()) {
+            out.write(body);
+        }
+    }
+}

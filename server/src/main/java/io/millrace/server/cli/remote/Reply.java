@@ -1,0 +1,76 @@
+package io.millrace.server.cli.remote;
+
+import java.util.ArrayList;
+import java.io.IOException;
+import com.fasterxml.jackson.core.JsonFactory;
+import io.millrace.server.http.json.JsonObject;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
+import static java.util.Objects.requireNonNull;
+
+/** A JSON object from the broker. */
+record Reply(Map<?, ?> fields) {
+    private static final JsonFactory JSON = new JsonFactory();
+
+    static Reply parse(byte[] body) throws IOException {
+        try (JsonParser in = JSON.createParser(body)) {
+            if (in.nextToken() == JsonToken.START_OBJECT && read(in) instanceof Map<?, ?> fields) return new Reply(fields);
+            throw new IOException("the reply is no JSON object");
+        }
+    }
+
+    @Nullable Object get(String name) {
+        return fields.get(name);
+    }
+
+    String text(String name) {
+        return String.valueOf(fields.get(name));
+    }
+
+    long number(String name) {
+        return ((Number) requireNonNull(fields.get(name), name)).longValue();
+    }
+
+    Reply object(String name) {
+        return new Reply((Map<?, ?>) requireNonNull(fields.get(name), name));
+    }
+
+    /** Empty if there is no such field. */
+    List<Reply> objects(String name) {
+        return fields.get(name) instanceof List<?> items ? items.stream().map(item -> new Reply((Map<?, ?>) item)).toList() : List.of();
+    }
+
+    /** This page with the items of the next one behind its own. */
+    Reply followedBy(Reply page, String name) {
+        Map<Object, @Nullable Object> joined = new LinkedHashMap<>(page.fields);
+        joined.put(name, Stream.concat(objects(name).stream(), page.objects(name).stream()).map(Reply::fields).toList());
+        return new Reply(joined);
+    }
+
+    byte[] toLine() {
+        return JsonObject.from(fields).toLine();
+    }
+
+    private static @Nullable Object read(JsonParser in) throws IOException {
+        return switch (in.currentToken()) {
+            case START_OBJECT -> {
+                Map<String, @Nullable Object> fields = new LinkedHashMap<>();
+                while (in.nextValue() != JsonToken.END_OBJECT) fields.put(in.currentName(), read(in));
+                yield fields;
+            }
+            case START_ARRAY -> {
+                List<@Nullable Object> items = new ArrayList<>();
+                while (in.nextToken() != JsonToken.END_ARRAY) items.add(read(in));
+                yield items;
+            }
+            case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> in.getNumberValue();
+            case VALUE_TRUE, VALUE_FALSE -> in.getBooleanValue();
+            default -> in.getValueAsString();
+        };
+    }
+}

@@ -1,22 +1,23 @@
 package io.millrace.compat.bench;
 
-import java.util.ArrayList;
-import io.millrace.compat.harness.Broker;
-import java.io.BufferedInputStream;
-import io.millrace.compat.harness.Cluster;
-import java.util.Collections;
-import java.time.Duration;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import io.millrace.compat.harness.Patience;
-import java.net.Socket;
-import io.millrace.compat.harness.Topic;
-import java.net.URI;
-import java.io.UncheckedIOException;
+import java.net.InetAddress;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.millrace.compat.harness.Broker;
+import io.millrace.compat.harness.Cluster;
+import io.millrace.compat.harness.Patience;
+import io.millrace.compat.harness.Topic;
+import java.io.BufferedInputStream;
 import java.io.DataInputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.Socket;
+import java.net.URI;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
 
 /** Posts records of 100 bytes over keep-alive connections, one request in flight on each, and checks that all are stored. */
 record HttpProduce(Cluster cluster, int recordsPerRequest) {
@@ -31,7 +32,8 @@ record HttpProduce(Cluster cluster, int recordsPerRequest) {
         try {
             List<DataInputStream> replies = new ArrayList<>();
             for (int i = 0; i < CONNECTIONS; i++) {
-                var socket = new Socket(Broker.HOST, URI.create(cluster.broker(1).httpUrl()).getPort());
+                var socket = new Socket(
+                        InetAddress.getLoopbackAddress(), URI.create(cluster.broker(1).httpUrl()).getPort());
                 sockets.add(socket);
                 socket.setTcpNoDelay(true);
                 socket.setSoTimeout((int) Patience.LIMIT.toMillis());
@@ -49,10 +51,16 @@ record HttpProduce(Cluster cluster, int recordsPerRequest) {
                 }
             }
             double seconds = (System.nanoTime() - startNs) / 1e9;
-            long stored = cluster.clients().endOffsets(topic).values().stream().mapToLong(Long::longValue).sum();
-            if (stored != records) throw new IllegalStateException(records + " were acknowledged and " + stored + " stored");
+            long stored = cluster.clients().endOffsets(topic).values().stream()
+                    .mapToLong(Long::longValue)
+                    .sum();
+            if (stored != records)
+                throw new IllegalStateException(records + " were acknowledged and " + stored + " stored");
             for (Socket socket : sockets) socket.close();
-            Patience.get(cluster.clients().admin().deleteTopics(List.of(topic.name())).all());
+            Patience.get(cluster.clients()
+                    .admin()
+                    .deleteTopics(List.of(topic.name()))
+                    .all());
             return records / seconds;
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);
@@ -64,15 +72,17 @@ record HttpProduce(Cluster cluster, int recordsPerRequest) {
                 ? VALUE
                 : "\"records\":[" + String.join(",", Collections.nCopies(recordsPerRequest, "{" + VALUE + "}")) + "]";
         String body = "{\"topic\":\"" + topic + "\",\"acks\":\"all\"," + records + "}";
-        return ("POST /produce HTTP/1.1\r\nHost: localhost\r\nContent-Length: " + body.length() + "\r\n\r\n" + body).getBytes(US_ASCII);
+        return ("POST /produce HTTP/1.1\r\nHost: localhost\r\nContent-Length: " + body.length() + "\r\n\r\n" + body)
+                .getBytes(US_ASCII);
     }
 
     private static void takeReply(DataInputStream in) throws IOException {
         String status = line(in);
         if (!status.startsWith("HTTP/1.1 200")) throw new IllegalStateException("The broker answered " + status);
         int bodyBytes = 0;
-        for (String header; !(header = line(in)).isEmpty(); ) {
-            if (header.startsWith("content-length: ")) bodyBytes = Integer.parseInt(header.substring(header.indexOf(' ') + 1));
+        for (String header = line(in); !header.isEmpty(); header = line(in)) {
+            if (header.startsWith("content-length: "))
+                bodyBytes = Integer.parseInt(header.substring(header.indexOf(' ') + 1));
         }
         in.skipNBytes(bodyBytes);
     }

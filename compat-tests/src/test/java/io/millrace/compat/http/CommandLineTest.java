@@ -1,23 +1,24 @@
 package io.millrace.compat.http;
 
-import io.millrace.compat.harness.Slow;
+import static io.millrace.compat.harness.Clients.uniqueName;
+import static io.millrace.compat.harness.Patience.eventually;
+import static java.nio.charset.StandardCharsets.UTF_16;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Checkout;
 import io.millrace.compat.harness.ChildProcess;
-import java.util.Collections;
 import io.millrace.compat.harness.CompatTest;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
 import io.millrace.compat.harness.MillraceOnly;
-import java.nio.file.Path;
 import io.millrace.compat.harness.Ports;
 import io.millrace.compat.harness.Scratch;
+import io.millrace.compat.harness.Slow;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.List;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static io.millrace.compat.harness.Patience.eventually;
-import static io.millrace.compat.harness.Clients.uniqueName;
-import static java.nio.charset.StandardCharsets.UTF_16;
 
 /** The commands that talk to a running broker. */
 @CompatTest
@@ -37,10 +38,16 @@ class CommandLineTest {
         String group = "a group/" + topic;
         assertThat(run("topic create " + topic + " -p 2 -c retention.ms=-1")).contains("partitions 2");
         Path saved = Files.writeString(home.resolve("saved.txt"), "\uFEFFa:é\r\n\r\nb:two:2\r\nc:3");
-        assertThat(start(command("produce " + topic + " -K : -p 1").redirectInput(saved.toFile())).awaitSuccess()).contains("Stored 3 records");
-        assertThat(run("produce " + topic + " --json -p 0 -H h=v --base64 aGk=")).isEqualTo("{\"partition\":0,\"offset\":0}\n");
+        assertThat(start(command("produce " + topic + " -K : -p 1").redirectInput(saved.toFile()))
+                        .awaitSuccess())
+                .contains("Stored 3 records");
+        assertThat(run("produce " + topic + " --json -p 0 -H h=v --base64 aGk="))
+                .isEqualTo("{\"partition\":0,\"offset\":0}\n");
         assertThat(run("consume " + topic + " -K =")).isEqualTo("=hi\na=é\nb=two:2\nc=3\n");
-        assertThat(Http.parse(run("consume " + topic + " -p 1 --from -1 --json")).get("key").asText()).isEqualTo("c");
+        assertThat(Http.parse(run("consume " + topic + " -p 1 --from -1 --json"))
+                        .get("key")
+                        .asText())
+                .isEqualTo("c");
 
         assertThat(run("consume " + topic + " -n 2 -g", group)).isEqualTo("hi\né\n");
         assertThat(run("group describe", group)).containsPattern(topic + " +1 +1 +3 +2 ");
@@ -59,8 +66,11 @@ class CommandLineTest {
     @Test
     void followingPrintsWhatComes() throws IOException {
         var http = new Http(broker);
-        run("produce " + topic + " --file", Files.writeString(home.resolve("in.txt"), "old\n").toString());
-        try (ChildProcess following = start(command("consume " + topic + " --follow --max 2 --from 2020-01-01T00:00:00Z"))) {
+        run(
+                "produce " + topic + " --file",
+                Files.writeString(home.resolve("in.txt"), "old\n").toString());
+        try (ChildProcess following =
+                start(command("consume " + topic + " --follow --max 2 --from 2020-01-01T00:00:00Z"))) {
             eventually().until(() -> following.stdout().equals("old\n"));
             http.post("/produce", "{'topic':'%s','value':'new'}", topic).ok();
             assertThat(following.awaitSuccess()).isEqualTo("old\nnew\n");
@@ -71,7 +81,12 @@ class CommandLineTest {
     void aFailureIsOneLineAndMisuseGetsTheUsage() throws IOException {
         assertFails("No answer from a broker", command("status --url 127.0.0.1:" + Ports.reserve()));
         assertFails("not its Kafka port", command("status --url " + broker.address()));
-        assertFails("Line 1 is not UTF-8", command("produce " + topic + " -f", Files.writeString(home.resolve("wide.txt"), "a\n", UTF_16).toString()));
+        assertFails(
+                "Line 1 is not UTF-8",
+                command(
+                        "produce " + topic + " -f",
+                        Files.writeString(home.resolve("wide.txt"), "a\n", UTF_16)
+                                .toString()));
         ChildProcess misused = start(command("group rewind g"));
         assertThat(misused.awaitExit()).isEqualTo(2);
         assertThat(misused.output()).contains("Usage: millrace group rewind");

@@ -1,33 +1,33 @@
 package io.millrace.compat.http;
 
-import java.util.ArrayList;
-import io.millrace.compat.harness.Broker;
-import java.util.concurrent.Callable;
-import io.millrace.compat.harness.Clients;
-import io.millrace.compat.harness.CompatTest;
-import java.util.concurrent.CompletableFuture;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.time.Duration;
-import java.io.IOException;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import java.util.Map;
-import io.millrace.compat.harness.MillraceOnly;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.millrace.compat.harness.Patience;
-import io.millrace.compat.harness.Slow;
-import java.net.Socket;
-import org.junit.jupiter.api.Test;
-import io.millrace.compat.harness.Tool;
-import io.millrace.compat.harness.Topic;
+import static io.millrace.compat.harness.Clients.uniqueName;
+import static io.millrace.compat.harness.Patience.eventually;
+import static io.millrace.compat.http.Http.each;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static io.millrace.compat.harness.Patience.eventually;
-import static io.millrace.compat.harness.Clients.uniqueName;
-import static io.millrace.compat.http.Http.each;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import io.millrace.compat.harness.Broker;
+import io.millrace.compat.harness.Clients;
+import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.MillraceOnly;
+import io.millrace.compat.harness.Patience;
+import io.millrace.compat.harness.Slow;
+import io.millrace.compat.harness.Tool;
+import io.millrace.compat.harness.Topic;
+import java.io.IOException;
+import java.net.Socket;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** HTTP consumers, alone and in a group with Kafka's. */
 @CompatTest
@@ -85,7 +85,13 @@ class ConsumerTest {
         String steady = "&consumer_id=" + subscribe("");
         assertThat(poll(steady)).hasSize(4);
         String silent = subscribe(",'idle_timeout_ms':2000");
-        assertThat(http.post("/commit", "{'group_id':'%s','consumer_id':'%s','offsets':{'%s-0':0,'%3$s-3':0}}", group, silent, topic.name()).status())
+        assertThat(http.post(
+                                "/commit",
+                                "{'group_id':'%s','consumer_id':'%s','offsets':{'%s-0':0,'%3$s-3':0}}",
+                                group,
+                                silent,
+                                topic.name())
+                        .status())
                 .as("it holds one of the two")
                 .isEqualTo(409);
         eventually().until(() -> shares().equals(List.of(4)));
@@ -97,7 +103,8 @@ class ConsumerTest {
     void aPollThatItsClientGaveUpTakesNothing() throws IOException {
         subscribe("");
         try (Socket socket = http.connect()) {
-            socket.getOutputStream().write(("GET /poll?wait_ms=30000&group_id=" + group + " HTTP/1.1\r\n\r\n").getBytes(UTF_8));
+            socket.getOutputStream()
+                    .write(("GET /poll?wait_ms=30000&group_id=" + group + " HTTP/1.1\r\n\r\n").getBytes(UTF_8));
             http.get("/poll?wait_ms=100&group_id=" + group).ok();
         }
         clients.fill(topic, 1);
@@ -107,15 +114,24 @@ class ConsumerTest {
     @Test
     void newPartitionsAreRead() {
         subscribe("");
-        Patience.get(clients.admin().createPartitions(Map.of(topic.name(), NewPartitions.increaseTo(5))).all());
-        http.post("/produce", "{'topic':'%s','partition':4,'value':'new'}", topic.name()).ok();
-        assertThat(each(http.get("/poll?wait_ms=30000&group_id=" + group).ok().get("records"), "value")).containsExactly("new");
+        Patience.get(clients.admin()
+                .createPartitions(Map.of(topic.name(), NewPartitions.increaseTo(5)))
+                .all());
+        http.post("/produce", "{'topic':'%s','partition':4,'value':'new'}", topic.name())
+                .ok();
+        assertThat(each(http.get("/poll?wait_ms=30000&group_id=" + group).ok().get("records"), "value"))
+                .containsExactly("new");
     }
 
     @Test
     void lagIsShownAndARewindTakesEffectAtOnce() {
         long anHourAgoMs = System.currentTimeMillis() - 3_600_000;
-        http.post("/produce", "{'topic':'%s','records':[{'partition':0,'value':'a','timestamp':1000},{'partition':0,'value':'b','timestamp':%d},{'partition':0,'value':'c'}]}", topic.name(), anHourAgoMs).ok();
+        http.post(
+                        "/produce",
+                        "{'topic':'%s','records':[{'partition':0,'value':'a','timestamp':1000},{'partition':0,'value':'b','timestamp':%d},{'partition':0,'value':'c'}]}",
+                        topic.name(),
+                        anHourAgoMs)
+                .ok();
         subscribe("");
         assertThat(poll("")).hasSize(3);
         commit("'%s-0':1").ok();
@@ -127,7 +143,8 @@ class ConsumerTest {
         assertThat(poll("")).isEmpty();
         rewind("'timestamp':2000").ok();
         assertThat(poll("")).containsExactly("b", "c");
-        rewind("'offsets':{'" + topic.name() + "-0':4}").refused(400, "invalid_field", "offsets." + topic.name() + "-0");
+        rewind("'offsets':{'" + topic.name() + "-0':4}")
+                .refused(400, "invalid_field", "offsets." + topic.name() + "-0");
         http.delete("/groups/" + group).refused(409, "non_empty_group", null);
 
         http.post("/leave", "{'group_id':'%s'}", group).ok();
@@ -143,10 +160,21 @@ class ConsumerTest {
 
     /** The first to join leads the group. */
     @ParameterizedTest
-    @CsvSource({"RangeAssignor,false", "RoundRobinAssignor,true", "CooperativeStickyAssignor,true", "CooperativeStickyAssignor,false"})
+    @CsvSource({
+        "RangeAssignor,false",
+        "RoundRobinAssignor,true",
+        "CooperativeStickyAssignor,true",
+        "CooperativeStickyAssignor,false"
+    })
     void aJavaConsumerSharesTheGroup(String assignor, boolean httpLeads) {
         if (httpLeads) subscribe("");
-        try (var consumer = clients.consumer(Map.of("group.id", group, "heartbeat.interval.ms", 100, "partition.assignment.strategy", "org.apache.kafka.clients.consumer." + assignor))) {
+        try (var consumer = clients.consumer(Map.of(
+                "group.id",
+                group,
+                "heartbeat.interval.ms",
+                100,
+                "partition.assignment.strategy",
+                "org.apache.kafka.clients.consumer." + assignor))) {
             share(consumer, httpLeads);
             rewind("'to':'earliest'").refused(409, "group_active", "group_id");
         }
@@ -164,21 +192,28 @@ class ConsumerTest {
     @Slow
     void kcatSharesTheGroupAndKafkasToolShowsIt() {
         subscribe("");
-        try (var kcat = Tool.KCAT.start("-b", broker.address(), "-G", group, "-u", "-X", "auto.offset.reset=earliest", topic.name())) {
+        try (var kcat = Tool.KCAT.start(
+                "-b", broker.address(), "-G", group, "-u", "-X", "auto.offset.reset=earliest", topic.name())) {
             eventually().until(() -> shares().equals(List.of(2, 2)));
             clients.fill(topic, 4);
             eventually().until(() -> kcat.stdout().lines().count() == 2);
-            assertThat(poll("")).hasSize(2).doesNotContainAnyElementsOf(kcat.stdout().lines().toList());
-            assertThat(Tool.CONSUMER_GROUPS.run("--bootstrap-server", broker.address(), "--describe", "--group", group)).contains("millrace-http", "rdkafka");
+            assertThat(poll(""))
+                    .hasSize(2)
+                    .doesNotContainAnyElementsOf(kcat.stdout().lines().toList());
+            assertThat(Tool.CONSUMER_GROUPS.run("--bootstrap-server", broker.address(), "--describe", "--group", group))
+                    .contains("millrace-http", "rdkafka");
         }
     }
 
     private void share(KafkaConsumer<String, String> consumer, boolean httpHasJoined) {
         consumer.subscribe(List.of(topic.name()));
-        Callable<Integer> held = () -> consumer.poll(Duration.ofMillis(20)).count() + consumer.assignment().size();
+        Callable<Integer> held = () -> consumer.poll(Duration.ofMillis(20)).count()
+                + consumer.assignment().size();
         if (!httpHasJoined) eventually().until(held, count -> count == 4);
         var joined = CompletableFuture.supplyAsync(() -> httpHasJoined ? "" : subscribe(""));
-        eventually().until(() -> held.call() == 2 && joined.isDone() && poll("").isEmpty() && shares().equals(List.of(2, 2)));
+        eventually()
+                .until(() ->
+                        held.call() == 2 && joined.isDone() && poll("").isEmpty() && shares().equals(List.of(2, 2)));
         List<String> values = clients.fill(topic, 4);
         List<String> seen = new ArrayList<>();
         eventually().until(() -> seen.addAll(poll("")));
@@ -187,7 +222,10 @@ class ConsumerTest {
     }
 
     private String subscribe(String more) {
-        return http.post("/subscribe", "{'group_id':'%s','topics':['%s']%s}", group, topic.name(), more).ok().get("consumer_id").asText();
+        return http.post("/subscribe", "{'group_id':'%s','topics':['%s']%s}", group, topic.name(), more)
+                .ok()
+                .get("consumer_id")
+                .asText();
     }
 
     private List<String> poll(String more) {
@@ -204,6 +242,11 @@ class ConsumerTest {
 
     /** How many partitions each member has. */
     private List<Integer> shares() {
-        return http.get("/groups/" + group).ok().get("members").valueStream().map(member -> member.get("partitions").size()).toList();
+        return http.get("/groups/" + group)
+                .ok()
+                .get("members")
+                .valueStream()
+                .map(member -> member.get("partitions").size())
+                .toList();
     }
 }

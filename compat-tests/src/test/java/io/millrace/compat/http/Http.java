@@ -1,25 +1,28 @@
 package io.millrace.compat.http;
 
-import io.millrace.compat.harness.Broker;
-import java.io.IOException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Patience;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.net.URI;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.io.UncheckedIOException;
-import static org.assertj.core.api.Assertions.assertThat;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse.BodyHandlers;
+import java.util.List;
 
 /** A client of one broker's HTTP port. Every reply is held against the broker's OpenAPI document. */
 final class Http {
-    private static final HttpClient CLIENT = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+    private static final HttpClient CLIENT =
+            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     private static final ObjectMapper JSON = new ObjectMapper();
 
     private final String url;
@@ -33,7 +36,8 @@ final class Http {
 
         /** @param field null if none is to blame */
         String refused(int expectedStatus, String code, String field) {
-            assertThat(status + " " + json.path("error").asText() + " " + json.path("field").asText(null))
+            assertThat(status + " " + json.path("error").asText() + " "
+                            + json.path("field").asText(null))
                     .as(json.toString())
                     .isEqualTo(expectedStatus + " " + code + " " + field);
             return json.get("message").asText();
@@ -67,6 +71,7 @@ final class Http {
     }
 
     /** @param body a format, with ' for " */
+    @SuppressWarnings("AnnotateFormatMethod") // the annotation is not on the class path
     Reply post(String path, String body, Object... args) {
         return send("POST", path, body.formatted(args).replace('\'', '"').getBytes(UTF_8));
     }
@@ -89,7 +94,8 @@ final class Http {
     }
 
     Socket connect() throws IOException {
-        var socket = new Socket(Broker.HOST, URI.create(url).getPort());
+        var socket =
+                new Socket(InetAddress.getLoopbackAddress(), URI.create(url).getPort());
         socket.setSoTimeout((int) Patience.LIMIT.toMillis());
         return socket;
     }

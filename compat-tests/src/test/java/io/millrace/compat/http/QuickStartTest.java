@@ -1,19 +1,20 @@
 package io.millrace.compat.http;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
 import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Checkout;
 import io.millrace.compat.harness.ChildProcess;
 import io.millrace.compat.harness.CompatTest;
-import java.nio.file.Files;
+import io.millrace.compat.harness.MillraceOnly;
 import java.io.IOException;
-import com.fasterxml.jackson.databind.JsonNode;
+import java.net.URI;
+import java.nio.file.Files;
 import java.util.List;
 import java.util.regex.Matcher;
-import io.millrace.compat.harness.MillraceOnly;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
-import java.net.URI;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** The README's commands, run as they are written but for the port. */
 @CompatTest
@@ -25,15 +26,26 @@ class QuickStartTest {
     }
 
     static void run(Broker broker) throws IOException {
-        Matcher block = Pattern.compile("# With curl alone\n.*?```sh\n(.*?)```", Pattern.DOTALL).matcher(Files.readString(Checkout.root().resolve("README.md")));
+        Matcher block = Pattern.compile("# With curl alone\n.*?```sh\n(.*?)```", Pattern.DOTALL)
+                .matcher(Files.readString(Checkout.root().resolve("README.md")));
         assertThat(block.find()).isTrue();
-        String script = block.group(1).replace("localhost:8080", "localhost:" + URI.create(broker.httpUrl()).getPort());
-        List<JsonNode> replies = ChildProcess.start("curl", new ProcessBuilder("bash", "-ec", script)).awaitSuccess().lines().map(Http::parse).toList();
+        String script = block.group(1)
+                .replace(
+                        "localhost:8080",
+                        "localhost:" + URI.create(broker.httpUrl()).getPort());
+        List<JsonNode> replies = ChildProcess.start("curl", new ProcessBuilder("bash", "-ec", script))
+                .awaitSuccess()
+                .lines()
+                .map(Http::parse)
+                .toList();
 
         assertThat(replies).hasSize(6).noneMatch(reply -> reply.has("error"));
         assertThat(replies.get(3).at("/records/0/value").asText()).isEqualTo("{\"item\": \"tea\"}");
-        assertThat(replies.get(5).get("lag")).as("the commit was for the record's partition").hasToString("0");
-        assertThat(replies.get(4).at("/offsets/orders-" + replies.get(1).get("partition"))).hasToString("1");
+        assertThat(replies.get(5).get("lag"))
+                .as("the commit was for the record's partition")
+                .hasToString("0");
+        assertThat(replies.get(4).at("/offsets/orders-" + replies.get(1).get("partition")))
+                .hasToString("1");
 
         var http = new Http(broker);
         http.post("/leave", "{'group_id':'billing'}").ok();

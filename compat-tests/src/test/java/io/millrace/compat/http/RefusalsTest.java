@@ -1,21 +1,22 @@
 package io.millrace.compat.http;
 
-import java.util.ArrayList;
-import io.millrace.compat.harness.Broker;
-import io.millrace.compat.harness.CompatTest;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.io.IOException;
-import java.util.List;
-import io.millrace.compat.harness.MillraceOnly;
-import java.io.OutputStream;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.net.Socket;
-import org.junit.jupiter.api.Test;
+import static io.millrace.compat.harness.Clients.uniqueName;
+import static io.millrace.compat.harness.Patience.eventually;
+import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static io.millrace.compat.harness.Patience.eventually;
-import static io.millrace.compat.harness.Clients.uniqueName;
-import static java.nio.charset.StandardCharsets.UTF_16;
+
+import io.millrace.compat.harness.Broker;
+import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.MillraceOnly;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.Socket;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Bad input, the limits, and other sites. */
 @CompatTest
@@ -90,14 +91,22 @@ class RefusalsTest {
     @Test
     void bodiesHaveLimits() {
         String topic = uniqueName("deep");
-        http.post("/produce", "{'topic':'%s','value':%s}", topic, "[".repeat(63) + "]".repeat(63)).ok();
-        assertThat(http.post("/produce", "{'topic':'t','value':%s}", "[".repeat(64) + "]".repeat(64)).refused(400, "malformed_json", null)).contains("64 deep");
-        http.post("/produce", "{'topic':'t','records':[%s0]}", "0,".repeat(10_000)).refused(413, "too_many_items", "records");
+        http.post("/produce", "{'topic':'%s','value':%s}", topic, "[".repeat(63) + "]".repeat(63))
+                .ok();
+        assertThat(http.post("/produce", "{'topic':'t','value':%s}", "[".repeat(64) + "]".repeat(64))
+                        .refused(400, "malformed_json", null))
+                .contains("64 deep");
+        http.post("/produce", "{'topic':'t','records':[%s0]}", "0,".repeat(10_000))
+                .refused(413, "too_many_items", "records");
         String record = "{'value':1,'headers':[" + ",{'key':''}".repeat(10_000).substring(1) + "]},";
-        http.post("/produce", "{'topic':'t','records':[%s0]}", record.repeat(11)).refused(413, "too_many_items", "records");
+        http.post("/produce", "{'topic':'t','records':[%s0]}", record.repeat(11))
+                .refused(413, "too_many_items", "records");
         http.send("POST", "/produce", new byte[(8 << 20) + 1]).refused(413, "body_too_large", null);
-        assertThat(http.send("POST", "/produce", "{}".getBytes(UTF_16)).refused(400, "malformed_json", null)).contains("UTF-8");
-        assertThat(http.raw("POST /produce HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n900000\r\n" + " ".repeat(0x900000))).startsWith("HTTP/1.1 413");
+        assertThat(http.send("POST", "/produce", "{}".getBytes(UTF_16)).refused(400, "malformed_json", null))
+                .contains("UTF-8");
+        assertThat(http.raw("POST /produce HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n900000\r\n"
+                        + " ".repeat(0x900000)))
+                .startsWith("HTTP/1.1 413");
     }
 
     @Test
@@ -105,12 +114,15 @@ class RefusalsTest {
         assertThat(http.raw("hello there\r\n\r\n")).startsWith("HTTP/1.1 400");
         assertThat(http.raw("GET /topics/%zz HTTP/1.0\r\n\r\n")).startsWith("HTTP/1.1 400");
         assertThat(http.raw("GET /" + "x".repeat(9000) + " HTTP/1.1\r\n\r\n")).startsWith("HTTP/1.1 414");
-        assertThat(http.raw("GET / HTTP/1.1\r\nX: " + "x".repeat(40_000) + "\r\n\r\n")).startsWith("HTTP/1.1 431");
+        assertThat(http.raw("GET / HTTP/1.1\r\nX: " + "x".repeat(40_000) + "\r\n\r\n"))
+                .startsWith("HTTP/1.1 431");
     }
 
     @Test
     void pipelinedRequestsAreAnsweredInOrder() {
-        assertThat(http.raw("GET /groups?limit=1 HTTP/1.1\r\n\r\nHEAD /brokers HTTP/1.1\r\n\r\nGET /nowhere HTTP/1.1\r\nConnection: close\r\n\r\n"))
+        assertThat(
+                        http.raw(
+                                "GET /groups?limit=1 HTTP/1.1\r\n\r\nHEAD /brokers HTTP/1.1\r\n\r\nGET /nowhere HTTP/1.1\r\nConnection: close\r\n\r\n"))
                 .containsSubsequence("200 OK", "\"groups\"", "200 OK", "404 Not Found")
                 .doesNotContain("cluster_id");
     }
@@ -126,7 +138,8 @@ class RefusalsTest {
                 out.write("POST /produce HTTP/1.1\r\nContent-Length: 8388608\r\n\r\n".getBytes(UTF_8));
                 out.write(new byte[8_200_000]);
             }
-            eventually().untilAsserted(() -> http.send("POST", "/produce", large).refused(503, "overloaded", null));
+            eventually()
+                    .untilAsserted(() -> http.send("POST", "/produce", large).refused(503, "overloaded", null));
             http.get("/brokers").ok();
         } finally {
             for (Socket socket : stalled) socket.close();
@@ -139,7 +152,9 @@ class RefusalsTest {
         List<Socket> idle = new ArrayList<>();
         try {
             while (idle.size() < 2048) idle.add(http.connect());
-            assertThat(http.raw("GET /brokers HTTP/1.0\r\n\r\n")).startsWith("HTTP/1.1 503").contains("2048");
+            assertThat(http.raw("GET /brokers HTTP/1.0\r\n\r\n"))
+                    .startsWith("HTTP/1.1 503")
+                    .contains("2048");
         } finally {
             for (Socket socket : idle) socket.close();
         }
@@ -154,15 +169,26 @@ class RefusalsTest {
             http.send("DELETE", "/topics/t", NOTHING, "Origin", origin).refused(403, "cross_site", "Origin");
         }
         for (String site : List.of("cross-site", "same-site")) {
-            http.send("GET", "/poll?group_id=g", NOTHING, "Sec-Fetch-Site", site, "Sec-Fetch-Mode", "navigate").refused(403, "cross_site", "Sec-Fetch-Site");
+            http.send("GET", "/poll?group_id=g", NOTHING, "Sec-Fetch-Site", site, "Sec-Fetch-Mode", "navigate")
+                    .refused(403, "cross_site", "Sec-Fetch-Site");
         }
-        http.send("GET", "/poll?group_id=g", NOTHING, "User-Agent", "Mozilla/5.0").refused(403, "cross_site", "X-Requested-With");
+        http.send("GET", "/poll?group_id=g", NOTHING, "User-Agent", "Mozilla/5.0")
+                .refused(403, "cross_site", "X-Requested-With");
         assertThat(http.raw("HEAD /poll?group_id=g HTTP/1.0\r\n\r\n")).startsWith("HTTP/1.1 405");
-        assertThat(http.raw("GET /topics HTTP/1.0\r\nHost: rebound.example:8080\r\n\r\n")).startsWith("HTTP/1.1 403").contains("http.allowed.hosts");
+        assertThat(http.raw("GET /topics HTTP/1.0\r\nHost: rebound.example:8080\r\n\r\n"))
+                .startsWith("HTTP/1.1 403")
+                .contains("http.allowed.hosts");
 
-        assertThat(http.send("POST", "/produce", record, "Origin", broker.httpUrl(), "Sec-Fetch-Site", "same-origin").ok().get("offset").asInt()).isZero();
-        http.send("GET", "/brokers", NOTHING, "Sec-Fetch-Site", "cross-site", "Sec-Fetch-Mode", "navigate").ok();
-        http.send("GET", "/poll?group_id=absent", NOTHING, "User-Agent", "Mozilla/5.0", "X-Requested-With", "x").refused(404, "unknown_consumer", "group_id");
-        assertThat(http.raw("GET /brokers HTTP/1.0\r\nHost: [::1]:8080\r\n\r\n")).startsWith("HTTP/1.1 200");
+        assertThat(http.send("POST", "/produce", record, "Origin", broker.httpUrl(), "Sec-Fetch-Site", "same-origin")
+                        .ok()
+                        .get("offset")
+                        .asInt())
+                .isZero();
+        http.send("GET", "/brokers", NOTHING, "Sec-Fetch-Site", "cross-site", "Sec-Fetch-Mode", "navigate")
+                .ok();
+        http.send("GET", "/poll?group_id=absent", NOTHING, "User-Agent", "Mozilla/5.0", "X-Requested-With", "x")
+                .refused(404, "unknown_consumer", "group_id");
+        assertThat(http.raw("GET /brokers HTTP/1.0\r\nHost: [::1]:8080\r\n\r\n"))
+                .startsWith("HTTP/1.1 200");
     }
 }

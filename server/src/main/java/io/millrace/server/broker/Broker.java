@@ -1,9 +1,5 @@
 package io.millrace.server.broker;
 
-import org.jspecify.annotations.Nullable;
-import io.millrace.server.config.HttpListener;
-import io.millrace.server.http.api.HttpApi;
-import io.millrace.server.http.HttpServer;
 import static io.millrace.server.config.BrokerSettings.CLEANER_BACKOFF_MS;
 import static io.millrace.server.config.BrokerSettings.CONTROLLED_SHUTDOWN;
 import static io.millrace.server.config.BrokerSettings.NETWORK_THREADS;
@@ -22,9 +18,12 @@ import io.millrace.log.disk.Disk;
 import io.millrace.log.disk.LocalDisk;
 import io.millrace.server.api.admin.AdminApis;
 import io.millrace.server.config.BrokerConfig;
+import io.millrace.server.config.HttpListener;
 import io.millrace.server.config.Listener;
 import io.millrace.server.config.StartupException;
 import io.millrace.server.datadir.DataDirectory;
+import io.millrace.server.http.HttpServer;
+import io.millrace.server.http.api.HttpApi;
 import io.millrace.server.node.Node;
 import io.millrace.server.node.Surroundings;
 import io.millrace.server.replica.fetcher.PeerLoop;
@@ -42,6 +41,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -110,7 +110,8 @@ public final class Broker implements AutoCloseable {
         KafkaServer server = teardown.add(new KafkaServer(transport, Tuning.wire(config)));
         for (Listener listener : config.listeners()) bind(server, listener);
         Optional<HttpListener> httpListener = config.httpListener();
-        if (httpListener.isPresent()) http = teardown.add(new HttpServer(httpListener.get().url()));
+        if (httpListener.isPresent())
+            http = teardown.add(new HttpServer(httpListener.get().url()));
         Optional<MetadataStore> etcd = config.etcd().isPresent()
                 ? Optional.of(teardown.add(EtcdStore.connect(config.etcd().get())))
                 : Optional.empty();

@@ -1,13 +1,13 @@
 package io.millrace.server.cli;
 
 import io.millrace.server.cli.remote.CommandFailure;
-import io.millrace.server.cli.remote.GroupCommand;
 import io.millrace.server.cli.remote.ConsumeCommand;
+import io.millrace.server.cli.remote.GroupCommand;
 import io.millrace.server.cli.remote.ProduceCommand;
-import io.millrace.server.cli.remote.TopicCommand;
 import io.millrace.server.cli.remote.StatusCommand;
-import java.util.List;
+import io.millrace.server.cli.remote.TopicCommand;
 import io.millrace.server.config.StartupException;
+import java.util.List;
 import java.util.Objects;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -22,7 +22,14 @@ import picocli.CommandLine.ScopeType;
         scope = ScopeType.INHERIT,
         versionProvider = Millrace.Version.class)
 public final class Millrace {
-    private static final List<Class<?>> COMMANDS = List.of(StartCommand.class, ClusterCommand.class, StatusCommand.class, TopicCommand.class, ProduceCommand.class, ConsumeCommand.class, GroupCommand.class);
+    private static final List<Class<?>> COMMANDS = List.of(
+            StartCommand.class,
+            ClusterCommand.class,
+            StatusCommand.class,
+            TopicCommand.class,
+            ProduceCommand.class,
+            ConsumeCommand.class,
+            GroupCommand.class);
 
     Millrace() {}
 
@@ -35,7 +42,8 @@ public final class Millrace {
     static CommandLine parserFor(String... args) {
         var parser = new CommandLine(new Millrace());
         COMMANDS.stream()
-                .filter(command -> args.length > 0 && command.getAnnotation(Command.class).name().equals(args[0]))
+                .filter(command -> args.length > 0
+                        && command.getAnnotation(Command.class).name().equals(args[0]))
                 .findFirst()
                 .ifPresentOrElse(parser::addSubcommand, () -> COMMANDS.forEach(parser::addSubcommand));
         return parser.setExpandAtFiles(false).setExecutionExceptionHandler((failure, command, parsed) -> {

@@ -25,6 +25,7 @@ final class HeldBytes {
                 503,
                 "overloaded",
                 null,
-                "The broker holds " + (HttpLimits.MAX_HELD_BYTES >> 20) + " MiB of requests and replies. Try again shortly.");
+                "The broker holds " + (HttpLimits.MAX_HELD_BYTES >> 20)
+                        + " MiB of requests and replies. Try again shortly.");
     }
 }

@@ -84,7 +84,12 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
     }
 
     void turnAway() {
-        refuse(new HttpError(503, "overloaded", null, "The broker has " + MAX_CONNECTIONS + " HTTP connections, which is its limit. Reuse them, or close some."));
+        refuse(new HttpError(
+                503,
+                "overloaded",
+                null,
+                "The broker has " + MAX_CONNECTIONS
+                        + " HTTP connections, which is its limit. Reuse them, or close some."));
     }
 
     /** Closes the connection once the request that it is serving has been answered. */
@@ -118,7 +123,8 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
     }
 
     private void receive(HttpObject part) {
-        if (part.decoderResult().isFailure()) throw malformed(part.decoderResult().cause());
+        if (part.decoderResult().isFailure())
+            throw malformed(part.decoderResult().cause());
         if (part instanceof HttpRequest request) {
             head = request;
             if (HttpUtil.getContentLength(request, 0L) > MAX_BODY_BYTES) throw tooLarge();
@@ -209,7 +215,8 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-        if (!(cause instanceof IOException)) LOG.warn("Closing the HTTP connection from {}: {}", channel.remoteAddress(), cause.toString());
+        if (!(cause instanceof IOException))
+            LOG.warn("Closing the HTTP connection from {}: {}", channel.remoteAddress(), cause.toString());
         channel.close();
     }
 
@@ -230,7 +237,11 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
     }
 
     private static HttpError tooLarge() {
-        return new HttpError(413, "body_too_large", null, "The body is over " + (MAX_BODY_BYTES >> 20) + " MiB. Send it in smaller parts.");
+        return new HttpError(
+                413,
+                "body_too_large",
+                null,
+                "The body is over " + (MAX_BODY_BYTES >> 20) + " MiB. Send it in smaller parts.");
     }
 
     private static HttpError malformed(Throwable cause) {
@@ -238,8 +249,13 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
             return new HttpError(414, "url_too_long", null, "The URL is over " + (MAX_LINE_BYTES >> 10) + " KiB.");
         }
         if (cause instanceof TooLongHttpHeaderException) {
-            return new HttpError(431, "headers_too_large", null, "The headers are over " + (MAX_HEADER_BYTES >> 10) + " KiB.");
+            return new HttpError(
+                    431, "headers_too_large", null, "The headers are over " + (MAX_HEADER_BYTES >> 10) + " KiB.");
         }
-        return new HttpError(400, "malformed_request", null, "This is not HTTP/1.1. This port takes no TLS, and Kafka clients have a port of their own.");
+        return new HttpError(
+                400,
+                "malformed_request",
+                null,
+                "This is not HTTP/1.1. This port takes no TLS, and Kafka clients have a port of their own.");
     }
 }

@@ -19,7 +19,7 @@ public class HttpError extends RuntimeException {
         this.field = field;
     }
 
-    /** @param complaint continues a sentence that starts with the field's name */
+    /** A 400, whose complaint continues a sentence that starts with the field's name. */
     public static HttpError invalid(String field, String complaint) {
         return new HttpError(400, "invalid_field", field, field + " " + complaint);
     }

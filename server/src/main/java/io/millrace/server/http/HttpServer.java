@@ -113,8 +113,8 @@ public final class HttpServer implements AutoCloseable {
         if (!listener.isOpen()) return;
         listener.close().awaitUninterruptibly();
         try {
-            CompletableFuture.supplyAsync(this::finish, eventLoop)
-                    .thenCompose(finished -> finished)
+            CompletableFuture.completedFuture(this)
+                    .thenComposeAsync(HttpServer::finish, eventLoop)
                     .completeOnTimeout(null, CLOSE_TIMEOUT_MS, MILLISECONDS)
                     .join();
         } finally {

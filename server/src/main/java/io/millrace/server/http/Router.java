@@ -82,7 +82,8 @@ final class Router {
         }
         String shown = HttpError.quote(target.rawPath());
         if (others.isEmpty()) {
-            throw new HttpError(404, "unknown_route", null, "There is no " + shown + ". /openapi.json lists the routes.");
+            throw new HttpError(
+                    404, "unknown_route", null, "There is no " + shown + ". /openapi.json lists the routes.");
         }
         String allowed = others.stream().map(Route::method).collect(joining(", "));
         return completedFuture(new HttpError(405, "wrong_method", null, shown + " takes only " + allowed + ".")

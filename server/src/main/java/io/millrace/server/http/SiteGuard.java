@@ -63,7 +63,8 @@ final class SiteGuard {
     }
 
     private static HttpError crossSite(String header) {
-        return new HttpError(403, "cross_site", header, "A page of another site may not call this broker. Call it from a server.");
+        return new HttpError(
+                403, "cross_site", header, "A page of another site may not call this broker. Call it from a server.");
     }
 
     private static String lower(String text) {

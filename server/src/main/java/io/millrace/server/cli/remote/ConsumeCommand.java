@@ -1,16 +1,16 @@
 package io.millrace.server.cli.remote;
 
-import java.util.concurrent.Callable;
-import picocli.CommandLine.Command;
-import java.util.HashMap;
 import io.millrace.server.http.json.JsonObject;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import picocli.CommandLine.Mixin;
+import java.util.concurrent.Callable;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import java.util.function.Supplier;
 
 @Command(name = "consume", description = "Prints a topic's records, a value to a line, and stops at the end.")
 public final class ConsumeCommand implements Callable<Integer> {
@@ -23,22 +23,40 @@ public final class ConsumeCommand implements Callable<Integer> {
     @Parameters(paramLabel = "TOPIC")
     private String topic = "";
 
-    @Option(names = "--from", paramLabel = "WHERE", description = "earliest (the default), latest, an offset, -N for the last N of each partition, or a time such as 2030-01-31T12:00:00Z.")
+    @Option(
+            names = "--from",
+            paramLabel = "WHERE",
+            description =
+                    "earliest (the default), latest, an offset, -N for the last N of each partition, or a time such as 2030-01-31T12:00:00Z.")
     private String from = "earliest";
 
-    @Option(names = {"-p", "--partition"}, paramLabel = "N", description = "Reads only this partition.")
+    @Option(
+            names = {"-p", "--partition"},
+            paramLabel = "N",
+            description = "Reads only this partition.")
     private @Nullable Integer partition;
 
-    @Option(names = {"-g", "--group"}, paramLabel = "GROUP", description = "Reads as a member of this group, and commits what it prints.")
+    @Option(
+            names = {"-g", "--group"},
+            paramLabel = "GROUP",
+            description = "Reads as a member of this group, and commits what it prints.")
     private @Nullable String group;
 
-    @Option(names = {"-f", "--follow"}, description = "Waits for more, until Ctrl-C.")
+    @Option(
+            names = {"-f", "--follow"},
+            description = "Waits for more, until Ctrl-C.")
     private boolean follow;
 
-    @Option(names = {"-n", "--max"}, paramLabel = "N", description = "Stops after this many records.")
+    @Option(
+            names = {"-n", "--max"},
+            paramLabel = "N",
+            description = "Stops after this many records.")
     private long maxRecords = Long.MAX_VALUE;
 
-    @Option(names = {"-K", "--key-separator"}, paramLabel = "TEXT", description = "Prints the key and this text before each value.")
+    @Option(
+            names = {"-K", "--key-separator"},
+            paramLabel = "TEXT",
+            description = "Prints the key and this text before each value.")
     private @Nullable String keySeparator;
 
     @Mixin
@@ -64,7 +82,8 @@ public final class ConsumeCommand implements Callable<Integer> {
                 // The end as it was just now, or a busy partition would never let the next have its turn.
                 while (printer.wantsMore() && positions.getOrDefault(index, -1L) < endOffset) {
                     String where = positions.containsKey(index) ? "offset=" + positions.get(index) : seek;
-                    Reply reply = remote.get(TopicCommand.pathOf(topic) + "/partitions/" + index + "/records?" + where + "&" + printer.query());
+                    Reply reply = remote.get(TopicCommand.pathOf(topic) + "/partitions/" + index + "/records?" + where
+                            + "&" + printer.query());
                     positions.put(index, reply.number("next_offset"));
                     if (reply.objects("records").isEmpty() || !printer.print(reply.objects("records"))) break;
                 }
@@ -78,20 +97,28 @@ public final class ConsumeCommand implements Callable<Integer> {
         List<Reply> all = TopicCommand.fetch(remote, topic).objects("partitions");
         if (partition == null) return all;
         if (partition < 0 || partition >= all.size()) {
-            throw new CommandFailure(topic + " has no partition " + partition + ". Its partitions are 0 to " + (all.size() - 1) + ".");
+            throw new CommandFailure(
+                    topic + " has no partition " + partition + ". Its partitions are 0 to " + (all.size() - 1) + ".");
         }
         return List.of(all.get(partition));
     }
 
     private void readInGroup(String groupId, RecordPrinter printer) {
         if (partition != null || !from.matches("earliest|latest")) {
-            throw new CommandFailure("A group picks its own partitions and offsets. To move it, use: millrace group rewind");
+            throw new CommandFailure(
+                    "A group picks its own partitions and offsets. To move it, use: millrace group rewind");
         }
-        String id = remote.post("/subscribe", JsonObject.of("group_id", groupId).with("topics", List.of(topic)).with("auto_offset_reset", from).with("idle_timeout_ms", IDLE_TIMEOUT_MS))
+        String id = remote.post(
+                        "/subscribe",
+                        JsonObject.of("group_id", groupId)
+                                .with("topics", List.of(topic))
+                                .with("auto_offset_reset", from)
+                                .with("idle_timeout_ms", IDLE_TIMEOUT_MS))
                 .text("consumer_id");
         Supplier<JsonObject> member = () -> JsonObject.of("group_id", groupId).with("consumer_id", id);
         Runtime.getRuntime().addShutdownHook(new Thread(() -> leave(member.get())));
-        String poll = "/poll?group_id=" + Remote.escape(groupId) + "&consumer_id=" + id + "&wait_ms=" + (follow ? FOLLOW_WAIT_MS : 0) + "&";
+        String poll = "/poll?group_id=" + Remote.escape(groupId) + "&consumer_id=" + id + "&wait_ms="
+                + (follow ? FOLLOW_WAIT_MS : 0) + "&";
         while (printer.wantsMore()) {
             List<Reply> records = remote.get(poll + printer.query()).objects("records");
             if ((records.isEmpty() && !follow) || !printer.print(records)) return;

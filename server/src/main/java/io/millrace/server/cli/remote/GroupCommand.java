@@ -1,12 +1,12 @@
 package io.millrace.server.cli.remote;
 
-import picocli.CommandLine.ArgGroup;
-import picocli.CommandLine.Command;
 import io.millrace.server.http.json.JsonObject;
 import java.util.List;
 import java.util.Map;
-import picocli.CommandLine.Mixin;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ArgGroup;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -15,30 +15,63 @@ public final class GroupCommand {
     @Command(name = "list", description = "Lists the groups with their lag.")
     void list(@Mixin Remote remote) {
         Reply reply = remote.getAll("/groups?limit=1000&", "groups", "after");
-        remote.show(reply, () -> Table.of(reply.objects("groups"), "group_id", "state", "members", "lag", "lag_seconds", "topics"));
+        remote.show(
+                reply,
+                () -> Table.of(
+                        reply.objects("groups"), "group_id", "state", "members", "lag", "lag_seconds", "topics"));
     }
 
     @Command(name = "describe", description = "Shows a group's members, and its lag in each partition.")
     void describe(@Parameters(paramLabel = "GROUP") String id, @Mixin Remote remote) {
         Reply group = remote.get(pathOf(id));
-        remote.show(group, () -> Table.of(List.of(group), "group_id", "type", "state", "coordinator", "assignor", "lag", "lag_seconds")
-                + (group.objects("members").isEmpty() ? "" : "\n\n" + Table.of(group.objects("members"), "member_id", "client_id", "host"))
-                + "\n\n" + Table.of(group.objects("partitions"), "topic", "partition", "committed", "end_offset", "lag", "lag_seconds", "member_id"));
+        remote.show(
+                group,
+                () -> Table.of(
+                                List.of(group),
+                                "group_id",
+                                "type",
+                                "state",
+                                "coordinator",
+                                "assignor",
+                                "lag",
+                                "lag_seconds")
+                        + (group.objects("members").isEmpty()
+                                ? ""
+                                : "\n\n" + Table.of(group.objects("members"), "member_id", "client_id", "host"))
+                        + "\n\n"
+                        + Table.of(
+                                group.objects("partitions"),
+                                "topic",
+                                "partition",
+                                "committed",
+                                "end_offset",
+                                "lag",
+                                "lag_seconds",
+                                "member_id"));
     }
 
     @Command(name = "rewind", description = "Moves a group, back or forward. Stop its Kafka consumers first.")
     void rewind(
             @Parameters(paramLabel = "GROUP") String id,
             @ArgGroup(multiplicity = "1") Destination destination,
-            @Option(names = "--topic", paramLabel = "TOPIC", description = "With --to: only this topic. By default all that the group reads.") @Nullable String topic,
+            @Option(
+                            names = "--topic",
+                            paramLabel = "TOPIC",
+                            description = "With --to: only this topic. By default all that the group reads.")
+                    @Nullable
+                    String topic,
             @Option(names = "--dry-run", description = "Only shows what the offsets would be.") boolean dryRun,
             @Mixin Remote remote) {
         String to = destination.to;
-        Reply reply = remote.post("/rewind", JsonObject.of("group_id", id)
-                .with("topic", topic)
-                .with(to == null || to.matches("earliest|latest") ? "to" : "timestamp", to == null ? null : Times.requireOneOr(to, "--to", "earliest|latest"))
-                .with("offsets", destination.offsets)
-                .with("dry_run", dryRun));
+        Reply reply = remote.post(
+                "/rewind",
+                JsonObject.of("group_id", id)
+                        .with("topic", topic)
+                        .with(
+                                to == null || to.matches("earliest|latest") ? "to" : "timestamp",
+                                to == null ? null : Times.requireOneOr(to, "--to", "earliest|latest"))
+                        .with("offsets", destination.offsets)
+                        .with("dry_run", dryRun));
         List<Reply> rows = reply.object("offsets").fields().entrySet().stream()
                 .map(offset -> new Reply(Map.of("partition", offset.getKey(), "offset", offset.getValue())))
                 .toList();
@@ -56,10 +89,18 @@ public final class GroupCommand {
     }
 
     static final class Destination {
-        @Option(names = "--to", paramLabel = "WHERE", description = "earliest, latest, or a time such as 2030-01-31T12:00:00Z.")
-        @Nullable String to;
+        @Option(
+                names = "--to",
+                paramLabel = "WHERE",
+                description = "earliest, latest, or a time such as 2030-01-31T12:00:00Z.")
+        @Nullable
+        String to;
 
-        @Option(names = "--offset", paramLabel = "TOPIC-N=OFFSET", description = "The next offset to read in one partition.")
-        @Nullable Map<String, Long> offsets;
+        @Option(
+                names = "--offset",
+                paramLabel = "TOPIC-N=OFFSET",
+                description = "The next offset to read in one partition.")
+        @Nullable
+        Map<String, Long> offsets;
     }
 }

@@ -1,13 +1,14 @@
 package io.millrace.server.cli.remote;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.BufferedInputStream;
 import java.io.ByteArrayOutputStream;
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** The lines of UTF-8 input, the same whether or not it has a byte-order mark, CRLF line ends or empty lines. */
 final class Lines {
@@ -22,11 +23,14 @@ final class Lines {
     }
 
     /** Null at the end. */
-    @Nullable String next() throws IOException {
+    @Nullable
+    String next() throws IOException {
         var bytes = new ByteArrayOutputStream();
         for (int next; ; ) {
             while ((next = in.read()) >= 0 && next != '\n') {
-                if (bytes.size() == MAX_LINE_BYTES) throw new CommandFailure("Line " + (number + 1) + " is over 1 MiB. Send it with a Kafka client or the HTTP API.");
+                if (bytes.size() == MAX_LINE_BYTES)
+                    throw new CommandFailure(
+                            "Line " + (number + 1) + " is over 1 MiB. Send it with a Kafka client or the HTTP API.");
                 bytes.write(next);
             }
             number++;
@@ -60,9 +64,11 @@ final class Lines {
     private String decode(byte[] bytes) {
         try {
             String line = UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
-            return line.substring(number == 1 && line.startsWith("\uFEFF") ? 1 : 0, line.length() - (line.endsWith("\r") ? 1 : 0));
+            return line.substring(
+                    number == 1 && line.startsWith("\uFEFF") ? 1 : 0, line.length() - (line.endsWith("\r") ? 1 : 0));
         } catch (CharacterCodingException notText) {
-            throw new CommandFailure("Line " + number + " is not UTF-8. Save the input as UTF-8, or encode it and use --base64.");
+            throw new CommandFailure(
+                    "Line " + number + " is not UTF-8. Save the input as UTF-8, or encode it and use --base64.");
         }
     }
 }

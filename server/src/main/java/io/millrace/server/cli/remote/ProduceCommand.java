@@ -1,23 +1,25 @@
 package io.millrace.server.cli.remote;
 
-import java.util.ArrayList;
+import io.millrace.server.http.json.JsonObject;
 import java.io.ByteArrayOutputStream;
-import picocli.CommandLine.Command;
+import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import io.millrace.server.http.json.JsonObject;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import picocli.CommandLine.Mixin;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import java.nio.file.Path;
-import java.io.FileInputStream;
 
-@Command(name = "produce", description = "Writes a record for each VALUE, or else for each line of the input that is not empty.")
+@Command(
+        name = "produce",
+        description = "Writes a record for each VALUE, or else for each line of the input that is not empty.")
 public final class ProduceCommand implements Runnable {
     private static final int MAX_BATCH_RECORDS = 5000;
     private static final int MAX_BATCH_CHARS = 256 << 10;
@@ -31,19 +33,34 @@ public final class ProduceCommand implements Runnable {
     @Parameters(index = "1..*", paramLabel = "VALUE")
     private List<String> values = new ArrayList<>();
 
-    @Option(names = {"-f", "--file"}, paramLabel = "FILE", description = "The input. By default standard input.")
+    @Option(
+            names = {"-f", "--file"},
+            paramLabel = "FILE",
+            description = "The input. By default standard input.")
     private @Nullable Path file;
 
-    @Option(names = {"-k", "--key"}, paramLabel = "KEY", description = "The key of every record.")
+    @Option(
+            names = {"-k", "--key"},
+            paramLabel = "KEY",
+            description = "The key of every record.")
     private @Nullable String key;
 
-    @Option(names = {"-K", "--key-separator"}, paramLabel = "TEXT", description = "Each line is a key, this text, and a value.")
+    @Option(
+            names = {"-K", "--key-separator"},
+            paramLabel = "TEXT",
+            description = "Each line is a key, this text, and a value.")
     private @Nullable String keySeparator;
 
-    @Option(names = {"-H", "--header"}, paramLabel = "name=value", description = "A header for every record.")
+    @Option(
+            names = {"-H", "--header"},
+            paramLabel = "name=value",
+            description = "A header for every record.")
     private Map<String, String> headers = new LinkedHashMap<>();
 
-    @Option(names = {"-p", "--partition"}, paramLabel = "N", description = "By default by key, and without one each in turn.")
+    @Option(
+            names = {"-p", "--partition"},
+            paramLabel = "N",
+            description = "By default by key, and without one each in turn.")
     private @Nullable Integer partition;
 
     @Option(names = "--base64", description = "Values are given in base64, and stored as the bytes.")
@@ -66,14 +83,16 @@ public final class ProduceCommand implements Runnable {
         } catch (CommandFailure failure) {
             throw stored == 0 ? failure : new CommandFailure(failure.getMessage() + " Records stored: " + stored + ".");
         }
-        if (!remote.json) System.out.println("Stored " + stored + (stored == 1 ? " record in " : " records in ") + topic + ".");
+        if (!remote.json)
+            System.out.println("Stored " + stored + (stored == 1 ? " record in " : " records in ") + topic + ".");
     }
 
     private void checkOptions() {
         if (file != null && !values.isEmpty()) throw new CommandFailure("Give values or --file, not both.");
         if (key != null && keySeparator != null) throw new CommandFailure("Give --key or --key-separator, not both.");
         if ((values.toString() + key + keySeparator + headers).contains("\uFFFD")) {
-            throw new CommandFailure("An argument is not text in this locale, and would be stored garbled. Set LC_ALL=C.UTF-8.");
+            throw new CommandFailure(
+                    "An argument is not text in this locale, and would be stored garbled. Set LC_ALL=C.UTF-8.");
         }
     }
 
@@ -86,7 +105,8 @@ public final class ProduceCommand implements Runnable {
                 if (!lines.hasMoreAtHand()) flush();
             }
         } catch (IOException unreadable) {
-            throw new CommandFailure("Cannot read " + (file == null ? "the input: " : "") + unreadable.getMessage() + ".");
+            throw new CommandFailure(
+                    "Cannot read " + (file == null ? "the input: " : "") + unreadable.getMessage() + ".");
         }
     }
 
@@ -99,7 +119,10 @@ public final class ProduceCommand implements Runnable {
             recordKey = line.substring(0, at);
             value = line.substring(at + keySeparator.length());
         }
-        int chars = RECORD_CHARS + value.length() + Objects.toString(recordKey, "").length() + headers.toString().length();
+        int chars = RECORD_CHARS
+                + value.length()
+                + Objects.toString(recordKey, "").length()
+                + headers.toString().length();
         if (batchChars + chars > MAX_BATCH_CHARS || batch.size() == MAX_BATCH_RECORDS) flush();
         batchChars += chars;
         batch.add(JsonObject.of("value", value)
@@ -111,7 +134,8 @@ public final class ProduceCommand implements Runnable {
 
     private void flush() {
         if (batch.isEmpty()) return;
-        Reply reply = remote.call("POST", "/produce", JsonObject.of("topic", topic).with("records", batch));
+        Reply reply =
+                remote.call("POST", "/produce", JsonObject.of("topic", topic).with("records", batch));
         batch.clear();
         batchChars = 0;
         var results = new ByteArrayOutputStream();

@@ -1,10 +1,11 @@
 package io.millrace.server.cli.remote;
 
-import java.util.Base64;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.ByteArrayOutputStream;
+import java.util.Base64;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** Prints records, up to a number of them. */
 final class RecordPrinter {

@@ -1,18 +1,19 @@
 package io.millrace.server.cli.remote;
 
-import java.net.HttpURLConnection;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import io.millrace.server.http.json.JsonObject;
 import java.io.IOException;
 import java.io.InputStream;
-import io.millrace.server.http.json.JsonObject;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
 import java.io.OutputStream;
+import java.net.HttpURLConnection;
 import java.net.Proxy;
-import java.util.function.Supplier;
 import java.net.URI;
 import java.net.URLEncoder;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import com.fasterxml.jackson.core.JsonProcessingException;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
 
 /** The broker that a command talks to, and the options that all such commands take. */
 final class Remote {
@@ -54,7 +55,8 @@ final class Remote {
      */
     Reply getAll(String target, String listName, String cursor) {
         Reply all = get(target);
-        while (all.get("next") != null) all = all.followedBy(get(target + cursor + "=" + escape(all.text("next"))), listName);
+        while (all.get("next") != null)
+            all = all.followedBy(get(target + cursor + "=" + escape(all.text("next"))), listName);
         return all;
     }
 
@@ -73,7 +75,8 @@ final class Remote {
     Reply call(String method, String target, @Nullable JsonObject body) {
         String base = (url.contains("://") ? url : "http://" + url).strip().replaceFirst("/+$", "");
         try {
-            if (!(URI.create(base + target).toURL().openConnection(Proxy.NO_PROXY) instanceof HttpURLConnection connection)) {
+            if (!(URI.create(base + target).toURL().openConnection(Proxy.NO_PROXY)
+                    instanceof HttpURLConnection connection)) {
                 throw new IllegalArgumentException(base);
             }
             connection.setRequestMethod(method);
@@ -81,7 +84,8 @@ final class Remote {
             connection.setConnectTimeout(CONNECT_TIMEOUT_MS);
             connection.setReadTimeout(REPLY_TIMEOUT_MS);
             if (body != null) send(body.toLine(), connection);
-            try (InputStream in = connection.getResponseCode() < 400 ? connection.getInputStream() : connection.getErrorStream()) {
+            try (InputStream in =
+                    connection.getResponseCode() < 400 ? connection.getInputStream() : connection.getErrorStream()) {
                 return Reply.parse(in == null ? new byte[0] : in.readAllBytes());
             }
         } catch (IllegalArgumentException notAUrl) {

@@ -1,17 +1,18 @@
 package io.millrace.server.cli.remote;
 
-import java.util.ArrayList;
-import java.io.IOException;
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.core.JsonFactory;
-import io.millrace.server.http.json.JsonObject;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import io.millrace.server.http.json.JsonObject;
+import java.io.IOException;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.stream.Stream;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
 
 /** A JSON object from the broker. */
 record Reply(Map<?, ?> fields) {
@@ -19,12 +20,14 @@ record Reply(Map<?, ?> fields) {
 
     static Reply parse(byte[] body) throws IOException {
         try (JsonParser in = JSON.createParser(body)) {
-            if (in.nextToken() == JsonToken.START_OBJECT && read(in) instanceof Map<?, ?> fields) return new Reply(fields);
+            if (in.nextToken() == JsonToken.START_OBJECT && read(in) instanceof Map<?, ?> fields)
+                return new Reply(fields);
             throw new IOException("the reply is no JSON object");
         }
     }
 
-    @Nullable Object get(String name) {
+    @Nullable
+    Object get(String name) {
         return fields.get(name);
     }
 
@@ -42,13 +45,19 @@ record Reply(Map<?, ?> fields) {
 
     /** Empty if there is no such field. */
     List<Reply> objects(String name) {
-        return fields.get(name) instanceof List<?> items ? items.stream().map(item -> new Reply((Map<?, ?>) item)).toList() : List.of();
+        return fields.get(name) instanceof List<?> items
+                ? items.stream().map(item -> new Reply((Map<?, ?>) item)).toList()
+                : List.of();
     }
 
     /** This page with the items of the next one behind its own. */
     Reply followedBy(Reply page, String name) {
         Map<Object, @Nullable Object> joined = new LinkedHashMap<>(page.fields);
-        joined.put(name, Stream.concat(objects(name).stream(), page.objects(name).stream()).map(Reply::fields).toList());
+        joined.put(
+                name,
+                Stream.concat(objects(name).stream(), page.objects(name).stream())
+                        .map(Reply::fields)
+                        .toList());
         return new Reply(joined);
     }
 

@@ -1,5 +1,8 @@
 package io.millrace.server.cli.remote;
 
+import static java.util.stream.Collectors.joining;
+
+import io.millrace.server.cli.LogLine;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -7,8 +10,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
-import static java.util.stream.Collectors.joining;
-import io.millrace.server.cli.LogLine;
 
 /** Lays replies out in columns. */
 final class Table {
@@ -19,10 +20,14 @@ final class Table {
     /** @param columns names of fields, which are also the headings */
     static String of(List<Reply> rows, String... columns) {
         List<List<String>> lines = new ArrayList<>();
-        lines.add(Stream.of(columns).map(column -> column.replace("_bytes", "").replace('_', '-').toUpperCase(Locale.ROOT)).toList());
-        rows.forEach(row -> lines.add(Stream.of(columns).map(column -> cell(row, column)).toList()));
+        lines.add(Stream.of(columns)
+                .map(column -> column.replace("_bytes", "").replace('_', '-').toUpperCase(Locale.ROOT))
+                .toList());
+        rows.forEach(row ->
+                lines.add(Stream.of(columns).map(column -> cell(row, column)).toList()));
         int[] widths = new int[columns.length];
-        lines.forEach(line -> Arrays.setAll(widths, i -> Math.max(widths[i], line.get(i).length())));
+        lines.forEach(line ->
+                Arrays.setAll(widths, i -> Math.max(widths[i], line.get(i).length())));
         return lines.stream().map(line -> padded(line, widths)).collect(joining("\n"));
     }
 
@@ -52,7 +57,8 @@ final class Table {
 
     private static String padded(List<String> cells, int[] widths) {
         var line = new StringBuilder();
-        for (int i = 0; i < widths.length; i++) line.append(cells.get(i)).append(" ".repeat(widths[i] - cells.get(i).length() + 2));
+        for (int i = 0; i < widths.length; i++)
+            line.append(cells.get(i)).append(" ".repeat(widths[i] - cells.get(i).length() + 2));
         return line.toString().stripTrailing();
     }
 }

@@ -13,7 +13,8 @@ final class Times {
         try {
             return OffsetDateTime.parse(text).toInstant().toString();
         } catch (DateTimeParseException notATime) {
-            throw new CommandFailure(option + " does not take '" + text + "'. Give earliest, latest, or a time with its zone such as 2030-01-31T12:00:00Z.");
+            throw new CommandFailure(option + " does not take '" + text
+                    + "'. Give earliest, latest, or a time with its zone such as 2030-01-31T12:00:00Z.");
         }
     }
 }

@@ -1,11 +1,11 @@
 package io.millrace.server.cli.remote;
 
-import picocli.CommandLine.Command;
 import io.millrace.server.http.json.JsonObject;
 import java.util.List;
 import java.util.Map;
-import picocli.CommandLine.Mixin;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -14,25 +14,68 @@ public final class TopicCommand {
     @Command(name = "list", description = "Lists the topics with their sizes.")
     void list(@Mixin Remote remote) {
         Reply reply = remote.getAll("/topics?stats=true&", "topics", "after");
-        remote.show(reply, () -> Table.of(reply.objects("topics"), "name", "partitions", "replication_factor", "records", "size_bytes", "under_replicated", "offline"));
+        remote.show(
+                reply,
+                () -> Table.of(
+                        reply.objects("topics"),
+                        "name",
+                        "partitions",
+                        "replication_factor",
+                        "records",
+                        "size_bytes",
+                        "under_replicated",
+                        "offline"));
     }
 
     @Command(name = "create", description = "Creates a topic.")
     void create(
             @Parameters(paramLabel = "TOPIC") String name,
-            @Option(names = {"-p", "--partitions"}, paramLabel = "N", description = "By default the broker's num.partitions.") @Nullable Integer partitions,
-            @Option(names = {"-r", "--replication-factor"}, paramLabel = "N", description = "By default 1 alone and 3 in a cluster.") @Nullable Integer replicas,
-            @Option(names = {"-c", "--config"}, paramLabel = "key=value", description = "A topic setting, such as retention.ms=86400000.") @Nullable Map<String, String> config,
+            @Option(
+                            names = {"-p", "--partitions"},
+                            paramLabel = "N",
+                            description = "By default the broker's num.partitions.")
+                    @Nullable
+                    Integer partitions,
+            @Option(
+                            names = {"-r", "--replication-factor"},
+                            paramLabel = "N",
+                            description = "By default 1 alone and 3 in a cluster.")
+                    @Nullable
+                    Integer replicas,
+            @Option(
+                            names = {"-c", "--config"},
+                            paramLabel = "key=value",
+                            description = "A topic setting, such as retention.ms=86400000.")
+                    @Nullable
+                    Map<String, String> config,
             @Mixin Remote remote) {
-        Reply topic = remote.post("/topics", JsonObject.of("name", name).with("partitions", partitions).with("replication_factor", replicas).with("config", config));
-        remote.show(topic, () -> "Created " + name + ": partitions " + topic.text("partitions") + ", replication factor " + topic.text("replication_factor") + ".");
+        Reply topic = remote.post(
+                "/topics",
+                JsonObject.of("name", name)
+                        .with("partitions", partitions)
+                        .with("replication_factor", replicas)
+                        .with("config", config));
+        remote.show(
+                topic,
+                () -> "Created " + name + ": partitions " + topic.text("partitions") + ", replication factor "
+                        + topic.text("replication_factor") + ".");
     }
 
     @Command(name = "describe", description = "Shows a topic's settings and partitions.")
     void describe(@Parameters(paramLabel = "TOPIC") String name, @Mixin Remote remote) {
         Reply topic = fetch(remote, name);
-        remote.show(topic, () -> Table.of(List.of(topic), "name", "id", "replication_factor", "config")
-                + "\n\n" + Table.of(topic.objects("partitions"), "partition", "leader", "replicas", "isr", "start_offset", "end_offset", "size_bytes"));
+        remote.show(
+                topic,
+                () -> Table.of(List.of(topic), "name", "id", "replication_factor", "config") + "\n\n"
+                        + Table.of(
+                                topic.objects("partitions"),
+                                "partition",
+                                "leader",
+                                "replicas",
+                                "isr",
+                                "start_offset",
+                                "end_offset",
+                                "size_bytes"));
     }
 
     @Command(name = "delete", description = "Deletes a topic with all its records.")

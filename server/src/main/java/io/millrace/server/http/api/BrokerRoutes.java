@@ -1,20 +1,21 @@
 package io.millrace.server.http.api;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import io.millrace.coordinator.metadata.Brokers;
-import io.millrace.server.http.cluster.ClusterClient;
-import java.util.concurrent.CompletableFuture;
-import java.util.HashMap;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Incarnation;
-import io.millrace.server.http.json.JsonObject;
-import java.util.List;
-import java.util.Map;
 import io.millrace.coordinator.metadata.PartitionState;
+import io.millrace.coordinator.metadata.Topic;
 import io.millrace.server.http.Request;
 import io.millrace.server.http.Response;
-import io.millrace.coordinator.metadata.Topic;
+import io.millrace.server.http.cluster.ClusterClient;
+import io.millrace.server.http.json.JsonObject;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.TreeMap;
-import static java.util.concurrent.CompletableFuture.completedFuture;
+import java.util.concurrent.CompletableFuture;
 
 /** The cluster as this broker's image shows it. */
 record BrokerRoutes(ClusterClient client) {
@@ -42,7 +43,9 @@ record BrokerRoutes(ClusterClient client) {
                 .toList();
         JsonObject cluster = JsonObject.of("cluster_id", image.clusterId().orElse(null))
                 .with("node_id", client.nodeId())
-                .with("controller", image.controllerId().isPresent() ? image.controllerId().getAsInt() : null)
+                .with(
+                        "controller",
+                        image.controllerId().isPresent() ? image.controllerId().getAsInt() : null)
                 .with("topics", image.topics().size());
         return completedFuture(Response.ok(health.addTo(cluster).with("brokers", brokers)));
     }
@@ -50,7 +53,10 @@ record BrokerRoutes(ClusterClient client) {
     private static JsonObject describe(Incarnation broker, Brokers brokers) {
         var listeners = new JsonObject();
         broker.endpoints().forEach(endpoint -> listeners.with(endpoint.listenerName(), endpoint.address()));
-        return JsonObject.of("id", broker.nodeId()).with("state", stateOf(broker, brokers)).with("rack", broker.rack()).with("listeners", listeners);
+        return JsonObject.of("id", broker.nodeId())
+                .with("state", stateOf(broker, brokers))
+                .with("rack", broker.rack())
+                .with("listeners", listeners);
     }
 
     private static String stateOf(Incarnation broker, Brokers brokers) {

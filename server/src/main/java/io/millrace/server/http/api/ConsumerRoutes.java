@@ -1,26 +1,27 @@
 package io.millrace.server.http.api;
 
-import io.millrace.server.http.cluster.ClusterClient;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import io.millrace.server.http.json.Fields;
-import io.millrace.server.http.cluster.Futures;
-import io.millrace.server.http.groups.Groups;
-import io.millrace.server.http.HttpError;
-import io.millrace.server.http.json.JsonObject;
-import java.util.List;
+import static java.util.stream.Collectors.toCollection;
+
 import io.millrace.coordinator.group.model.Names;
-import java.util.Optional;
-import io.millrace.server.http.cluster.Partition;
+import io.millrace.server.http.HttpError;
 import io.millrace.server.http.Request;
 import io.millrace.server.http.Response;
-import java.util.SortedSet;
+import io.millrace.server.http.cluster.ClusterClient;
+import io.millrace.server.http.cluster.Futures;
+import io.millrace.server.http.cluster.Partition;
+import io.millrace.server.http.cluster.Topics;
+import io.millrace.server.http.groups.Groups;
+import io.millrace.server.http.json.Fields;
+import io.millrace.server.http.json.JsonObject;
+import io.millrace.server.http.json.Value;
 import io.millrace.server.http.member.Subscription;
 import io.millrace.server.http.member.Subscriptions;
-import io.millrace.server.http.cluster.Topics;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.SortedSet;
 import java.util.TreeSet;
-import io.millrace.server.http.json.Value;
-import static java.util.stream.Collectors.toCollection;
+import java.util.concurrent.CompletableFuture;
 
 /** Reading as a member of a group. */
 record ConsumerRoutes(ClusterClient client, Subscriptions subscriptions) {
@@ -37,20 +38,31 @@ record ConsumerRoutes(ClusterClient client, Subscriptions subscriptions) {
         var terms = new Subscription.Terms(
                 groupId,
                 topics.stream().map(topic -> topic.name(Topics.MAX_NAME_CHARS)).collect(toCollection(TreeSet::new)),
-                body.find("auto_offset_reset").map(value -> value.oneOf("earliest", "latest").equals("latest")).orElse(false),
+                body.find("auto_offset_reset")
+                        .map(value -> value.oneOf("earliest", "latest").equals("latest"))
+                        .orElse(false),
                 ReadOptions.isolationOf(body),
-                Duration.ofMillis(body.find("idle_timeout_ms").map(value -> value.integer(MIN_IDLE_MS, MAX_IDLE_MS)).orElse(DEFAULT_IDLE_MS)));
-        return Futures.all(topics.stream().map(topic -> new Topics(client).find(topic.text(), topic.path())).toList())
+                Duration.ofMillis(body.find("idle_timeout_ms")
+                        .map(value -> value.integer(MIN_IDLE_MS, MAX_IDLE_MS))
+                        .orElse(DEFAULT_IDLE_MS)));
+        return Futures.all(topics.stream()
+                        .map(topic -> new Topics(client).find(topic.text(), topic.path()))
+                        .toList())
                 .thenCompose(exist -> subscriptions.subscribe(terms))
                 .thenApply(member -> Response.ok(JsonObject.of("consumer_id", member.id())
                         .with("group_id", groupId)
-                        .with("partitions", member.partitions().stream().map(Partition::toString).toList())));
+                        .with(
+                                "partitions",
+                                member.partitions().stream()
+                                        .map(Partition::toString)
+                                        .toList())));
     }
 
     CompletableFuture<Response> poll(Request request) {
         Fields query = request.query("group_id", "consumer_id", "max_bytes", "max_records", "wait_ms", "encoding");
         ReadOptions options = ReadOptions.of(query, DEFAULT_WAIT_MS);
-        Subscription.Poll poll = subscriptions.get(groupIdOf(query), consumerIdOf(query)).poll(options.limits(), options.maxWait());
+        Subscription.Poll poll =
+                subscriptions.get(groupIdOf(query), consumerIdOf(query)).poll(options.limits(), options.maxWait());
         request.onLost(poll::lose);
         return poll.start().thenApply(items -> Response.ok(options.toJson(items)));
     }
@@ -58,11 +70,14 @@ record ConsumerRoutes(ClusterClient client, Subscriptions subscriptions) {
     CompletableFuture<Response> commit(Request request) {
         Fields body = request.body("group_id", "consumer_id", "offsets");
         String groupId = groupIdOf(body);
-        return OffsetMap.read(body.get("offsets"), client).thenCompose(offsets -> subscriptions
-                .find(groupId, consumerIdOf(body))
-                .map(member -> member.commit(offsets).thenAccept(ConsumerRoutes::requireNone))
-                .orElseGet(() -> new Groups(client).describe(groupId).thenCompose(exists -> subscriptions.commitAsOutsider(groupId, offsets)))
-                .thenApply(committed -> OffsetMap.reply(offsets)));
+        return OffsetMap.read(body.get("offsets"), client)
+                .thenCompose(offsets -> subscriptions
+                        .find(groupId, consumerIdOf(body))
+                        .map(member -> member.commit(offsets).thenAccept(ConsumerRoutes::requireNone))
+                        .orElseGet(() -> new Groups(client)
+                                .describe(groupId)
+                                .thenCompose(exists -> subscriptions.commitAsOutsider(groupId, offsets)))
+                        .thenApply(committed -> OffsetMap.reply(offsets)));
     }
 
     CompletableFuture<Response> leave(Request request) {
@@ -82,7 +97,11 @@ record ConsumerRoutes(ClusterClient client, Subscriptions subscriptions) {
     private static void requireNone(SortedSet<Partition> others) {
         if (others.isEmpty()) return;
         String named = others.first() + (others.size() > 1 ? " and " + (others.size() - 1) + " more" : "");
-        throw new HttpError(409, "not_assigned", "offsets." + others.first(), "This consumer does not hold " + named
-                + ", so whoever does will read on from the last commit. Any other offsets were committed. Carry on polling.");
+        throw new HttpError(
+                409,
+                "not_assigned",
+                "offsets." + others.first(),
+                "This consumer does not hold " + named
+                        + ", so whoever does will read on from the last commit. Any other offsets were committed. Carry on polling.");
     }
 }

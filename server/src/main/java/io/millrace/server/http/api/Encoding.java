@@ -1,14 +1,15 @@
 package io.millrace.server.http.api;
 
-import java.util.Base64;
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.server.http.json.Fields;
 import io.millrace.server.http.json.JsonObject;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import io.millrace.server.http.json.Value;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.util.Base64;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** How a record's bytes stand in JSON. */
 enum Encoding {
@@ -17,11 +18,14 @@ enum Encoding {
     BASE64;
 
     static Encoding of(Fields fields, String name, Encoding fallback) {
-        return fields.find(name).map(value -> value.oneOf("utf8", "utf-8", "base64").equals("base64") ? BASE64 : UTF8).orElse(fallback);
+        return fields.find(name)
+                .map(value -> value.oneOf("utf8", "utf-8", "base64").equals("base64") ? BASE64 : UTF8)
+                .orElse(fallback);
     }
 
     /** The bytes of a field, in the encoding that its {@code _encoding} field names, or else in this one. */
-    @Nullable ByteBuffer read(Fields fields, String name) {
+    @Nullable
+    ByteBuffer read(Fields fields, String name) {
         Encoding encoding = of(fields, name + "_encoding", this);
         return fields.find(name).map(encoding::bytesOf).orElse(null);
     }
@@ -31,7 +35,8 @@ enum Encoding {
         if (!value.isString()) throw value.mustBe("a string of base64");
         try {
             // The base64 tool wraps its lines.
-            return ByteBuffer.wrap(Base64.getDecoder().decode(value.text().replace("\n", "").replace("\r", "")));
+            return ByteBuffer.wrap(
+                    Base64.getDecoder().decode(value.text().replace("\n", "").replace("\r", "")));
         } catch (IllegalArgumentException notBase64) {
             throw value.mustBe("base64");
         }

@@ -1,28 +1,29 @@
 package io.millrace.server.http.api;
 
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.millrace.server.http.HttpError;
+import io.millrace.server.http.Request;
+import io.millrace.server.http.Response;
 import io.millrace.server.http.cluster.ClusterClient;
-import java.util.concurrent.CompletableFuture;
-import io.millrace.server.http.json.Fields;
+import io.millrace.server.http.cluster.Isolation;
+import io.millrace.server.http.cluster.Logs;
+import io.millrace.server.http.cluster.Partition;
+import io.millrace.server.http.cluster.Topics;
 import io.millrace.server.http.groups.Group;
 import io.millrace.server.http.groups.GroupLag;
 import io.millrace.server.http.groups.Groups;
-import java.util.HashMap;
-import io.millrace.server.http.HttpError;
-import io.millrace.server.http.cluster.Isolation;
+import io.millrace.server.http.json.Fields;
 import io.millrace.server.http.json.JsonObject;
+import io.millrace.server.http.json.Value;
+import io.millrace.server.http.member.Subscriptions;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
-import io.millrace.server.http.cluster.Logs;
 import java.util.Map;
 import java.util.Optional;
-import io.millrace.server.http.cluster.Partition;
-import io.millrace.server.http.Request;
-import io.millrace.server.http.Response;
-import io.millrace.server.http.member.Subscriptions;
-import io.millrace.server.http.cluster.Topics;
-import io.millrace.server.http.json.Value;
-import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.Objects.requireNonNull;
+import java.util.concurrent.CompletableFuture;
 
 /** Looking at groups, rewinding them and deleting them. */
 record GroupRoutes(ClusterClient client, GroupLag lag, Subscriptions subscriptions) {
@@ -31,9 +32,13 @@ record GroupRoutes(ClusterClient client, GroupLag lag, Subscriptions subscriptio
     CompletableFuture<Response> list(Request request) {
         var query = Page.Query.of(request.query("search", "after", "limit"), DEFAULT_LIMIT);
         var groups = new Groups(client);
-        return groups.ids().thenApply(ids -> query.cut(ids, id -> id)).thenCompose(page -> groups.describe(page.items())
-                .thenCompose(lag::of)
-                .thenApply(reports -> page.reply("groups", reports.stream().map(GroupRoutes::summary).toList())));
+        return groups.ids()
+                .thenApply(ids -> query.cut(ids, id -> id))
+                .thenCompose(page -> groups.describe(page.items())
+                        .thenCompose(lag::of)
+                        .thenApply(reports -> page.reply(
+                                "groups",
+                                reports.stream().map(GroupRoutes::summary).toList())));
     }
 
     CompletableFuture<Response> describe(Request request) {
@@ -57,21 +62,33 @@ record GroupRoutes(ClusterClient client, GroupLag lag, Subscriptions subscriptio
         body.allowOneOf("offsets", "topic");
         boolean dryRun = body.find("dry_run").map(Value::bool).orElse(false);
         Optional<Value> given = body.find("offsets");
-        var targets = given.isPresent() ? OffsetMap.read(given.get(), client).thenCompose(this::requireInLog) : sought(groupId, body);
+        var targets = given.isPresent()
+                ? OffsetMap.read(given.get(), client).thenCompose(this::requireInLog)
+                : sought(groupId, body);
         return targets.thenCompose(offsets -> {
-            if (offsets.isEmpty()) throw HttpError.invalid(given.isPresent() ? "offsets" : "topic", "must name something to rewind, as the request covers no partition.");
-            return dryRun ? completedFuture(offsets) : subscriptions.rewind(groupId, offsets).thenApply(rewound -> offsets);
-        }).thenApply(OffsetMap::reply);
+                    if (offsets.isEmpty())
+                        throw HttpError.invalid(
+                                given.isPresent() ? "offsets" : "topic",
+                                "must name something to rewind, as the request covers no partition.");
+                    return dryRun
+                            ? completedFuture(offsets)
+                            : subscriptions.rewind(groupId, offsets).thenApply(rewound -> offsets);
+                })
+                .thenApply(OffsetMap::reply);
     }
 
     private CompletableFuture<Map<Partition, Long>> sought(String groupId, Fields body) {
         long timeMs = body.find("timestamp")
                 .map(Value::epochMs)
-                .or(() -> body.find("to").map(to -> to.oneOf("earliest", "latest").equals("latest") ? Logs.LATEST : Logs.EARLIEST))
-                .orElseThrow(() -> new HttpError(400, "missing_field", "to", "Say where to, with one of to, timestamp and offsets."));
+                .or(() -> body.find("to")
+                        .map(to -> to.oneOf("earliest", "latest").equals("latest") ? Logs.LATEST : Logs.EARLIEST))
+                .orElseThrow(() -> new HttpError(
+                        400, "missing_field", "to", "Say where to, with one of to, timestamp and offsets."));
         Optional<Value> topic = body.find("topic");
         CompletableFuture<List<Partition>> partitions = topic.isPresent()
-                ? new Topics(client).find(topic.get().name(Topics.MAX_NAME_CHARS), "topic").thenApply(Partition::allOf)
+                ? new Topics(client)
+                        .find(topic.get().name(Topics.MAX_NAME_CHARS), "topic")
+                        .thenApply(Partition::allOf)
                 : new Groups(client).describe(groupId).thenApply(group -> List.copyOf(group.partitions()));
         return partitions.thenCompose(all -> new Logs(client).seek(all, timeMs, Isolation.READ_COMMITTED));
     }
@@ -85,7 +102,9 @@ record GroupRoutes(ClusterClient client, GroupLag lag, Subscriptions subscriptio
                         long start = requireNonNull(starts.get(partition));
                         long end = requireNonNull(ends.get(partition));
                         if (offset < start || offset > end) {
-                            throw HttpError.invalid("offsets." + partition, "must be within the log, from " + start + " to " + end + ", not " + offset + ".");
+                            throw HttpError.invalid(
+                                    "offsets." + partition,
+                                    "must be within the log, from " + start + " to " + end + ", not " + offset + ".");
                         }
                     });
                     return offsets;
@@ -105,7 +124,12 @@ record GroupRoutes(ClusterClient client, GroupLag lag, Subscriptions subscriptio
     private static JsonObject summary(GroupLag.Report report) {
         return heading(report)
                 .with("members", report.group().members().size())
-                .with("topics", report.rows().stream().map(row -> row.partition().topic()).distinct().toList());
+                .with(
+                        "topics",
+                        report.rows().stream()
+                                .map(row -> row.partition().topic())
+                                .distinct()
+                                .toList());
     }
 
     private static JsonObject details(GroupLag.Report report) {
@@ -116,7 +140,11 @@ record GroupRoutes(ClusterClient client, GroupLag lag, Subscriptions subscriptio
             members.add(JsonObject.of("member_id", member.id())
                     .with("client_id", member.clientId())
                     .with("host", member.host().replaceFirst("^/", ""))
-                    .with("partitions", member.partitions().stream().map(Partition::toString).toList()));
+                    .with(
+                            "partitions",
+                            member.partitions().stream()
+                                    .map(Partition::toString)
+                                    .toList()));
         }
         List<JsonObject> partitions = report.rows().stream()
                 .map(row -> JsonObject.of("topic", row.partition().topic())
@@ -127,6 +155,9 @@ record GroupRoutes(ClusterClient client, GroupLag lag, Subscriptions subscriptio
                         .with("lag_seconds", row.seconds())
                         .with("member_id", readers.get(row.partition())))
                 .toList();
-        return heading(report).with("assignor", report.group().assignor()).with("members", members).with("partitions", partitions);
+        return heading(report)
+                .with("assignor", report.group().assignor())
+                .with("members", members)
+                .with("partitions", partitions);
     }
 }

@@ -1,7 +1,7 @@
 package io.millrace.server.http.api;
 
-import io.millrace.server.http.json.JsonObject;
 import io.millrace.coordinator.metadata.PartitionState;
+import io.millrace.server.http.json.JsonObject;
 
 /** Counts partitions by how they are doing. */
 final class Health {
@@ -16,6 +16,8 @@ final class Health {
     }
 
     JsonObject addTo(JsonObject json) {
-        return json.with("partitions", partitions).with("under_replicated", underReplicated).with("offline", offline);
+        return json.with("partitions", partitions)
+                .with("under_replicated", underReplicated)
+                .with("offline", offline);
     }
 }

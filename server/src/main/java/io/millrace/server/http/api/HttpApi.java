@@ -1,23 +1,24 @@
 package io.millrace.server.http.api;
 
-import io.millrace.wire.api.Api;
-import io.millrace.server.config.BrokerConfig;
-import io.millrace.server.http.cluster.ClusterClient;
-import java.util.concurrent.CompletableFuture;
-import io.millrace.server.http.groups.GroupLag;
-import io.millrace.server.http.HttpServer;
-import java.io.IOException;
-import java.io.InputStream;
-import java.util.List;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import io.millrace.coordinator.metadata.Metadata;
-import io.millrace.server.http.produce.Producer;
+import io.millrace.server.config.BrokerConfig;
+import io.millrace.server.http.HttpServer;
 import io.millrace.server.http.Request;
 import io.millrace.server.http.Response;
 import io.millrace.server.http.Route;
+import io.millrace.server.http.cluster.ClusterClient;
+import io.millrace.server.http.groups.GroupLag;
 import io.millrace.server.http.member.Subscriptions;
+import io.millrace.server.http.produce.Producer;
+import io.millrace.wire.api.Api;
+import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
-import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.Objects.requireNonNull;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
 /** The route table of the HTTP API, and what stands behind it. Owned by the HTTP event loop. */
 public final class HttpApi {

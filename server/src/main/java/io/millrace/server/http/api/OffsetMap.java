@@ -1,19 +1,19 @@
 package io.millrace.server.http.api;
 
-import java.util.ArrayList;
+import io.millrace.server.http.Response;
 import io.millrace.server.http.cluster.ClusterClient;
-import java.util.concurrent.CompletableFuture;
 import io.millrace.server.http.cluster.Futures;
+import io.millrace.server.http.cluster.Partition;
+import io.millrace.server.http.cluster.Topics;
 import io.millrace.server.http.json.JsonObject;
+import io.millrace.server.http.json.Value;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import io.millrace.server.http.cluster.Partition;
-import java.util.regex.Pattern;
-import io.millrace.server.http.Response;
-import io.millrace.server.http.cluster.Topics;
 import java.util.TreeMap;
-import io.millrace.server.http.json.Value;
+import java.util.concurrent.CompletableFuture;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Offsets as JSON has them: {@code {"orders-0": 1053}}. */
 final class OffsetMap {
@@ -28,7 +28,8 @@ final class OffsetMap {
         List<CompletableFuture<Partition>> checks = new ArrayList<>();
         json.entries().forEach((name, offset) -> {
             Matcher parts = PARTITION.matcher(name);
-            if (!parts.matches()) throw offset.invalid("names no partition. Write the topic, a hyphen and the number, as in orders-0.");
+            if (!parts.matches())
+                throw offset.invalid("names no partition. Write the topic, a hyphen and the number, as in orders-0.");
             var partition = new Partition(parts.group(1), Integer.parseInt(parts.group(2)));
             offsets.put(partition, offset.number(0, Long.MAX_VALUE));
             checks.add(new Topics(client).find(partition, offset.path()));

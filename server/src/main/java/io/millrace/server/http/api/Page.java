@@ -1,15 +1,15 @@
 package io.millrace.server.http.api;
 
-import java.util.Collection;
+import io.millrace.server.http.Response;
 import io.millrace.server.http.json.Fields;
-import java.util.function.Function;
 import io.millrace.server.http.json.JsonObject;
+import io.millrace.server.http.json.Value;
+import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import io.millrace.server.http.Response;
-import io.millrace.server.http.json.Value;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Part of a list that is in order of name.
@@ -30,8 +30,12 @@ record Page<T>(List<T> items, int total, @Nullable String next) {
         }
 
         <T> Page<T> cut(Collection<T> all, Function<T, String> nameOf) {
-            List<T> matches = all.stream().filter(item -> nameOf.apply(item).toLowerCase(Locale.ROOT).contains(search)).toList();
-            List<T> rest = matches.stream().dropWhile(item -> after.isPresent() && nameOf.apply(item).compareTo(after.get()) <= 0).toList();
+            List<T> matches = all.stream()
+                    .filter(item -> nameOf.apply(item).toLowerCase(Locale.ROOT).contains(search))
+                    .toList();
+            List<T> rest = matches.stream()
+                    .dropWhile(item -> after.isPresent() && nameOf.apply(item).compareTo(after.get()) <= 0)
+                    .toList();
             if (rest.size() <= limit) return new Page<>(rest, matches.size(), null);
             return new Page<>(rest.subList(0, limit), matches.size(), nameOf.apply(rest.get(limit - 1)));
         }

@@ -1,30 +1,33 @@
 package io.millrace.server.http.api;
 
-import java.util.ArrayList;
-import io.millrace.server.http.cluster.ClusterClient;
-import io.millrace.server.http.cluster.ClusterError;
-import java.util.concurrent.CompletableFuture;
-import io.millrace.server.http.json.Fields;
-import io.millrace.server.http.HttpError;
-import io.millrace.server.http.json.JsonObject;
-import java.util.List;
 import io.millrace.log.batch.LogRecord;
-import io.millrace.server.http.produce.NewRecord;
-import java.util.Optional;
-import io.millrace.server.http.produce.Producer;
+import io.millrace.server.http.HttpError;
 import io.millrace.server.http.Request;
 import io.millrace.server.http.Response;
-import io.millrace.server.http.produce.Stored;
-import java.util.stream.Stream;
+import io.millrace.server.http.cluster.ClusterClient;
+import io.millrace.server.http.cluster.ClusterError;
 import io.millrace.server.http.cluster.Topics;
+import io.millrace.server.http.json.Fields;
+import io.millrace.server.http.json.JsonObject;
 import io.millrace.server.http.json.Value;
+import io.millrace.server.http.produce.NewRecord;
+import io.millrace.server.http.produce.Producer;
+import io.millrace.server.http.produce.Stored;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.stream.Stream;
 
 /** Writes one record, or a batch of them to one topic. */
 record ProduceRoute(ClusterClient client, Producer producer) {
     private static final int MAX_HEADERS = 100_000;
-    private static final List<String> RECORD_FIELDS = List.of("key", "value", "headers", "timestamp", "partition", "key_encoding", "value_encoding");
-    private static final String[] BODY_FIELDS = Stream.concat(Stream.of("topic", "acks", "encoding", "records"), RECORD_FIELDS.stream()).toArray(String[]::new);
+    private static final List<String> RECORD_FIELDS =
+            List.of("key", "value", "headers", "timestamp", "partition", "key_encoding", "value_encoding");
+    private static final String[] BODY_FIELDS = Stream.concat(
+                    Stream.of("topic", "acks", "encoding", "records"), RECORD_FIELDS.stream())
+            .toArray(String[]::new);
     private static final List<String> HEADER_FIELDS = List.of("key", "value", "value_encoding");
 
     CompletableFuture<Response> produce(Request request) {
@@ -34,14 +37,15 @@ record ProduceRoute(ClusterClient client, Producer producer) {
         Encoding encoding = Encoding.of(body, "encoding", Encoding.UTF8);
         Optional<Value> batch = body.find("records");
         if (batch.isPresent()) RECORD_FIELDS.forEach(field -> body.allowOneOf("records", field));
-        List<NewRecord> records = batch.isEmpty()
-                ? List.of(recordOf(body, encoding))
-                : recordsOf(batch.get(), encoding);
+        List<NewRecord> records =
+                batch.isEmpty() ? List.of(recordOf(body, encoding)) : recordsOf(batch.get(), encoding);
 
         return new Topics(client).findForWriting(name, "topic").thenCompose(topic -> {
             for (int i = 0; i < records.size(); i++) {
                 Integer partition = records.get(i).partition();
-                if (partition != null) Topics.requirePartition(topic, partition, batch.isEmpty() ? "partition" : "records[" + i + "].partition");
+                if (partition != null)
+                    Topics.requirePartition(
+                            topic, partition, batch.isEmpty() ? "partition" : "records[" + i + "].partition");
             }
             List<CompletableFuture<Stored>> outcomes = producer.send(topic, records, acks);
             return batch.isEmpty() ? single(outcomes.get(0)) : batch(outcomes);
@@ -50,7 +54,9 @@ record ProduceRoute(ClusterClient client, Producer producer) {
 
     /** The reply names the offset, so even 0 waits for the leader. */
     private static short acksOf(Fields body) {
-        String acks = body.find("acks").map(value -> value.oneOf("all", "-1", "1", "0")).orElse("all");
+        String acks = body.find("acks")
+                .map(value -> value.oneOf("all", "-1", "1", "0"))
+                .orElse("all");
         return (short) (acks.equals("all") || acks.equals("-1") ? -1 : 1);
     }
 
@@ -61,7 +67,11 @@ record ProduceRoute(ClusterClient client, Producer producer) {
             NewRecord record = recordOf(item.fields(RECORD_FIELDS), encoding);
             headers += record.headers().size();
             if (headers > MAX_HEADERS) {
-                throw new HttpError(413, "too_many_items", "records", "records has over " + MAX_HEADERS + " headers in all. Send them in several requests.");
+                throw new HttpError(
+                        413,
+                        "too_many_items",
+                        "records",
+                        "records has over " + MAX_HEADERS + " headers in all. Send them in several requests.");
             }
             records.add(record);
         }
@@ -73,11 +83,15 @@ record ProduceRoute(ClusterClient client, Producer producer) {
         // A null deletes its key from a compacted topic, so it has to be spelled out.
         boolean tombstone = fields.get("value").isNull();
         return new NewRecord(
-                fields.find("partition").map(value -> value.integer(0, Integer.MAX_VALUE)).orElse(null),
+                fields.find("partition")
+                        .map(value -> value.integer(0, Integer.MAX_VALUE))
+                        .orElse(null),
                 fields.find("timestamp").map(Value::epochMs).orElseGet(client.loop()::nowEpochMs),
                 encoding.read(fields, "key"),
                 tombstone ? null : encoding.read(fields, "value"),
-                fields.find("headers").map(headers -> headersOf(headers, encoding)).orElse(List.of()));
+                fields.find("headers")
+                        .map(headers -> headersOf(headers, encoding))
+                        .orElse(List.of()));
     }
 
     /** An object, or a list as records are read back with, in which a name may repeat. */
@@ -89,31 +103,36 @@ record ProduceRoute(ClusterClient client, Producer producer) {
                     .toList();
         }
         return headers.entries().entrySet().stream()
-                .map(header -> new LogRecord.Header(header.getKey(), header.getValue().isNull() ? null : encoding.bytesOf(header.getValue())))
+                .map(header -> new LogRecord.Header(
+                        header.getKey(), header.getValue().isNull() ? null : encoding.bytesOf(header.getValue())))
                 .toList();
     }
 
     private static CompletableFuture<Response> single(CompletableFuture<Stored> outcome) {
-        return outcome.handle((stored, failure) -> failure == null ? Response.ok(toJson(stored)) : refusalOf(failure, "").toResponse());
+        return outcome.handle((stored, failure) -> failure == null
+                ? Response.ok(toJson(stored))
+                : refusalOf(failure, "").toResponse());
     }
 
     /** The status and message are those of the first failure, and {@code results} has every record's outcome. */
     private static CompletableFuture<Response> batch(List<CompletableFuture<Stored>> outcomes) {
-        return CompletableFuture.allOf(outcomes.toArray(CompletableFuture<?>[]::new)).handle((all, anyFailure) -> {
-            List<JsonObject> results = new ArrayList<>(outcomes.size());
-            List<HttpError> refusals = new ArrayList<>();
-            for (CompletableFuture<Stored> outcome : outcomes) {
-                try {
-                    results.add(toJson(outcome.join()));
-                } catch (CompletionException failure) {
-                    HttpError refusal = refusalOf(failure, "records[" + results.size() + "].");
-                    refusals.add(refusal);
-                    results.add(refusal.toJson());
-                }
-            }
-            if (refusals.isEmpty()) return Response.ok(JsonObject.of("results", results));
-            return Response.json(refusals.get(0).status(), refusals.get(0).toJson().with("results", results));
-        });
+        return CompletableFuture.allOf(outcomes.toArray(CompletableFuture<?>[]::new))
+                .handle((all, anyFailure) -> {
+                    List<JsonObject> results = new ArrayList<>(outcomes.size());
+                    List<HttpError> refusals = new ArrayList<>();
+                    for (CompletableFuture<Stored> outcome : outcomes) {
+                        try {
+                            results.add(toJson(outcome.join()));
+                        } catch (CompletionException failure) {
+                            HttpError refusal = refusalOf(failure, "records[" + results.size() + "].");
+                            refusals.add(refusal);
+                            results.add(refusal.toJson());
+                        }
+                    }
+                    if (refusals.isEmpty()) return Response.ok(JsonObject.of("results", results));
+                    return Response.json(
+                            refusals.get(0).status(), refusals.get(0).toJson().with("results", results));
+                });
     }
 
     private static HttpError refusalOf(Throwable failure, String prefix) {

@@ -1,14 +1,14 @@
 package io.millrace.server.http.api;
 
-import java.time.Duration;
-import io.millrace.server.http.json.Fields;
-import io.millrace.server.http.read.Harvest;
-import io.millrace.server.http.cluster.Isolation;
-import io.millrace.server.http.json.JsonObject;
-import java.util.List;
 import io.millrace.log.batch.LogRecord;
-import java.util.Optional;
+import io.millrace.server.http.cluster.Isolation;
+import io.millrace.server.http.json.Fields;
+import io.millrace.server.http.json.JsonObject;
+import io.millrace.server.http.read.Harvest;
 import io.millrace.server.http.read.ReadLimits;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
 
 /** The parameters that both ways of reading take. */
 record ReadOptions(ReadLimits limits, Duration maxWait, Encoding encoding) {
@@ -20,14 +20,22 @@ record ReadOptions(ReadLimits limits, Duration maxWait, Encoding encoding) {
     static ReadOptions of(Fields query, int defaultWaitMs) {
         return new ReadOptions(
                 new ReadLimits(
-                        query.find("max_bytes").map(value -> value.cappedAt(1, MAX_BYTES)).orElse(DEFAULT_BYTES),
-                        query.find("max_records").map(value -> value.cappedAt(1, MAX_RECORDS)).orElse(MAX_RECORDS)),
-                Duration.ofMillis(query.find("wait_ms").map(value -> value.cappedAt(0, MAX_WAIT_MS)).orElse(defaultWaitMs)),
+                        query.find("max_bytes")
+                                .map(value -> value.cappedAt(1, MAX_BYTES))
+                                .orElse(DEFAULT_BYTES),
+                        query.find("max_records")
+                                .map(value -> value.cappedAt(1, MAX_RECORDS))
+                                .orElse(MAX_RECORDS)),
+                Duration.ofMillis(query.find("wait_ms")
+                        .map(value -> value.cappedAt(0, MAX_WAIT_MS))
+                        .orElse(defaultWaitMs)),
                 Encoding.of(query, "encoding", Encoding.UTF8));
     }
 
     static Isolation isolationOf(Fields fields) {
-        boolean all = fields.find("isolation").map(value -> value.oneOf("read_committed", "read_uncommitted")).equals(Optional.of("read_uncommitted"));
+        boolean all = fields.find("isolation")
+                .map(value -> value.oneOf("read_committed", "read_uncommitted"))
+                .equals(Optional.of("read_uncommitted"));
         return all ? Isolation.READ_UNCOMMITTED : Isolation.READ_COMMITTED;
     }
 
@@ -37,10 +45,16 @@ record ReadOptions(ReadLimits limits, Duration maxWait, Encoding encoding) {
 
     private JsonObject toJson(Harvest.Item item) {
         LogRecord record = item.record();
-        JsonObject json = JsonObject.of("topic", item.partition().topic()).with("partition", item.partition().index()).with("offset", record.offset());
+        JsonObject json = JsonObject.of("topic", item.partition().topic())
+                .with("partition", item.partition().index())
+                .with("offset", record.offset());
         encoding.write(json, "key", record.key());
         encoding.write(json, "value", record.value());
         return json.with("timestamp", record.timestamp())
-                .with("headers", record.headers().stream().map(header -> encoding.write(JsonObject.of("key", header.key()), "value", header.value())));
+                .with(
+                        "headers",
+                        record.headers().stream()
+                                .map(header ->
+                                        encoding.write(JsonObject.of("key", header.key()), "value", header.value())));
     }
 }

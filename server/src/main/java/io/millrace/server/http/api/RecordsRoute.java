@@ -1,31 +1,35 @@
 package io.millrace.server.http.api;
 
-import io.millrace.server.http.cluster.ClusterClient;
-import java.util.concurrent.CompletableFuture;
-import io.millrace.server.http.json.Fields;
-import java.util.function.Function;
-import io.millrace.server.http.read.Harvest;
-import io.millrace.server.http.cluster.Isolation;
-import java.util.List;
-import io.millrace.server.http.cluster.Logs;
-import java.util.Optional;
-import io.millrace.server.http.cluster.Partition;
-import io.millrace.server.http.read.PartitionScan;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import io.millrace.server.http.Request;
 import io.millrace.server.http.Response;
+import io.millrace.server.http.cluster.ClusterClient;
+import io.millrace.server.http.cluster.Isolation;
+import io.millrace.server.http.cluster.Logs;
+import io.millrace.server.http.cluster.Partition;
 import io.millrace.server.http.cluster.Topics;
+import io.millrace.server.http.json.Fields;
 import io.millrace.server.http.json.Value;
-import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.Objects.requireNonNull;
+import io.millrace.server.http.read.Harvest;
+import io.millrace.server.http.read.PartitionScan;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 
 /** Reads a partition, outside any group. */
 record RecordsRoute(ClusterClient client) {
     CompletableFuture<Response> read(Request request) {
-        Fields query = request.query("offset", "timestamp", "max_bytes", "max_records", "wait_ms", "encoding", "isolation");
+        Fields query =
+                request.query("offset", "timestamp", "max_bytes", "max_records", "wait_ms", "encoding", "isolation");
         query.allowOneOf("offset", "timestamp");
         ReadOptions options = ReadOptions.of(query, 0);
         Isolation isolation = ReadOptions.isolationOf(query);
-        var partition = new Partition(request.segment("topic"), Value.of("partition", request.segment("partition")).integer(0, Integer.MAX_VALUE));
+        var partition = new Partition(
+                request.segment("topic"),
+                Value.of("partition", request.segment("partition")).integer(0, Integer.MAX_VALUE));
         long deadlineNs = client.loop().nowNs() + options.maxWait().toNanos();
         var scan = new PartitionScan(client, partition, isolation, options.limits());
         request.onLost(scan::abandon);
@@ -35,7 +39,8 @@ record RecordsRoute(ClusterClient client) {
                 .thenCompose(exists -> firstOffset(query, partition, isolation))
                 .thenCompose(offset -> scan.read(offset, deadlineNs))
                 .thenApply(harvest -> {
-                    Harvest.Progress progress = requireNonNull(harvest.progress().get(partition));
+                    Harvest.Progress progress =
+                            requireNonNull(harvest.progress().get(partition));
                     return Response.ok(options.toJson(harvest.items())
                             .with("next_offset", progress.nextOffset())
                             .with("start_offset", progress.startOffset())
@@ -44,16 +49,19 @@ record RecordsRoute(ClusterClient client) {
     }
 
     private CompletableFuture<Long> firstOffset(Fields query, Partition partition, Isolation isolation) {
-        Function<Long, CompletableFuture<Long>> seek =
-                timeMs -> new Logs(client).seek(List.of(partition), timeMs, isolation).thenApply(found -> requireNonNull(found.get(partition)));
+        Function<Long, CompletableFuture<Long>> seek = timeMs -> new Logs(client)
+                .seek(List.of(partition), timeMs, isolation)
+                .thenApply(found -> requireNonNull(found.get(partition)));
         Optional<Value> time = query.find("timestamp");
         if (time.isPresent()) return seek.apply(time.get().epochMs());
         Value offset = query.find("offset").orElse(Value.of("offset", "earliest"));
         if (offset.text().equals("earliest")) return seek.apply(Logs.EARLIEST);
         if (offset.text().equals("latest")) return seek.apply(Logs.LATEST);
-        if (!offset.text().matches("-?\\d{1,18}")) throw offset.mustBe("earliest, latest, an offset, or -N for the last N");
+        if (!offset.text().matches("-?\\d{1,18}"))
+            throw offset.mustBe("earliest, latest, an offset, or -N for the last N");
         long number = Long.parseLong(offset.text());
         if (number >= 0) return completedFuture(number);
-        return seek.apply(Logs.EARLIEST).thenCombine(seek.apply(Logs.LATEST), (start, end) -> Math.max(start, end + number));
+        return seek.apply(Logs.EARLIEST)
+                .thenCombine(seek.apply(Logs.LATEST), (start, end) -> Math.max(start, end + number));
     }
 }

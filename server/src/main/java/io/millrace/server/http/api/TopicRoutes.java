@@ -1,28 +1,29 @@
 package io.millrace.server.http.api;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.PartitionState;
+import io.millrace.coordinator.metadata.Topic;
+import io.millrace.server.http.HttpError;
+import io.millrace.server.http.Request;
+import io.millrace.server.http.Response;
 import io.millrace.server.http.cluster.ClusterClient;
 import io.millrace.server.http.cluster.ClusterError;
+import io.millrace.server.http.cluster.Logs;
+import io.millrace.server.http.cluster.Partition;
+import io.millrace.server.http.cluster.Topics;
+import io.millrace.server.http.json.Fields;
+import io.millrace.server.http.json.JsonObject;
+import io.millrace.server.http.json.Value;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopic;
 import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopicConfig;
-import io.millrace.server.http.json.Fields;
-import io.millrace.server.http.HttpError;
-import io.millrace.coordinator.metadata.Image;
-import io.millrace.server.http.json.JsonObject;
-import java.util.List;
-import io.millrace.server.http.cluster.Logs;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import io.millrace.server.http.cluster.Partition;
-import io.millrace.coordinator.metadata.PartitionState;
-import io.millrace.server.http.Request;
-import io.millrace.server.http.Response;
-import io.millrace.coordinator.metadata.Topic;
-import io.millrace.server.http.cluster.Topics;
-import java.util.TreeMap;
-import io.millrace.server.http.json.Value;
-import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.CompletableFuture.failedFuture;
 
 /** Creating, listing, describing and deleting topics. */
 record TopicRoutes(ClusterClient client) {
@@ -36,17 +37,27 @@ record TopicRoutes(ClusterClient client) {
         Fields body = request.body("name", "partitions", "replication_factor", "config");
         var topic = new CreatableTopic()
                 .setName(body.get("name").name(Topics.MAX_NAME_CHARS))
-                .setNumPartitions(body.find("partitions").map(value -> value.integer(1, Topic.MAX_PARTITIONS)).orElse(BROKERS_DEFAULT))
-                .setReplicationFactor(body.find("replication_factor").map(value -> value.integer(1, Short.MAX_VALUE)).orElse(BROKERS_DEFAULT).shortValue());
-        body.find("config").map(Value::entries).orElse(Map.of())
-                .forEach((name, value) -> topic.configs().add(new CreatableTopicConfig().setName(name).setValue(value.scalar())));
+                .setNumPartitions(body.find("partitions")
+                        .map(value -> value.integer(1, Topic.MAX_PARTITIONS))
+                        .orElse(BROKERS_DEFAULT))
+                .setReplicationFactor(body.find("replication_factor")
+                        .map(value -> value.integer(1, Short.MAX_VALUE))
+                        .orElse(BROKERS_DEFAULT)
+                        .shortValue());
+        body.find("config")
+                .map(Value::entries)
+                .orElse(Map.of())
+                .forEach((name, value) -> topic.configs()
+                        .add(new CreatableTopicConfig().setName(name).setValue(value.scalar())));
         return new Topics(client)
                 .create(topic)
                 .exceptionallyCompose(failure -> failedFuture(blame(failure)))
-                .thenApply(created -> Response.json(201, JsonObject.of("name", created.name())
-                                .with("id", created.topicId().toString())
-                                .with("partitions", created.numPartitions())
-                                .with("replication_factor", created.replicationFactor()))
+                .thenApply(created -> Response.json(
+                                201,
+                                JsonObject.of("name", created.name())
+                                        .with("id", created.topicId().toString())
+                                        .with("partitions", created.numPartitions())
+                                        .with("replication_factor", created.replicationFactor()))
                         .withHeader("Location", "/topics/" + created.name()));
     }
 
@@ -61,24 +72,41 @@ record TopicRoutes(ClusterClient client) {
         Image image = client.image();
         Page<Topic> page = Page.Query.of(query, DEFAULT_LIMIT).cut(image.topics(), Topic::name);
         if (!query.find("stats").map(Value::bool).orElse(false)) {
-            return completedFuture(page.reply("topics", page.items().stream().map(topic -> summary(topic, image)).toList()));
+            return completedFuture(page.reply(
+                    "topics",
+                    page.items().stream().map(topic -> summary(topic, image)).toList()));
         }
-        return figuresOf(page.items().stream().flatMap(topic -> Partition.allOf(topic).stream()).toList())
-                .thenApply(figures -> page.reply("topics", page.items().stream().map(topic -> withTotals(summary(topic, image), topic, figures)).toList()));
+        return figuresOf(page.items().stream()
+                        .flatMap(topic -> Partition.allOf(topic).stream())
+                        .toList())
+                .thenApply(figures -> page.reply(
+                        "topics",
+                        page.items().stream()
+                                .map(topic -> withTotals(summary(topic, image), topic, figures))
+                                .toList()));
     }
 
     CompletableFuture<Response> describe(Request request) {
         Fields query = request.query("from", "limit");
-        int from = query.find("from").map(value -> value.integer(0, Topic.MAX_PARTITIONS)).orElse(0);
+        int from = query.find("from")
+                .map(value -> value.integer(0, Topic.MAX_PARTITIONS))
+                .orElse(0);
         int limit = Page.limitOf(query, DEFAULT_LIMIT);
         return new Topics(client).find(request.segment("topic"), "topic").thenCompose(topic -> {
             Image image = client.image();
-            List<Partition> shown = Partition.allOf(topic).stream().skip(from).limit(limit).toList();
-            return figuresOf(shown).thenApply(figures -> Response.ok(identity(topic, image)
-                    .with("partition_count", topic.partitionCount())
-                    .with("config", new TreeMap<>(topic.configs()))
-                    .with("partitions", shown.stream().map(partition -> row(partition, image.partition(topic, partition.index()), figures)).toList())
-                    .with("next", from + limit < topic.partitionCount() ? from + limit : null)));
+            List<Partition> shown =
+                    Partition.allOf(topic).stream().skip(from).limit(limit).toList();
+            return figuresOf(shown)
+                    .thenApply(figures -> Response.ok(identity(topic, image)
+                            .with("partition_count", topic.partitionCount())
+                            .with("config", new TreeMap<>(topic.configs()))
+                            .with(
+                                    "partitions",
+                                    shown.stream()
+                                            .map(partition ->
+                                                    row(partition, image.partition(topic, partition.index()), figures))
+                                            .toList())
+                            .with("next", from + limit < topic.partitionCount() ? from + limit : null)));
         });
     }
 
@@ -87,7 +115,8 @@ record TopicRoutes(ClusterClient client) {
         var starts = logs.starts(partitions);
         var ends = logs.ends(partitions);
         var sizes = logs.sizes(partitions);
-        return CompletableFuture.allOf(starts, ends, sizes).thenApply(all -> new Figures(starts.join(), ends.join(), sizes.join()));
+        return CompletableFuture.allOf(starts, ends, sizes)
+                .thenApply(all -> new Figures(starts.join(), ends.join(), sizes.join()));
     }
 
     private static JsonObject identity(Topic topic, Image image) {
@@ -115,7 +144,9 @@ record TopicRoutes(ClusterClient client) {
     /** Null if a part is unknown, since a total that dips and recovers would look like traffic. */
     private static @Nullable Long sum(List<Partition> partitions, Map<Partition, Long> figures) {
         if (!figures.keySet().containsAll(partitions)) return null;
-        return partitions.stream().mapToLong(partition -> figures.getOrDefault(partition, 0L)).sum();
+        return partitions.stream()
+                .mapToLong(partition -> figures.getOrDefault(partition, 0L))
+                .sum();
     }
 
     private static JsonObject row(Partition partition, PartitionState state, Figures figures) {

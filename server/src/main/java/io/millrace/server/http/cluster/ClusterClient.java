@@ -1,39 +1,40 @@
 package io.millrace.server.http.cluster;
 
-import io.millrace.wire.api.Api;
-import org.apache.kafka.common.protocol.ApiKeys;
-import org.apache.kafka.common.protocol.ApiMessage;
-import io.millrace.server.config.BrokerConfig;
-import java.util.Collection;
-import java.util.stream.Collectors;
-import java.util.concurrent.CompletableFuture;
+import static java.util.Map.entry;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+import static java.util.stream.Collectors.groupingBy;
+
 import io.millrace.coordinator.metadata.Delta;
-import io.millrace.wire.peer.Dialer;
-import java.time.Duration;
-import org.apache.kafka.common.protocol.Errors;
-import org.apache.kafka.common.message.FindCoordinatorRequestData;
-import org.apache.kafka.common.message.FindCoordinatorResponseData;
-import java.util.HashMap;
-import java.util.HashSet;
-import io.millrace.server.http.HttpError;
-import io.millrace.server.http.HttpServer;
-import java.io.IOException;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Incarnation;
 import io.millrace.coordinator.metadata.InternalTopic;
-import java.util.LinkedHashMap;
-import java.util.List;
-import io.millrace.coordinator.runtime.Loop;
-import java.util.Map;
 import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.metadata.PartitionState;
 import io.millrace.coordinator.metadata.Registration;
+import io.millrace.coordinator.runtime.Loop;
+import io.millrace.server.config.BrokerConfig;
+import io.millrace.server.http.HttpError;
+import io.millrace.server.http.HttpServer;
+import io.millrace.wire.api.Api;
+import io.millrace.wire.peer.Dialer;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
-import static java.util.concurrent.CompletableFuture.failedFuture;
-import static java.util.stream.Collectors.groupingBy;
-import static java.util.Objects.requireNonNull;
-import static java.util.Map.entry;
+import java.util.stream.Collectors;
+import org.apache.kafka.common.message.FindCoordinatorRequestData;
+import org.apache.kafka.common.message.FindCoordinatorResponseData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.ApiMessage;
+import org.apache.kafka.common.protocol.Errors;
 
 /**
  * Sends Kafka requests to whichever broker the image names. All that HTTP does to a log or a group goes through
@@ -104,7 +105,8 @@ public final class ClusterClient {
 
     /** Fails with a {@link ClusterError} if the broker does not answer. Errors within the reply are the caller's to read. */
     public <R extends ApiMessage> CompletableFuture<R> send(int brokerId, ApiMessage request, Class<R> replyType) {
-        short version = requireNonNull(VERSIONS.get(ApiKeys.forId(request.apiKey()))).shortValue();
+        short version =
+                requireNonNull(VERSIONS.get(ApiKeys.forId(request.apiKey()))).shortValue();
         return Futures.attempt(() -> linkTo(brokerId).send(request, version))
                 .handleAsync(
                         (reply, failure) -> {
@@ -112,7 +114,9 @@ public final class ClusterClient {
                             Throwable cause = HttpError.unwrap(failure);
                             if (cause instanceof ClusterError known) throw known;
                             if (!(cause instanceof IOException)) throw new IllegalStateException(cause);
-                            throw new ClusterError(Errors.NETWORK_EXCEPTION, "Broker " + brokerId + " did not answer: " + cause.getMessage() + ".");
+                            throw new ClusterError(
+                                    Errors.NETWORK_EXCEPTION,
+                                    "Broker " + brokerId + " did not answer: " + cause.getMessage() + ".");
                         },
                         loop);
     }
@@ -122,10 +126,13 @@ public final class ClusterClient {
         return send(nodeId, request, replyType);
     }
 
-    public <R extends ApiMessage> CompletableFuture<R> sendToCoordinator(String groupId, ApiMessage request, Class<R> replyType) {
+    public <R extends ApiMessage> CompletableFuture<R> sendToCoordinator(
+            String groupId, ApiMessage request, Class<R> replyType) {
         if (hasGroups()) return Futures.attempt(() -> send(coordinatorOf(groupId), request, replyType));
         // The first to ask for a coordinator makes the topic that groups live in.
-        return sendHere(new FindCoordinatorRequestData().setCoordinatorKeys(List.of(groupId)), FindCoordinatorResponseData.class)
+        return sendHere(
+                        new FindCoordinatorRequestData().setCoordinatorKeys(List.of(groupId)),
+                        FindCoordinatorResponseData.class)
                 .thenCompose(found -> send(coordinatorOf(groupId), request, replyType));
     }
 
@@ -139,7 +146,9 @@ public final class ClusterClient {
         return image.topic(InternalTopic.OFFSETS.topicName())
                 .map(topic -> image.partition(topic, InternalTopic.partitionOf(groupId, topic.partitionCount())))
                 .filter(PartitionState::hasLeader)
-                .orElseThrow(() -> new ClusterError(Errors.COORDINATOR_NOT_AVAILABLE, "The group has no coordinator just now. See /brokers for which are down."))
+                .orElseThrow(() -> new ClusterError(
+                        Errors.COORDINATOR_NOT_AVAILABLE,
+                        "The group has no coordinator just now. See /brokers for which are down."))
                 .leader();
     }
 
@@ -183,13 +192,16 @@ public final class ClusterClient {
     private Link linkTo(int brokerId) {
         if (brokerId == nodeId) return local;
         if (brokerId == PartitionState.NO_LEADER) {
-            throw new ClusterError(Errors.LEADER_NOT_AVAILABLE, "The partition has no leader. See /brokers for which are down.");
+            throw new ClusterError(
+                    Errors.LEADER_NOT_AVAILABLE, "The partition has no leader. See /brokers for which are down.");
         }
         Registration broker = image().brokers()
                 .registration(brokerId)
                 .filter(registered -> registered.endpoint(listenerName).isPresent())
                 .orElseThrow(() -> new ClusterError(Errors.BROKER_NOT_AVAILABLE, "Broker " + brokerId + " is down."));
-        return peers.computeIfAbsent(broker.incarnation(), run -> new PeerLink(dialer, run.endpoint(listenerName).orElseThrow()));
+        return peers.computeIfAbsent(
+                broker.incarnation(),
+                run -> new PeerLink(dialer, run.endpoint(listenerName).orElseThrow()));
     }
 
     private void dropDepartedPeers() {

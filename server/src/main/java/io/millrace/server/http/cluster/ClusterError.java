@@ -1,8 +1,8 @@
 package io.millrace.server.http.cluster;
 
-import org.apache.kafka.common.protocol.Errors;
 import io.millrace.server.http.HttpError;
 import java.util.Locale;
+import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** An error of Kafka's protocol, with the HTTP status that it comes to. */
@@ -12,7 +12,11 @@ public final class ClusterError extends HttpError {
     private final Errors error;
 
     public ClusterError(Errors error, @Nullable String message) {
-        super(statusOf(error), error.name().toLowerCase(Locale.ROOT), null, message == null || message.isEmpty() ? error.message() : message);
+        super(
+                statusOf(error),
+                error.name().toLowerCase(Locale.ROOT),
+                null,
+                message == null || message.isEmpty() ? error.message() : message);
         this.error = error;
     }
 
@@ -57,7 +61,12 @@ public final class ClusterError extends HttpError {
                     UNKNOWN_TOPIC_ID -> UNAVAILABLE;
             case TOPIC_DELETION_DISABLED -> 403;
             case GROUP_ID_NOT_FOUND -> 404;
-            case TOPIC_ALREADY_EXISTS, NON_EMPTY_GROUP, INCONSISTENT_GROUP_PROTOCOL, GROUP_MAX_SIZE_REACHED, UNKNOWN_MEMBER_ID, ILLEGAL_GENERATION -> 409;
+            case TOPIC_ALREADY_EXISTS,
+                    NON_EMPTY_GROUP,
+                    INCONSISTENT_GROUP_PROTOCOL,
+                    GROUP_MAX_SIZE_REACHED,
+                    UNKNOWN_MEMBER_ID,
+                    ILLEGAL_GENERATION -> 409;
             case MESSAGE_TOO_LARGE, RECORD_LIST_TOO_LARGE, INVALID_COMMIT_OFFSET_SIZE -> 413;
             case UNKNOWN_SERVER_ERROR -> 500;
             default -> 400;

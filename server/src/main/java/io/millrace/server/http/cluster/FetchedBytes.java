@@ -1,14 +1,14 @@
 package io.millrace.server.http.cluster;
 
-import org.apache.kafka.common.protocol.ApiMessage;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.nio.ByteBuffer;
-import org.apache.kafka.common.protocol.Errors;
-import org.apache.kafka.common.message.FetchResponseData;
 import io.millrace.wire.api.FileBatches;
 import java.io.IOException;
-import org.apache.kafka.common.record.internal.MemoryRecords;
+import java.nio.ByteBuffer;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.FetchResponseData.PartitionData;
+import org.apache.kafka.common.protocol.ApiMessage;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.record.internal.MemoryRecords;
 
 /** Gives a fetch's reply bytes of its own, in place of those that it borrows from a file or a frame. */
 final class FetchedBytes {
@@ -22,7 +22,8 @@ final class FetchedBytes {
     }
 
     private static void copy(PartitionData partition) {
-        ByteBuffer bytes = ByteBuffer.allocate(partition.records() == null ? 0 : partition.records().sizeInBytes());
+        ByteBuffer bytes = ByteBuffer.allocate(
+                partition.records() == null ? 0 : partition.records().sizeInBytes());
         if (partition.records() instanceof MemoryRecords frame) {
             bytes.put(frame.buffer());
         } else if (partition.records() instanceof FileBatches file && !read(file, bytes)) {

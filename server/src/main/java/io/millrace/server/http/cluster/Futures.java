@@ -1,12 +1,13 @@
 package io.millrace.server.http.cluster;
 
-import java.util.function.BiFunction;
-import java.util.concurrent.CompletableFuture;
-import java.util.List;
-import java.util.Map;
-import java.util.function.Supplier;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
+import java.util.function.Supplier;
 
 /** What {@link CompletableFuture} lacks. */
 public final class Futures {
@@ -19,8 +20,11 @@ public final class Futures {
     }
 
     /** Starts {@code step} for every entry at once. */
-    public static <K, V, T> CompletableFuture<List<T>> forEach(Map<K, V> entries, BiFunction<K, V, CompletableFuture<T>> step) {
-        return all(entries.entrySet().stream().map(entry -> step.apply(entry.getKey(), entry.getValue())).toList());
+    public static <K, V, T> CompletableFuture<List<T>> forEach(
+            Map<K, V> entries, BiFunction<K, V, CompletableFuture<T>> step) {
+        return all(entries.entrySet().stream()
+                .map(entry -> step.apply(entry.getKey(), entry.getValue()))
+                .toList());
     }
 
     /** The future that {@code step} returns, or one that has failed with what it threw. */
@@ -34,6 +38,7 @@ public final class Futures {
 
     /** Puts {@code fallback} in place of a failure that is only passing. */
     public static <T> CompletableFuture<T> orForNow(CompletableFuture<T> future, T fallback) {
-        return future.exceptionallyCompose(failure -> ClusterError.isPassing(failure) ? completedFuture(fallback) : failedFuture(failure));
+        return future.exceptionallyCompose(
+                failure -> ClusterError.isPassing(failure) ? completedFuture(fallback) : failedFuture(failure));
     }
 }

@@ -1,7 +1,7 @@
 package io.millrace.server.http.cluster;
 
-import org.apache.kafka.common.protocol.ApiMessage;
 import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.protocol.ApiMessage;
 
 /** The way to one broker. */
 interface Link {

@@ -1,18 +1,19 @@
 package io.millrace.server.http.cluster;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.wire.api.Api;
-import org.apache.kafka.common.protocol.ApiMessage;
 import io.millrace.wire.api.Call;
 import io.millrace.wire.api.Client;
-import java.util.concurrent.CompletableFuture;
-import java.util.HashMap;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Supplier;
-import static java.util.Objects.requireNonNull;
+import org.apache.kafka.common.protocol.ApiMessage;
 
 /** Hands requests to this broker's own handlers, with no socket and no encoding between. */
 final class LocalLink implements Link {
@@ -32,11 +33,13 @@ final class LocalLink implements Link {
     @SuppressWarnings("unchecked") // each handler is filed under the key of the requests that it takes
     public CompletableFuture<ApiMessage> send(ApiMessage request, short version) {
         var api = (Api<ApiMessage, ?>) requireNonNull(apis.get(request.apiKey()));
-        return api.handle(request, new LocalCall(version, listenerName, eventLoop)).thenApply(FetchedBytes::toHeap);
+        return api.handle(request, new LocalCall(version, listenerName, eventLoop))
+                .thenApply(FetchedBytes::toHeap);
     }
 
     /** A connection that carries one request, and always waits for the reply. */
-    private record LocalCall(short version, String listenerName, ScheduledExecutorService eventLoop) implements Call, Client {
+    private record LocalCall(short version, String listenerName, ScheduledExecutorService eventLoop)
+            implements Call, Client {
         @Override
         public String clientId() {
             return ClusterClient.CLIENT_ID;

@@ -1,24 +1,25 @@
 package io.millrace.server.http.cluster;
 
-import org.apache.kafka.common.protocol.ApiMessage;
-import java.util.ArrayDeque;
-import java.util.concurrent.CompletableFuture;
-import java.util.Deque;
-import io.millrace.wire.peer.Dialer;
-import java.time.Duration;
-import io.millrace.coordinator.metadata.Endpoint;
-import org.apache.kafka.common.protocol.Errors;
-import java.util.function.Function;
-import java.util.HashSet;
-import org.apache.kafka.common.message.JoinGroupRequestData;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import io.millrace.wire.peer.PeerConnection;
-import org.apache.kafka.common.message.ProduceRequestData;
-import java.util.Set;
-import org.apache.kafka.common.message.SyncGroupRequestData;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import io.millrace.coordinator.metadata.Endpoint;
+import io.millrace.wire.peer.Dialer;
+import io.millrace.wire.peer.PeerConnection;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.apache.kafka.common.message.JoinGroupRequestData;
+import org.apache.kafka.common.message.ProduceRequestData;
+import org.apache.kafka.common.message.SyncGroupRequestData;
+import org.apache.kafka.common.protocol.ApiMessage;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The connections to one run of another broker. Produces share one, since a broker works on many of them at once. Any
@@ -64,7 +65,9 @@ final class PeerLink implements Link {
     }
 
     private CompletableFuture<PeerConnection> shared() {
-        if (forProduces == null || forProduces.isCompletedExceptionally() || (forProduces.isDone() && !open.contains(forProduces.join()))) {
+        if (forProduces == null
+                || forProduces.isCompletedExceptionally()
+                || (forProduces.isDone() && !open.contains(forProduces.join()))) {
             forProduces = dial();
         }
         return forProduces;

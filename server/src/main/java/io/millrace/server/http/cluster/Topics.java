@@ -1,23 +1,24 @@
 package io.millrace.server.http.cluster;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.millrace.coordinator.metadata.Topic;
+import io.millrace.server.http.HttpError;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopic;
-import org.apache.kafka.common.message.CreateTopicsResponseData.CreatableTopicResult;
+import java.util.function.Supplier;
 import org.apache.kafka.common.message.CreateTopicsRequestData;
+import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopic;
 import org.apache.kafka.common.message.CreateTopicsResponseData;
+import org.apache.kafka.common.message.CreateTopicsResponseData.CreatableTopicResult;
 import org.apache.kafka.common.message.DeleteTopicsRequestData;
 import org.apache.kafka.common.message.DeleteTopicsResponseData;
-import java.time.Duration;
-import org.apache.kafka.common.protocol.Errors;
-import io.millrace.server.http.HttpError;
-import java.util.List;
 import org.apache.kafka.common.message.MetadataRequestData;
 import org.apache.kafka.common.message.MetadataRequestData.MetadataRequestTopic;
 import org.apache.kafka.common.message.MetadataResponseData;
-import java.util.Optional;
-import java.util.function.Supplier;
-import io.millrace.coordinator.metadata.Topic;
-import static java.util.concurrent.CompletableFuture.completedFuture;
+import org.apache.kafka.common.protocol.Errors;
 
 /** Finds, creates and deletes topics. */
 public record Topics(ClusterClient client) {
@@ -28,8 +29,10 @@ public record Topics(ClusterClient client) {
 
     /** Fails with a 404 that blames {@code field}. */
     public CompletableFuture<Topic> find(String name, String field) {
-        Supplier<Topic> lookUp = () -> client.image().topic(name).orElseThrow(() -> unknown(name).about(field));
-        if (client.image().topic(name).isPresent() || client.image().brokers().registered().size() < 2) {
+        Supplier<Topic> lookUp =
+                () -> client.image().topic(name).orElseThrow(() -> unknown(name).about(field));
+        if (client.image().topic(name).isPresent()
+                || client.image().brokers().registered().size() < 2) {
             return Futures.attempt(() -> completedFuture(lookUp.get()));
         }
         return client.pause(NEWS_DELAY).thenApply(paused -> lookUp.get());
@@ -44,26 +47,46 @@ public record Topics(ClusterClient client) {
 
     public static void requirePartition(Topic topic, int index, String field) {
         if (topic.hasPartition(index)) return;
-        throw new HttpError(404, "unknown_partition", field, topic.name() + " has no partition " + index + ". Its partitions are 0 to " + (topic.partitionCount() - 1) + ".");
+        throw new HttpError(
+                404,
+                "unknown_partition",
+                field,
+                topic.name() + " has no partition " + index + ". Its partitions are 0 to "
+                        + (topic.partitionCount() - 1) + ".");
     }
 
     public static HttpError unknown(String name) {
-        return new HttpError(404, "unknown_topic", null, "The topic " + HttpError.quote(name) + " does not exist. Check the name, or create it.");
+        return new HttpError(
+                404,
+                "unknown_topic",
+                null,
+                "The topic " + HttpError.quote(name) + " does not exist. Check the name, or create it.");
     }
 
     /** Creates the topic if {@code auto.create.topics.enable} would have it made for a Kafka producer. */
     public CompletableFuture<Topic> findForWriting(String name, String field) {
         Optional<Topic> known = client.image().topic(name);
         if (known.isPresent()) return completedFuture(known.get());
-        var request = new MetadataRequestData().setTopics(List.of(new MetadataRequestTopic().setName(name))).setAllowAutoTopicCreation(true);
-        return client.retrying(() -> client.sendHere(request, MetadataResponseData.class).thenCompose(reply -> {
-            Errors error = Errors.forCode(reply.topics().iterator().next().errorCode());
-            return switch (error) {
-                case NONE, UNKNOWN_TOPIC_OR_PARTITION -> find(name, field);
-                case INVALID_TOPIC_EXCEPTION -> throw HttpError.invalid(field, "must be made of ASCII letters, digits, '.', '_' and '-', and differ from every other topic in more than '.' against '_'.");
-                default -> throw new ClusterError(error, "The topic " + HttpError.quote(name) + " does not exist and cannot be made with the defaults. Create it first.");
-            };
-        }));
+        var request = new MetadataRequestData()
+                .setTopics(List.of(new MetadataRequestTopic().setName(name)))
+                .setAllowAutoTopicCreation(true);
+        return client.retrying(() -> client.sendHere(request, MetadataResponseData.class)
+                .thenCompose(reply -> {
+                    Errors error =
+                            Errors.forCode(reply.topics().iterator().next().errorCode());
+                    return switch (error) {
+                        case NONE, UNKNOWN_TOPIC_OR_PARTITION -> find(name, field);
+                        case INVALID_TOPIC_EXCEPTION ->
+                            throw HttpError.invalid(
+                                    field,
+                                    "must be made of ASCII letters, digits, '.', '_' and '-', and differ from every other topic in more than '.' against '_'.");
+                        default ->
+                            throw new ClusterError(
+                                    error,
+                                    "The topic " + HttpError.quote(name)
+                                            + " does not exist and cannot be made with the defaults. Create it first.");
+                    };
+                }));
     }
 
     public CompletableFuture<CreatableTopicResult> create(CreatableTopic topic) {
@@ -77,10 +100,12 @@ public record Topics(ClusterClient client) {
     }
 
     public CompletableFuture<Void> delete(String name) {
-        return client.sendHere(new DeleteTopicsRequestData().setTopicNames(List.of(name)), DeleteTopicsResponseData.class).thenAccept(reply -> {
-            var result = reply.responses().iterator().next();
-            if (result.errorCode() == Errors.UNKNOWN_TOPIC_OR_PARTITION.code()) throw unknown(name);
-            ClusterError.check(result.errorCode(), result.errorMessage());
-        });
+        return client.sendHere(
+                        new DeleteTopicsRequestData().setTopicNames(List.of(name)), DeleteTopicsResponseData.class)
+                .thenAccept(reply -> {
+                    var result = reply.responses().iterator().next();
+                    if (result.errorCode() == Errors.UNKNOWN_TOPIC_OR_PARTITION.code()) throw unknown(name);
+                    ClusterError.check(result.errorCode(), result.errorMessage());
+                });
     }
 }

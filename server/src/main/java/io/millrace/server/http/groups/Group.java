@@ -1,8 +1,8 @@
 package io.millrace.server.http.groups;
 
+import io.millrace.server.http.cluster.Partition;
 import java.util.List;
 import java.util.Map;
-import io.millrace.server.http.cluster.Partition;
 import java.util.SortedSet;
 import java.util.TreeSet;
 
@@ -11,7 +11,14 @@ import java.util.TreeSet;
  *
  * @param type {@code classic} or {@code consumer}
  */
-public record Group(String id, String type, String state, int coordinator, String assignor, List<Member> members, Map<Partition, Long> committed) {
+public record Group(
+        String id,
+        String type,
+        String state,
+        int coordinator,
+        String assignor,
+        List<Member> members,
+        Map<Partition, Long> committed) {
     public record Member(String id, String clientId, String host, SortedSet<Partition> partitions) {}
 
     /** Those that it has an offset in, or a member on. */

@@ -1,12 +1,16 @@
 package io.millrace.server.http.groups;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+
 import io.millrace.server.http.cluster.ClusterClient;
 import io.millrace.server.http.cluster.ClusterError;
+import io.millrace.server.http.cluster.Partition;
 import java.util.Collection;
-import java.util.concurrent.CompletableFuture;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.OffsetCommitRequestData;
 import org.apache.kafka.common.message.OffsetCommitRequestData.OffsetCommitRequestPartition;
 import org.apache.kafka.common.message.OffsetCommitRequestData.OffsetCommitRequestTopic;
@@ -16,9 +20,6 @@ import org.apache.kafka.common.message.OffsetFetchRequestData.OffsetFetchRequest
 import org.apache.kafka.common.message.OffsetFetchRequestData.OffsetFetchRequestTopics;
 import org.apache.kafka.common.message.OffsetFetchResponseData;
 import org.apache.kafka.common.message.OffsetFetchResponseData.OffsetFetchResponseGroup;
-import io.millrace.server.http.cluster.Partition;
-import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toMap;
 
 /** Reads and commits groups' offsets. Each call is one attempt. */
 public record GroupOffsets(ClusterClient client) {
@@ -34,9 +35,14 @@ public record GroupOffsets(ClusterClient client) {
     public CompletableFuture<Map<Partition, Long>> committed(String groupId, Collection<Partition> partitions) {
         var group = new OffsetFetchRequestGroup()
                 .setGroupId(groupId)
-                .setTopics(Partition.nest(partitions, Partition::index, (topic, indexes) -> new OffsetFetchRequestTopics().setName(topic).setPartitionIndexes(indexes)));
+                .setTopics(Partition.nest(
+                        partitions,
+                        Partition::index,
+                        (topic, indexes) ->
+                                new OffsetFetchRequestTopics().setName(topic).setPartitionIndexes(indexes)));
         var request = new OffsetFetchRequestData().setGroups(List.of(group)).setRequireStable(true);
-        return client.sendToCoordinator(groupId, request, OffsetFetchResponseData.class).thenApply(reply -> offsetsOf(reply.groups().get(0)));
+        return client.sendToCoordinator(groupId, request, OffsetFetchResponseData.class)
+                .thenApply(reply -> offsetsOf(reply.groups().get(0)));
     }
 
     public CompletableFuture<Void> commit(Committer committer, Map<Partition, Long> offsets) {
@@ -46,18 +52,26 @@ public record GroupOffsets(ClusterClient client) {
                 .setGenerationIdOrMemberEpoch(committer.generation())
                 .setTopics(Partition.nest(
                         offsets.keySet(),
-                        partition -> new OffsetCommitRequestPartition().setPartitionIndex(partition.index()).setCommittedOffset(requireNonNull(offsets.get(partition))),
-                        (topic, items) -> new OffsetCommitRequestTopic().setName(topic).setPartitions(items)));
-        return client.sendToCoordinator(committer.groupId(), request, OffsetCommitResponseData.class).thenAccept(reply -> {
-            for (var topic : reply.topics()) topic.partitions().forEach(answer -> ClusterError.check(answer.errorCode()));
-        });
+                        partition -> new OffsetCommitRequestPartition()
+                                .setPartitionIndex(partition.index())
+                                .setCommittedOffset(requireNonNull(offsets.get(partition))),
+                        (topic, items) ->
+                                new OffsetCommitRequestTopic().setName(topic).setPartitions(items)));
+        return client.sendToCoordinator(committer.groupId(), request, OffsetCommitResponseData.class)
+                .thenAccept(reply -> {
+                    for (var topic : reply.topics())
+                        topic.partitions().forEach(answer -> ClusterError.check(answer.errorCode()));
+                });
     }
 
     CompletableFuture<Map<String, Map<Partition, Long>>> allAt(int coordinator, List<String> groupIds) {
         var request = new OffsetFetchRequestData()
-                .setGroups(groupIds.stream().map(id -> new OffsetFetchRequestGroup().setGroupId(id).setTopics(null)).toList());
+                .setGroups(groupIds.stream()
+                        .map(id -> new OffsetFetchRequestGroup().setGroupId(id).setTopics(null))
+                        .toList());
         return client.send(coordinator, request, OffsetFetchResponseData.class)
-                .thenApply(reply -> reply.groups().stream().collect(toMap(OffsetFetchResponseGroup::groupId, GroupOffsets::offsetsOf)));
+                .thenApply(reply -> reply.groups().stream()
+                        .collect(toMap(OffsetFetchResponseGroup::groupId, GroupOffsets::offsetsOf)));
     }
 
     private static Map<Partition, Long> offsetsOf(OffsetFetchResponseGroup group) {
@@ -66,7 +80,8 @@ public record GroupOffsets(ClusterClient client) {
         for (var topic : group.topics()) {
             for (var answer : topic.partitions()) {
                 ClusterError.check(answer.errorCode());
-                if (answer.committedOffset() >= 0) offsets.put(new Partition(topic.name(), answer.partitionIndex()), answer.committedOffset());
+                if (answer.committedOffset() >= 0)
+                    offsets.put(new Partition(topic.name(), answer.partitionIndex()), answer.committedOffset());
             }
         }
         return offsets;

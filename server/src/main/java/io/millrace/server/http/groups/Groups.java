@@ -1,98 +1,138 @@
 package io.millrace.server.http.groups;
 
-import java.util.ArrayList;
-import io.millrace.coordinator.group.record.Blob;
-import io.millrace.server.http.cluster.ClusterClient;
-import io.millrace.server.http.cluster.ClusterError;
-import java.util.Collection;
-import java.util.Comparator;
-import java.util.concurrent.CompletableFuture;
-import org.apache.kafka.common.message.ConsumerGroupDescribeRequestData;
-import org.apache.kafka.common.message.ConsumerGroupDescribeResponseData;
-import io.millrace.coordinator.group.model.ConsumerProtocol;
-import org.apache.kafka.common.message.DeleteGroupsRequestData;
-import org.apache.kafka.common.message.DeleteGroupsResponseData;
-import org.apache.kafka.common.message.DescribeGroupsRequestData;
-import org.apache.kafka.common.message.DescribeGroupsResponseData;
-import org.apache.kafka.common.message.DescribeGroupsResponseData.DescribedGroupMember;
-import org.apache.kafka.common.protocol.Errors;
-import java.util.function.Function;
-import io.millrace.server.http.cluster.Futures;
-import io.millrace.server.http.HttpError;
-import io.millrace.coordinator.metadata.Image;
-import java.util.List;
-import org.apache.kafka.common.message.ListGroupsRequestData;
-import org.apache.kafka.common.message.ListGroupsResponseData;
-import org.apache.kafka.common.message.ListGroupsResponseData.ListedGroup;
-import java.util.Map;
-import io.millrace.server.http.cluster.Partition;
-import io.millrace.coordinator.metadata.PartitionKey;
-import java.util.Set;
-import java.util.SortedSet;
-import java.util.TreeSet;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toCollection;
 
+import io.millrace.coordinator.group.model.ConsumerProtocol;
+import io.millrace.coordinator.group.record.Blob;
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.PartitionKey;
+import io.millrace.server.http.HttpError;
+import io.millrace.server.http.cluster.ClusterClient;
+import io.millrace.server.http.cluster.ClusterError;
+import io.millrace.server.http.cluster.Futures;
+import io.millrace.server.http.cluster.Partition;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.apache.kafka.common.message.ConsumerGroupDescribeRequestData;
+import org.apache.kafka.common.message.ConsumerGroupDescribeResponseData;
+import org.apache.kafka.common.message.DeleteGroupsRequestData;
+import org.apache.kafka.common.message.DeleteGroupsResponseData;
+import org.apache.kafka.common.message.DescribeGroupsRequestData;
+import org.apache.kafka.common.message.DescribeGroupsResponseData;
+import org.apache.kafka.common.message.DescribeGroupsResponseData.DescribedGroupMember;
+import org.apache.kafka.common.message.ListGroupsRequestData;
+import org.apache.kafka.common.message.ListGroupsResponseData;
+import org.apache.kafka.common.message.ListGroupsResponseData.ListedGroup;
+import org.apache.kafka.common.protocol.Errors;
+
 /** Lists, describes and deletes groups, with a few requests to each coordinator however many groups there are. */
 public record Groups(ClusterClient client) {
     public static HttpError unknown(String groupId) {
-        return new HttpError(404, "unknown_group", "group_id", "The group " + HttpError.quote(groupId) + " does not exist. Check the name, or subscribe to start it.");
+        return new HttpError(
+                404,
+                "unknown_group",
+                "group_id",
+                "The group " + HttpError.quote(groupId) + " does not exist. Check the name, or subscribe to start it.");
     }
 
     /** Of the whole cluster. */
     public CompletableFuture<SortedSet<String>> ids() {
-        return client.retrying(() -> Futures.all(client.image().brokers().reachable().stream().map(broker -> idsAt(broker.nodeId())).toList()))
+        return client.retrying(() -> Futures.all(client.image().brokers().reachable().stream()
+                        .map(broker -> idsAt(broker.nodeId()))
+                        .toList()))
                 .thenApply(lists -> lists.stream().flatMap(List::stream).collect(toCollection(TreeSet::new)));
     }
 
     /** Those that one broker coordinates. */
     public CompletableFuture<List<String>> idsAt(int brokerId) {
-        return client.send(brokerId, new ListGroupsRequestData(), ListGroupsResponseData.class).thenApply(reply -> {
-            ClusterError.check(reply.errorCode());
-            return reply.groups().stream().map(ListedGroup::groupId).toList();
-        });
+        return client.send(brokerId, new ListGroupsRequestData(), ListGroupsResponseData.class)
+                .thenApply(reply -> {
+                    ClusterError.check(reply.errorCode());
+                    return reply.groups().stream().map(ListedGroup::groupId).toList();
+                });
     }
 
     public CompletableFuture<Group> describe(String groupId) {
-        return describe(List.of(groupId)).thenApply(found -> found.stream().findFirst().orElseThrow(() -> unknown(groupId)));
+        return describe(List.of(groupId))
+                .thenApply(found -> found.stream().findFirst().orElseThrow(() -> unknown(groupId)));
     }
 
     /** Those of them that exist, in order of id. */
     public CompletableFuture<List<Group>> describe(Collection<String> groupIds) {
         if (!client.hasGroups()) return completedFuture(List.of());
-        return client.retrying(() -> Futures.forEach(groupIds.stream().collect(groupingBy(client::coordinatorOf)), this::describeAt))
-                .thenApply(lists -> lists.stream().flatMap(List::stream).sorted(Comparator.comparing(Group::id)).toList());
+        return client.retrying(() ->
+                        Futures.forEach(groupIds.stream().collect(groupingBy(client::coordinatorOf)), this::describeAt))
+                .thenApply(lists -> lists.stream()
+                        .flatMap(List::stream)
+                        .sorted(Comparator.comparing(Group::id))
+                        .toList());
     }
 
     public CompletableFuture<Void> delete(String groupId) {
         if (!client.hasGroups()) return failedFuture(unknown(groupId));
         var request = new DeleteGroupsRequestData().setGroupsNames(List.of(groupId));
-        return client.retrying(() -> client.sendToCoordinator(groupId, request, DeleteGroupsResponseData.class).thenAccept(reply -> {
-            short error = reply.results().iterator().next().errorCode();
-            if (error == Errors.GROUP_ID_NOT_FOUND.code()) throw unknown(groupId);
-            ClusterError.check(error, error == Errors.NON_EMPTY_GROUP.code() ? "The group still has members. Stop them first." : null);
-        }));
+        return client.retrying(() -> client.sendToCoordinator(groupId, request, DeleteGroupsResponseData.class)
+                .thenAccept(reply -> {
+                    short error = reply.results().iterator().next().errorCode();
+                    if (error == Errors.GROUP_ID_NOT_FOUND.code()) throw unknown(groupId);
+                    ClusterError.check(
+                            error,
+                            error == Errors.NON_EMPTY_GROUP.code()
+                                    ? "The group still has members. Stop them first."
+                                    : null);
+                }));
     }
 
     /** Each kind of group has a request of its own, which says of the other kind that it does not exist. */
     CompletableFuture<List<Group>> describeAt(int coordinator, List<String> groupIds) {
-        var classic = client.send(coordinator, new DescribeGroupsRequestData().setGroups(groupIds), DescribeGroupsResponseData.class);
-        var consumer = client.send(coordinator, new ConsumerGroupDescribeRequestData().setGroupIds(groupIds), ConsumerGroupDescribeResponseData.class);
+        var classic = client.send(
+                coordinator, new DescribeGroupsRequestData().setGroups(groupIds), DescribeGroupsResponseData.class);
+        var consumer = client.send(
+                coordinator,
+                new ConsumerGroupDescribeRequestData().setGroupIds(groupIds),
+                ConsumerGroupDescribeResponseData.class);
         var offsets = new GroupOffsets(client).allAt(coordinator, groupIds);
         return CompletableFuture.allOf(classic, consumer, offsets).thenApply(answered -> {
             List<Group> groups = new ArrayList<>();
-            Function<String, Map<Partition, Long>> committed = id -> offsets.join().getOrDefault(id, Map.of());
+            Function<String, Map<Partition, Long>> committed =
+                    id -> offsets.join().getOrDefault(id, Map.of());
             for (var group : classic.join().groups()) {
                 if (!exists(group.errorCode())) continue;
-                List<Group.Member> members = group.members().stream().map(member -> classicMember(group.protocolType(), member)).toList();
-                groups.add(new Group(group.groupId(), "classic", group.groupState(), coordinator, group.protocolData(), members, committed.apply(group.groupId())));
+                List<Group.Member> members = group.members().stream()
+                        .map(member -> classicMember(group.protocolType(), member))
+                        .toList();
+                groups.add(new Group(
+                        group.groupId(),
+                        "classic",
+                        group.groupState(),
+                        coordinator,
+                        group.protocolData(),
+                        members,
+                        committed.apply(group.groupId())));
             }
             for (var group : consumer.join().groups()) {
                 if (!exists(group.errorCode())) continue;
-                List<Group.Member> members = group.members().stream().map(Groups::consumerMember).toList();
-                groups.add(new Group(group.groupId(), "consumer", group.groupState(), coordinator, group.assignorName(), members, committed.apply(group.groupId())));
+                List<Group.Member> members =
+                        group.members().stream().map(Groups::consumerMember).toList();
+                groups.add(new Group(
+                        group.groupId(),
+                        "consumer",
+                        group.groupState(),
+                        coordinator,
+                        group.assignorName(),
+                        members,
+                        committed.apply(group.groupId())));
             }
             return groups;
         });
@@ -110,7 +150,8 @@ public record Groups(ClusterClient client) {
                 .filter(assignment -> protocolType.equals(ConsumerProtocol.TYPE))
                 .map(ConsumerProtocol.Assignment::partitions)
                 .orElse(Set.of());
-        return new Group.Member(member.memberId(), member.clientId(), member.clientHost(), Partition.named(keys, image));
+        return new Group.Member(
+                member.memberId(), member.clientId(), member.clientHost(), Partition.named(keys, image));
     }
 
     private static Group.Member consumerMember(ConsumerGroupDescribeResponseData.Member member) {

@@ -1,32 +1,33 @@
 package io.millrace.server.http.groups;
 
-import java.util.ArrayList;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.stream.Collectors.toSet;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.millrace.coordinator.metadata.Topic;
 import io.millrace.server.http.cluster.ClusterClient;
-import java.util.Collections;
-import java.util.concurrent.CompletableFuture;
-import io.millrace.server.http.read.Fetcher;
 import io.millrace.server.http.cluster.Futures;
-import io.millrace.server.http.read.Harvest;
-import java.util.HashMap;
 import io.millrace.server.http.cluster.Isolation;
+import io.millrace.server.http.cluster.Logs;
+import io.millrace.server.http.cluster.Partition;
+import io.millrace.server.http.read.Fetcher;
+import io.millrace.server.http.read.Harvest;
+import io.millrace.server.http.read.ReadLimits;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
-import io.millrace.server.http.cluster.Logs;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
-import io.millrace.server.http.cluster.Partition;
-import io.millrace.server.http.read.ReadLimits;
 import java.util.Set;
-import java.util.stream.Stream;
-import java.util.function.Supplier;
-import io.millrace.coordinator.metadata.Topic;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.kafka.common.Uuid;
-import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.stream.Collectors.toSet;
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 
 /**
  * Finds the timestamp of the first record at or after an offset. Each takes the read of a batch, so one call looks up
@@ -47,7 +48,10 @@ final class RecordTimes {
     private record Key(Optional<Uuid> topicId, int partition, long offset) {}
 
     private final ClusterClient client;
-    private final Cache<Key, Long> remembered = Caffeine.newBuilder().maximumSize(MAX_REMEMBERED).executor(Runnable::run).build();
+    private final Cache<Key, Long> remembered = Caffeine.newBuilder()
+            .maximumSize(MAX_REMEMBERED)
+            .executor(Runnable::run)
+            .build();
 
     RecordTimes(ClusterClient client) {
         this.client = client;
@@ -56,21 +60,33 @@ final class RecordTimes {
     /** Leaves out those that it could not look up this time. */
     CompletableFuture<Map<Place, Long>> at(Set<Place> places) {
         if (places.isEmpty()) return completedFuture(Map.of());
-        return new Logs(client).starts(places.stream().map(Place::partition).collect(toSet())).thenCompose(starts -> {
-            Map<Place, Long> timesMs = new HashMap<>();
-            List<Supplier<CompletableFuture<Void>>> lookups = new ArrayList<>();
-            for (Place place : places) {
-                // Retention may have overtaken the group.
-                long offset = Math.max(place.offset(), starts.getOrDefault(place.partition(), 0L));
-                var key = new Key(client.image().topic(place.partition().topic()).map(Topic::id), place.partition().index(), offset);
-                Long known = remembered.getIfPresent(key);
-                if (known != null) timesMs.put(place, known);
-                else lookups.add(() -> lookUp(place.partition(), key).thenAccept(found -> found.ifPresent(timeMs -> timesMs.put(place, timeMs))));
-            }
-            Collections.shuffle(lookups);
-            Iterator<Supplier<CompletableFuture<Void>>> chosen = lookups.subList(0, Math.min(lookups.size(), MAX_LOOKUPS)).iterator();
-            return Futures.all(Stream.generate(() -> drain(chosen)).limit(CONCURRENT_LOOKUPS).toList()).thenApply(done -> timesMs);
-        });
+        return new Logs(client)
+                .starts(places.stream().map(Place::partition).collect(toSet()))
+                .thenCompose(starts -> {
+                    Map<Place, Long> timesMs = new HashMap<>();
+                    List<Supplier<CompletableFuture<Void>>> lookups = new ArrayList<>();
+                    for (Place place : places) {
+                        // Retention may have overtaken the group.
+                        long offset = Math.max(place.offset(), starts.getOrDefault(place.partition(), 0L));
+                        var key = new Key(
+                                client.image().topic(place.partition().topic()).map(Topic::id),
+                                place.partition().index(),
+                                offset);
+                        Long known = remembered.getIfPresent(key);
+                        if (known != null) timesMs.put(place, known);
+                        else
+                            lookups.add(() -> lookUp(place.partition(), key)
+                                    .thenAccept(found -> found.ifPresent(timeMs -> timesMs.put(place, timeMs))));
+                    }
+                    Collections.shuffle(lookups);
+                    Iterator<Supplier<CompletableFuture<Void>>> chosen = lookups.subList(
+                                    0, Math.min(lookups.size(), MAX_LOOKUPS))
+                            .iterator();
+                    return Futures.all(Stream.generate(() -> drain(chosen))
+                                    .limit(CONCURRENT_LOOKUPS)
+                                    .toList())
+                            .thenApply(done -> timesMs);
+                });
     }
 
     private static CompletableFuture<Void> drain(Iterator<Supplier<CompletableFuture<Void>>> lookups) {
@@ -93,8 +109,11 @@ final class RecordTimes {
                 .thenCompose(harvest -> {
                     Harvest.Progress progress = harvest.progress().get(partition);
                     if (progress == null) return completedFuture(OptionalLong.empty());
-                    if (harvest.items().isEmpty() && harvest.advanced()) return firstTime(partition, progress.nextOffset());
-                    long timeMs = harvest.items().isEmpty() ? NOTHING_THERE : harvest.items().get(0).record().timestamp();
+                    if (harvest.items().isEmpty() && harvest.advanced())
+                        return firstTime(partition, progress.nextOffset());
+                    long timeMs = harvest.items().isEmpty()
+                            ? NOTHING_THERE
+                            : harvest.items().get(0).record().timestamp();
                     return completedFuture(timeMs < 0 ? OptionalLong.empty() : OptionalLong.of(timeMs));
                 });
     }

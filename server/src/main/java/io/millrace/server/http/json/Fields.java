@@ -16,9 +16,10 @@ public final class Fields {
         this.values = values;
         values.forEach((name, value) -> {
             if (known.contains(name)) return;
-            throw value.invalid(known.isEmpty()
-                    ? "is not known here. This route takes nothing in its query."
-                    : "is not known here. These are: " + String.join(", ", known) + ".");
+            throw value.invalid(
+                    known.isEmpty()
+                            ? "is not known here. This route takes nothing in its query."
+                            : "is not known here. These are: " + String.join(", ", known) + ".");
         });
     }
 
@@ -38,7 +39,8 @@ public final class Fields {
     /** A field that must be there, if only as null. */
     public Value get(String name) {
         Value value = values.get(name);
-        if (value == null) throw new HttpError(400, "missing_field", prefix + name, prefix + name + " is missing. Add it.");
+        if (value == null)
+            throw new HttpError(400, "missing_field", prefix + name, prefix + name + " is missing. Add it.");
         return value;
     }
 
@@ -49,7 +51,8 @@ public final class Fields {
 
     /** Refuses the request if it has more than one of these. */
     public void allowOneOf(String... names) {
-        List<String> given = List.of(names).stream().filter(name -> find(name).isPresent()).toList();
+        List<String> given =
+                List.of(names).stream().filter(name -> find(name).isPresent()).toList();
         if (given.size() > 1) throw get(given.get(1)).invalid("cannot go with " + given.get(0) + ". Keep one.");
     }
 }

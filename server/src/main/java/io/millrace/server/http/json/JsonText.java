@@ -29,7 +29,8 @@ record JsonText(JsonToken kind, String text) {
     private static final JsonFactory JSON = JsonFactory.builder()
             // Or else clients' field names would pile up in a table that all parsers share.
             .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
-            .streamReadConstraints(StreamReadConstraints.builder().maxNestingDepth(MAX_DEPTH).build())
+            .streamReadConstraints(
+                    StreamReadConstraints.builder().maxNestingDepth(MAX_DEPTH).build())
             .build();
 
     static JsonText ofBody(byte[] body) {
@@ -48,18 +49,20 @@ record JsonText(JsonToken kind, String text) {
     void forEachChild(BiConsumer<String, JsonText> action) {
         try (JsonParser in = JSON.createParser(text.toCharArray())) {
             in.nextToken();
-            for (JsonToken token; !(token = in.nextValue()).isStructEnd(); ) {
+            for (JsonToken token = in.nextValue(); !token.isStructEnd(); token = in.nextValue()) {
                 String name = kind == JsonToken.START_OBJECT ? in.currentName() : "";
                 action.accept(name, new JsonText(token, token.isStructStart() ? skip(in) : in.getText()));
             }
             if (in.nextToken() != null) throw malformed("More follows the JSON object. Send one object a request.");
         } catch (StreamConstraintsException tooMuch) {
-            throw malformed("The body is nested over " + MAX_DEPTH + " deep, or has an endless number or name. Send such a value as a string.");
+            throw malformed("The body is nested over " + MAX_DEPTH
+                    + " deep, or has an endless number or name. Send such a value as a string.");
         } catch (JsonProcessingException broken) {
             JsonLocation at = broken.getLocation();
             // Jackson goes on to give advice that is meant for programmers.
             String reason = broken.getOriginalMessage().split(" \\(start marker| \\(for |: enable ", 2)[0];
-            throw malformed("The body is not JSON at line " + at.getLineNr() + ", column " + at.getColumnNr() + ": " + reason + ".");
+            throw malformed("The body is not JSON at line " + at.getLineNr() + ", column " + at.getColumnNr() + ": "
+                    + reason + ".");
         } catch (IOException impossible) {
             throw new UncheckedIOException(impossible);
         }

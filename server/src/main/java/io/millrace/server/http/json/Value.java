@@ -73,7 +73,8 @@ public final class Value {
     }
 
     public long number(long min, long max) {
-        String expected = "a whole number" + (max == Long.MAX_VALUE ? ", " + min + " or more" : " from " + min + " to " + max);
+        String expected =
+                "a whole number" + (max == Long.MAX_VALUE ? ", " + min + " or more" : " from " + min + " to " + max);
         try {
             long number = Long.parseLong(json.text());
             if (number < min || number > max) throw mustBe(expected);
@@ -96,7 +97,9 @@ public final class Value {
         try {
             // A plus sign that was not escaped in a URL arrives as a space.
             long epochMs = json.text().contains("T")
-                    ? OffsetDateTime.parse(json.text().replace(' ', '+')).toInstant().toEpochMilli()
+                    ? OffsetDateTime.parse(json.text().replace(' ', '+'))
+                            .toInstant()
+                            .toEpochMilli()
                     : Long.parseLong(json.text());
             if (epochMs < 0) throw mustBe("a time from 1970 on");
             return epochMs;
@@ -122,7 +125,8 @@ public final class Value {
         json.forEachChild((name, child) -> {
             if (entries.size() == MAX_ITEMS) throw tooMany();
             var value = new Value(pathOf(name), child);
-            if (entries.put(of(value.path, name).text(), value) != null) throw value.invalid("is given twice. Keep one.");
+            if (entries.put(of(value.path, name).text(), value) != null)
+                throw value.invalid("is given twice. Keep one.");
         });
         return entries;
     }
@@ -150,6 +154,10 @@ public final class Value {
 
     private HttpError tooMany() {
         String name = path.isEmpty() ? "body" : path;
-        return new HttpError(413, "too_many_items", name, name + " has over " + MAX_ITEMS + " items. Send them in several requests.");
+        return new HttpError(
+                413,
+                "too_many_items",
+                name,
+                name + " has over " + MAX_ITEMS + " items. Send them in several requests.");
     }
 }

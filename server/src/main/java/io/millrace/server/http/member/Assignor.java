@@ -1,5 +1,9 @@
 package io.millrace.server.http.member;
 
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.coordinator.metadata.PartitionKey;
+import io.millrace.coordinator.metadata.Topic;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -7,12 +11,9 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.millrace.coordinator.metadata.PartitionKey;
 import java.util.Set;
 import java.util.stream.Stream;
-import io.millrace.coordinator.metadata.Topic;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The strategies that an HTTP member offers, in order of preference, and carries out when it leads its group. A group
@@ -33,16 +34,21 @@ enum Assignor {
     }
 
     static Assignor named(String protocolName) {
-        return Stream.of(values()).filter(assignor -> assignor.protocolName.equals(protocolName)).findFirst().orElseThrow();
+        return Stream.of(values())
+                .filter(assignor -> assignor.protocolName.equals(protocolName))
+                .findFirst()
+                .orElseThrow();
     }
 
     /** @param topics each wanted by some member */
     Map<String, Set<PartitionKey>> assign(List<Claim> claims, List<Topic> topics) {
-        List<Claim> members = claims.stream().sorted(Comparator.comparing(Claim::memberId)).toList();
+        List<Claim> members =
+                claims.stream().sorted(Comparator.comparing(Claim::memberId)).toList();
         var deal = new Deal(members);
         switch (this) {
             case RANGE -> topics.forEach(topic -> dealRanges(topic, deal));
-            case ROUND_ROBIN -> topics.forEach(topic -> topic.partitionKeys().forEach(key -> deal.give(deal.leastLoaded(topic), key)));
+            case ROUND_ROBIN ->
+                topics.forEach(topic -> topic.partitionKeys().forEach(key -> deal.give(deal.leastLoaded(topic), key)));
             case COOPERATIVE_STICKY -> dealSticky(members, topics, deal);
         }
         return deal.hands;
@@ -78,7 +84,8 @@ enum Assignor {
             }
         }
         loose.forEach((key, topic) -> deal.give(deal.leastLoaded(topic), key));
-        // A partition that moves goes to nobody this round. Its owner lets go and joins again, and then it is free (KIP-429).
+        // A partition that moves goes to nobody this round. Its owner lets go and joins again, and then it is free
+        // (KIP-429).
         deal.hands.forEach((memberId, hand) -> hand.removeIf(key -> isAnothers(owners.get(key), memberId)));
     }
 

@@ -1,20 +1,21 @@
 package io.millrace.server.http.member;
 
-import io.millrace.coordinator.group.record.Blob;
-import io.millrace.coordinator.group.model.ConsumerProtocol;
-import io.millrace.coordinator.metadata.Image;
-import org.apache.kafka.common.message.JoinGroupResponseData;
-import org.apache.kafka.common.message.JoinGroupResponseData.JoinGroupResponseMember;
-import java.util.List;
-import java.util.Map;
-import io.millrace.coordinator.metadata.PartitionKey;
-import java.util.Set;
-import java.util.SortedSet;
-import org.apache.kafka.common.message.SyncGroupRequestData.SyncGroupRequestAssignment;
-import io.millrace.coordinator.metadata.Topic;
-import java.util.TreeSet;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toCollection;
+
+import io.millrace.coordinator.group.model.ConsumerProtocol;
+import io.millrace.coordinator.group.record.Blob;
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.PartitionKey;
+import io.millrace.coordinator.metadata.Topic;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import org.apache.kafka.common.message.JoinGroupResponseData;
+import org.apache.kafka.common.message.JoinGroupResponseData.JoinGroupResponseMember;
+import org.apache.kafka.common.message.SyncGroupRequestData.SyncGroupRequestAssignment;
 
 /** The part that a member plays when the coordinator picks it to share out the partitions. */
 final class GroupLeader {
@@ -26,7 +27,8 @@ final class GroupLeader {
     GroupLeader(JoinGroupResponseData joined, Image image) {
         this.image = image;
         this.joined = joined;
-        this.claims = joined.members().stream().map(member -> claimOf(member, image)).toList();
+        this.claims =
+                joined.members().stream().map(member -> claimOf(member, image)).toList();
     }
 
     /** Every topic that a member wants, whether or not it exists. */
@@ -36,12 +38,19 @@ final class GroupLeader {
 
     List<SyncGroupRequestAssignment> assignments() {
         if (claims.isEmpty()) return List.of();
-        List<Topic> topics = topicNames().stream().flatMap(name -> image.topic(name).stream()).toList();
-        Map<String, Set<PartitionKey>> hands = Assignor.named(joined.protocolName()).assign(claims, topics);
+        List<Topic> topics = topicNames().stream()
+                .flatMap(name -> image.topic(name).stream())
+                .toList();
+        Map<String, Set<PartitionKey>> hands =
+                Assignor.named(joined.protocolName()).assign(claims, topics);
         return joined.members().stream()
                 .map(member -> new SyncGroupRequestAssignment()
                         .setMemberId(member.memberId())
-                        .setAssignment(ConsumerProtocol.encodeAssignment(requireNonNull(hands.get(member.memberId())), new Blob(member.metadata()), image).bytes()))
+                        .setAssignment(ConsumerProtocol.encodeAssignment(
+                                        requireNonNull(hands.get(member.memberId())),
+                                        new Blob(member.metadata()),
+                                        image)
+                                .bytes()))
                 .toList();
     }
 
@@ -50,6 +59,8 @@ final class GroupLeader {
         return new Assignor.Claim(
                 member.memberId(),
                 Set.copyOf(ConsumerProtocol.topics(subscription).orElse(List.of())),
-                ConsumerProtocol.subscription(subscription, image).map(ConsumerProtocol.Subscription::owned).orElse(Set.of()));
+                ConsumerProtocol.subscription(subscription, image)
+                        .map(ConsumerProtocol.Subscription::owned)
+                        .orElse(Set.of()));
     }
 }

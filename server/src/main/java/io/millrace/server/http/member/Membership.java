@@ -1,37 +1,38 @@
 package io.millrace.server.http.member;
 
-import io.millrace.coordinator.group.record.Blob;
-import java.util.function.BooleanSupplier;
-import io.millrace.server.http.cluster.ClusterClient;
-import io.millrace.server.http.cluster.ClusterError;
-import java.util.Collections;
-import java.util.concurrent.CompletableFuture;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
 import io.millrace.coordinator.group.model.ConsumerProtocol;
-import java.time.Duration;
-import org.apache.kafka.common.protocol.Errors;
+import io.millrace.coordinator.group.record.Blob;
 import io.millrace.coordinator.journal.FieldEncoding;
 import io.millrace.coordinator.journal.FieldWriter;
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.PartitionKey;
+import io.millrace.server.http.HttpError;
+import io.millrace.server.http.cluster.ClusterClient;
+import io.millrace.server.http.cluster.ClusterError;
+import io.millrace.server.http.cluster.Partition;
 import io.millrace.server.http.groups.GroupOffsets;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import org.apache.kafka.common.message.HeartbeatRequestData;
 import org.apache.kafka.common.message.HeartbeatResponseData;
-import io.millrace.server.http.HttpError;
-import io.millrace.coordinator.metadata.Image;
 import org.apache.kafka.common.message.JoinGroupRequestData;
 import org.apache.kafka.common.message.JoinGroupRequestData.JoinGroupRequestProtocol;
 import org.apache.kafka.common.message.JoinGroupResponseData;
 import org.apache.kafka.common.message.LeaveGroupRequestData;
-import org.apache.kafka.common.message.LeaveGroupResponseData;
-import java.util.List;
 import org.apache.kafka.common.message.LeaveGroupRequestData.MemberIdentity;
-import org.jspecify.annotations.Nullable;
-import io.millrace.server.http.cluster.Partition;
-import io.millrace.coordinator.metadata.PartitionKey;
-import java.util.Set;
-import java.util.SortedSet;
+import org.apache.kafka.common.message.LeaveGroupResponseData;
 import org.apache.kafka.common.message.SyncGroupRequestData;
 import org.apache.kafka.common.message.SyncGroupResponseData;
-import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.CompletableFuture.failedFuture;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps one member in its group under the classic protocol: join, sync, and heartbeat until it has to join again. One
@@ -60,7 +61,12 @@ final class Membership {
     /** Whether the topics have changed since the assignment was made from them. */
     private BooleanSupplier isOutdated = () -> false;
 
-    Membership(ClusterClient client, String groupId, SortedSet<String> topics, Duration sessionTimeout, Runnable onUnseated) {
+    Membership(
+            ClusterClient client,
+            String groupId,
+            SortedSet<String> topics,
+            Duration sessionTimeout,
+            Runnable onUnseated) {
         this.client = client;
         this.groupId = groupId;
         this.topics = topics;
@@ -75,7 +81,8 @@ final class Membership {
     }
 
     static ClusterError rebalancing() {
-        return new ClusterError(Errors.REBALANCE_IN_PROGRESS, "The group is rebalancing, or has no coordinator. Try again.");
+        return new ClusterError(
+                Errors.REBALANCE_IN_PROGRESS, "The group is rebalancing, or has no coordinator. Try again.");
     }
 
     SortedSet<Partition> partitions() {
@@ -85,17 +92,21 @@ final class Membership {
     void join() {
         if (end != null) return;
         unseat();
-        client.loop().await(client.sendToCoordinator(groupId, joinRequest(), JoinGroupResponseData.class).thenCompose(this::sync), (taken, failure) -> {
-            if (end != null) {
-                // It left before it had an id to leave under.
-                if (!memberId.isEmpty()) client.loop().await(sayGoodbye(), (done, unheard) -> {});
-            } else if (failure != null) {
-                onFailure(failure);
-            } else {
-                seat = taken;
-                onConfirmed();
-            }
-        });
+        client.loop()
+                .await(
+                        client.sendToCoordinator(groupId, joinRequest(), JoinGroupResponseData.class)
+                                .thenCompose(this::sync),
+                        (taken, failure) -> {
+                            if (end != null) {
+                                // It left before it had an id to leave under.
+                                if (!memberId.isEmpty()) client.loop().await(sayGoodbye(), (done, unheard) -> {});
+                            } else if (failure != null) {
+                                onFailure(failure);
+                            } else {
+                                seat = taken;
+                                onConfirmed();
+                            }
+                        });
     }
 
     /** @param reason what later calls fail with */
@@ -107,7 +118,13 @@ final class Membership {
 
     private JoinGroupRequestData joinRequest() {
         // Version 1 of a subscription: the topics, no data for the assignor, and no partitions kept.
-        byte[] subscription = Blob.copyOf(new FieldWriter(FieldEncoding.FIXED).int16(1).array(topics, FieldWriter::string).int32(-1).int32(0).finish()).bytes();
+        byte[] subscription = Blob.copyOf(new FieldWriter(FieldEncoding.FIXED)
+                        .int16(1)
+                        .array(topics, FieldWriter::string)
+                        .int32(-1)
+                        .int32(0)
+                        .finish())
+                .bytes();
         var request = new JoinGroupRequestData()
                 .setGroupId(groupId)
                 .setMemberId(memberId)
@@ -115,7 +132,10 @@ final class Membership {
                 .setSessionTimeoutMs((int) sessionTimeout.toMillis())
                 .setRebalanceTimeoutMs(REBALANCE_TIMEOUT_MS);
         for (Assignor assignor : Assignor.values()) {
-            request.protocols().add(new JoinGroupRequestProtocol().setName(assignor.protocolName).setMetadata(subscription));
+            request.protocols()
+                    .add(new JoinGroupRequestProtocol()
+                            .setName(assignor.protocolName)
+                            .setMetadata(subscription));
         }
         return request;
     }
@@ -135,17 +155,22 @@ final class Membership {
                 .setMemberId(committer.memberId())
                 .setGenerationId(committer.generation())
                 .setAssignments(leader.assignments());
-        return client.sendToCoordinator(groupId, request, SyncGroupResponseData.class).thenApply(synced -> {
-            ClusterError.check(synced.errorCode());
-            Set<PartitionKey> keys = ConsumerProtocol.assignment(new Blob(synced.assignment()), image)
-                    .orElseThrow(() -> new ClusterError(Errors.INCONSISTENT_GROUP_PROTOCOL, "The group's leader sent an assignment that cannot be read."))
-                    .partitions();
-            return new Seat(committer, Partition.named(keys, image));
-        });
+        return client.sendToCoordinator(groupId, request, SyncGroupResponseData.class)
+                .thenApply(synced -> {
+                    ClusterError.check(synced.errorCode());
+                    Set<PartitionKey> keys = ConsumerProtocol.assignment(new Blob(synced.assignment()), image)
+                            .orElseThrow(() -> new ClusterError(
+                                    Errors.INCONSISTENT_GROUP_PROTOCOL,
+                                    "The group's leader sent an assignment that cannot be read."))
+                            .partitions();
+                    return new Seat(committer, Partition.named(keys, image));
+                });
     }
 
     private static List<?> shapesOf(Set<String> names, Image image) {
-        return names.stream().map(name -> image.topic(name).map(topic -> new PartitionKey(topic.id(), topic.partitionCount()))).toList();
+        return names.stream()
+                .map(name -> image.topic(name).map(topic -> new PartitionKey(topic.id(), topic.partitionCount())))
+                .toList();
     }
 
     private void onConfirmed() {
@@ -159,13 +184,18 @@ final class Membership {
             join();
             return;
         }
-        var request = new HeartbeatRequestData().setGroupId(groupId).setMemberId(memberId).setGenerationId(seat.committer().generation());
-        client.loop().await(
-                client.sendToCoordinator(groupId, request, HeartbeatResponseData.class).thenAccept(reply -> ClusterError.check(reply.errorCode())),
-                (alive, failure) -> {
-                    if (failure == null) onConfirmed();
-                    else if (end == null) onFailure(failure);
-                });
+        var request = new HeartbeatRequestData()
+                .setGroupId(groupId)
+                .setMemberId(memberId)
+                .setGenerationId(seat.committer().generation());
+        client.loop()
+                .await(
+                        client.sendToCoordinator(groupId, request, HeartbeatResponseData.class)
+                                .thenAccept(reply -> ClusterError.check(reply.errorCode())),
+                        (alive, failure) -> {
+                            if (failure == null) onConfirmed();
+                            else if (end == null) onFailure(failure);
+                        });
     }
 
     private void onFailure(Throwable failure) {
@@ -179,7 +209,10 @@ final class Membership {
                     client.loop().schedule(BACKOFF, seat == null ? this::join : this::heartbeat);
                 } else {
                     end = error == Errors.INCONSISTENT_GROUP_PROTOCOL
-                            ? new ClusterError(error, "An HTTP consumer can share a group only with consumers that offer range, roundrobin or cooperative-sticky. Use another group_id.").about("group_id")
+                            ? new ClusterError(
+                                            error,
+                                            "An HTTP consumer can share a group only with consumers that offer range, roundrobin or cooperative-sticky. Use another group_id.")
+                                    .about("group_id")
                             : failure;
                     unseat();
                 }
@@ -194,7 +227,10 @@ final class Membership {
 
     /** If nobody hears it, the session runs out instead. */
     private CompletableFuture<Void> sayGoodbye() {
-        var request = new LeaveGroupRequestData().setGroupId(groupId).setMembers(List.of(new MemberIdentity().setMemberId(memberId)));
-        return client.sendToCoordinator(groupId, request, LeaveGroupResponseData.class).handle((reply, unheard) -> null);
+        var request = new LeaveGroupRequestData()
+                .setGroupId(groupId)
+                .setMembers(List.of(new MemberIdentity().setMemberId(memberId)));
+        return client.sendToCoordinator(groupId, request, LeaveGroupResponseData.class)
+                .handle((reply, unheard) -> null);
     }
 }

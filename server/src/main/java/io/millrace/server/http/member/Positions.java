@@ -1,19 +1,20 @@
 package io.millrace.server.http.member;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import io.millrace.server.http.cluster.ClusterClient;
-import java.util.concurrent.CompletableFuture;
-import org.apache.kafka.common.protocol.Errors;
+import io.millrace.server.http.cluster.Logs;
+import io.millrace.server.http.cluster.Partition;
 import io.millrace.server.http.groups.GroupOffsets;
 import io.millrace.server.http.read.Harvest;
 import java.util.HashSet;
 import java.util.List;
-import io.millrace.server.http.cluster.Logs;
 import java.util.Map;
 import java.util.NavigableMap;
-import io.millrace.server.http.cluster.Partition;
 import java.util.Set;
 import java.util.TreeMap;
-import static java.util.concurrent.CompletableFuture.completedFuture;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.protocol.Errors;
 
 /**
  * The next offset to hand out in each of a member's partitions. Whatever is missing is taken from the group's commits,
@@ -62,12 +63,16 @@ final class Positions {
 
     /** Fills in what is missing. A partition without a leader stays missing, and keeps no other back. */
     CompletableFuture<Void> load(Membership.Seat seat) {
-        List<Partition> missing = seat.partitions().stream().filter(partition -> !offsets.containsKey(partition)).toList();
+        List<Partition> missing = seat.partitions().stream()
+                .filter(partition -> !offsets.containsKey(partition))
+                .toList();
         if (missing.isEmpty()) return completedFuture(null);
         long loadedVersion = version;
         return new GroupOffsets(client).committed(terms.groupId(), missing).thenCompose(committed -> {
             committed.keySet().removeAll(outOfRange);
-            List<Partition> fresh = missing.stream().filter(partition -> !committed.containsKey(partition)).toList();
+            List<Partition> fresh = missing.stream()
+                    .filter(partition -> !committed.containsKey(partition))
+                    .toList();
             return startingPoints(seat, fresh).thenAccept(starts -> {
                 if (version != loadedVersion) return;
                 offsets.putAll(committed);
@@ -81,8 +86,9 @@ final class Positions {
         var logs = new Logs(client);
         if (!terms.startsAtEnd()) return logs.starts(partitions);
         // The end is committed, or the next rebalance would find a later end and pass over what came between.
-        return logs.offsets(partitions, Logs.LATEST, terms.isolation()).thenCompose(ends -> ends.isEmpty()
-                ? completedFuture(ends)
-                : Subscription.commitAs(client, seat, ends).thenApply(committed -> ends));
+        return logs.offsets(partitions, Logs.LATEST, terms.isolation())
+                .thenCompose(ends -> ends.isEmpty()
+                        ? completedFuture(ends)
+                        : Subscription.commitAs(client, seat, ends).thenApply(committed -> ends));
     }
 }

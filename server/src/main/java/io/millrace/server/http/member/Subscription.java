@@ -1,25 +1,26 @@
 package io.millrace.server.http.member;
 
-import io.millrace.server.http.cluster.ClusterClient;
-import io.millrace.server.http.cluster.ClusterError;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import io.millrace.server.http.read.Fetcher;
-import io.millrace.server.http.cluster.Futures;
-import io.millrace.server.http.groups.GroupOffsets;
-import io.millrace.server.http.read.Harvest;
-import java.util.HashMap;
-import io.millrace.server.http.HttpError;
-import io.millrace.server.http.cluster.Isolation;
-import java.util.List;
-import java.util.Map;
-import io.millrace.server.http.cluster.Partition;
-import io.millrace.server.http.read.ReadLimits;
-import java.util.SortedSet;
-import java.util.function.Supplier;
-import java.util.TreeSet;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import io.millrace.server.http.HttpError;
+import io.millrace.server.http.cluster.ClusterClient;
+import io.millrace.server.http.cluster.ClusterError;
+import io.millrace.server.http.cluster.Futures;
+import io.millrace.server.http.cluster.Isolation;
+import io.millrace.server.http.cluster.Partition;
+import io.millrace.server.http.groups.GroupOffsets;
+import io.millrace.server.http.read.Fetcher;
+import io.millrace.server.http.read.Harvest;
+import io.millrace.server.http.read.ReadLimits;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 
 /** An HTTP consumer: a member of a group, with its positions. */
 public final class Subscription {
@@ -31,7 +32,8 @@ public final class Subscription {
      * @param startsAtEnd where to start in a partition that the group has no usable offset in
      * @param idleTimeout how long it may go without a poll
      */
-    public record Terms(String groupId, SortedSet<String> topics, boolean startsAtEnd, Isolation isolation, Duration idleTimeout) {}
+    public record Terms(
+            String groupId, SortedSet<String> topics, boolean startsAtEnd, Isolation isolation, Duration idleTimeout) {}
 
     private final ClusterClient client;
     private final String id;
@@ -90,10 +92,14 @@ public final class Subscription {
         }
 
         private CompletableFuture<List<Harvest.Item>> round() {
-            return membership.seat().thenCompose(positions::load).thenCompose(loaded -> read()).exceptionallyCompose(failure -> {
-                if (!ClusterError.isPassing(failure)) return failedFuture(failure);
-                return againBefore(deadlineNs, () -> client.pause(REBALANCE_CHECK));
-            });
+            return membership
+                    .seat()
+                    .thenCompose(positions::load)
+                    .thenCompose(loaded -> read())
+                    .exceptionallyCompose(failure -> {
+                        if (!ClusterError.isPassing(failure)) return failedFuture(failure);
+                        return againBefore(deadlineNs, () -> client.pause(REBALANCE_CHECK));
+                    });
         }
 
         private CompletableFuture<List<Harvest.Item>> read() {
@@ -104,7 +110,9 @@ public final class Subscription {
                 delivered = !harvest.items().isEmpty();
                 if (delivered) return completedFuture(harvest.items());
                 // Time that goes on getting past aborted or deleted records is not waiting.
-                return againBefore(version == positions.version() ? deadlineNs : giveUpNs, () -> fetcher.awaitNews(harvest, deadlineNs));
+                return againBefore(
+                        version == positions.version() ? deadlineNs : giveUpNs,
+                        () -> fetcher.awaitNews(harvest, deadlineNs));
             });
         }
 
@@ -125,7 +133,9 @@ public final class Subscription {
             others.removeAll(seat.partitions());
             Map<Partition, Long> own = new HashMap<>(offsets);
             own.keySet().removeAll(others);
-            return own.isEmpty() ? completedFuture(others) : commitAs(client, seat, own).thenApply(committed -> others);
+            return own.isEmpty()
+                    ? completedFuture(others)
+                    : commitAs(client, seat, own).thenApply(committed -> others);
         }));
     }
 
@@ -137,7 +147,8 @@ public final class Subscription {
     /** Completes once the member has its partitions, or has waited long enough for a slow rebalance. */
     CompletableFuture<Subscription> join() {
         membership.join();
-        Supplier<CompletableFuture<Subscription>> seated = () -> membership.seat()
+        Supplier<CompletableFuture<Subscription>> seated = () -> membership
+                .seat()
                 .thenCompose(seat -> terms.startsAtEnd() ? positions.load(seat) : completedFuture(null))
                 .thenApply(ready -> this);
         return keptAlive(Futures.orForNow(client.retrying(seated), this));
@@ -148,15 +159,19 @@ public final class Subscription {
     }
 
     boolean isIdle() {
-        return callsUnderWay == 0 && client.loop().nowNs() - lastCallNs > terms.idleTimeout().toNanos();
+        return callsUnderWay == 0
+                && client.loop().nowNs() - lastCallNs > terms.idleTimeout().toNanos();
     }
 
     /** A generation that has ended is a passing failure: the next heartbeat finds that out too, and joins again. */
     static CompletableFuture<Void> commitAs(ClusterClient client, Membership.Seat seat, Map<Partition, Long> offsets) {
-        return new GroupOffsets(client).commit(seat.committer(), offsets).exceptionallyCompose(failure -> switch (ClusterError.behind(failure)) {
-            case UNKNOWN_MEMBER_ID, ILLEGAL_GENERATION, STALE_MEMBER_EPOCH -> failedFuture(Membership.rebalancing());
-            default -> failedFuture(failure);
-        });
+        return new GroupOffsets(client)
+                .commit(seat.committer(), offsets)
+                .exceptionallyCompose(failure -> switch (ClusterError.behind(failure)) {
+                    case UNKNOWN_MEMBER_ID, ILLEGAL_GENERATION, STALE_MEMBER_EPOCH ->
+                        failedFuture(Membership.rebalancing());
+                    default -> failedFuture(failure);
+                });
     }
 
     private <T> CompletableFuture<T> keptAlive(CompletableFuture<T> call) {

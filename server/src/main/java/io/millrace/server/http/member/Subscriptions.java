@@ -1,25 +1,26 @@
 package io.millrace.server.http.member;
 
+import static java.util.concurrent.CompletableFuture.failedFuture;
+import static java.util.stream.Collectors.toSet;
+
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.BrokerSettings;
+import io.millrace.server.http.HttpError;
 import io.millrace.server.http.cluster.ClusterClient;
 import io.millrace.server.http.cluster.ClusterError;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import org.apache.kafka.common.protocol.Errors;
 import io.millrace.server.http.cluster.Futures;
+import io.millrace.server.http.cluster.Partition;
 import io.millrace.server.http.groups.GroupOffsets;
+import java.time.Duration;
 import java.util.HashSet;
-import io.millrace.server.http.HttpError;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import io.millrace.server.http.cluster.Partition;
 import java.util.Set;
 import java.util.UUID;
-import static java.util.concurrent.CompletableFuture.failedFuture;
-import static java.util.stream.Collectors.toSet;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.protocol.Errors;
 
 /**
  * The HTTP consumers that live in this broker.
@@ -51,9 +52,15 @@ public final class Subscriptions {
 
     public CompletableFuture<Subscription> subscribe(Subscription.Terms terms) {
         if (byId.size() >= MAX_MEMBERS) {
-            throw new HttpError(429, "too_many_consumers", null, "This broker has " + MAX_MEMBERS + " HTTP consumers, which is its limit. Have some leave, or use another broker.");
+            throw new HttpError(
+                    429,
+                    "too_many_consumers",
+                    null,
+                    "This broker has " + MAX_MEMBERS
+                            + " HTTP consumers, which is its limit. Have some leave, or use another broker.");
         }
-        var member = new Subscription(client, "broker" + client.nodeId() + "-" + UUID.randomUUID(), terms, sessionTimeout);
+        var member =
+                new Subscription(client, "broker" + client.nodeId() + "-" + UUID.randomUUID(), terms, sessionTimeout);
         byId.put(member.id(), member);
         unnamed.add(member.id());
         dropOnceIdle(member);
@@ -62,7 +69,9 @@ public final class Subscriptions {
 
     /** Throws a 404 if there is none. */
     public Subscription get(String groupId, Optional<String> consumerId) {
-        return find(groupId, consumerId).orElseThrow(() -> unknown("group_id", "The group " + HttpError.quote(groupId) + " has no HTTP consumer"));
+        return find(groupId, consumerId)
+                .orElseThrow(
+                        () -> unknown("group_id", "The group " + HttpError.quote(groupId) + " has no HTTP consumer"));
     }
 
     /** Empty only if no id is given and the group has no member here. */
@@ -70,7 +79,9 @@ public final class Subscriptions {
         if (consumerId.isEmpty()) return defaultOf(groupId);
         Subscription member = byId.get(consumerId.get());
         if (member == null || !member.terms().groupId().equals(groupId)) {
-            throw unknown("consumer_id", "The group " + HttpError.quote(groupId) + " has no consumer " + HttpError.quote(consumerId.get()));
+            throw unknown(
+                    "consumer_id",
+                    "The group " + HttpError.quote(groupId) + " has no consumer " + HttpError.quote(consumerId.get()));
         }
         unnamed.remove(member.id());
         return Optional.of(member);
@@ -89,10 +100,12 @@ public final class Subscriptions {
     /** Sets a group's offsets: through its members if all the partitions are read from here, and else as an outsider. */
     public CompletableFuture<Void> rewind(String groupId, Map<Partition, Long> offsets) {
         List<Subscription> members = membersOf(groupId);
-        Set<Partition> held = members.stream().flatMap(member -> member.partitions().stream()).collect(toSet());
+        Set<Partition> held =
+                members.stream().flatMap(member -> member.partitions().stream()).collect(toSet());
         if (!held.containsAll(offsets.keySet())) return commitAsOutsider(groupId, offsets);
         return Futures.all(members.stream()
-                        .map(member -> member.commit(offsets).whenComplete((others, failure) -> member.forgetPositions()))
+                        .map(member ->
+                                member.commit(offsets).whenComplete((others, failure) -> member.forgetPositions()))
                         .toList())
                 .thenAccept(passedOver -> {
                     Set<Partition> missed = new HashSet<>(offsets.keySet());
@@ -103,26 +116,38 @@ public final class Subscriptions {
 
     public CompletableFuture<Void> commitAsOutsider(String groupId, Map<Partition, Long> offsets) {
         return client.retrying(() -> new GroupOffsets(client).commit(GroupOffsets.Committer.outsider(groupId), offsets))
-                .exceptionallyCompose(failure -> failedFuture(ClusterError.behind(failure) == Errors.UNKNOWN_MEMBER_ID
-                        ? new HttpError(409, "group_active", "group_id", "The group has members that are reading, and only they may move its offsets. Stop them first.")
-                        : failure));
+                .exceptionallyCompose(failure -> failedFuture(
+                        ClusterError.behind(failure) == Errors.UNKNOWN_MEMBER_ID
+                                ? new HttpError(
+                                        409,
+                                        "group_active",
+                                        "group_id",
+                                        "The group has members that are reading, and only they may move its offsets. Stop them first.")
+                                : failure));
     }
 
     private Optional<Subscription> defaultOf(String groupId) {
         List<Subscription> members = membersOf(groupId);
-        List<Subscription> candidates = members.stream().filter(member -> unnamed.contains(member.id())).toList();
+        List<Subscription> candidates =
+                members.stream().filter(member -> unnamed.contains(member.id())).toList();
         if (!candidates.isEmpty()) {
             candidates.subList(0, candidates.size() - 1).forEach(this::drop);
             return Optional.of(candidates.get(candidates.size() - 1));
         }
         if (members.size() > 1) {
-            throw new HttpError(400, "missing_field", "consumer_id", "consumer_id is missing, and the group has " + members.size() + " HTTP consumers here. Add it.");
+            throw new HttpError(
+                    400,
+                    "missing_field",
+                    "consumer_id",
+                    "consumer_id is missing, and the group has " + members.size() + " HTTP consumers here. Add it.");
         }
         return members.stream().findFirst();
     }
 
     private List<Subscription> membersOf(String groupId) {
-        return byId.values().stream().filter(member -> member.terms().groupId().equals(groupId)).toList();
+        return byId.values().stream()
+                .filter(member -> member.terms().groupId().equals(groupId))
+                .toList();
     }
 
     private void dropOnceIdle(Subscription member) {
@@ -140,7 +165,11 @@ public final class Subscriptions {
     }
 
     private HttpError unknown(String field, String opening) {
-        return new HttpError(404, "unknown_consumer", field, opening + " on broker " + client.nodeId()
-                + ". A consumer lives in the broker that it subscribed at, until it leaves, stops polling or the broker stops. Subscribe again.");
+        return new HttpError(
+                404,
+                "unknown_consumer",
+                field,
+                opening + " on broker " + client.nodeId()
+                        + ". A consumer lives in the broker that it subscribed at, until it leaves, stops polling or the broker stops. Subscribe again.");
     }
 }

@@ -1,28 +1,29 @@
 package io.millrace.server.http.produce;
 
-import io.millrace.log.batch.BatchBuilder;
-import io.millrace.server.http.cluster.ClusterClient;
-import io.millrace.server.http.cluster.ClusterError;
-import java.util.concurrent.CompletableFuture;
-import java.util.EnumSet;
-import org.apache.kafka.common.protocol.Errors;
-import io.millrace.server.http.HttpError;
-import org.apache.kafka.common.message.InitProducerIdRequestData;
-import org.apache.kafka.common.message.InitProducerIdResponseData;
-import java.util.List;
-import org.apache.kafka.common.record.internal.MemoryRecords;
-import org.jspecify.annotations.Nullable;
-import io.millrace.coordinator.metadata.PartitionKey;
-import org.apache.kafka.common.message.ProduceRequestData.PartitionProduceData;
-import org.apache.kafka.common.message.ProduceResponseData.PartitionProduceResponse;
-import org.apache.kafka.common.message.ProduceRequestData;
-import org.apache.kafka.common.message.ProduceResponseData;
-import io.millrace.log.batch.RecordBatch;
-import java.util.Set;
-import org.apache.kafka.common.message.ProduceRequestData.TopicProduceData;
-import io.millrace.server.http.cluster.Topics;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import io.millrace.coordinator.metadata.PartitionKey;
+import io.millrace.log.batch.BatchBuilder;
+import io.millrace.log.batch.RecordBatch;
+import io.millrace.server.http.HttpError;
+import io.millrace.server.http.cluster.ClusterClient;
+import io.millrace.server.http.cluster.ClusterError;
+import io.millrace.server.http.cluster.Topics;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.InitProducerIdRequestData;
+import org.apache.kafka.common.message.InitProducerIdResponseData;
+import org.apache.kafka.common.message.ProduceRequestData;
+import org.apache.kafka.common.message.ProduceRequestData.PartitionProduceData;
+import org.apache.kafka.common.message.ProduceRequestData.TopicProduceData;
+import org.apache.kafka.common.message.ProduceResponseData;
+import org.apache.kafka.common.message.ProduceResponseData.PartitionProduceResponse;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.record.internal.MemoryRecords;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An idempotent producer of one partition, with one batch in flight. The batch is sent again, unchanged, through any
@@ -31,8 +32,8 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 final class BatchSender {
     private static final int REPLICATION_TIMEOUT_MS = 5000;
 
-    private static final Set<Errors> BAD_RECORDS =
-            EnumSet.of(Errors.MESSAGE_TOO_LARGE, Errors.RECORD_LIST_TOO_LARGE, Errors.INVALID_RECORD, Errors.INVALID_TIMESTAMP);
+    private static final Set<Errors> BAD_RECORDS = EnumSet.of(
+            Errors.MESSAGE_TOO_LARGE, Errors.RECORD_LIST_TOO_LARGE, Errors.INVALID_RECORD, Errors.INVALID_TIMESTAMP);
 
     /** The log has lost track of this producer, as after a failover under acks=1. */
     private static final Set<Errors> FORGOTTEN =
@@ -73,25 +74,38 @@ final class BatchSender {
                 .exceptionallyCompose(failure -> {
                     if (!mayBeStored) return failedFuture(failure);
                     startNewEpoch();
-                    return failedFuture(new HttpError(504, "outcome_unknown", null,
-                            "It may or may not be stored, and sending it again may store it twice. " + HttpError.unwrap(failure).getMessage()));
+                    return failedFuture(new HttpError(
+                            504,
+                            "outcome_unknown",
+                            null,
+                            "It may or may not be stored, and sending it again may store it twice. "
+                                    + HttpError.unwrap(failure).getMessage()));
                 });
     }
 
     private CompletableFuture<Void> identified() {
         if (producerId != RecordBatch.NO_PRODUCER) return completedFuture(null);
-        return client.sendHere(new InitProducerIdRequestData().setTransactionalId(null), InitProducerIdResponseData.class).thenAccept(reply -> {
-            ClusterError.check(reply.errorCode());
-            producerId = reply.producerId();
-            epoch = reply.producerEpoch();
-        });
+        return client.sendHere(
+                        new InitProducerIdRequestData().setTransactionalId(null), InitProducerIdResponseData.class)
+                .thenAccept(reply -> {
+                    ClusterError.check(reply.errorCode());
+                    producerId = reply.producerId();
+                    epoch = reply.producerEpoch();
+                });
     }
 
     private CompletableFuture<Long> attempt(List<NewRecord> records, short acks) {
-        int leader = client.image().partition(key).orElseThrow(() -> Topics.unknown(topicName)).leader();
+        int leader = client.image()
+                .partition(key)
+                .orElseThrow(() -> Topics.unknown(topicName))
+                .leader();
         return client.send(leader, request(records, acks), ProduceResponseData.class)
                 .thenApply(reply -> {
-                    var answer = reply.responses().iterator().next().partitionResponses().get(0);
+                    var answer = reply.responses()
+                            .iterator()
+                            .next()
+                            .partitionResponses()
+                            .get(0);
                     ClusterError.check(answer.errorCode(), reasonIn(answer));
                     sequence = (sequence + records.size()) & Integer.MAX_VALUE;
                     return answer.baseOffset();
@@ -101,14 +115,17 @@ final class BatchSender {
                     mayBeStored |= UNCLEAR.contains(error);
                     if (mayBeStored || !FORGOTTEN.contains(error)) return failedFuture(failure);
                     startNewEpoch();
-                    return failedFuture(new ClusterError(Errors.LEADER_NOT_AVAILABLE, "The partition's leader has changed."));
+                    return failedFuture(
+                            new ClusterError(Errors.LEADER_NOT_AVAILABLE, "The partition's leader has changed."));
                 });
     }
 
     private ProduceRequestData request(List<NewRecord> records, short acks) {
         var batch = new BatchBuilder().idempotent(producerId, epoch, sequence);
         records.forEach(record -> batch.add(record.timestampMs(), record.key(), record.value(), record.headers()));
-        var data = new PartitionProduceData().setIndex(key.partition()).setRecords(MemoryRecords.readableRecords(batch.build()));
+        var data = new PartitionProduceData()
+                .setIndex(key.partition())
+                .setRecords(MemoryRecords.readableRecords(batch.build()));
         var request = new ProduceRequestData().setAcks(acks).setTimeoutMs(REPLICATION_TIMEOUT_MS);
         request.topicData().add(new TopicProduceData().setTopicId(key.topicId()).setPartitionData(List.of(data)));
         return request;
@@ -118,7 +135,9 @@ final class BatchSender {
         if (answer.errorCode() == Errors.NOT_ENOUGH_REPLICAS.code()) {
             return "Fewer replicas are in sync than min.insync.replicas asks for. See /brokers for which are down.";
         }
-        return answer.recordErrors().isEmpty() ? answer.errorMessage() : answer.recordErrors().get(0).batchIndexErrorMessage();
+        return answer.recordErrors().isEmpty()
+                ? answer.errorMessage()
+                : answer.recordErrors().get(0).batchIndexErrorMessage();
     }
 
     /** This also fences a copy of the last batch that is still under way, so that it cannot land behind later ones. */

@@ -17,7 +17,8 @@ final class KeyHash {
             hash = hash * MULTIPLIER ^ fold(rest.getInt() * MULTIPLIER, 24) * MULTIPLIER;
         }
         if (rest.hasRemaining()) {
-            for (int shift = 0; rest.hasRemaining(); shift += Byte.SIZE) hash ^= Byte.toUnsignedInt(rest.get()) << shift;
+            for (int shift = 0; rest.hasRemaining(); shift += Byte.SIZE)
+                hash ^= Byte.toUnsignedInt(rest.get()) << shift;
             hash *= MULTIPLIER;
         }
         return (fold(fold(hash, 13) * MULTIPLIER, 15) & Integer.MAX_VALUE) % partitionCount;

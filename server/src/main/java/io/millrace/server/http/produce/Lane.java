@@ -1,13 +1,13 @@
 package io.millrace.server.http.produce;
 
+import io.millrace.coordinator.metadata.PartitionKey;
+import io.millrace.server.http.HttpError;
+import io.millrace.server.http.cluster.ClusterClient;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import io.millrace.server.http.cluster.ClusterClient;
-import java.util.concurrent.CompletableFuture;
 import java.util.Deque;
-import io.millrace.server.http.HttpError;
 import java.util.List;
-import io.millrace.coordinator.metadata.PartitionKey;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * The records on their way to one partition. One batch is in flight, and the next takes all that came meanwhile, from
@@ -64,7 +64,9 @@ final class Lane {
     private List<Waiting> take(short acks) {
         List<Waiting> batch = new ArrayList<>();
         int sizeBytes = 0;
-        while (!queue.isEmpty() && batch.size() < maxRecords && queue.element().terms().acks() == acks) {
+        while (!queue.isEmpty()
+                && batch.size() < maxRecords
+                && queue.element().terms().acks() == acks) {
             sizeBytes += queue.element().record().sizeBytes();
             if (sizeBytes > MAX_BATCH_BYTES && !batch.isEmpty()) break;
             batch.add(queue.remove());
@@ -85,7 +87,8 @@ final class Lane {
         }
         batch.forEach(waiting -> waiting.outcome().completeExceptionally(failure));
         long requestId = batch.get(batch.size() - 1).terms().requestId();
-        var skipped = new HttpError(424, "not_sent", null, "Not stored, because an earlier record for its partition failed.");
+        var skipped =
+                new HttpError(424, "not_sent", null, "Not stored, because an earlier record for its partition failed.");
         while (!queue.isEmpty() && queue.element().terms().requestId() == requestId) {
             queue.remove().outcome().completeExceptionally(skipped);
         }

@@ -1,8 +1,8 @@
 package io.millrace.server.http.produce;
 
+import io.millrace.log.batch.LogRecord;
 import java.nio.ByteBuffer;
 import java.util.List;
-import io.millrace.log.batch.LogRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,7 +10,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param partition null to let the key decide
  */
-public record NewRecord(@Nullable Integer partition, long timestampMs, @Nullable ByteBuffer key, @Nullable ByteBuffer value, List<LogRecord.Header> headers) {
+public record NewRecord(
+        @Nullable Integer partition,
+        long timestampMs,
+        @Nullable ByteBuffer key,
+        @Nullable ByteBuffer value,
+        List<LogRecord.Header> headers) {
     /** Near enough to fill a batch by. */
     int sizeBytes() {
         int sizeBytes = sizeOf(key) + sizeOf(value);

@@ -1,13 +1,13 @@
 package io.millrace.server.http.produce;
 
-import java.util.ArrayList;
+import io.millrace.coordinator.metadata.PartitionKey;
+import io.millrace.coordinator.metadata.Topic;
 import io.millrace.server.http.cluster.ClusterClient;
-import java.util.concurrent.CompletableFuture;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import io.millrace.coordinator.metadata.PartitionKey;
-import io.millrace.coordinator.metadata.Topic;
+import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.Uuid;
 
 /** Deals records out to their partitions' lanes. */
@@ -32,13 +32,15 @@ public final class Producer {
      * @param acks as in Kafka's protocol: -1 or 1
      */
     public List<CompletableFuture<Stored>> send(Topic topic, List<NewRecord> records, short acks) {
-        if (!topics.containsKey(topic.id())) topics.keySet().removeIf(id -> client.image().topic(id).isEmpty());
+        if (!topics.containsKey(topic.id()))
+            topics.keySet().removeIf(id -> client.image().topic(id).isEmpty());
         TopicLanes known = topics.computeIfAbsent(topic.id(), id -> new TopicLanes());
         var terms = new Lane.Terms(nextRequestId++, acks, client.loop().nowNs() + ClusterClient.PATIENCE.toNanos());
         List<CompletableFuture<Stored>> outcomes = new ArrayList<>(records.size());
         for (NewRecord record : records) {
             Lane lane = known.lanes.computeIfAbsent(
-                    partitionOf(record, topic, known), index -> new Lane(client, new PartitionKey(topic.id(), index), topic.name()));
+                    partitionOf(record, topic, known),
+                    index -> new Lane(client, new PartitionKey(topic.id(), index), topic.name()));
             outcomes.add(lane.add(record, terms));
         }
         return outcomes;

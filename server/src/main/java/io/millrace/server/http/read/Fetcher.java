@@ -1,26 +1,27 @@
 package io.millrace.server.http.read;
 
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import io.millrace.server.http.cluster.ClusterClient;
-import java.util.Collections;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import org.apache.kafka.common.protocol.Errors;
-import org.apache.kafka.common.message.FetchRequestData.FetchPartition;
-import org.apache.kafka.common.message.FetchRequestData;
-import org.apache.kafka.common.message.FetchResponseData;
-import org.apache.kafka.common.message.FetchRequestData.FetchTopic;
 import io.millrace.server.http.cluster.Futures;
-import java.util.HashMap;
 import io.millrace.server.http.cluster.Isolation;
+import io.millrace.server.http.cluster.Partition;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.FetchRequestData;
+import org.apache.kafka.common.message.FetchRequestData.FetchPartition;
+import org.apache.kafka.common.message.FetchRequestData.FetchTopic;
+import org.apache.kafka.common.message.FetchResponseData;
+import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
-import io.millrace.server.http.cluster.Partition;
-import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.Objects.requireNonNull;
 
 /**
  * Fetches for one reader.
@@ -49,7 +50,9 @@ public final class Fetcher {
     public CompletableFuture<Harvest> read(NavigableMap<Partition, Long> wanted, ReadLimits limits) {
         Map<Partition, Long> positions = inTurn(wanted);
         var harvest = new Harvest(limits);
-        return Futures.forEach(client.byLeader(positions.keySet()), (leader, led) -> fetch(leader, request(led, positions, limits.maxBytes())))
+        return Futures.forEach(
+                        client.byLeader(positions.keySet()),
+                        (leader, led) -> fetch(leader, request(led, positions, limits.maxBytes())))
                 .thenApply(replies -> {
                     for (FetchResponseData reply : replies) {
                         for (var topic : reply.responses()) {
@@ -60,9 +63,12 @@ public final class Fetcher {
                         }
                     }
                     for (Partition partition : positions.keySet()) {
-                        if (!harvest.progress().containsKey(partition)) harvest.errors().putIfAbsent(partition, Errors.LEADER_NOT_AVAILABLE);
+                        if (!harvest.progress().containsKey(partition))
+                            harvest.errors().putIfAbsent(partition, Errors.LEADER_NOT_AVAILABLE);
                     }
-                    if (!harvest.items().isEmpty()) lastRead = harvest.items().get(harvest.items().size() - 1).partition();
+                    if (!harvest.items().isEmpty())
+                        lastRead =
+                                harvest.items().get(harvest.items().size() - 1).partition();
                     return harvest;
                 });
     }
@@ -71,13 +77,17 @@ public final class Fetcher {
     public CompletableFuture<?> awaitNews(Harvest last, long deadlineNs) {
         if (last.advanced()) return completedFuture(null);
         Duration left = Duration.ofNanos(Math.max(0, deadlineNs - client.loop().nowNs()));
-        if (!last.errors().isEmpty() || last.progress().isEmpty()) return client.pause(Collections.min(List.of(left, BACKOFF)));
+        if (!last.errors().isEmpty() || last.progress().isEmpty())
+            return client.pause(Collections.min(List.of(left, BACKOFF)));
         Map<Partition, Long> positions = new HashMap<>();
         last.progress().forEach((partition, progress) -> positions.put(partition, progress.nextOffset()));
         bells.values().removeIf(CompletableFuture::isDone);
         client.byLeader(positions.keySet()).forEach((leader, led) -> {
             if (bells.containsKey(leader)) return;
-            bells.put(leader, fetch(leader, request(led, positions, 1).setMinBytes(1).setMaxWaitMs((int) MAX_PARKING.toMillis())).thenAccept(rung -> {}));
+            bells.put(
+                    leader,
+                    fetch(leader, request(led, positions, 1).setMinBytes(1).setMaxWaitMs((int) MAX_PARKING.toMillis()))
+                            .thenAccept(rung -> {}));
         });
         List<CompletableFuture<?>> wakers = new ArrayList<>(bells.values());
         if (left.compareTo(MAX_PARKING) < 0) wakers.add(client.pause(left));
@@ -86,7 +96,8 @@ public final class Fetcher {
 
     /** Starts after the partition that filled the last reply, so that a busy one cannot starve the rest. */
     private Map<Partition, Long> inTurn(NavigableMap<Partition, Long> positions) {
-        Map<Partition, Long> ordered = new LinkedHashMap<>(lastRead == null ? Map.of() : positions.tailMap(lastRead, false));
+        Map<Partition, Long> ordered =
+                new LinkedHashMap<>(lastRead == null ? Map.of() : positions.tailMap(lastRead, false));
         ordered.putAll(positions);
         return ordered;
     }

@@ -1,23 +1,23 @@
 package io.millrace.server.http.read;
 
-import java.util.ArrayList;
-import java.util.Comparator;
-import org.apache.kafka.common.protocol.Errors;
-import java.util.HashMap;
-import java.util.HashSet;
-import io.millrace.server.http.HttpError;
-import java.util.List;
 import io.millrace.log.batch.LogRecord;
-import java.util.Map;
-import org.apache.kafka.common.record.internal.MemoryRecords;
-import io.millrace.server.http.cluster.Partition;
-import java.util.PriorityQueue;
-import java.util.Queue;
 import io.millrace.log.batch.RecordBatch;
 import io.millrace.log.batch.RecordCursor;
+import io.millrace.server.http.HttpError;
+import io.millrace.server.http.cluster.Partition;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.PriorityQueue;
+import java.util.Queue;
 import java.util.Set;
 import org.apache.kafka.common.message.FetchResponseData.AbortedTransaction;
 import org.apache.kafka.common.message.FetchResponseData.PartitionData;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.record.internal.MemoryRecords;
 
 /** What one round of fetches brought: the records that a consumer should see, and where it carries on. */
 public final class Harvest {
@@ -26,7 +26,7 @@ public final class Harvest {
 
     public record Item(Partition partition, LogRecord record) {}
 
-    /** @param endOffset the high watermark */
+    /** Where to read on, between the log's start and its high watermark. */
     public record Progress(long nextOffset, long startOffset, long endOffset) {}
 
     private final ReadLimits limits;
@@ -65,7 +65,8 @@ public final class Harvest {
             errors.put(partition, Errors.forCode(fetched.errorCode()));
             return;
         }
-        Queue<AbortedTransaction> upcoming = new PriorityQueue<>(Comparator.comparingLong(AbortedTransaction::firstOffset));
+        Queue<AbortedTransaction> upcoming =
+                new PriorityQueue<>(Comparator.comparingLong(AbortedTransaction::firstOffset));
         if (fetched.abortedTransactions() != null) upcoming.addAll(fetched.abortedTransactions());
         Set<Long> abortedProducers = new HashSet<>();
         long nextOffset = fromOffset;
@@ -75,7 +76,8 @@ public final class Harvest {
                 abortedProducers.add(upcoming.remove().producerId());
             }
             if (batch.isControl()) abortedProducers.remove(batch.producerId());
-            boolean hidden = batch.isControl() || (batch.isTransactional() && abortedProducers.contains(batch.producerId()));
+            boolean hidden =
+                    batch.isControl() || (batch.isTransactional() && abortedProducers.contains(batch.producerId()));
             nextOffset = Math.max(nextOffset, hidden ? batch.endOffset() : take(partition, batch, nextOffset));
         }
         advanced |= nextOffset > fromOffset;
@@ -85,14 +87,19 @@ public final class Harvest {
     /** Returns the offset of the first record that was left for later, or else the batch's end. */
     private long take(Partition partition, RecordBatch batch, long fromOffset) {
         if (!batch.hasValidCrc()) {
-            throw new HttpError(500, "corrupt_batch", null, "The batch at offset " + batch.baseOffset() + " of " + partition
-                    + " is damaged on disk. The next one is at offset " + batch.endOffset() + ".");
+            throw new HttpError(
+                    500,
+                    "corrupt_batch",
+                    null,
+                    "The batch at offset " + batch.baseOffset() + " of " + partition
+                            + " is damaged on disk. The next one is at offset " + batch.endOffset() + ".");
         }
         try (var cursor = new RecordCursor(batch)) {
             for (int i = 0; i < batch.recordCount(); i++) {
                 LogRecord record = cursor.read();
                 if (record.offset() < fromOffset) continue;
-                sizeBytes += cursor.sizeBytes() + (long) HEADER_OVERHEAD_BYTES * record.headers().size();
+                sizeBytes += cursor.sizeBytes()
+                        + (long) HEADER_OVERHEAD_BYTES * record.headers().size();
                 full = !items.isEmpty() && (sizeBytes > limits.maxBytes() || items.size() == limits.maxRecords());
                 if (full) return record.offset();
                 items.add(new Item(partition, record));

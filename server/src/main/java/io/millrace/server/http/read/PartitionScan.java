@@ -1,16 +1,17 @@
 package io.millrace.server.http.read;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import io.millrace.server.http.cluster.ClusterClient;
 import io.millrace.server.http.cluster.ClusterError;
-import java.util.concurrent.CompletableFuture;
-import org.apache.kafka.common.protocol.Errors;
 import io.millrace.server.http.cluster.Isolation;
-import java.util.Map;
 import io.millrace.server.http.cluster.Partition;
 import io.millrace.server.http.cluster.Topics;
+import java.util.Map;
 import java.util.TreeMap;
-import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.Objects.requireNonNull;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.protocol.Errors;
 
 /** One read of one partition, outside any group. */
 public final class PartitionScan {
@@ -41,7 +42,8 @@ public final class PartitionScan {
         return client.retryingUntil(giveUpNs, () -> readOnce(offset)).thenCompose(harvest -> {
             // Time that goes on getting past aborted records is not waiting.
             long limitNs = harvest.advanced() ? giveUpNs : deadlineNs;
-            if (!harvest.items().isEmpty() || abandoned || client.loop().nowNs() - limitNs >= 0) return completedFuture(harvest);
+            if (!harvest.items().isEmpty() || abandoned || client.loop().nowNs() - limitNs >= 0)
+                return completedFuture(harvest);
             long nextOffset = requireNonNull(harvest.progress().get(partition)).nextOffset();
             return fetcher.awaitNews(harvest, deadlineNs).thenCompose(news -> read(nextOffset, deadlineNs, giveUpNs));
         });
@@ -52,9 +54,12 @@ public final class PartitionScan {
         return fetcher.read(new TreeMap<>(Map.of(partition, offset)), limits).thenApply(harvest -> {
             Errors error = harvest.errors().get(partition);
             if (error == null) return harvest;
-            throw new ClusterError(error, error == Errors.OFFSET_OUT_OF_RANGE
-                    ? partition + " has no offset " + offset + ". Start from earliest or latest, or from a time."
-                    : partition + " has no leader that answers. See /brokers for which are down.");
+            throw new ClusterError(
+                    error,
+                    error == Errors.OFFSET_OUT_OF_RANGE
+                            ? partition + " has no offset " + offset
+                                    + ". Start from earliest or latest, or from a time."
+                            : partition + " has no leader that answers. See /brokers for which are down.");
         });
     }
 }

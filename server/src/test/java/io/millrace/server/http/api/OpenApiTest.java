@@ -1,20 +1,21 @@
 package io.millrace.server.http.api;
 
-import java.util.ArrayList;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.coordinator.runtime.SimulatedTime;
+import io.millrace.coordinator.store.simulated.SimulatedStore;
 import io.millrace.server.config.BrokerConfig;
-import io.millrace.server.http.json.Fields;
 import io.millrace.server.http.HttpServer;
+import io.millrace.server.http.json.Fields;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.URI;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import io.millrace.coordinator.metadata.Metadata;
 import org.junit.jupiter.api.Test;
-import java.net.URI;
-import static org.assertj.core.api.Assertions.assertThat;
-import io.millrace.coordinator.runtime.SimulatedTime;
-import io.millrace.coordinator.store.simulated.SimulatedStore;
 
 /** What the document says of each route's fields is checked on a running broker, with every request that the tests make. */
 class OpenApiTest {
@@ -22,8 +23,12 @@ class OpenApiTest {
     void theDocumentHasExactlyTheRoutesThatAreServed() throws IOException {
         List<String> documented = new ArrayList<>();
         try (InputStream in = HttpApi.class.getResourceAsStream("openapi.json")) {
-            Fields.ofBody(in.readAllBytes(), List.of("openapi", "info", "paths", "components")).get("paths").entries()
-                    .forEach((path, methods) -> methods.entries().keySet().forEach(method -> documented.add(method.toUpperCase(Locale.ROOT) + " " + path)));
+            Fields.ofBody(in.readAllBytes(), List.of("openapi", "info", "paths", "components"))
+                    .get("paths")
+                    .entries()
+                    .forEach((path, methods) -> methods.entries()
+                            .keySet()
+                            .forEach(method -> documented.add(method.toUpperCase(Locale.ROOT) + " " + path)));
         }
         try (var server = new HttpServer(URI.create("http://127.0.0.1:0"))) {
             var metadata = new Metadata(new SimulatedStore(new SimulatedTime(), 1).connect(), server.loop());

@@ -1,18 +1,19 @@
 package io.millrace.server.http.member;
 
+import static java.util.stream.Collectors.toSet;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.coordinator.metadata.PartitionKey;
+import io.millrace.coordinator.metadata.Topic;
 import java.util.Collections;
-import java.util.function.Function;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.millrace.coordinator.metadata.PartitionKey;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import io.millrace.coordinator.metadata.Topic;
 import org.apache.kafka.common.Uuid;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.util.stream.Collectors.toSet;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class AssignorTest {
@@ -22,22 +23,27 @@ class AssignorTest {
     @ParameterizedTest
     @EnumSource
     void everyPartitionGoesToOneMemberThatWantsIt(Assignor assignor) {
-        var hands = assignor.assign(List.of(claim("x", Set.of(), "a"), claim("y", Set.of(), "a", "b"), claim("z", Set.of(), "absent")), List.of(A, B));
-        assertThat(hands.values().stream().flatMap(Set::stream)).containsExactlyInAnyOrderElementsOf(Stream.concat(A.partitionKeys(), B.partitionKeys()).toList());
+        var hands = assignor.assign(
+                List.of(claim("x", Set.of(), "a"), claim("y", Set.of(), "a", "b"), claim("z", Set.of(), "absent")),
+                List.of(A, B));
+        assertThat(hands.values().stream().flatMap(Set::stream))
+                .containsExactlyInAnyOrderElementsOf(
+                        Stream.concat(A.partitionKeys(), B.partitionKeys()).toList());
         assertThat(hands.get("x")).isNotEmpty().allMatch(key -> key.topicId().equals(A.id()));
         assertThat(hands.get("z")).isEmpty();
     }
 
     @Test
     void rangesAreCutAlikeInEveryTopic() {
-        var hands = Assignor.RANGE.assign(List.of(claim("y", Set.of(), "a", "b"), claim("x", Set.of(), "a", "b")), List.of(A, B));
+        var hands = Assignor.RANGE.assign(
+                List.of(claim("y", Set.of(), "a", "b"), claim("x", Set.of(), "a", "b")), List.of(A, B));
         assertThat(hands.get("y")).map(PartitionKey::partition).containsExactlyInAnyOrder(4, 5, 6, 4, 5, 6);
     }
 
     @Test
     void aPartitionThatMovesCooperativelyIsFirstGivenUp() {
-        Function<Set<PartitionKey>, Map<String, Set<PartitionKey>>> round = owned ->
-                Assignor.COOPERATIVE_STICKY.assign(List.of(claim("old", owned, "a"), claim("x", Set.of(), "a"), claim("y", Set.of(), "a")), List.of(A));
+        Function<Set<PartitionKey>, Map<String, Set<PartitionKey>>> round = owned -> Assignor.COOPERATIVE_STICKY.assign(
+                List.of(claim("old", owned, "a"), claim("x", Set.of(), "a"), claim("y", Set.of(), "a")), List.of(A));
         var first = round.apply(A.partitionKeys().collect(toSet()));
         assertThat(first.values()).map(Set::size).containsExactlyInAnyOrder(3, 0, 0);
         var second = round.apply(first.get("old"));

@@ -1,9 +1,7 @@
 package io.millrace.compat.bench;
 
-import java.net.InetAddress;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.Patience;
 import io.millrace.compat.harness.Topic;
@@ -11,6 +9,7 @@ import java.io.BufferedInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.net.URI;
 import java.time.Duration;
@@ -33,7 +32,8 @@ record HttpProduce(Cluster cluster, int recordsPerRequest) {
             List<DataInputStream> replies = new ArrayList<>();
             for (int i = 0; i < CONNECTIONS; i++) {
                 var socket = new Socket(
-                        InetAddress.getLoopbackAddress(), URI.create(cluster.broker(1).httpUrl()).getPort());
+                        InetAddress.getLoopbackAddress(),
+                        URI.create(cluster.broker(1).httpUrl()).getPort());
                 sockets.add(socket);
                 socket.setTcpNoDelay(true);
                 socket.setSoTimeout((int) Patience.LIMIT.toMillis());

@@ -84,7 +84,7 @@ class ConsumerTest {
         clients.fill(topic, 4);
         String steady = "&consumer_id=" + subscribe("");
         assertThat(poll(steady)).hasSize(4);
-        String silent = subscribe(",'idle_timeout_ms':2000");
+        String silent = subscribe(",'idle_timeout_ms':3000");
         assertThat(http.post(
                                 "/commit",
                                 "{'group_id':'%s','consumer_id':'%s','offsets':{'%s-0':0,'%3$s-3':0}}",

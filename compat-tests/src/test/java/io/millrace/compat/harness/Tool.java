@@ -21,6 +21,7 @@ public enum Tool {
     LOG_DIRS("LogDirsCommand"),
     PRODUCER_PERF_TEST("ProducerPerformance"),
     TOPICS("TopicCommand"),
+    TRANSACTIONS("TransactionsCommand"),
     KCAT("");
 
     private final String mainClass;

@@ -3,12 +3,17 @@ package io.millrace.log.partition;
 import io.millrace.log.producer.Producer;
 
 /**
- * What DescribeProducers reports. Whatever a producer does not have is -1.
+ * One producer as a partition knows it. Whatever a producer does not have is -1.
  *
+ * @param lastOffset of its last batch or marker
  * @param transactionFirstOffset where its open transaction begins
  */
 public record ProducerStatus(
-        long id, short epoch, int lastSequence, long lastTimestamp, int coordinatorEpoch, long transactionFirstOffset) {
+        long id, short epoch, int lastSequence, long lastTimestamp, int coordinatorEpoch, long lastOffset, long transactionFirstOffset) {
+
+    public boolean isInTransactionAt(short producerEpoch) {
+        return transactionFirstOffset != Producer.NO_TRANSACTION && epoch == producerEpoch;
+    }
 
     static ProducerStatus of(Producer producer) {
         return new ProducerStatus(
@@ -17,6 +22,7 @@ public record ProducerStatus(
                 producer.lastSequence(),
                 producer.lastTimestamp(),
                 producer.coordinatorEpoch(),
-                producer.transactionOffset());
+                producer.lastOffset(),
+producer.transactionOffset());
     }
 }

@@ -63,7 +63,7 @@ class ProducerTest {
         story.transact(7, 0, "a=1", "b=1");
         story.commitAll();
         assertThat(refusal(() -> story.send(7, 0, 2, "a=1"))).isEqualTo(INVALID_TXN_STATE);
-        assertThat(story.log.producers()).containsExactly(new ProducerStatus(7, (short) 0, 1, story.nowMs, -1, 1));
+        assertThat(story.log.producers()).containsExactly(new ProducerStatus(7, (short) 0, 1, story.nowMs, -1, 2, 1));
         story.end(7, Marker.abort(5));
         story.restart();
         assertThat(story.log.lastStableOffset()).isEqualTo(1);

@@ -134,7 +134,7 @@ public final class Broker implements AutoCloseable {
                 new SecureRandom());
 
         var node = new Node(Tuning.node(config, endpoints()), home, logs, world);
-        Services services = Services.of(config, node, threads, diskThreads);
+        Services services = Services.of(config, node, threads, diskThreads, world.peerLoops());
         teardown.add(() -> stop(node, server));
         node.start(services.coordinators());
         Image admitted = awaitAdmission(node);

@@ -1,5 +1,8 @@
 package io.millrace.server.broker;
 
+import io.millrace.server.api.transaction.TransactionApis;
+import io.millrace.server.replica.fetcher.PeerLoop;
+import java.util.function.Supplier;
 import io.millrace.coordinator.group.GroupCoordinator;
 import io.millrace.coordinator.metadata.InternalTopic;
 import io.millrace.server.api.InternalTopics;
@@ -15,7 +18,6 @@ import io.millrace.server.api.partition.DescribeLogDirsApi;
 import io.millrace.server.api.partition.ElectLeadersApi;
 import io.millrace.server.api.partition.ListOffsetsApi;
 import io.millrace.server.api.partition.OffsetForLeaderEpochApi;
-import io.millrace.server.api.produce.InitProducerIdApi;
 import io.millrace.server.api.produce.ProduceApi;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.node.Node;
@@ -28,21 +30,10 @@ import java.util.concurrent.Executor;
 
 /** What a broker offers on top of its node: the coordinators, and every Kafka API that it serves. */
 record Services(List<RoleListener> coordinators, List<Api<?, ?>> apis) {
-    static Services of(BrokerConfig config, Node node, Threads threads, Executor disk) {
+    static Services of(BrokerConfig config, Node node, Threads threads, Executor disk, Supplier<PeerLoop> peerLoops) {
         Metadata metadata = node.metadata();
         Replicas replicas = node.replicas();
         Executor workers = threads.pool("worker", Runtime.getRuntime().availableProcessors());
-
-        List<Api<?, ?>> apis = new ArrayList<>(List.of(
-                new ProduceApi(metadata, replicas, workers),
-                new InitProducerIdApi(node.producerIds()),
-                new FetchApi(node.fetches()),
-                new ListOffsetsApi(replicas, disk),
-                new OffsetForLeaderEpochApi(replicas),
-                new DeleteRecordsApi(replicas, disk),
-                new DescribeLogDirsApi(replicas, config.logDir(), disk),
-                new ElectLeadersApi(metadata)));
-        apis.addAll(AdminApis.of(config, metadata));
 
         var groups = new GroupCoordinator(
                 config.nodeId(),
@@ -51,7 +42,20 @@ record Services(List<RoleListener> coordinators, List<Api<?, ?>> apis) {
                 new GroupConfig(config).settings(),
                 new SecureRandom());
         metadata.subscribe(groups::onMetadata);
-        apis.addAll(GroupApis.of(groups, metadata, new InternalTopics(config, metadata)));
-        return new Services(List.of(new Journals(InternalTopic.OFFSETS, groups, disk)), apis);
+        var transactions = new TransactionApis(config, node, groups, threads.loop("transactions"), peerLoops);
+        var internalTopics = new InternalTopics(config, metadata);
+
+        List<Api<?, ?>> apis = new ArrayList<>(List.of(
+                new ProduceApi(metadata, replicas, transactions.verifier(), workers),
+                new FetchApi(node.fetches()),
+                new ListOffsetsApi(replicas, disk),
+                new OffsetForLeaderEpochApi(replicas),
+                new DeleteRecordsApi(replicas, disk),
+                new DescribeLogDirsApi(replicas, config.logDir(), disk),
+                new ElectLeadersApi(metadata)));
+        apis.addAll(AdminApis.of(config, metadata));
+        apis.addAll(GroupApis.of(groups, metadata, internalTopics));
+        apis.addAll(transactions.apis(internalTopics, workers));
+        return new Services(List.of(new Journals(InternalTopic.OFFSETS, groups, disk), new Journals(InternalTopic.TRANSACTIONS, transactions.coordinator(), disk)), apis);
     }
 }

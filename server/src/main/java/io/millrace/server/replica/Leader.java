@@ -1,5 +1,6 @@
 package io.millrace.server.replica;
 
+import java.util.function.BooleanSupplier;
 import io.millrace.coordinator.metadata.PartitionState;
 import io.millrace.log.batch.BatchRefusal;
 import io.millrace.log.batch.RecordBatch;
@@ -76,20 +77,28 @@ public final class Leader implements Role {
         Receipt receipt;
         Runnable announcement;
         synchronized (replica.lock) {
-            requireServing();
-            if (acks == Acks.ALL) requireSufficientIsr();
+            requireAccepting(acks);
             Appended appended = write(batch);
             announcement = advance(News.APPENDED);
-            receipt = new Receipt(
-                    appended,
-                    switch (acks) {
-                        case NONE -> AT_ONCE;
-                        case LEADER -> await(Milestone.SYNCED, appended.endOffset());
-                        case ALL -> await(Milestone.COMMITTED, appended.endOffset());
-                    });
+            receipt = receiptFor(appended, acks);
         }
         announcement.run();
         return receipt;
+    }
+
+    /** Appends only if {@code condition} holds, with no other append in between. It runs under the partition's lock. */
+    public Optional<Receipt> appendIf(BooleanSupplier condition, RecordBatch batch, Acks acks) throws PartitionRefusal {
+        Receipt receipt;
+        Runnable announcement;
+        synchronized (replica.lock) {
+            requireAccepting(acks);
+            if (!condition.getAsBoolean()) return Optional.empty();
+            Appended appended = write(batch);
+            announcement = advance(News.APPENDED);
+            receipt = receiptFor(appended, acks);
+        }
+        announcement.run();
+        return Optional.of(receipt);
     }
 
     /** Completes when the high watermark reaches {@code offset}, or with an error when the term ends. */
@@ -220,6 +229,16 @@ public final class Leader implements Role {
         LOG.warn("Refusing writes to {}. {}", log.id(), refusal.getMessage());
     }
 
+    private Receipt receiptFor(Appended appended, Acks acks) {
+        return new Receipt(
+                appended,
+                switch (acks) {
+                    case NONE -> AT_ONCE;
+                    case LEADER -> await(Milestone.SYNCED, appended.endOffset());
+                    case ALL -> await(Milestone.COMMITTED, appended.endOffset());
+                });
+    }
+
     private void change(Runnable change) {
         Runnable announcement;
         synchronized (replica.lock) {
@@ -287,6 +306,11 @@ public final class Leader implements Role {
             answers = waiters.takeFailed(error, milestones);
         }
         answers.forEach(Answer::give);
+    }
+
+    private void requireAccepting(Acks acks) throws PartitionRefusal {
+        requireServing();
+        if (acks == Acks.ALL) requireSufficientIsr();
     }
 
     private void requireServing() throws PartitionRefusal {

@@ -14,7 +14,7 @@ import java.util.Optional;
  * <p>RE2/J bounds neither its heap nor its stack: compiling writes counted repeats out, and both compiling and matching
  * recurse. So a pattern's size is bounded here, by an estimate before it is compiled and exactly afterwards.
  */
-final class TopicRegex {
+public final class TopicRegex {
     private static final int MAX_LENGTH = 2_048;
     private static final int MAX_INSTRUCTIONS = 2_500;
     private static final int MAX_ESTIMATE = 200_000;
@@ -31,7 +31,7 @@ final class TopicRegex {
     private TopicRegex() {}
 
     /** Why the pattern cannot be used, if it cannot. */
-    static Optional<String> fault(String regex) {
+    public static Optional<String> fault(String regex) {
         try {
             boolean fits = isSafeToCompile(regex) && Pattern.compile(regex).programSize() <= MAX_INSTRUCTIONS;
             return fits ? Optional.empty() : Optional.of(TOO_LARGE);

@@ -30,6 +30,9 @@ final class PartitionWrite {
 
     private record Checked(Leader leader, Acks acks, RecordBatch batch) implements Stage {}
 
+    /** A transactional batch, which may have to wait for its coordinator. */
+    private record Gated(Checked checked, TransactionGate gate) implements Stage {}
+
     private record Written(PartitionLog log, Receipt receipt) implements Stage {}
 
     private record Refused(PartitionRefusal refusal) implements Stage {}
@@ -67,9 +70,10 @@ final class PartitionWrite {
             }
             RecordBatch batch =
                     BatchCheck.check(bytes, located.leader().replica().log().config(), nowMs);
-            if (batch.isTransactional())
-                throw new PartitionRefusal(Errors.INVALID_TXN_STATE, "This broker does not serve transactions.");
-            stage = new Checked(located.leader(), located.acks(), batch);
+            var checked = new Checked(located.leader(), located.acks(), batch);
+            stage = batch.isTransactional()
+                    ? new Gated(checked, new TransactionGate(located.leader().replica().log(), batch, version))
+                    : checked;
         } catch (BatchRefusal refusal) {
             stage = new Refused(new PartitionRefusal(refusal));
         } catch (PartitionRefusal refusal) {
@@ -77,12 +81,17 @@ final class PartitionWrite {
         }
     }
 
+    /** Does nothing more once the batch is written or refused. */
     void append(SequenceGaps gaps) {
-        if (stage instanceof Checked checked) {
+        if ((stage instanceof Gated gated ? gated.checked() : stage) instanceof Checked checked) {
             PartitionLog log = checked.leader().replica().log();
             try {
                 gaps.requireNoneBefore(topic, partition, checked.batch(), log);
-                stage = new Written(log, checked.leader().append(checked.batch(), checked.acks()));
+                Receipt receipt = stage instanceof Gated gated
+                        ? checked.leader().appendIf(gated.gate()::isOpen, checked.batch(), checked.acks()).orElse(null)
+                        : checked.leader().append(checked.batch(), checked.acks());
+                if (receipt == null) return;
+                stage = new Written(log, receipt);
                 gaps.onAppended(topic, partition, checked.batch());
             } catch (PartitionRefusal refusal) {
                 stage = new Refused(refusal);
@@ -90,6 +99,23 @@ final class PartitionWrite {
         }
         if (wasRefused() && bytes.remaining() >= RecordBatch.HEADER_BYTES)
             gaps.onRefused(topic, partition, new RecordBatch(bytes));
+    }
+
+    /** After {@link #append}: whether it has to be tried again, following {@link #onVerdict}. */
+    boolean awaitsVerdict() {
+        return stage instanceof Gated;
+    }
+
+    TransactionGate gate() {
+        return ((Gated) stage).gate();
+    }
+
+    void onVerdict(Errors verdict) {
+        try {
+            gate().onVerdict(verdict);
+        } catch (PartitionRefusal refusal) {
+            stage = new Refused(refusal);
+        }
     }
 
     boolean wasRefused() {

@@ -1,5 +1,6 @@
 package io.millrace.server.api.produce;
 
+import io.millrace.server.transaction.Verifier;
 import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.server.api.LeaderHints;
 import io.millrace.server.replica.Replicas;
@@ -20,11 +21,11 @@ import org.apache.kafka.common.message.ProduceResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 
 /**
- * Produce. v7 adds zstd, v8 errors per record, v10 the current leader, v13 topic ids.
+ * Produce. v7 adds zstd, v8 errors per record, v10 the current leader, v12 adds partitions to the transaction, v13 topic ids.
  *
  * @param workers for batches that would hold up the event loop while they are decompressed
  */
-public record ProduceApi(Metadata metadata, Replicas replicas, Executor workers)
+public record ProduceApi(Metadata metadata, Replicas replicas, Verifier verifier, Executor workers)
         implements Api<ProduceRequestData, ProduceResponseData> {
     @Override
     public ApiSpec spec() {
@@ -60,9 +61,16 @@ public record ProduceApi(Metadata metadata, Replicas replicas, Executor workers)
             List<PartitionWrite> writes, ProduceRequestData request, Call call) {
         SequenceGaps gaps = call.client().attachment(SequenceGaps.class, SequenceGaps::new);
         boolean settled = true;
+        boolean unverified = false;
         for (PartitionWrite write : writes) {
             write.append(gaps);
+            unverified |= write.awaitsVerdict();
             settled &= write.outcome().isDone();
+        }
+        if (unverified) {
+            // This produce is not applied yet, so the connection's next one keeps its place behind it.
+            return Verifications.of(writes, request.transactionalId(), call.version(), verifier)
+                    .thenComposeAsync(verified -> append(writes, request, call), call.client().eventLoop());
         }
         if (gaps.isOverfull())
             call.client().disconnect("too many of its producers' batches were refused and never sent again");

@@ -1,0 +1,169 @@
+package io.millrace.coordinator.transaction;
+
+import static io.millrace.coordinator.transaction.Ownership.NO_ID;
+import static io.millrace.coordinator.transaction.TransactionState.EMPTY;
+import static io.millrace.coordinator.transaction.TransactionState.ONGOING;
+
+import io.millrace.coordinator.journal.Reply;
+import io.millrace.coordinator.runtime.Loop;
+import io.millrace.log.batch.Marker;
+import java.util.Collection;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.LongConsumer;
+import java.util.function.Supplier;
+import org.apache.kafka.common.protocol.Errors;
+
+/**
+ * What producers ask of their coordinator. A request that has to wait, for a new producer id or for the last transaction's
+ * markers, is then decided again from the start.
+ */
+record ProducerRequests(
+        Loop loop,
+        TransactionTable table,
+        Completions completions,
+        WaitingRoom waitingRoom,
+        IdLimit limit,
+        Supplier<CompletableFuture<Long>> producerIds) {
+
+    /** @param held what a running producer has, when it asks for a new epoch after an error (KIP-360) */
+    void init(String id, int timeoutMs, ProducerIdentity held, Reply<Grant> reply) {
+        init(id, timeoutMs, held, NO_ID, reply);
+    }
+
+    private void init(String id, int timeoutMs, ProducerIdentity held, long newId, Reply<Grant> reply) {
+        LongConsumer again = withId -> init(id, timeoutMs, held, withId, reply);
+        Transaction last = table.find(id);
+        if (last == null) {
+            if (!limit.admits(id)) reply.send(Grant.refusal(Errors.POLICY_VIOLATION));
+            else if (newId == NO_ID) withNewId(again, reply);
+            else grant(id, new Ownership(ProducerIdentity.first(newId), held), timeoutMs, 0, reply);
+            return;
+        }
+        Ownership ownership = last.ownership();
+        boolean repeated = ownership.isFormer(held);
+        if (!held.equals(ProducerIdentity.NONE) && !repeated && ownership.check(held) != Errors.NONE) {
+            reply.send(Grant.refusal(Errors.PRODUCER_FENCED));
+        } else if (last.state() == ONGOING || last.state().isEnding()) {
+            hold(id, () -> again.accept(newId), error -> reply.send(Grant.refusal(error)));
+            if (last.state() == ONGOING) abort(id, last, held);
+        } else if (repeated && ownership.isUsable()) {
+            grant(id, ownership, timeoutMs, last.markerEpoch(), reply);
+        } else if (!ownership.current().isExhausted()) {
+            grant(id, ownership.bumped(held), timeoutMs, last.markerEpoch(), reply);
+        } else if (newId == NO_ID) {
+            withNewId(again, reply);
+        } else {
+            grant(id, new Ownership(ProducerIdentity.first(newId), held), timeoutMs, 0, reply);
+        }
+    }
+
+    private void grant(String id, Ownership ownership, int timeoutMs, int markerEpoch, Reply<Grant> reply) {
+        table.put(id, Transaction.empty(ownership, timeoutMs, markerEpoch, loop.nowEpochMs()));
+        reply.send(Grant.of(ownership.current()));
+    }
+
+    /**
+     * Aborts without being asked to. The markers carry the next epoch, which shuts out the producer's writes in flight.
+     *
+     * @param survivor who may go on under that epoch, or {@link ProducerIdentity#NONE}
+     */
+    void abort(String id, Transaction open, ProducerIdentity survivor) {
+        Ownership next = open.ownership().bumped(survivor);
+        completions.begin(id, open.ending(Marker.Type.ABORT, next, Protocol.V2, loop.nowEpochMs()));
+    }
+
+    void add(String id, ProducerIdentity producer, Collection<PartitionName> partitions, Reply<Errors> reply) {
+        asOwner(id, producer, () -> add(id, producer, partitions, reply), reply::send, current -> {
+            if (current.state() != ONGOING || !current.partitions().containsAll(partitions)) {
+                table.put(id, current.including(partitions, loop.nowEpochMs()));
+            }
+            reply.send(Errors.NONE);
+        });
+    }
+
+    void verify(String id, ProducerIdentity producer, Reply<Function<PartitionName, Errors>> reply) {
+        asOwner(
+                id,
+                producer,
+                () -> verify(id, producer, reply),
+                error -> reply.send(partition -> error),
+                current -> reply.send(partition ->
+                        current.partitions().contains(partition) ? Errors.NONE : Errors.TRANSACTION_ABORTABLE));
+    }
+
+    void end(String id, ProducerIdentity producer, Marker.Type outcome, Protocol protocol, Reply<Grant> reply) {
+        switch (protocol) {
+            case V1 -> endKeepingEpoch(id, producer, outcome, reply);
+            case V2 -> endBumpingEpoch(id, producer, outcome, NO_ID, reply);
+        }
+    }
+
+    private void endKeepingEpoch(String id, ProducerIdentity producer, Marker.Type outcome, Reply<Grant> reply) {
+        Transaction current = table.find(id);
+        if (current == null) {
+            reply.send(Grant.refusal(Errors.INVALID_PRODUCER_ID_MAPPING));
+        } else if (current.ownership().check(producer) != Errors.NONE) {
+            reply.send(Grant.refusal(current.ownership().check(producer)));
+        } else if (current.state() == ONGOING) {
+            completions.begin(id, current.ending(outcome, current.ownership(), Protocol.V1, loop.nowEpochMs()));
+            reply.send(Grant.of(producer));
+        } else {
+            reply.send(repeat(current, outcome));
+        }
+    }
+
+    private void endBumpingEpoch(
+            String id, ProducerIdentity producer, Marker.Type outcome, long newId, Reply<Grant> reply) {
+        Transaction last = table.find(id);
+        if (last != null && last.state() != EMPTY && last.ownership().isFormer(producer) && last.ownership().isUsable()) {
+            reply.send(repeat(last, outcome));
+            return;
+        }
+        LongConsumer again = withId -> endBumpingEpoch(id, producer, outcome, withId, reply);
+        asOwner(id, producer, () -> again.accept(newId), error -> reply.send(Grant.refusal(error)), current -> {
+            // A producer cannot tell whether a write that failed began a transaction, so it may always abort.
+            if (current.state() != ONGOING && outcome == Marker.Type.COMMIT) {
+                reply.send(Grant.refusal(Errors.INVALID_TXN_STATE));
+            } else if (producer.isExhausted() && newId == NO_ID) {
+                withNewId(again, reply);
+            } else {
+                var next = new Ownership(producer.bumped(), producer, newId);
+                completions.begin(id, current.ending(outcome, next, Protocol.V2, loop.nowEpochMs()));
+                reply.send(Grant.of(next.holder()));
+            }
+        });
+    }
+
+    private static Grant repeat(Transaction ended, Marker.Type outcome) {
+        return ended.state().isDecidedAs(outcome)
+                ? Grant.of(ended.ownership().holder())
+                : Grant.refusal(Errors.INVALID_TXN_STATE);
+    }
+
+    /** Goes on if the producer owns the id and no transaction of the id is ending. */
+    private void asOwner(String id, ProducerIdentity producer, Runnable retry, Consumer<Errors> refuse, Consumer<Transaction> next) {
+        Transaction current = table.find(id);
+        if (current == null) {
+            refuse.accept(Errors.INVALID_PRODUCER_ID_MAPPING);
+        } else if (current.ownership().check(producer) != Errors.NONE) {
+            refuse.accept(current.ownership().check(producer));
+        } else if (current.state().isEnding()) {
+            hold(id, retry, refuse);
+        } else {
+            next.accept(current);
+        }
+    }
+
+    private void hold(String id, Runnable retry, Consumer<Errors> refuse) {
+        waitingRoom.hold(id, retry, () -> refuse.accept(Errors.CONCURRENT_TRANSACTIONS));
+    }
+
+    private void withNewId(LongConsumer next, Reply<Grant> reply) {
+        loop.await(producerIds.get(), (newId, storeAway) -> {
+            if (storeAway == null) next.accept(newId);
+            else reply.send(Grant.refusal(Errors.COORDINATOR_LOAD_IN_PROGRESS));
+        });
+    }
+}

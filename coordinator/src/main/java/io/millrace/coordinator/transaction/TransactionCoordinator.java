@@ -1,0 +1,157 @@
+package io.millrace.coordinator.transaction;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.millrace.coordinator.journal.Journal;
+import io.millrace.coordinator.journal.Reply;
+import io.millrace.coordinator.journal.Shards;
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.InternalTopic;
+import io.millrace.coordinator.metadata.PartitionKey;
+import io.millrace.coordinator.metadata.Topic;
+import io.millrace.coordinator.runtime.Loop;
+import io.millrace.log.batch.Marker;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.apache.kafka.common.protocol.Errors;
+
+/**
+ * Coordinates the transactional ids whose partitions of {@code __transaction_state} this broker leads. Any thread may call
+ * it. Results complete once what they rest on is committed, and carry a refusal rather than fail.
+ */
+public final class TransactionCoordinator implements Journal.Listener {
+    private static final String TOPIC = InternalTopic.TRANSACTIONS.topicName();
+
+    /** The transactions that were asked for, unless there is an error. */
+    public record Found(Errors error, List<TransactionView> transactions) {
+        static Found of(List<TransactionView> transactions) {
+            return new Found(Errors.NONE, transactions);
+        }
+
+        static Found refusal(Errors error) {
+            return new Found(error, List.of());
+        }
+    }
+
+    private final int nodeId;
+    private final Supplier<Image> images;
+    private final TransactionSettings settings;
+    private final Shards<TransactionRecord, TransactionShard> shards;
+
+    public TransactionCoordinator(
+            int nodeId,
+            Loop loop,
+            Supplier<Image> images,
+            TransactionSettings settings,
+            Supplier<CompletableFuture<Long>> producerIds,
+            MarkerWriter markers) {
+        this.nodeId = nodeId;
+        this.images = images;
+        this.settings = settings;
+        var limit = new IdLimit(loop, settings.maxIds(), this::weight);
+        this.shards = new Shards<>(
+                TOPIC,
+                loop,
+                new TransactionCodec(),
+                term -> new TransactionShard(term, settings.idExpirationMs(), limit, producerIds, markers),
+                this::leads);
+    }
+
+    @Override
+    public void onElected(Journal journal) {
+        shards.onElected(journal);
+    }
+
+    @Override
+    public void onResigned(int partition) {
+        shards.onResigned(partition);
+    }
+
+    /**
+     * Gives a producer the id, first aborting what an earlier one left open.
+     *
+     * @param held the identity that the producer already has, or {@link ProducerIdentity#NONE}
+     */
+    public CompletableFuture<Grant> init(String id, int timeoutMs, ProducerIdentity held) {
+        if (!id.isEmpty() && (timeoutMs <= 0 || timeoutMs > settings.maxTimeoutMs())) {
+            return completedFuture(Grant.refusal(Errors.INVALID_TRANSACTION_TIMEOUT));
+        }
+        return submit(id, Grant::refusal, (shard, reply) -> shard.requests().init(id, timeoutMs, held, reply));
+    }
+
+    /** Adds all the partitions to the producer's transaction, beginning one if need be, or adds none. */
+    public CompletableFuture<Function<PartitionName, Errors>> add(
+            String id, ProducerIdentity producer, Collection<PartitionName> partitions) {
+        Image image = images.get();
+        if (partitions.stream().anyMatch(partition -> fault(image, partition).isPresent())) {
+            return completedFuture(partition -> fault(image, partition).orElse(Errors.OPERATION_NOT_ATTEMPTED));
+        }
+        CompletableFuture<Errors> added =
+                submit(id, error -> error, (shard, reply) -> shard.requests().add(id, producer, partitions, reply));
+        return added.thenApply(error -> partition -> error);
+    }
+
+    /** Tells for any partition whether it is part of the producer's open transaction. */
+    public CompletableFuture<Function<PartitionName, Errors>> verify(String id, ProducerIdentity producer) {
+        return submit(id, error -> partition -> error, (shard, reply) -> shard.requests().verify(id, producer, reply));
+    }
+
+    /** Completes when the outcome is certain. The markers follow. */
+    public CompletableFuture<Grant> end(String id, ProducerIdentity producer, Marker.Type outcome, Protocol protocol) {
+        return submit(id, Grant::refusal, (shard, reply) -> shard.requests().end(id, producer, outcome, protocol, reply));
+    }
+
+    public CompletableFuture<Found> describe(String id) {
+        return submit(
+                id,
+                Found::refusal,
+                (shard, reply) -> reply.send(shard.describe(id)
+                        .map(view -> Found.of(List.of(view)))
+                        .orElseGet(() -> Found.refusal(Errors.TRANSACTIONAL_ID_NOT_FOUND))));
+    }
+
+    /** This broker's transactions. A partition that has just moved away is its new leader's to list. */
+    public CompletableFuture<Found> list(Predicate<TransactionView> filter) {
+        int partitionCount = stateTopic().map(Topic::partitionCount).orElse(0);
+        return shards.callAll(partitionCount, Found::refusal, shard -> Found.of(shard.list(filter)))
+                .thenApply(parts -> parts.stream()
+                        .filter(part -> part.error() != Errors.NONE && part.error() != Errors.NOT_COORDINATOR)
+                        .findFirst()
+                        .orElseGet(() -> Found.of(parts.stream().flatMap(part -> part.transactions().stream()).toList())));
+    }
+
+    private <T> CompletableFuture<T> submit(
+            String id, Function<Errors, T> refusal, BiConsumer<TransactionShard, Reply<T>> handler) {
+        if (id.isEmpty()) return completedFuture(refusal.apply(Errors.INVALID_REQUEST));
+        return stateTopic()
+                .map(topic -> shards.submit(InternalTopic.partitionOf(id, topic.partitionCount()), refusal, handler))
+                .orElseGet(() -> completedFuture(refusal.apply(Errors.NOT_COORDINATOR)));
+    }
+
+    private static Optional<Errors> fault(Image image, PartitionName partition) {
+        if (partition.topic().equals(TOPIC)) return Optional.of(Errors.INVALID_TOPIC_EXCEPTION);
+        boolean exists = image.topic(partition.topic()).filter(topic -> topic.hasPartition(partition.index())).isPresent();
+        return exists ? Optional.empty() : Optional.of(Errors.UNKNOWN_TOPIC_OR_PARTITION);
+    }
+
+    private boolean leads(int partition) {
+        return stateTopic()
+                .flatMap(topic -> images.get().partition(new PartitionKey(topic.id(), partition)))
+                .filter(state -> state.leader() == nodeId)
+                .isPresent();
+    }
+
+    private Optional<Topic> stateTopic() {
+        return images.get().topic(TOPIC);
+    }
+
+    private long weight() {
+        return shards.machines().stream().mapToLong(TransactionShard::weight).sum();
+    }
+}

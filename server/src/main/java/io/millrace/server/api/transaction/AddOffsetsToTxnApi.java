@@ -1,0 +1,47 @@
+package io.millrace.server.api.transaction;
+
+import io.millrace.coordinator.metadata.InternalTopic;
+import io.millrace.coordinator.metadata.Topic;
+import io.millrace.coordinator.transaction.PartitionName;
+import io.millrace.coordinator.transaction.ProducerIdentity;
+import io.millrace.coordinator.transaction.TransactionCoordinator;
+import io.millrace.server.api.InternalTopics;
+import io.millrace.wire.api.Api;
+import io.millrace.wire.api.ApiSpec;
+import io.millrace.wire.api.Call;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.AddOffsetsToTxnRequestData;
+import org.apache.kafka.common.message.AddOffsetsToTxnResponseData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
+
+/** AddOffsetsToTxn: adds the group's partition of {@code __consumer_offsets}, which this may be the first use of. */
+record AddOffsetsToTxnApi(TransactionCoordinator transactions, InternalTopics internalTopics)
+        implements Api<AddOffsetsToTxnRequestData, AddOffsetsToTxnResponseData> {
+    private static final Fencing FENCING = new Fencing(2);
+
+    @Override
+    public ApiSpec spec() {
+        return new ApiSpec(ApiKeys.ADD_OFFSETS_TO_TXN, 0, 4);
+    }
+
+    @Override
+    public CompletableFuture<AddOffsetsToTxnResponseData> handle(AddOffsetsToTxnRequestData request, Call call) {
+        short version = call.version();
+        return internalTopics
+                .ensure(InternalTopic.OFFSETS)
+                .thenApply(image -> image.topic(InternalTopic.OFFSETS.topicName()))
+                .exceptionally(storeAway -> Optional.empty())
+                .thenCompose(offsets -> offsets.map(topic -> add(request, topic))
+                        .orElseGet(() -> CompletableFuture.completedFuture(Errors.COORDINATOR_NOT_AVAILABLE)))
+                .thenApply(error -> new AddOffsetsToTxnResponseData().setErrorCode(FENCING.codeOf(error, version)));
+    }
+
+    private CompletableFuture<Errors> add(AddOffsetsToTxnRequestData request, Topic offsets) {
+        var partition = new PartitionName(offsets.name(), InternalTopic.partitionOf(request.groupId(), offsets.partitionCount()));
+        var producer = new ProducerIdentity(request.producerId(), request.producerEpoch());
+        return transactions.add(request.transactionalId(), producer, List.of(partition)).thenApply(verdict -> verdict.apply(partition));
+    }
+}

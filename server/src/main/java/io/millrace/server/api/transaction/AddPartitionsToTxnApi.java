@@ -1,0 +1,69 @@
+package io.millrace.server.api.transaction;
+
+import io.millrace.coordinator.transaction.PartitionName;
+import io.millrace.coordinator.transaction.ProducerIdentity;
+import io.millrace.coordinator.transaction.TransactionCoordinator;
+import io.millrace.wire.api.Api;
+import io.millrace.wire.api.ApiSpec;
+import io.millrace.wire.api.Call;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.AddPartitionsToTxnRequestData;
+import org.apache.kafka.common.message.AddPartitionsToTxnRequestData.AddPartitionsToTxnTransaction;
+import org.apache.kafka.common.message.AddPartitionsToTxnResponseData;
+import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartitionsToTxnPartitionResult;
+import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartitionsToTxnResult;
+import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartitionsToTxnTopicResult;
+import org.apache.kafka.common.protocol.ApiKeys;
+
+/** AddPartitionsToTxn. v4 takes many transactions and can verify without adding; leaders send it, as do some clients. */
+record AddPartitionsToTxnApi(TransactionCoordinator transactions)
+        implements Api<AddPartitionsToTxnRequestData, AddPartitionsToTxnResponseData> {
+    private static final Fencing FENCING = new Fencing(2);
+
+    @Override
+    public ApiSpec spec() {
+        return new ApiSpec(ApiKeys.ADD_PARTITIONS_TO_TXN, 0, 5);
+    }
+
+    @Override
+    public CompletableFuture<AddPartitionsToTxnResponseData> handle(AddPartitionsToTxnRequestData request, Call call) {
+        var response = new AddPartitionsToTxnResponseData();
+        if (call.version() < 4) {
+            var only = new AddPartitionsToTxnTransaction()
+                    .setTransactionalId(request.v3AndBelowTransactionalId())
+                    .setProducerId(request.v3AndBelowProducerId())
+                    .setProducerEpoch(request.v3AndBelowProducerEpoch())
+                    .setTopics(request.v3AndBelowTopics());
+            return serve(only, call.version()).thenApply(result -> response.setResultsByTopicV3AndBelow(result.topicResults()));
+        }
+        return Futures.all(request.transactions(), asked -> serve(asked, call.version())).thenApply(results -> {
+            response.resultsByTransaction().addAll(results);
+            return response;
+        });
+    }
+
+    private CompletableFuture<AddPartitionsToTxnResult> serve(AddPartitionsToTxnTransaction asked, short version) {
+        String id = asked.transactionalId();
+        var producer = new ProducerIdentity(asked.producerId(), asked.producerEpoch());
+        List<PartitionName> partitions = new ArrayList<>();
+        for (var topic : asked.topics()) {
+            for (int index : topic.partitions()) partitions.add(new PartitionName(topic.name(), index));
+        }
+        var verdicts = asked.verifyOnly() ? transactions.verify(id, producer) : transactions.add(id, producer, partitions);
+        return verdicts.thenApply(verdict -> {
+            var result = new AddPartitionsToTxnResult().setTransactionalId(id);
+            PartitionName.byTopic(partitions.stream().distinct().toList()).forEach((name, indexes) -> {
+                var topic = new AddPartitionsToTxnTopicResult().setName(name);
+                result.topicResults().add(topic);
+                for (int index : indexes) {
+                    short code = FENCING.codeOf(verdict.apply(new PartitionName(name, index)), version);
+                    topic.resultsByPartition()
+                            .add(new AddPartitionsToTxnPartitionResult().setPartitionIndex(index).setPartitionErrorCode(code));
+                }
+            });
+            return result;
+        });
+    }
+}

@@ -1,0 +1,73 @@
+package io.millrace.server.api.transaction;
+
+import io.millrace.log.partition.ProducerStatus;
+import io.millrace.server.replica.PartitionRefusal;
+import io.millrace.server.replica.Replica;
+import io.millrace.server.replica.Replicas;
+import io.millrace.wire.api.Api;
+import io.millrace.wire.api.ApiSpec;
+import io.millrace.wire.api.Call;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import io.millrace.coordinator.transaction.PartitionName;
+import org.apache.kafka.common.message.DescribeProducersRequestData;
+import org.apache.kafka.common.message.DescribeProducersResponseData;
+import org.apache.kafka.common.message.DescribeProducersResponseData.PartitionResponse;
+import org.apache.kafka.common.message.DescribeProducersResponseData.ProducerState;
+import org.apache.kafka.common.message.DescribeProducersResponseData.TopicResponse;
+import org.apache.kafka.common.protocol.ApiKeys;
+
+/**
+ * DescribeProducers. Any replica answers, so that an administrator can compare them.
+ *
+ * @param workers since a partition may know tens of thousands of producers
+ */
+record DescribeProducersApi(Replicas replicas, Executor workers)
+        implements Api<DescribeProducersRequestData, DescribeProducersResponseData> {
+    @Override
+    public ApiSpec spec() {
+        return new ApiSpec(ApiKeys.DESCRIBE_PRODUCERS, 0, 0);
+    }
+
+    @Override
+    public CompletableFuture<DescribeProducersResponseData> handle(DescribeProducersRequestData request, Call call) {
+        return CompletableFuture.supplyAsync(() -> describe(request), workers);
+    }
+
+    /** Each partition is described once, so that a small request cannot ask for a reply of any size. */
+    private DescribeProducersResponseData describe(DescribeProducersRequestData request) {
+        var response = new DescribeProducersResponseData();
+        Set<PartitionName> described = new HashSet<>();
+        for (var topic : request.topics()) {
+            var answers = new TopicResponse().setName(topic.name());
+            response.topics().add(answers);
+            for (int index : topic.partitionIndexes()) {
+                var partition = new PartitionName(topic.name(), index);
+                if (described.add(partition)) answers.partitions().add(describe(partition));
+            }
+        }
+        return response;
+    }
+
+    private PartitionResponse describe(PartitionName partition) {
+        var answer = new PartitionResponse().setPartitionIndex(partition.index());
+        try {
+            Replica replica = replicas.get(partition.topic(), partition.index());
+            return answer.setActiveProducers(replica.log().producers().stream().map(DescribeProducersApi::stateOf).toList());
+        } catch (PartitionRefusal refusal) {
+            return answer.setErrorCode(refusal.error().code()).setErrorMessage(refusal.getMessage());
+        }
+    }
+
+    private static ProducerState stateOf(ProducerStatus producer) {
+        return new ProducerState()
+                .setProducerId(producer.id())
+                .setProducerEpoch(producer.epoch())
+                .setLastSequence(producer.lastSequence())
+                .setLastTimestamp(producer.lastTimestamp())
+                .setCoordinatorEpoch(producer.coordinatorEpoch())
+                .setCurrentTxnStartOffset(producer.transactionFirstOffset());
+    }
+}

@@ -1,0 +1,52 @@
+package io.millrace.server.api.transaction;
+
+import io.millrace.coordinator.metadata.ProducerIds;
+import io.millrace.coordinator.transaction.Grant;
+import io.millrace.coordinator.transaction.ProducerIdentity;
+import io.millrace.coordinator.transaction.TransactionCoordinator;
+import io.millrace.wire.api.Api;
+import io.millrace.wire.api.ApiSpec;
+import io.millrace.wire.api.Call;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.InitProducerIdRequestData;
+import org.apache.kafka.common.message.InitProducerIdResponseData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
+
+/**
+ * InitProducerId. v3 lets a transactional producer go on under a new epoch (KIP-360). An idempotent one gets a new id each
+ * time it asks, whatever id it had.
+ */
+record InitProducerIdApi(ProducerIds producerIds, TransactionCoordinator transactions)
+        implements Api<InitProducerIdRequestData, InitProducerIdResponseData> {
+    private static final Fencing FENCING = new Fencing(4);
+
+    @Override
+    public ApiSpec spec() {
+        return new ApiSpec(ApiKeys.INIT_PRODUCER_ID, 0, 5);
+    }
+
+    @Override
+    public CompletableFuture<InitProducerIdResponseData> handle(InitProducerIdRequestData request, Call call) {
+        short version = call.version();
+        return grant(request).thenApply(grant -> new InitProducerIdResponseData()
+                .setErrorCode(FENCING.codeOf(grant.error(), version))
+                .setProducerId(grant.producer().id())
+                .setProducerEpoch(grant.producer().epoch()));
+    }
+
+    private CompletableFuture<Grant> grant(InitProducerIdRequestData request) {
+        if ((request.producerId() == -1) != (request.producerEpoch() == -1)) {
+            return CompletableFuture.completedFuture(Grant.refusal(Errors.INVALID_REQUEST));
+        }
+        if (request.transactionalId() != null) {
+            var held = new ProducerIdentity(request.producerId(), request.producerEpoch());
+            return transactions.init(request.transactionalId(), request.transactionTimeoutMs(), held);
+        }
+        return producerIds
+                .next()
+                .handle((id, storeAway) -> storeAway == null
+                        ? Grant.of(ProducerIdentity.first(id))
+                        : Grant.refusal(Errors.COORDINATOR_LOAD_IN_PROGRESS));
+    }
+}

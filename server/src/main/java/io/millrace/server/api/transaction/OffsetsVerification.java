@@ -1,0 +1,34 @@
+package io.millrace.server.api.transaction;
+
+import io.millrace.coordinator.metadata.InternalTopic;
+import io.millrace.coordinator.transaction.PartitionName;
+import io.millrace.coordinator.transaction.ProducerIdentity;
+import io.millrace.coordinator.transaction.Protocol;
+import io.millrace.server.api.group.TxnOffsetCommitApi;
+import io.millrace.server.transaction.Verifier;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.TxnOffsetCommitRequestData;
+import org.apache.kafka.common.protocol.Errors;
+
+/** Verifies a TxnOffsetCommit, and puts the verdict in terms that its version knows. */
+record OffsetsVerification(Verifier verifier) implements TxnOffsetCommitApi.Verification {
+    @Override
+    public CompletableFuture<Errors> verify(TxnOffsetCommitRequestData request, short version, int offsetsPartition) {
+        var partition = new PartitionName(InternalTopic.OFFSETS.topicName(), offsetsPartition);
+        var producer = new ProducerIdentity(request.producerId(), request.producerEpoch());
+        Protocol protocol = version >= 5 ? Protocol.V2 : Protocol.V1;
+        return verifier.verify(request.transactionalId(), producer, protocol, List.of(partition))
+                .thenApply(verdict -> inVersion(verdict.apply(partition), version));
+    }
+
+    private static Errors inVersion(Errors error, short version) {
+        return switch (error) {
+            case TRANSACTION_ABORTABLE -> version >= 4 ? error : Errors.INVALID_TXN_STATE;
+            case CONCURRENT_TRANSACTIONS -> version >= 5 ? error : Errors.COORDINATOR_LOAD_IN_PROGRESS;
+            // The client would take this to be about the group's coordinator, and look for another.
+            case COORDINATOR_NOT_AVAILABLE -> Errors.COORDINATOR_LOAD_IN_PROGRESS;
+            default -> error;
+        };
+    }
+}

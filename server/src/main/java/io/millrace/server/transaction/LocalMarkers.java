@@ -1,0 +1,68 @@
+package io.millrace.server.transaction;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.millrace.coordinator.group.GroupCoordinator;
+import io.millrace.coordinator.metadata.InternalTopic;
+import io.millrace.coordinator.transaction.PartitionName;
+import io.millrace.coordinator.transaction.ProducerIdentity;
+import io.millrace.coordinator.transaction.Protocol;
+import io.millrace.coordinator.transaction.TransactionMarker;
+import io.millrace.log.batch.BatchBuilder;
+import io.millrace.log.batch.RecordBatch;
+import io.millrace.server.replica.Acks;
+import io.millrace.server.replica.Leader;
+import io.millrace.server.replica.PartitionRefusal;
+import io.millrace.server.replica.Receipt;
+import io.millrace.server.replica.Replica;
+import io.millrace.server.replica.Replicas;
+import java.time.InstantSource;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.protocol.Errors;
+
+/** Writes markers to the partitions that this broker leads, from any thread. */
+public record LocalMarkers(Replicas replicas, GroupCoordinator groups, InstantSource clock) {
+    /** Completes with NONE once the marker is committed. */
+    public CompletableFuture<Errors> write(TransactionMarker marker, PartitionName partition) {
+        ProducerIdentity producer = marker.producer();
+        if (producer.id() < 0 || producer.epoch() < 0) return completedFuture(Errors.INVALID_REQUEST);
+        return InternalTopic.named(partition.topic())
+                .map(topic -> switch (topic) {
+                    case OFFSETS ->
+                        groups.completeTransaction(partition.index(), producer.id(), producer.epoch(), marker.marker())
+                                .thenApply(LocalMarkers::asLeaderError);
+                    case TRANSACTIONS -> completedFuture(Errors.INVALID_TOPIC_EXCEPTION);
+                })
+                .orElseGet(() -> append(marker, partition));
+    }
+
+    private CompletableFuture<Errors> append(TransactionMarker marker, PartitionName partition) {
+        ProducerIdentity producer = marker.producer();
+        var batch = new RecordBatch(BatchBuilder.marker(producer.id(), producer.epoch(), marker.marker(), clock.millis()));
+        try {
+            Leader leader = replicas.get(partition.topic(), partition.index()).leader(Replica.ANY_EPOCH);
+            return leader.appendIf(() -> !isLate(marker, leader), batch, Acks.ALL)
+                    .map(Receipt::outcome)
+                    .orElseGet(() -> completedFuture(Errors.INVALID_PRODUCER_EPOCH));
+        } catch (PartitionRefusal refusal) {
+            return completedFuture(refusal.error());
+        }
+    }
+
+    /** Such a marker has the epoch of the transaction after its own, which it must not end (KIP-1228). */
+    private static boolean isLate(TransactionMarker marker, Leader leader) {
+        return marker.protocol() == Protocol.V2
+                && leader.replica()
+                        .log()
+                        .producer(marker.producer().id())
+                        .filter(known -> known.isInTransactionAt(marker.producer().epoch()))
+                        .isPresent();
+    }
+
+    private static Errors asLeaderError(Errors error) {
+        return switch (error) {
+            case NOT_COORDINATOR, COORDINATOR_LOAD_IN_PROGRESS, COORDINATOR_NOT_AVAILABLE -> Errors.NOT_LEADER_OR_FOLLOWER;
+            default -> error;
+        };
+    }
+}

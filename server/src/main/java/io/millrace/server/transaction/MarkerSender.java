@@ -1,0 +1,105 @@
+package io.millrace.server.transaction;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.PartitionState;
+import io.millrace.coordinator.metadata.Topic;
+import io.millrace.coordinator.transaction.MarkerWriter;
+import io.millrace.coordinator.transaction.PartitionName;
+import io.millrace.coordinator.transaction.TransactionMarker;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.apache.kafka.common.message.WriteTxnMarkersRequestData;
+import org.apache.kafka.common.message.WriteTxnMarkersRequestData.WritableTxnMarker;
+import org.apache.kafka.common.message.WriteTxnMarkersRequestData.WritableTxnMarkerTopic;
+import org.apache.kafka.common.message.WriteTxnMarkersResponseData;
+import org.apache.kafka.common.protocol.Errors;
+
+/** Takes a marker to its partitions' leaders: by a call to this broker, and by one WriteTxnMarkers to each other. */
+public record MarkerSender(int nodeId, Supplier<Image> images, LocalMarkers local, PeerPool peers) implements MarkerWriter {
+    private static final short VERSION = 2;
+
+    @Override
+    public CompletableFuture<Map<PartitionName, Delivery>> write(
+            TransactionMarker marker, Collection<PartitionName> partitions) {
+        Image image = images.get();
+        List<CompletableFuture<Map<PartitionName, Delivery>>> attempts = new ArrayList<>();
+        Map<Integer, List<PartitionName>> byLeader = new TreeMap<>();
+        for (PartitionName partition : partitions) {
+            Optional<Topic> topic = image.topic(partition.topic()).filter(found -> found.hasPartition(partition.index()));
+            if (topic.isPresent()) {
+                int leader = image.partition(topic.get(), partition.index()).leader();
+                byLeader.computeIfAbsent(leader, absent -> new ArrayList<>()).add(partition);
+            } else {
+                // It was deleted: a coordinator adds only what its image has, and its successors' images are later ones.
+                attempts.add(completedFuture(Map.of(partition, Delivery.DONE)));
+            }
+        }
+        List<PartitionName> ours = byLeader.getOrDefault(nodeId, List.of());
+        byLeader.forEach((leader, led) -> {
+            if (leader == PartitionState.NO_LEADER) attempts.add(completedFuture(all(led, Delivery.FAILED)));
+            else if (leader != nodeId) attempts.add(send(leader, marker, led));
+        });
+        for (PartitionName partition : ours) {
+            attempts.add(local.write(marker, partition).thenApply(error -> Map.of(partition, deliveryOf(error))));
+        }
+        return CompletableFuture.allOf(attempts.toArray(CompletableFuture<?>[]::new)).thenApply(answered -> {
+            Map<PartitionName, Delivery> deliveries = new HashMap<>();
+            attempts.forEach(attempt -> deliveries.putAll(attempt.join()));
+            return deliveries;
+        });
+    }
+
+    private CompletableFuture<Map<PartitionName, Delivery>> send(
+            int leader, TransactionMarker marker, List<PartitionName> partitions) {
+        var entry = new WritableTxnMarker()
+                .setProducerId(marker.producer().id())
+                .setProducerEpoch(marker.producer().epoch())
+                .setTransactionResult(marker.marker().isCommit())
+                .setCoordinatorEpoch(marker.marker().coordinatorEpoch())
+                .setTransactionVersion(marker.protocol().level());
+        PartitionName.byTopic(partitions).forEach((topic, indexes) ->
+                entry.topics().add(new WritableTxnMarkerTopic().setName(topic).setPartitionIndexes(indexes)));
+        var request = new WriteTxnMarkersRequestData().setMarkers(List.of(entry));
+        return peers.ask(leader, request, VERSION, WriteTxnMarkersResponseData.class).thenApply(result -> {
+            var deliveries = all(partitions, result.sent() ? Delivery.NEEDS_NEW_EPOCH : Delivery.FAILED);
+            result.reply().ifPresent(reply -> read(reply, deliveries));
+            return deliveries;
+        });
+    }
+
+    private static void read(WriteTxnMarkersResponseData reply, Map<PartitionName, Delivery> deliveries) {
+        for (var marker : reply.markers()) {
+            for (var topic : marker.topics()) {
+                for (var partition : topic.partitions()) {
+                    deliveries.replace(
+                            new PartitionName(topic.name(), partition.partitionIndex()),
+                            deliveryOf(Errors.forCode(partition.errorCode())));
+                }
+            }
+        }
+    }
+
+    private static Delivery deliveryOf(Errors error) {
+        return switch (error) {
+            // A partition that has seen a later epoch holds nothing open under this one.
+            case NONE, INVALID_PRODUCER_EPOCH -> Delivery.DONE;
+            case TRANSACTION_COORDINATOR_FENCED -> Delivery.NEEDS_NEW_EPOCH;
+            default -> Delivery.FAILED;
+        };
+    }
+
+    private static Map<PartitionName, Delivery> all(List<PartitionName> partitions, Delivery delivery) {
+        Map<PartitionName, Delivery> deliveries = new HashMap<>();
+        partitions.forEach(partition -> deliveries.put(partition, delivery));
+        return deliveries;
+    }
+}

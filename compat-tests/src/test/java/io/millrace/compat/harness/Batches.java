@@ -42,6 +42,10 @@ public final class Batches {
                 Compression.NONE, producerId, (short) epoch, sequence, records(values));
     }
 
+    public static MemoryRecords transactional(long producerId, int epoch, int sequence, String... values) {
+        return MemoryRecords.withTransactionalRecords(Compression.NONE, producerId, (short) epoch, sequence, records(values));
+    }
+
     /** One record for each time, with the time as its value. */
     public static MemoryRecords at(CompressionType codec, long... timesMs) {
         var records = LongStream.of(timesMs)

@@ -67,6 +67,7 @@ final class SampleRequests {
         addDataPath();
         addGroups();
         addAdministration();
+        new TransactionSamples(broker, clients.createTopic(1, Map.of())).addTo(samples);
     }
 
     boolean covers(ApiKeys api) {

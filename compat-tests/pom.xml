@@ -12,6 +12,11 @@
   <artifactId>millrace-compat-tests</artifactId>
   <description>Whatever starts real processes: client suites, fault tests and benchmarks.</description>
 
+  <properties>
+    <mirror.version>4.3.2</mirror.version>
+    <releases>${project.build.directory}/kafka-releases</releases>
+  </properties>
+
   <dependencies>
     <!-- The tests run the distribution that the server module packages. This only puts that module first. -->
     <dependency>
@@ -44,6 +49,12 @@
           <artifactId>jackson-annotations</artifactId>
         </exclusion>
       </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-streams</artifactId>
+      <version>${kafka.version}</version>
+      <scope>test</scope>
     </dependency>
     <!-- For bin/bench, which also uses the HdrHistogram that Kafka's broker brings. -->
     <dependency>
@@ -101,6 +112,72 @@
             </goals>
             <configuration>
               <outputFile>${project.build.directory}/test.classpath</outputFile>
+            </configuration>
+          </execution>
+          <!-- Other releases of Kafka's jars, which cannot share a class path with the current ones. -->
+          <execution>
+            <id>other-releases</id>
+            <phase>process-test-classes</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>kafka-clients</artifactId>
+                  <version>2.8.2</version>
+                  <outputDirectory>${releases}/2.8.2</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>kafka-clients</artifactId>
+                  <version>3.9.1</version>
+                  <outputDirectory>${releases}/3.9.1</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>kafka-clients</artifactId>
+                  <version>${mirror.version}</version>
+                  <outputDirectory>${releases}/${mirror.version}</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>connect-api</artifactId>
+                  <version>${mirror.version}</version>
+                  <outputDirectory>${releases}/${mirror.version}</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>connect-json</artifactId>
+                  <version>${mirror.version}</version>
+                  <outputDirectory>${releases}/${mirror.version}</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>connect-runtime</artifactId>
+                  <version>${mirror.version}</version>
+                  <outputDirectory>${releases}/${mirror.version}</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>connect-transforms</artifactId>
+                  <version>${mirror.version}</version>
+                  <outputDirectory>${releases}/${mirror.version}</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>connect-mirror</artifactId>
+                  <version>${mirror.version}</version>
+                  <outputDirectory>${releases}/${mirror.version}</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>connect-mirror-client</artifactId>
+                  <version>${mirror.version}</version>
+                  <outputDirectory>${releases}/${mirror.version}</outputDirectory>
+                </artifactItem>
+              </artifactItems>
             </configuration>
           </execution>
         </executions>

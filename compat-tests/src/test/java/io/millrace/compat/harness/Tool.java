@@ -15,6 +15,7 @@ public enum Tool {
     CONSUMER_GROUPS("consumer.group.ConsumerGroupCommand"),
     DELETE_RECORDS("DeleteRecordsCommand"),
     DUMP_LOG("DumpLogSegments"),
+    FEATURES("FeatureCommand"),
     GET_OFFSETS("GetOffsetShell"),
     GROUPS("GroupsCommand"),
     LEADER_ELECTION("LeaderElectionCommand"),

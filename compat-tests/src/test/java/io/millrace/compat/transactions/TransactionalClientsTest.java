@@ -152,7 +152,7 @@ class TransactionalClientsTest {
 
             Path log = cluster.broker(1).dataDir().resolve("__transaction_state-0/00000000000000000000.log");
             assertThat(Tool.DUMP_LOG.run("--transaction-log-decoder", "--files", log))
-                    .contains("\"transactionalId\":\"survivor\"", "\"topic\":\"" + orders.name() + "\"", "\"transactionStatus\":4")
+                    .contains("\"transactionalId\":\"survivor\"", "\"topic\":\"" + orders.name() + "\"", "CompleteCommit")
                     .doesNotContain("Error at offset");
         }
     }

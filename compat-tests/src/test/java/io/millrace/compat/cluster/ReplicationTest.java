@@ -1,4 +1,8 @@
 package io.millrace.compat.cluster;
+import io.millrace.compat.harness.MillraceOnly;
+import io.millrace.compat.harness.Segments;
+import java.nio.file.Files;
+import java.io.IOException;
 
 import static io.millrace.compat.harness.Clients.uniqueName;
 import static io.millrace.compat.harness.Patience.eventually;
@@ -113,6 +117,22 @@ class ReplicationTest extends ThreeBrokers {
 
             leader.append(Batches.of("replicated"));
             assertThat(leader.values()).containsExactly("replicated", "acks=1", "acks=1", "replicated");
+        }
+    }
+
+    @Test
+    @MillraceOnly("It checks how Millrace treats a log that lost synced bytes")
+    void aDamagedReplicaIsCopiedAgainEvenWhenTheMinimumNeedsIt() throws IOException {
+        Topic topic = topicOn(List.of(1, 2), Map.of("min.insync.replicas", "2"));
+        try (var leader = partitionAt(1, topic)) {
+            leader.append(Batches.of("before"));
+            cluster.broker(2).stop();
+            Files.write(Segments.of(cluster.broker(2), topic.partition(0)).get(0), new byte[10]);
+            cluster.broker(2).start();
+
+            awaitIdenticalReplicas(topic);
+            leader.append(Batches.of("after"));
+            assertThat(leader.values()).containsExactly("before", "after");
         }
     }
 

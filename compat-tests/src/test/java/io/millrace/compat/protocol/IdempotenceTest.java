@@ -1,4 +1,5 @@
 package io.millrace.compat.protocol;
+import io.millrace.compat.harness.MillraceOnly;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -50,6 +51,21 @@ class IdempotenceTest extends OnePartition {
 
         assertThat(partition.append(Batches.idempotent(producer, 0, 7, "a"))).isEqualTo(1);
         assertThat(partition.append(Batches.idempotent(producer, 0, 8, "b"))).isEqualTo(2);
+    }
+
+    @Test
+    @MillraceOnly("It checks a rule of Millrace's own, which pipelining calls for")
+    void anUnknownProducersSecondBatchCannotOvertakeItsRefusedFirst() {
+        configure("max.message.bytes", "200");
+        partition.append(Batches.of("from another"));
+        var second = Batches.idempotent(producer, 0, 1, "b");
+
+        assertThat(partition.refusal(Batches.idempotent(producer, 0, 0, "a".repeat(300)))).isEqualTo(Errors.MESSAGE_TOO_LARGE);
+        assertThat(partition.refusal(second)).isEqualTo(Errors.OUT_OF_ORDER_SEQUENCE_NUMBER);
+
+        partition.append(Batches.idempotent(producer, 0, 0, "a"));
+        partition.append(second);
+        assertThat(partition.values()).containsExactly("from another", "a", "b");
     }
 
     @Test

@@ -101,6 +101,16 @@ class ControllerTest {
     }
 
     @Test
+    void aLogThatBeginsPastAnothersEndBeatsItWithoutAnyEpoch() {
+        loseAll();
+        for (int nodeId = 2; nodeId <= 3; nodeId++) returnAfterCrash(nodeId);
+        report(new LogReport(2, 4, 500));
+        report(new LogReport(3, -1, 900));
+
+        assertThat(state().leader()).isEqualTo(3);
+    }
+
+    @Test
     void anEmptiedDiskIsNoCandidate() {
         loseAll();
         Incarnation last = admitted(2);

@@ -84,7 +84,9 @@ public final class Follower implements Role {
             return CompletableFuture.failedFuture(failure);
         }
         long startOffset = Math.min(leader.startOffset(), log.highWatermark());
-        return startOffset > log.startOffset() ? rewrite(() -> log.advanceStartOffset(startOffset)) : prepare();
+        if (startOffset <= log.startOffset()) return prepare();
+        // Without the lock, for this follows every retention and a failover must not wait for it. It suits any term.
+        return onDisk(() -> log.advanceStartOffset(startOffset)).thenCompose(done -> prepare());
     }
 
     /**
@@ -138,7 +140,7 @@ public final class Follower implements Role {
             try {
                 work.run();
                 done.complete(null);
-            } catch (IOException | BatchRefusal failure) {
+            } catch (IOException | RuntimeException failure) {
                 done.completeExceptionally(failure);
             }
         });

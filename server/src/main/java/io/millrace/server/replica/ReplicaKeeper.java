@@ -117,7 +117,7 @@ public final class ReplicaKeeper {
 
     /** Then a damaged copy is not the last of anything, and can be kept aside while a good one is fetched. */
     private boolean isServedByOthers(PartitionState state) {
-        return state.hasLeader() && state.hasSufficientIsr() && !state.isr().contains(self.nodeId());
+        return state.hasLeader() && !state.isr().contains(self.nodeId());
     }
 
     private @Nullable Replica open(PartitionKey key, PartitionId id, LogConfig config, PartitionState state) {

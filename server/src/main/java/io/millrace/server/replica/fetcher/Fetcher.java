@@ -93,7 +93,8 @@ final class Fetcher {
                 setAside(follower, failure);
             } else if (retryDelays.containsKey(follower)) {
                 session.add(follower);
-                if (flight != null) flight.hurry();
+                // One that keeps failing waits for the next fetch, rather than cost the others theirs every second.
+                if (flight != null && !keepsFailing(follower)) flight.hurry();
                 if (!running) loop.execute(this::fetch);
                 running = true;
             }
@@ -205,9 +206,9 @@ final class Fetcher {
         Duration delay = retryDelays.get(follower);
         if (delay == null) return;
         session.remove(follower);
-        if (delay.compareTo(SLOWEST_RETRY) < 0) {
+        if (!keepsFailing(follower)) {
             retryDelays.put(follower, delay.multipliedBy(2));
-            if (delay.multipliedBy(2).compareTo(SLOWEST_RETRY) >= 0) {
+            if (keepsFailing(follower)) {
                 LOG.warn(
                         "Cannot copy {} from broker {}, and will keep trying: {}",
                         follower.replica(),
@@ -216,6 +217,10 @@ final class Fetcher {
             }
         }
         loop.schedule(delay, () -> join(follower));
+    }
+
+    private boolean keepsFailing(Follower follower) {
+        return retryDelays.getOrDefault(follower, FIRST_RETRY).compareTo(SLOWEST_RETRY) >= 0;
     }
 
     private void disconnect() {

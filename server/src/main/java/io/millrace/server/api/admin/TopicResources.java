@@ -42,6 +42,7 @@ record TopicResources(TopicDefaults defaults) implements Resources {
 
     @Override
     public Map<String, String> overrides(String name, Image image, Draft draft) {
+        TopicNames.checkLegal(name);
         return TopicNames.existing(name, image, draft).configs();
     }
 

@@ -49,7 +49,7 @@ import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
 
 /** For each API, a request that does real work at any version. A newly advertised API needs an entry here. */
-final class SampleRequests {
+public final class SampleRequests {
     private static final byte TOPIC_RESOURCE = 2;
 
     private final Broker broker;
@@ -57,7 +57,7 @@ final class SampleRequests {
     private final Topic topic;
     private final Map<ApiKeys, IntFunction<ApiMessage>> samples = new HashMap<>();
 
-    SampleRequests(Broker broker, Clients clients) {
+    public SampleRequests(Broker broker, Clients clients) {
         this.broker = broker;
         this.clients = clients;
         topic = clients.createTopic(1, Map.of());
@@ -74,7 +74,7 @@ final class SampleRequests {
         return samples.containsKey(api);
     }
 
-    ApiMessage of(ApiKeys api, int version) {
+    public ApiMessage of(ApiKeys api, int version) {
         assertThat(samples).as("sample requests").containsKey(api);
         return samples.get(api).apply(version);
     }

@@ -1,0 +1,138 @@
+package io.millrace.compat.differential;
+
+import static io.millrace.compat.harness.Patience.eventually;
+import static io.millrace.compat.harness.Patience.get;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.compat.differential.Side.Answer;
+import io.millrace.compat.differential.Side.Step;
+import io.millrace.compat.harness.Broker;
+import io.millrace.compat.harness.Cluster;
+import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.MillraceOnly;
+import io.millrace.compat.harness.Product;
+import io.millrace.compat.harness.Slow;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Set;
+import java.util.stream.Stream;
+import java.util.List;
+import java.util.Objects;
+import java.util.Random;
+import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.ApiVersionsRequestData;
+import org.apache.kafka.common.message.ApiVersionsResponseData;
+import org.apache.kafka.common.message.ApiVersionsResponseData.ApiVersion;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.junit.jupiter.api.Test;
+
+/** Sends the same seeded requests to Millrace and Apache Kafka. Only what docs/compatibility.md lists may differ. */
+@CompatTest
+@MillraceOnly("It starts a Kafka of its own to compare with")
+class DifferentialTest {
+    private static final int ROUNDS = Boolean.getBoolean("millrace.long") ? 3 : 1;
+
+    /** These change nothing, and show markers and time-outs that reach each broker in its own time. They must converge. */
+    private static final Set<ApiKeys> LISTINGS = Set.of(ApiKeys.LIST_GROUPS, ApiKeys.LIST_TRANSACTIONS, ApiKeys.DESCRIBE_PRODUCERS, ApiKeys.DESCRIBE_LOG_DIRS);
+
+    private record Difference(String request, String path, String millrace, String kafka) {
+        /** A row names an API, the wrong field if it needs one, and the replies' fields that it excuses. */
+        boolean isExcusedBy(List<String> row) {
+            return request.replaceFirst(" v\\d+", "").concat(" ").startsWith(row.get(0) + " ")
+                    && Stream.of(row.get(1).split(", ")).anyMatch(path::contains);
+        }
+    }
+
+    @Test
+    void theApiTableIsWhatTheBrokerAdvertises(Broker broker) throws IOException {
+        assertThat(Page.table("APIs"))
+                .containsExactlyInAnyOrderElementsOf(advertised(broker).stream()
+                        .map(range -> List.of(
+                                ApiKeys.forId(range.apiKey()).name, range.minVersion() + "-" + range.maxVersion()))
+                        .toList());
+    }
+
+    @Test
+    @Slow
+    void repliesDifferOnlyWhereThePageSays() throws IOException {
+        var rows = Page.table("Replies that differ");
+        var differences = new ArrayList<Difference>();
+        try (var millrace = start(Product.MILLRACE);
+                var kafka = start(Product.KAFKA)) {
+            var ours = new Side(millrace);
+            var theirs = new Side(kafka);
+            for (Step step : steps(millrace.broker(1))) {
+                if (LISTINGS.contains(step.api())) {
+                    differences.addAll(eventually().until(() -> take(step, ours, theirs), found -> unlisted(found, rows).isEmpty()));
+                } else {
+                    differences.addAll(take(step, ours, theirs));
+                }
+            }
+        }
+        assertThat(unlisted(differences, rows)).as("differences that the page does not list").isEmpty();
+        assertThat(rows)
+                .as("rows of the page, each of which must still be true")
+                .allMatch(row -> differences.stream().anyMatch(difference -> difference.isExcusedBy(row)));
+    }
+
+    @Test
+    void aDifferentAnswerIsNoticed(Cluster cluster) {
+        var side = new Side(cluster);
+        var produce = new Step(ApiKeys.PRODUCE, (short) 13, true, 0);
+
+        assertThat(compare(side.take(produce), side.take(produce)))
+                .singleElement()
+                .satisfies(difference -> assertThat(difference.path()).endsWith("base_offset"));
+    }
+
+    /** Each round has every advertised version once valid and once not, in an order of its own. */
+    private static List<Step> steps(Broker broker) {
+        var steps = new ArrayList<Step>();
+        for (int seed = 0; seed < ROUNDS; seed++) {
+            var random = new Random(seed);
+            var round = new ArrayList<Step>();
+            for (ApiVersion range : advertised(broker)) {
+                ApiKeys api = ApiKeys.forId(range.apiKey());
+                // Produce is advertised from version 0 and served from 3, as in Kafka.
+                for (short v = api == ApiKeys.PRODUCE ? 3 : range.minVersion(); v <= range.maxVersion(); v++) {
+                    round.add(new Step(api, v, true, 0));
+                    round.add(new Step(api, v, false, random.nextLong()));
+                }
+            }
+            Collections.shuffle(round, random);
+            steps.addAll(round);
+        }
+        return steps;
+    }
+
+    private static Cluster start(Product product) {
+        return Cluster.ofSize(1).product(product).set("offsets.topic.num.partitions", 1).set("transaction.state.log.num.partitions", 1).start();
+    }
+
+    private static List<Difference> take(Step step, Side millrace, Side kafka) {
+        var expected = CompletableFuture.supplyAsync(() -> kafka.take(step));
+        return compare(millrace.take(step), get(expected));
+    }
+
+    private static List<Difference> unlisted(List<Difference> differences, List<List<String>> rows) {
+        return differences.stream().filter(difference -> rows.stream().noneMatch(difference::isExcusedBy)).toList();
+    }
+
+    private static List<Difference> compare(Answer millrace, Answer kafka) {
+        var paths = new TreeSet<>(millrace.fields().keySet());
+        paths.addAll(kafka.fields().keySet());
+        return paths.stream()
+                .map(path -> new Difference(
+                        millrace.request(), path, millrace.fields().get(path), kafka.fields().get(path)))
+                .filter(difference -> !Objects.equals(difference.millrace(), difference.kafka()))
+                .toList();
+    }
+
+    private static List<ApiVersion> advertised(Broker broker) {
+        try (var client = broker.connect()) {
+            return List.copyOf(client.call(new ApiVersionsRequestData(), 0, ApiVersionsResponseData.class).apiKeys());
+        }
+    }
+}

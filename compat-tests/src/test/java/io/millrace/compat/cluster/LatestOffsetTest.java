@@ -35,7 +35,8 @@ class LatestOffsetTest extends ThreeBrokers {
     private void ask(Topic topic, List<Long> answers) {
         int wanted = answers.size() + 50;
         eventually().pollInterval(Duration.ofMillis(1)).until(() -> {
-            for (Broker broker : cluster.brokers().stream().filter(Broker::isRunning).toList()) {
+            for (Broker broker :
+                    cluster.brokers().stream().filter(Broker::isRunning).toList()) {
                 try (var partition = partitionAt(broker.id(), topic)) {
                     var reply = partition.listOffsets(Requests.LATEST);
                     if (reply.errorCode() == 0) {

@@ -15,13 +15,13 @@ import io.millrace.compat.harness.Slow;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Set;
-import java.util.stream.Stream;
 import java.util.List;
 import java.util.Objects;
 import java.util.Random;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.apache.kafka.common.message.ApiVersionsRequestData;
 import org.apache.kafka.common.message.ApiVersionsResponseData;
 import org.apache.kafka.common.message.ApiVersionsResponseData.ApiVersion;
@@ -35,7 +35,8 @@ class DifferentialTest {
     private static final int ROUNDS = Boolean.getBoolean("millrace.long") ? 3 : 1;
 
     /** These change nothing, and show markers and time-outs that reach each broker in its own time. They must converge. */
-    private static final Set<ApiKeys> LISTINGS = Set.of(ApiKeys.LIST_GROUPS, ApiKeys.LIST_TRANSACTIONS, ApiKeys.DESCRIBE_PRODUCERS, ApiKeys.DESCRIBE_LOG_DIRS);
+    private static final Set<ApiKeys> LISTINGS = Set.of(
+            ApiKeys.LIST_GROUPS, ApiKeys.LIST_TRANSACTIONS, ApiKeys.DESCRIBE_PRODUCERS, ApiKeys.DESCRIBE_LOG_DIRS);
 
     private record Difference(String request, String path, String millrace, String kafka) {
         /** A row names an API, the wrong field if it needs one, and the replies' fields that it excuses. */
@@ -65,13 +66,18 @@ class DifferentialTest {
             var theirs = new Side(kafka);
             for (Step step : steps(millrace.broker(1))) {
                 if (LISTINGS.contains(step.api())) {
-                    differences.addAll(eventually().until(() -> take(step, ours, theirs), found -> unlisted(found, rows).isEmpty()));
+                    differences.addAll(eventually()
+                            .until(
+                                    () -> take(step, ours, theirs),
+                                    found -> unlisted(found, rows).isEmpty()));
                 } else {
                     differences.addAll(take(step, ours, theirs));
                 }
             }
         }
-        assertThat(unlisted(differences, rows)).as("differences that the page does not list").isEmpty();
+        assertThat(unlisted(differences, rows))
+                .as("differences that the page does not list")
+                .isEmpty();
         assertThat(rows)
                 .as("rows of the page, each of which must still be true")
                 .allMatch(row -> differences.stream().anyMatch(difference -> difference.isExcusedBy(row)));
@@ -108,7 +114,11 @@ class DifferentialTest {
     }
 
     private static Cluster start(Product product) {
-        return Cluster.ofSize(1).product(product).set("offsets.topic.num.partitions", 1).set("transaction.state.log.num.partitions", 1).start();
+        return Cluster.ofSize(1)
+                .product(product)
+                .set("offsets.topic.num.partitions", 1)
+                .set("transaction.state.log.num.partitions", 1)
+                .start();
     }
 
     private static List<Difference> take(Step step, Side millrace, Side kafka) {
@@ -117,7 +127,9 @@ class DifferentialTest {
     }
 
     private static List<Difference> unlisted(List<Difference> differences, List<List<String>> rows) {
-        return differences.stream().filter(difference -> rows.stream().noneMatch(difference::isExcusedBy)).toList();
+        return differences.stream()
+                .filter(difference -> rows.stream().noneMatch(difference::isExcusedBy))
+                .toList();
     }
 
     private static List<Difference> compare(Answer millrace, Answer kafka) {
@@ -125,14 +137,18 @@ class DifferentialTest {
         paths.addAll(kafka.fields().keySet());
         return paths.stream()
                 .map(path -> new Difference(
-                        millrace.request(), path, millrace.fields().get(path), kafka.fields().get(path)))
+                        millrace.request(),
+                        path,
+                        millrace.fields().get(path),
+                        kafka.fields().get(path)))
                 .filter(difference -> !Objects.equals(difference.millrace(), difference.kafka()))
                 .toList();
     }
 
     private static List<ApiVersion> advertised(Broker broker) {
         try (var client = broker.connect()) {
-            return List.copyOf(client.call(new ApiVersionsRequestData(), 0, ApiVersionsResponseData.class).apiKeys());
+            return List.copyOf(client.call(new ApiVersionsRequestData(), 0, ApiVersionsResponseData.class)
+                    .apiKeys());
         }
     }
 }

@@ -19,9 +19,11 @@ final class Faults {
 
     static List<Fault> in(Struct request) {
         var faults = new ArrayList<Fault>();
-        Structs.walk(request, (owner, field) -> Optional.ofNullable(owner.get(field))
-                .map(value -> wrong(field, value))
-                .ifPresent(value -> faults.add(new Fault(owner, field, value))));
+        Structs.walk(
+                request,
+                (owner, field) -> Optional.ofNullable(owner.get(field))
+                        .map(value -> wrong(field, value))
+                        .ifPresent(value -> faults.add(new Fault(owner, field, value))));
         return faults;
     }
 

@@ -27,7 +27,8 @@ final class Fields {
     private static final Pattern UNIQUE_NAME = Pattern.compile("(topic|group|raw)-\\d+");
 
     /** Names and producer ids both come from counters. */
-    private static final Comparator<String> OLDEST_FIRST = Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder());
+    private static final Comparator<String> OLDEST_FIRST =
+            Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder());
 
     private record Key(String field, String value) {}
 
@@ -56,7 +57,7 @@ final class Fields {
             var seen = new HashMap<String, Integer>();
             for (Object item : sorted) {
                 Key raw = keyOf(name, item);
- String key = text(raw.field(), raw.value());
+                String key = text(raw.field(), raw.value());
                 int repeat = seen.merge(key, 1, Integer::sum);
                 add(fields, path + "[" + key + (repeat > 1 ? " " + repeat : "") + "]", name, item);
             }
@@ -81,7 +82,8 @@ final class Fields {
     private String text(String name, Object value) {
         if (value instanceof ByteBuffer bytes) {
             // The sample members use their own id as their metadata.
-            return aliases.getOrDefault("member_id#" + Utils.utf8(bytes), HexFormat.of().formatHex(Utils.toArray(bytes)));
+            return aliases.getOrDefault(
+                    "member_id#" + Utils.utf8(bytes), HexFormat.of().formatHex(Utils.toArray(bytes)));
         }
         if (value instanceof MemoryRecords records) {
             return describe(records);
@@ -101,7 +103,8 @@ final class Fields {
 
     private String alias(String kind, String id) {
         String prefix = kind + "#";
-        long known = aliases.keySet().stream().filter(key -> key.startsWith(prefix)).count();
+        long known =
+                aliases.keySet().stream().filter(key -> key.startsWith(prefix)).count();
         return aliases.computeIfAbsent(prefix + id, key -> prefix + known);
     }
 
@@ -109,7 +112,10 @@ final class Fields {
         var text = new StringBuilder("records");
         for (var batch : records.batches()) {
             batch.ensureValid();
-            text.append(" epoch ").append(batch.partitionLeaderEpoch()).append(' ').append(batch.compressionType());
+            text.append(" epoch ")
+                    .append(batch.partitionLeaderEpoch())
+                    .append(' ')
+                    .append(batch.compressionType());
             batch.forEach(record -> text.append(' ')
                     .append(record.offset())
                     .append('=')

@@ -14,7 +14,8 @@ final class Structs {
     private Structs() {}
 
     static Struct of(ApiMessage message, short version, Schema[] schemas) {
-        return schemas[version].read(MessageUtil.toByteBufferAccessor(message, version).buffer());
+        return schemas[version].read(
+                MessageUtil.toByteBufferAccessor(message, version).buffer());
     }
 
     static ApiMessage toRequest(Struct struct, ApiKeys api, short version) {

@@ -29,7 +29,8 @@ class CompactedFetchTest {
     private static final long MINUTE_MS = 60_000;
 
     @AutoClose
-    private final Cluster cluster = Cluster.ofSize(1).set("log.cleaner.backoff.ms", 100).start();
+    private final Cluster cluster =
+            Cluster.ofSize(1).set("log.cleaner.backoff.ms", 100).start();
 
     private long timeMs = System.currentTimeMillis() - 60 * MINUTE_MS;
 
@@ -38,10 +39,11 @@ class CompactedFetchTest {
         try (var partition = compacted()) {
             List.of("kept", "a", "a", "a", "a", "active").forEach(key -> partition.append(plain(key)));
 
-            eventually().untilAsserted(() -> assertThat(Batches.in(partition.fetch(1)))
-                    .first()
-                    .extracting(RecordBatch::baseOffset)
-                    .isEqualTo(4L));
+            eventually()
+                    .untilAsserted(() -> assertThat(Batches.in(partition.fetch(1)))
+                            .first()
+                            .extracting(RecordBatch::baseOffset)
+                            .isEqualTo(4L));
             assertThat(Batches.in(partition.fetch(3)).get(0).baseOffset()).isEqualTo(4);
             assertThat(partition.startOffset()).isZero();
         }

@@ -37,7 +37,8 @@ class TopicRulesTest extends OnePartition {
         configure("compression.type", "snappy");
         partition.append(Batches.of("a"));
 
-        var payload = ByteBuffer.wrap(Batches.bytes((MemoryRecords) partition.fetch(0).records()))
+        var payload = ByteBuffer.wrap(
+                        Batches.bytes((MemoryRecords) partition.fetch(0).records()))
                 .position(Batches.RECORDS_AT);
 
         assertThat(payload.getLong()).as("0x82, SNAPPY, 0").isEqualTo(0x82534e4150505900L);

@@ -66,8 +66,9 @@ record DescribeTopicPartitionsApi(Metadata metadata, int maxPartitionsPerPage)
             }
             Topic topic = cluster.image().topic(name).orElse(null);
             if (topic == null) {
-                response.topics().add(refused(name, TopicNames.absence(name))
-                        .setTopicAuthorizedOperations(ClusterView.ALL_TOPIC_OPERATIONS));
+                response.topics()
+                        .add(refused(name, TopicNames.absence(name))
+                                .setTopicAuthorizedOperations(ClusterView.ALL_TOPIC_OPERATIONS));
                 continue;
             }
             int first = name.equals(start.topicName()) ? Math.min(start.partitionIndex(), topic.partitionCount()) : 0;

@@ -1,6 +1,7 @@
 package io.millrace.compat.protocol;
 
 import static io.millrace.compat.harness.Patience.eventually;
+import static io.millrace.compat.harness.Patience.get;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -80,8 +81,7 @@ class CompactedFetchTest {
             partition.append(plain("a"));
             producer.initTransactions();
             producer.beginTransaction();
-            producer.send(new ProducerRecord<>(topic.name(), "b", "aborted"));
-            producer.flush();
+            get(producer.send(new ProducerRecord<>(topic.name(), "b", "aborted")));
             producer.abortTransaction();
             eventually().until(() -> Batches.in(partition.fetch(0)).get(0).baseOffset() == 1);
 

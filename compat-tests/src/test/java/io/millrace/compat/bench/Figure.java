@@ -5,6 +5,7 @@ import static io.millrace.compat.bench.Target.atMost;
 import static io.millrace.compat.bench.Target.atMostTimesKafka;
 
 /** The rows of the report. */
+@SuppressWarnings("ImmutableEnumChecker") // Target is a record of an enum and a number
 enum Figure {
     SMALL_RATE(Load.SMALL, "small, requests/s", atLeastTimesKafka(4.5)),
     SMALL_CPU(Load.SMALL, "small, broker CPU us/request", atMostTimesKafka(0.17)),

@@ -1,4 +1,5 @@
 package io.millrace.compat.bench;
+import java.net.InetAddress;
 
 import static java.nio.channels.SelectionKey.OP_READ;
 import static java.nio.channels.SelectionKey.OP_WRITE;
@@ -38,7 +39,7 @@ final class Generator implements AutoCloseable {
     }
 
     private void connect(Lane lane, int port) throws IOException {
-        SocketChannel socket = SocketChannel.open(new InetSocketAddress(Broker.HOST, port));
+        SocketChannel socket = SocketChannel.open(new InetSocketAddress(InetAddress.getLoopbackAddress(), port));
         socket.setOption(StandardSocketOptions.TCP_NODELAY, true);
         socket.configureBlocking(false).register(selector, OP_WRITE, lane);
         unfinished++;

@@ -47,6 +47,10 @@
       <version>2.0.18</version>
     </dependency>
     <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-registry-prometheus</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.millrace</groupId>
       <artifactId>millrace-log</artifactId>
       <type>test-jar</type>

@@ -23,10 +23,17 @@ import io.millrace.server.config.Listener;
 import io.millrace.server.config.StartupException;
 import io.millrace.server.datadir.DataDirectory;
 import io.millrace.server.http.HttpServer;
+import io.millrace.server.http.Route;
 import io.millrace.server.http.api.HttpApi;
+import io.millrace.server.http.cluster.ClusterClient;
+import io.millrace.server.http.groups.GroupLag;
+import io.millrace.server.metrics.BrokerMetrics;
+import io.millrace.server.metrics.HealthRoutes;
+import io.millrace.server.metrics.MetricsRoute;
 import io.millrace.server.node.Node;
 import io.millrace.server.node.Surroundings;
 import io.millrace.server.replica.fetcher.PeerLoop;
+import io.millrace.wire.api.Api;
 import io.millrace.wire.server.ApiTable;
 import io.millrace.wire.server.KafkaServer;
 import io.millrace.wire.server.Transport;
@@ -41,6 +48,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -59,11 +67,13 @@ public final class Broker implements AutoCloseable {
     private static final Duration FAREWELL = Duration.ofMillis(200);
 
     private final BrokerConfig config;
-    private final Disk disk = new LocalDisk();
+    private final BrokerMetrics metrics = new BrokerMetrics();
+    private final Disk disk = metrics.timed(new LocalDisk());
     private final Teardown teardown = new Teardown();
     private final List<Endpoint> endpoints = new ArrayList<>();
     private final CompletableFuture<Optional<String>> stopped = new CompletableFuture<>();
     private @Nullable HttpServer http;
+    private volatile boolean closing;
 
     private Broker(BrokerConfig config) {
         this.config = config;
@@ -99,6 +109,7 @@ public final class Broker implements AutoCloseable {
 
     @Override
     public synchronized void close() {
+        closing = true;
         teardown.run();
         stopped.complete(Optional.empty());
     }
@@ -124,7 +135,7 @@ public final class Broker implements AutoCloseable {
         Executor diskThreads = threads.pool("disk", DISK_THREADS);
         LogDirectory logs = LogDirectory.open(disk, home.path(), InstantSource.system(), this::failDisk, diskThreads);
         var world = new Surroundings(
-                store,
+                metrics.timed(store),
                 disk,
                 threads.loop("metadata"),
                 threads.loop("lease"),
@@ -136,13 +147,14 @@ public final class Broker implements AutoCloseable {
         var node = new Node(Tuning.node(config, endpoints()), home, logs, world);
         Services services = Services.of(config, node, threads, diskThreads, world.peerLoops());
         teardown.add(() -> stop(node, server));
+        metrics.follow(node.metadata());
         node.start(services.coordinators());
         Image admitted = awaitAdmission(node);
 
         keepHouse(logs, threads);
-        server.serve(
-                ApiTable.of(services.apis(), admitted.clusterId().orElseThrow(), config.nodeId(), AdminApis.FEATURES));
-        if (http != null) serveHttp(http, node, services);
+        List<Api<?, ?>> apis = metrics.metered(services.apis());
+        server.serve(ApiTable.of(apis, admitted.clusterId().orElseThrow(), config.nodeId(), AdminApis.FEATURES));
+        if (http != null) serveHttp(http, node, apis, monitoring(http, node, services, world, threads));
         if (config.clustered() && config.get(CONTROLLED_SHUTDOWN)) teardown.add(() -> handOver(node));
     }
 
@@ -152,12 +164,27 @@ public final class Broker implements AutoCloseable {
                 new Endpoint(listener.name(), listener.advertisedHost(), listener.advertisedPortOnceBoundTo(port)));
     }
 
-    private void serveHttp(HttpServer server, Node node, Services services) {
-        server.serve(
-                config.httpListener().orElseThrow().hostNames(),
-                () -> new HttpApi(server, config, node.metadata(), services.apis()).routes());
+    private void serveHttp(HttpServer server, Node node, List<Api<?, ?>> apis, Supplier<List<Route>> monitoring) {
+        server.serve(config.httpListener().orElseThrow().hostNames(), () -> {
+            List<Route> routes = new ArrayList<>(new HttpApi(server, config, node.metadata(), apis).routes());
+            routes.addAll(monitoring.get());
+            return routes;
+        });
         // Once more, so that it closes while the node can still answer what it asks.
         teardown.add(server);
+    }
+
+    private Supplier<List<Route>> monitoring(
+            HttpServer server, Node node, Services services, Surroundings world, Threads threads) {
+        Executor renderer = threads.pool("metrics", 1);
+        return () -> {
+            // Over the APIs that are not metered, so that a scrape does not count its own requests.
+            var lag = new GroupLag(new ClusterClient(server, config, node.metadata(), services.apis()));
+            var health = new HealthRoutes(node, () -> closing || stopped.isDone(), world.diskResponds());
+            List<Route> routes = new ArrayList<>(health.routes());
+            routes.add(new MetricsRoute(metrics, node, lag, config.logDir(), renderer).route());
+            return routes;
+        };
     }
 
     private PeerLoop peerLoop(Transport transport) {

@@ -61,7 +61,6 @@ final class Router {
     }
 
     private CompletableFuture<Response> route(Incoming request) {
-        guard.checkHost(request.headers());
         var target = QueryStringDecoder.builder().semicolonIsNormalChar(true).build(request.target());
         List<String> path;
         Map<String, List<String>> query;
@@ -75,11 +74,13 @@ final class Router {
         for (Row row : rows) {
             if (!row.matches(path)) continue;
             if (row.route().answers(request.method())) {
+                if (!row.route().anyHost()) guard.checkHost(request.headers());
                 guard.checkSite(row.route(), request.headers());
                 return row.route().handler().handle(new Request(request, row.variablesOf(path), query));
             }
             others.add(row.route());
         }
+        guard.checkHost(request.headers());
         String shown = HttpError.quote(target.rawPath());
         if (others.isEmpty()) {
             throw new HttpError(

@@ -33,10 +33,6 @@ public final class HttpApi {
         server.beforeClosing(subscriptions::leaveAll);
     }
 
-    public GroupLag lag() {
-        return lag;
-    }
-
     public List<Route> routes() {
         var topics = new TopicRoutes(client);
         var consumers = new ConsumerRoutes(client, subscriptions);

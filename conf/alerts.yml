@@ -1,0 +1,104 @@
+# Example Prometheus rules, for a scrape job named "millrace" that covers one cluster. See docs/monitoring.md.
+# The thresholds for lag and latency are starting points: set them from your own traffic.
+groups:
+  - name: millrace
+    rules:
+      - alert: MillraceBrokerDown
+        expr: up{job="millrace"} == 0
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} does not answer scrapes."
+
+      - alert: MillracePartitionsOffline
+        expr: max by (job) (millrace_cluster_offline_partitions) > 0
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value }} partitions have no leader. Start the brokers that hold them."
+
+      - alert: MillracePartitionsUnderMinIsr
+        expr: max by (job) (millrace_cluster_under_min_isr_partitions) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value }} partitions refuse writes with acks=all."
+
+      - alert: MillracePartitionsUnderReplicated
+        expr: max by (job) (millrace_cluster_under_replicated_partitions) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} partitions have a replica out of sync."
+
+      - alert: MillraceNoController
+        expr: sum by (job) (millrace_controller) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "No broker is the controller, so nothing fails over."
+
+      - alert: MillraceIsrFlapping
+        expr: max by (job) (increase(millrace_cluster_isr_shrinks_total[5m])) > 0
+        for: 20m
+        labels: {severity: warning}
+        annotations:
+          summary: "Replicas keep falling out of sync. Look for a slow disk or network."
+
+      - alert: MillraceLeadersFlapping
+        expr: max by (job) (increase(millrace_cluster_leader_elections_total[5m])) > 0
+        for: 20m
+        labels: {severity: warning}
+        annotations:
+          summary: "Partitions keep changing leader."
+
+      - alert: MillraceStoreFailing
+        expr: sum by (job, instance) (rate(millrace_store_failures_total[1m])) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot reach etcd. Partitions keep serving, but nothing fails over."
+
+      - alert: MillraceStoreSlow
+        expr: histogram_quantile(0.99, rate(millrace_store_duration_seconds_bucket[5m])) > 0.25
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "etcd takes {{ $value | humanizeDuration }} to answer {{ $labels.instance }}, which puts its lease at risk."
+
+      - alert: MillraceFsyncSlow
+        expr: histogram_quantile(0.99, rate(millrace_fsync_duration_seconds_bucket[5m])) > 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "A sync takes {{ $value | humanizeDuration }} on {{ $labels.instance }}."
+
+      - alert: MillraceDiskFilling
+        expr: disk_free_bytes{job="millrace"} / disk_total_bytes{job="millrace"} < 0.15
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has {{ $value | humanizePercentage }} of its data volume left."
+
+      - alert: MillraceProduceErrors
+        expr: >
+          sum by (job) (rate(millrace_request_errors_total{api="Produce"}[5m]))
+          / sum by (job) (rate(millrace_requests_total{api="Produce"}[5m])) > 0.01
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of produce requests get an error."
+
+      - alert: MillraceConsumerBehind
+        expr: max by (job, group) (millrace_consumer_lag_seconds) > 300
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The group {{ $labels.group }} is {{ $value | humanizeDuration }} behind."
+
+      - alert: MillraceLagUnknown
+        expr: millrace_consumer_lag_available == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot work out its groups' lag, so no alert on it can fire."

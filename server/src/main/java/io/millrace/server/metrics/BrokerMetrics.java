@@ -1,0 +1,48 @@
+package io.millrace.server.metrics;
+
+import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.coordinator.store.MetadataStore;
+import io.millrace.log.disk.Disk;
+import io.millrace.server.node.Node;
+import io.millrace.wire.api.Api;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+
+/** All that a broker counts as it runs. The wiring passes its parts through here, and they know nothing of it. */
+public final class BrokerMetrics {
+    private final List<MeteredApi<?, ?>> apis = new CopyOnWriteArrayList<>();
+    private final TopicTraffic traffic = new TopicTraffic();
+    private final ClusterHealth cluster = new ClusterHealth();
+    private final TimedStore.Calls storeCalls = new TimedStore.Calls();
+    private final Latencies syncs = new Latencies();
+
+    public Disk timed(Disk disk) {
+        return new TimedDisk(disk, syncs);
+    }
+
+    public MetadataStore timed(MetadataStore store) {
+        return new TimedStore(store, storeCalls);
+    }
+
+    public List<Api<?, ?>> metered(List<Api<?, ?>> plain) {
+        List<MeteredApi<?, ?>> metered = new ArrayList<>();
+        for (Api<?, ?> api : plain) metered.add(new MeteredApi<>(api, traffic));
+        apis.addAll(metered);
+        return List.copyOf(metered);
+    }
+
+    /** Call it before the metadata starts. */
+    public void follow(Metadata metadata) {
+        metadata.beforePublishing(traffic::onMetadata);
+        metadata.beforePublishing(cluster::onMetadata);
+    }
+
+    void report(Readings out, Node node) {
+        apis.forEach(api -> api.report(out));
+        traffic.report(out, node.replicas().all());
+        cluster.report(out, node.metadata().image(), node.incarnation().nodeId());
+        storeCalls.report(out);
+        out.histogram("fsync.duration", "Syncs of files and directories", syncs);
+    }
+}

@@ -1,0 +1,35 @@
+package io.millrace.server.metrics;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.millrace.server.http.HttpError;
+import io.millrace.server.http.Response;
+import io.millrace.server.http.Route;
+import io.millrace.server.http.json.JsonObject;
+import io.millrace.server.node.Node;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+
+/**
+ * Liveness and readiness. Neither asks the metadata store: partitions keep serving without it, and a probe that failed
+ * with it would take every broker out of service at once.
+ */
+public record HealthRoutes(Node node, BooleanSupplier leaving, BooleanSupplier diskResponds) {
+    public List<Route> routes() {
+        return List.of(
+                Route.probe("/health/live", request -> completedFuture(Response.ok(JsonObject.of("status", "live")))),
+                Route.probe("/health/ready", request -> completedFuture(readiness())));
+    }
+
+    private Response readiness() {
+        if (leaving.getAsBoolean()) return notReady("This broker is stopping.");
+        if (!diskResponds.getAsBoolean()) return notReady("This broker's disk does not answer.");
+        if (!node.metadata().image().brokers().isAdmitted(node.incarnation()))
+            return notReady("This broker is not admitted to the cluster.");
+        return Response.ok(JsonObject.of("status", "ready"));
+    }
+
+    private static Response notReady(String reason) {
+        return new HttpError(503, "not_ready", null, reason + " Use another.").toResponse();
+    }
+}

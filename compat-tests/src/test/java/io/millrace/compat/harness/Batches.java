@@ -43,7 +43,8 @@ public final class Batches {
     }
 
     public static MemoryRecords transactional(long producerId, int epoch, int sequence, String... values) {
-        return MemoryRecords.withTransactionalRecords(Compression.NONE, producerId, (short) epoch, sequence, records(values));
+        return MemoryRecords.withTransactionalRecords(
+                Compression.NONE, producerId, (short) epoch, sequence, records(values));
     }
 
     /** One record for each time, with the time as its value. */

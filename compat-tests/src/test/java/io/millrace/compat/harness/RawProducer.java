@@ -73,7 +73,9 @@ public final class RawProducer {
     }
 
     public Errors init(int timeoutMs, int version) {
-        var request = new InitProducerIdRequestData().setTransactionalId(transactionalId).setTransactionTimeoutMs(timeoutMs);
+        var request = new InitProducerIdRequestData()
+                .setTransactionalId(transactionalId)
+                .setTransactionTimeoutMs(timeoutMs);
         if (version >= 3) request.setProducerId(id).setProducerEpoch(epoch);
         return patiently(() -> {
             var reply = call(request, version, InitProducerIdResponseData.class);
@@ -102,22 +104,26 @@ public final class RawProducer {
     }
 
     public Errors add(int version) {
-        return patiently(() -> errorOf(call(addRequest(version, 0), version, AddPartitionsToTxnResponseData.class), 0).code());
+        return patiently(() -> errorOf(call(addRequest(version, 0), version, AddPartitionsToTxnResponseData.class), 0)
+                .code());
     }
 
     public Errors errorOf(AddPartitionsToTxnResponseData reply, int partition) {
         var batched = reply.resultsByTransaction().find(transactionalId);
         var topics = batched == null ? reply.resultsByTopicV3AndBelow() : batched.topicResults();
-        return Errors.forCode(topics.find(topic.name()).resultsByPartition().find(partition).partitionErrorCode());
+        return Errors.forCode(
+                topics.find(topic.name()).resultsByPartition().find(partition).partitionErrorCode());
     }
 
     public ProduceRequestData produceRequest(int sequence, String... values) {
-        return Requests.produce(topic, 0, Batches.transactional(id, epoch, sequence, values)).setTransactionalId(transactionalId);
+        return Requests.produce(topic, 0, Batches.transactional(id, epoch, sequence, values))
+                .setTransactionalId(transactionalId);
     }
 
     public Errors produce(int version, int sequence, String... values) {
-        return patiently(() ->
-                RawPartition.only(call(produceRequest(sequence, values), version, ProduceResponseData.class)).errorCode());
+        return patiently(
+                () -> RawPartition.only(call(produceRequest(sequence, values), version, ProduceResponseData.class))
+                        .errorCode());
     }
 
     public AddOffsetsToTxnRequestData addOffsetsRequest(String group) {
@@ -130,7 +136,8 @@ public final class RawProducer {
     }
 
     public Errors addOffsets(String group, int version) {
-        return patiently(() -> call(addOffsetsRequest(group), version, AddOffsetsToTxnResponseData.class).errorCode());
+        return patiently(() -> call(addOffsetsRequest(group), version, AddOffsetsToTxnResponseData.class)
+                .errorCode());
     }
 
     public TxnOffsetCommitRequestData offsetRequest(String group, long offset) {
@@ -148,7 +155,11 @@ public final class RawProducer {
 
     public Errors commitOffset(String group, long offset, int version) {
         return patiently(() -> call(offsetRequest(group, offset), version, TxnOffsetCommitResponseData.class)
-                .topics().get(0).partitions().get(0).errorCode());
+                .topics()
+                .get(0)
+                .partitions()
+                .get(0)
+                .errorCode());
     }
 
     public EndTxnRequestData commitRequest() {
@@ -174,7 +185,9 @@ public final class RawProducer {
                         .setProducerId(id)
                         .setProducerEpoch(epoch)
                         .setCoordinatorEpoch(coordinatorEpoch)
-                        .setTopics(List.of(new WritableTxnMarkerTopic().setName(topic.name()).setPartitionIndexes(List.of(0))))));
+                        .setTopics(List.of(new WritableTxnMarkerTopic()
+                                .setName(topic.name())
+                                .setPartitionIndexes(List.of(0))))));
     }
 
     public <R extends ApiMessage> R call(ApiMessage request, int version, Class<R> replyType) {
@@ -198,7 +211,9 @@ public final class RawProducer {
 
     private void awaitCoordinator(String key, int keyType) {
         var request = new FindCoordinatorRequestData().setKey(key).setKeyType((byte) keyType);
-        assertThat(patiently(() -> call(request, 3, FindCoordinatorResponseData.class).errorCode())).isEqualTo(Errors.NONE);
+        assertThat(patiently(() ->
+                        call(request, 3, FindCoordinatorResponseData.class).errorCode()))
+                .isEqualTo(Errors.NONE);
     }
 
     private static Errors patiently(Supplier<Short> attempt) {

@@ -28,7 +28,8 @@ record TransactionSamples(Broker broker, Topic topic) {
         samples.put(ApiKeys.DESCRIBE_PRODUCERS, version -> describeProducers());
         samples.put(
                 ApiKeys.DESCRIBE_TRANSACTIONS,
-                version -> new DescribeTransactionsRequestData().setTransactionalIds(List.of(producer().transactionalId)));
+                version ->
+                        new DescribeTransactionsRequestData().setTransactionalIds(List.of(producer().transactionalId)));
         samples.put(ApiKeys.LIST_TRANSACTIONS, version -> new ListTransactionsRequestData());
     }
 

@@ -19,9 +19,13 @@ import org.apache.kafka.common.errors.RetriableException;
 /** A topic as {@code read_committed} shows it. */
 record Committed(Clients clients, Topic topic) {
     Map<TopicPartition, Long> stableOffsets() {
-        var latest = topic.partitions().stream().collect(toMap(partition -> partition, partition -> OffsetSpec.latest()));
-        var found = get(clients.admin().listOffsets(latest, new ListOffsetsOptions(IsolationLevel.READ_COMMITTED)).all());
-        return found.entrySet().stream().collect(toMap(Map.Entry::getKey, entry -> entry.getValue().offset()));
+        var latest =
+                topic.partitions().stream().collect(toMap(partition -> partition, partition -> OffsetSpec.latest()));
+        var found = get(clients.admin()
+                .listOffsets(latest, new ListOffsetsOptions(IsolationLevel.READ_COMMITTED))
+                .all());
+        return found.entrySet().stream()
+                .collect(toMap(Map.Entry::getKey, entry -> entry.getValue().offset()));
     }
 
     /** Waits until no transaction is open, and reads everything. */

@@ -4,34 +4,34 @@ import static io.millrace.compat.harness.Patience.eventually;
 import static io.millrace.compat.harness.Patience.get;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
-import org.apache.kafka.common.TopicPartition;
-import org.junit.jupiter.api.io.TempDir;
-import io.millrace.compat.harness.Tool;
-import java.util.stream.IntStream;
-import java.util.HashMap;
-import java.nio.file.Path;
-import java.nio.file.Files;
-import java.io.IOException;
 import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Clients;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
 import io.millrace.compat.harness.Slow;
+import io.millrace.compat.harness.Tool;
 import io.millrace.compat.harness.Topic;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsOptions;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.RetriableException;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** A consume-transform-produce loop on three brokers, which lose each of their roles in mid-transaction. */
 @CompatTest
@@ -58,8 +58,17 @@ class ExactlyOnceFailoverTest {
     void dataAndOffsetsCommitTogetherOrNotAtAll(@TempDir Path directory) throws IOException {
         List<String> all = IntStream.range(0, 600).mapToObj(Integer::toString).toList();
         // kcat speaks the first protocol, so this takes that across brokers too.
-        Tool.KCAT.runReading(Files.write(directory.resolve("lines"), all), "-P", "-b", cluster.bootstrap(), "-t", input.name(),
-                "-X", "transactional.id=loader", "-X", "sticky.partitioning.linger.ms=0");
+        Tool.KCAT.runReading(
+                Files.write(directory.resolve("lines"), all),
+                "-P",
+                "-b",
+                cluster.bootstrap(),
+                "-t",
+                input.name(),
+                "-X",
+                "transactional.id=loader",
+                "-X",
+                "sticky.partitioning.linger.ms=0");
         try (var copier = new Copier()) {
             copier.copyAndCommit(5);
 
@@ -98,7 +107,8 @@ class ExactlyOnceFailoverTest {
 
     private Broker leaderOf(String topic) {
         awaitInSync();
-        return cluster.broker(clients.describe(topic).partitions().get(0).leader().id());
+        return cluster.broker(
+                clients.describe(topic).partitions().get(0).leader().id());
     }
 
     private Broker killLeaderOf(String topic) {
@@ -117,7 +127,8 @@ class ExactlyOnceFailoverTest {
     private void check() {
         assertThat(new Committed(clients, output).values()).containsExactlyInAnyOrderElementsOf(expected);
         var stable = new ListConsumerGroupOffsetsOptions().requireStable(true);
-        var offsets = get(clients.admin().listConsumerGroupOffsets(GROUP, stable).partitionsToOffsetAndMetadata());
+        var offsets =
+                get(clients.admin().listConsumerGroupOffsets(GROUP, stable).partitionsToOffsetAndMetadata());
         assertThat(offsets).isEqualTo(expectedOffsets);
     }
 
@@ -132,7 +143,8 @@ class ExactlyOnceFailoverTest {
     /** Each transaction copies twenty records or fewer, to all of the output's partitions. */
     private final class Copier implements AutoCloseable {
         private final KafkaProducer<String, String> producer = clients.producer(Map.of("transactional.id", ID));
-        private final KafkaConsumer<String, String> consumer = clients.consumer(Map.of("group.id", GROUP, "max.poll.records", 20, "isolation.level", "read_committed"));
+        private final KafkaConsumer<String, String> consumer = clients.consumer(
+                Map.of("group.id", GROUP, "max.poll.records", 20, "isolation.level", "read_committed"));
         private final List<String> pending = new ArrayList<>();
         private Map<TopicPartition, OffsetAndMetadata> pendingOffsets = Map.of();
 
@@ -149,11 +161,13 @@ class ExactlyOnceFailoverTest {
         }
 
         void begin() {
-            ConsumerRecords<String, String> records = eventually().until(() -> consumer.poll(Duration.ofMillis(100)), polled -> !polled.isEmpty());
+            ConsumerRecords<String, String> records =
+                    eventually().until(() -> consumer.poll(Duration.ofMillis(100)), polled -> !polled.isEmpty());
             producer.beginTransaction();
             records.forEach(record -> {
                 pending.add(record.value());
-                var unused = producer.send(new ProducerRecord<>(output.name(), pending.size() % output.size(), null, record.value()));
+                var unused = producer.send(
+                        new ProducerRecord<>(output.name(), pending.size() % output.size(), null, record.value()));
             });
             producer.flush();
             pendingOffsets = records.nextOffsets();

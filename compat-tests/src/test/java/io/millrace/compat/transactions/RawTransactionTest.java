@@ -67,7 +67,8 @@ class RawTransactionTest {
         for (int sequence = 0; sequence < 3; sequence++) {
             assertThat(producer.add(add)).isEqualTo(NONE);
             assertThat(producer.produce(produce, sequence, "t" + sequence)).isEqualTo(NONE);
-            assertThat(sequence == 1 ? producer.abort(end) : producer.commit(end)).isEqualTo(NONE);
+            assertThat(sequence == 1 ? producer.abort(end) : producer.commit(end))
+                    .isEqualTo(NONE);
         }
         assertThat(committed.values()).containsExactly("t0", "t2");
         assertThat(describe().producerEpoch()).isZero();
@@ -114,8 +115,12 @@ class RawTransactionTest {
     @Test
     void writesPipelinedBehindOneThatIsBeingVerifiedKeepTheirOrder() {
         var client = partition.client();
-        var sent = IntStream.range(0, 5).mapToObj(n -> client.send(producer.produceRequest(n, "v" + n), 13)).toList();
-        assertThat(sent.stream().map(each -> RawPartition.only(client.receive(each, ProduceResponseData.class)).baseOffset()))
+        var sent = IntStream.range(0, 5)
+                .mapToObj(n -> client.send(producer.produceRequest(n, "v" + n), 13))
+                .toList();
+        assertThat(sent.stream()
+                        .map(each -> RawPartition.only(client.receive(each, ProduceResponseData.class))
+                                .baseOffset()))
                 .containsExactly(0L, 1L, 2L, 3L, 4L);
     }
 
@@ -135,7 +140,8 @@ class RawTransactionTest {
 
     @Test
     void onlyTheSecondProtocolMayEndATransactionThatNeverBeganAndOnlyByAborting() {
-        assertThat(List.of(producer.commit(4), producer.abort(4), producer.commit(5))).containsOnly(INVALID_TXN_STATE);
+        assertThat(List.of(producer.commit(4), producer.abort(4), producer.commit(5)))
+                .containsOnly(INVALID_TXN_STATE);
         assertThat(producer.abort(5)).isEqualTo(NONE);
         assertThat(producer.epoch).isEqualTo((short) 1);
     }
@@ -148,7 +154,8 @@ class RawTransactionTest {
         var fetched = partition.fetch(Requests.fetch(topic, Requests.from(0, 0)).setIsolationLevel((byte) 1));
         assertThat(fetched.lastStableOffset()).isEqualTo(4);
         assertThat(fetched.abortedTransactions())
-                .containsExactly(new AbortedTransaction().setProducerId(producer.id).setFirstOffset(0));
+                .containsExactly(
+                        new AbortedTransaction().setProducerId(producer.id).setFirstOffset(0));
     }
 
     @Test
@@ -178,7 +185,8 @@ class RawTransactionTest {
 
     @Test
     void badRequestsAreRefused() {
-        assertThat(List.of(producer.init(0, 5), producer.init(900_001, 5))).containsOnly(Errors.INVALID_TRANSACTION_TIMEOUT);
+        assertThat(List.of(producer.init(0, 5), producer.init(900_001, 5)))
+                .containsOnly(Errors.INVALID_TRANSACTION_TIMEOUT);
         var reply = producer.call(producer.addRequest(3, 0, 9), 3, AddPartitionsToTxnResponseData.class);
         assertThat(producer.errorOf(reply, 0)).isEqualTo(Errors.OPERATION_NOT_ATTEMPTED);
         assertThat(producer.errorOf(reply, 9)).isEqualTo(Errors.UNKNOWN_TOPIC_OR_PARTITION);
@@ -234,21 +242,27 @@ class RawTransactionTest {
                 .isEqualTo(TRANSACTION_ABORTABLE);
         assertThat(describe().transactionState()).isEqualTo("Empty");
         producer.add(5);
-        assertThat(producer.errorOf(producer.call(verification, 5, AddPartitionsToTxnResponseData.class), 0)).isEqualTo(NONE);
+        assertThat(producer.errorOf(producer.call(verification, 5, AddPartitionsToTxnResponseData.class), 0))
+                .isEqualTo(NONE);
     }
 
     @Test
     void transactionsAreListedByStateProducerAgeAndName() {
         producer.add(3);
         var ours = new ListTransactionsRequestData().setProducerIdFilters(List.of(producer.id));
-        assertThat(list(ours.duplicate().setStateFilters(List.of("Ongoing"))).transactionStates()).hasSize(1);
-        assertThat(list(ours.duplicate().setTransactionalIdPattern("raw-\\d+")).transactionStates()).hasSize(1);
-        assertThat(list(ours.duplicate().setTransactionalIdPattern("raw")).transactionStates()).isEmpty();
-        assertThat(list(ours.duplicate().setDurationFilter(3_600_000)).transactionStates()).isEmpty();
+        assertThat(list(ours.duplicate().setStateFilters(List.of("Ongoing"))).transactionStates())
+                .hasSize(1);
+        assertThat(list(ours.duplicate().setTransactionalIdPattern("raw-\\d+")).transactionStates())
+                .hasSize(1);
+        assertThat(list(ours.duplicate().setTransactionalIdPattern("raw")).transactionStates())
+                .isEmpty();
+        assertThat(list(ours.duplicate().setDurationFilter(3_600_000)).transactionStates())
+                .isEmpty();
         var others = list(ours.duplicate().setStateFilters(List.of("Empty", "Dead", "Sleeping")));
         assertThat(others.transactionStates()).isEmpty();
         assertThat(others.unknownStateFilters()).containsExactly("Sleeping");
-        assertThat(list(ours.setTransactionalIdPattern("(")).errorCode()).isEqualTo(Errors.INVALID_REGULAR_EXPRESSION.code());
+        assertThat(list(ours.setTransactionalIdPattern("(")).errorCode())
+                .isEqualTo(Errors.INVALID_REGULAR_EXPRESSION.code());
     }
 
     @Test
@@ -259,9 +273,13 @@ class RawTransactionTest {
             var added = client.send(producer.addRequest(3, 0), 3);
             var written = client.send(producer.produceRequest(sequence, "v"), 11);
             var ended = client.send(producer.commitRequest(), 4);
-            assertThat(producer.errorOf(client.receive(added, AddPartitionsToTxnResponseData.class), 0)).isEqualTo(NONE);
-            assertThat(RawPartition.only(client.receive(written, ProduceResponseData.class)).baseOffset()).isEqualTo(2L * sequence);
-            assertThat(client.receive(ended, EndTxnResponseData.class).errorCode()).isZero();
+            assertThat(producer.errorOf(client.receive(added, AddPartitionsToTxnResponseData.class), 0))
+                    .isEqualTo(NONE);
+            assertThat(RawPartition.only(client.receive(written, ProduceResponseData.class))
+                            .baseOffset())
+                    .isEqualTo(2L * sequence);
+            assertThat(client.receive(ended, EndTxnResponseData.class).errorCode())
+                    .isZero();
         }
     }
 
@@ -273,8 +291,12 @@ class RawTransactionTest {
             for (int round = 0; round < 100; round++) {
                 assertThat(producer.add(3)).isEqualTo(NONE);
                 var written = writer.send(producer.produceRequest(sequence, "v"), 11);
-                assertThat(aborter.call(producer.commitRequest().setCommitted(false), 4, EndTxnResponseData.class).errorCode()).isZero();
-                if (RawPartition.only(writer.receive(written, ProduceResponseData.class)).errorCode() == 0) sequence++;
+                assertThat(aborter.call(producer.commitRequest().setCommitted(false), 4, EndTxnResponseData.class)
+                                .errorCode())
+                        .isZero();
+                if (RawPartition.only(writer.receive(written, ProduceResponseData.class))
+                                .errorCode()
+                        == 0) sequence++;
                 eventually().until(() -> describe().transactionState().equals("CompleteAbort"));
                 var fetched = partition.fetch(0);
                 assertThat(fetched.lastStableOffset()).as("round %d", round).isEqualTo(fetched.highWatermark());
@@ -284,7 +306,9 @@ class RawTransactionTest {
 
     private DescribeTransactionsResponseData.TransactionState describe() {
         var request = new DescribeTransactionsRequestData().setTransactionalIds(List.of(producer.transactionalId));
-        return producer.call(request, 0, DescribeTransactionsResponseData.class).transactionStates().get(0);
+        return producer.call(request, 0, DescribeTransactionsResponseData.class)
+                .transactionStates()
+                .get(0);
     }
 
     private ListTransactionsResponseData list(ListTransactionsRequestData request) {
@@ -296,14 +320,20 @@ class RawTransactionTest {
 
     private Errors write(WriteTxnMarkersRequestData request) {
         var reply = producer.call(request, 2, WriteTxnMarkersResponseData.class);
-        return Errors.forCode(reply.markers().get(0).topics().get(0).partitions().get(0).errorCode());
+        return Errors.forCode(
+                reply.markers().get(0).topics().get(0).partitions().get(0).errorCode());
     }
 
     private OffsetFetchResponsePartition stableOffset(String group) {
         var request = new OffsetFetchRequestData()
                 .setGroupId(group)
                 .setRequireStable(true)
-                .setTopics(List.of(new OffsetFetchRequestTopic().setName(topic.name()).setPartitionIndexes(List.of(0))));
-        return producer.call(request, 7, OffsetFetchResponseData.class).topics().get(0).partitions().get(0);
+                .setTopics(List.of(
+                        new OffsetFetchRequestTopic().setName(topic.name()).setPartitionIndexes(List.of(0))));
+        return producer.call(request, 7, OffsetFetchResponseData.class)
+                .topics()
+                .get(0)
+                .partitions()
+                .get(0);
     }
 }

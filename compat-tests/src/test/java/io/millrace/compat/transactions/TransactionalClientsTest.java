@@ -60,7 +60,8 @@ class TransactionalClientsTest {
             assertThat(clients.readValues(topic)).hasSize(8);
 
             producer.commitTransaction();
-            assertThat(committed.values()).containsExactlyInAnyOrder("kept", "kept", "open", "open", "behind", "behind");
+            assertThat(committed.values())
+                    .containsExactlyInAnyOrder("kept", "kept", "open", "open", "behind", "behind");
         }
     }
 
@@ -88,7 +89,8 @@ class TransactionalClientsTest {
             producer.beginTransaction();
             producer.sendOffsetsToTransaction(Map.of(partition, new OffsetAndMetadata(9)), consumer.groupMetadata());
             producer.abortTransaction();
-            assertThat(consumer.committed(Set.of(partition)).get(partition).offset()).isEqualTo(3);
+            assertThat(consumer.committed(Set.of(partition)).get(partition).offset())
+                    .isEqualTo(3);
         }
     }
 
@@ -101,20 +103,26 @@ class TransactionalClientsTest {
             get(clients.admin().deleteTopics(List.of(doomed.name())).all());
             producer.commitTransaction();
         }
-        eventually().until(() -> get(clients.admin().describeTransactions(List.of(id)).description(id)).state() == TransactionState.COMPLETE_COMMIT);
+        eventually()
+                .until(() ->
+                        get(clients.admin().describeTransactions(List.of(id)).description(id))
+                                        .state()
+                                == TransactionState.COMPLETE_COMMIT);
         assertThat(committed.values()).containsExactly("kept", "kept");
     }
 
     @Test
     void kcatProducesInATransaction(@TempDir Path directory) throws IOException {
         Path input = Files.write(directory.resolve("lines"), List.of("one", "two"));
-        Tool.KCAT.runReading(input, "-P", "-b", broker.address(), "-t", topic.name(), "-p", 0, "-X", "transactional.id=" + id);
+        Tool.KCAT.runReading(
+                input, "-P", "-b", broker.address(), "-t", topic.name(), "-p", 0, "-X", "transactional.id=" + id);
         try (var producer = started(clients, id)) {
             begin(producer, topic, "dropped");
             producer.abortTransaction();
         }
         assertThat(committed.values()).containsExactly("one", "two");
-        assertThat(Tool.KCAT.run("-C", "-b", broker.address(), "-t", topic.name(), "-e", "-q")).isEqualTo("one\ntwo\n");
+        assertThat(Tool.KCAT.run("-C", "-b", broker.address(), "-t", topic.name(), "-e", "-q"))
+                .isEqualTo("one\ntwo\n");
     }
 
     @Test
@@ -122,8 +130,11 @@ class TransactionalClientsTest {
         try (var producer = started(clients, id)) {
             begin(producer, topic, "stuck");
             assertThat(tool("list")).containsPattern(id + "\\s+\\d+\\s+\\d+\\s+Ongoing");
-            assertThat(tool("describe", "--transactional-id", id)).contains("Ongoing", topic.name() + "-0", topic.name() + "-1");
-            assertThat(tool("describe-producers", "--topic", topic.name(), "--partition", 0).lines()).hasSize(2);
+            assertThat(tool("describe", "--transactional-id", id))
+                    .contains("Ongoing", topic.name() + "-0", topic.name() + "-1");
+            assertThat(tool("describe-producers", "--topic", topic.name(), "--partition", 0)
+                            .lines())
+                    .hasSize(2);
 
             tool("abort", "--topic", topic.name(), "--partition", 0, "--start-offset", 0);
             assertThat(committed.stableOffsets()).isEqualTo(Map.of(topic.partition(0), 2L, topic.partition(1), 0L));
@@ -135,7 +146,8 @@ class TransactionalClientsTest {
     @Test
     @Slow
     void anOpenTransactionOutlivesKillNine() {
-        try (var cluster = Cluster.ofSize(1).set("transaction.state.log.num.partitions", 1).start()) {
+        try (var cluster =
+                Cluster.ofSize(1).set("transaction.state.log.num.partitions", 1).start()) {
             Clients own = cluster.clients();
             Topic orders = own.createTopic(2, Map.of());
             try (var survivor = started(own, "survivor");
@@ -152,13 +164,15 @@ class TransactionalClientsTest {
 
             Path log = cluster.broker(1).dataDir().resolve("__transaction_state-0/00000000000000000000.log");
             assertThat(Tool.DUMP_LOG.run("--transaction-log-decoder", "--files", log))
-                    .contains("\"transactionalId\":\"survivor\"", "\"topic\":\"" + orders.name() + "\"", "CompleteCommit")
+                    .contains(
+                            "\"transactionalId\":\"survivor\"", "\"topic\":\"" + orders.name() + "\"", "CompleteCommit")
                     .doesNotContain("Error at offset");
         }
     }
 
     private String tool(Object... args) {
-        return Tool.TRANSACTIONS.run(Stream.concat(Stream.of("--bootstrap-server", broker.address()), Stream.of(args)).toArray());
+        return Tool.TRANSACTIONS.run(Stream.concat(Stream.of("--bootstrap-server", broker.address()), Stream.of(args))
+                .toArray());
     }
 
     private static KafkaProducer<String, String> started(Clients clients, String transactionalId) {

@@ -18,5 +18,6 @@ public interface MarkerWriter {
     }
 
     /** Tries each partition once. The result has them all, completes on any thread, and does not fail. */
-    CompletableFuture<Map<PartitionName, Delivery>> write(TransactionMarker marker, Collection<PartitionName> partitions);
+    CompletableFuture<Map<PartitionName, Delivery>> write(
+            TransactionMarker marker, Collection<PartitionName> partitions);
 }

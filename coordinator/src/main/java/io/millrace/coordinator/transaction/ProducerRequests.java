@@ -117,7 +117,10 @@ record ProducerRequests(
     private void endBumpingEpoch(
             String id, ProducerIdentity producer, Marker.Type outcome, long newId, Reply<Grant> reply) {
         Transaction last = table.find(id);
-        if (last != null && last.state() != EMPTY && last.ownership().isFormer(producer) && last.ownership().isUsable()) {
+        if (last != null
+                && last.state() != EMPTY
+                && last.ownership().isFormer(producer)
+                && last.ownership().isUsable()) {
             reply.send(repeat(last, outcome));
             return;
         }
@@ -143,7 +146,8 @@ record ProducerRequests(
     }
 
     /** Goes on if the producer owns the id and no transaction of the id is ending. */
-    private void asOwner(String id, ProducerIdentity producer, Runnable retry, Consumer<Errors> refuse, Consumer<Transaction> next) {
+    private void asOwner(
+            String id, ProducerIdentity producer, Runnable retry, Consumer<Errors> refuse, Consumer<Transaction> next) {
         Transaction current = table.find(id);
         if (current == null) {
             refuse.accept(Errors.INVALID_PRODUCER_ID_MAPPING);

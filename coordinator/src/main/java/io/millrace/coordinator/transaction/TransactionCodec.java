@@ -27,7 +27,10 @@ final class TransactionCodec implements RecordCodec<TransactionRecord> {
 
     @Override
     public ByteBuffer key(TransactionRecord record) {
-        return new FieldWriter(FieldEncoding.FIXED).int16(KEY_TYPE).string(record.transactionalId()).finish();
+        return new FieldWriter(FieldEncoding.FIXED)
+                .int16(KEY_TYPE)
+                .string(record.transactionalId())
+                .finish();
     }
 
     @Override
@@ -43,7 +46,9 @@ final class TransactionCodec implements RecordCodec<TransactionRecord> {
                 .int8(transaction.state().code())
                 .array(
                         PartitionName.byTopic(transaction.partitions()).entrySet(),
-                        (out, topic) -> out.string(topic.getKey()).array(topic.getValue(), FieldWriter::int32).noTags())
+                        (out, topic) -> out.string(topic.getKey())
+                                .array(topic.getValue(), FieldWriter::int32)
+                                .noTags())
                 .int64(transaction.updatedMs())
                 .int64(transaction.startedMs())
                 .tags(tagsOf(transaction))

@@ -99,12 +99,16 @@ public final class TransactionCoordinator implements Journal.Listener {
 
     /** Tells for any partition whether it is part of the producer's open transaction. */
     public CompletableFuture<Function<PartitionName, Errors>> verify(String id, ProducerIdentity producer) {
-        return submit(id, error -> partition -> error, (shard, reply) -> shard.requests().verify(id, producer, reply));
+        return submit(
+                id,
+                error -> partition -> error,
+                (shard, reply) -> shard.requests().verify(id, producer, reply));
     }
 
     /** Completes when the outcome is certain. The markers follow. */
     public CompletableFuture<Grant> end(String id, ProducerIdentity producer, Marker.Type outcome, Protocol protocol) {
-        return submit(id, Grant::refusal, (shard, reply) -> shard.requests().end(id, producer, outcome, protocol, reply));
+        return submit(
+                id, Grant::refusal, (shard, reply) -> shard.requests().end(id, producer, outcome, protocol, reply));
     }
 
     public CompletableFuture<Found> describe(String id) {
@@ -123,7 +127,9 @@ public final class TransactionCoordinator implements Journal.Listener {
                 .thenApply(parts -> parts.stream()
                         .filter(part -> part.error() != Errors.NONE && part.error() != Errors.NOT_COORDINATOR)
                         .findFirst()
-                        .orElseGet(() -> Found.of(parts.stream().flatMap(part -> part.transactions().stream()).toList())));
+                        .orElseGet(() -> Found.of(parts.stream()
+                                .flatMap(part -> part.transactions().stream())
+                                .toList())));
     }
 
     private <T> CompletableFuture<T> submit(
@@ -136,7 +142,9 @@ public final class TransactionCoordinator implements Journal.Listener {
 
     private static Optional<Errors> fault(Image image, PartitionName partition) {
         if (partition.topic().equals(TOPIC)) return Optional.of(Errors.INVALID_TOPIC_EXCEPTION);
-        boolean exists = image.topic(partition.topic()).filter(topic -> topic.hasPartition(partition.index())).isPresent();
+        boolean exists = image.topic(partition.topic())
+                .filter(topic -> topic.hasPartition(partition.index()))
+                .isPresent();
         return exists ? Optional.empty() : Optional.of(Errors.UNKNOWN_TOPIC_OR_PARTITION);
     }
 

@@ -31,7 +31,10 @@ final class WaitingRoom {
             giveUp.run();
         } else {
             // All wait equally long, so the one whose time is up is always the oldest.
-            queue.add(new Waiting(retry, giveUp, loop.schedule(MAX_WAIT, () -> queue.remove().giveUp().run())));
+            queue.add(new Waiting(
+                    retry,
+                    giveUp,
+                    loop.schedule(MAX_WAIT, () -> queue.remove().giveUp().run())));
         }
     }
 

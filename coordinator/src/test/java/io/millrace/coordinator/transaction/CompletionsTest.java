@@ -45,7 +45,9 @@ class CompletionsTest {
         story.commit(producer, V1);
         int batches = story.journal.batches().size();
         story.advanceMs(10_000);
-        assertThat(story.attempts.stream().skip(1).map(Attempt::partitions)).hasSizeBetween(30, 60).containsOnly(List.of(B));
+        assertThat(story.attempts.stream().skip(1).map(Attempt::partitions))
+                .hasSizeBetween(30, 60)
+                .containsOnly(List.of(B));
         assertThat(story.journal.batches()).hasSize(batches);
 
         story.answers.clear();
@@ -83,7 +85,8 @@ class CompletionsTest {
         story.failOver();
 
         assertThat(story.lastAttempt().partitions()).containsExactly(A, B);
-        assertThat(story.lastAttempt().marker()).isEqualTo(new TransactionMarker(producer.bumped(), Marker.commit(before + 1), V2));
+        assertThat(story.lastAttempt().marker())
+                .isEqualTo(new TransactionMarker(producer.bumped(), Marker.commit(before + 1), V2));
         assertThat(story.state()).isEqualTo(TransactionState.COMPLETE_COMMIT);
     }
 
@@ -117,7 +120,9 @@ class CompletionsTest {
     void anAbortThatIsRepeatedWhileItWaitsGetsOneAnswerTwice() {
         story.answers.put(B, Delivery.FAILED);
         ProducerIdentity next = granted(story.commit(producer, V2));
-        var aborts = Stream.generate(() -> story.coordinator.end(ID, next, Marker.Type.ABORT, V2)).limit(2).toList();
+        var aborts = Stream.generate(() -> story.coordinator.end(ID, next, Marker.Type.ABORT, V2))
+                .limit(2)
+                .toList();
         story.answers.clear();
         story.advanceMs(250);
         assertThat(aborts).allSatisfy(abort -> assertThat(abort).isCompletedWithValue(Grant.of(next.bumped())));
@@ -127,7 +132,9 @@ class CompletionsTest {
     void theWaitIsBoundedInTimeAndNumber() {
         story.answers.put(B, Delivery.FAILED);
         story.commit(producer, V1);
-        var waiting = Stream.generate(() -> story.adding(producer, A)).limit(WaitingRoom.MAX_WAITING_PER_ID).toList();
+        var waiting = Stream.generate(() -> story.adding(producer, A))
+                .limit(WaitingRoom.MAX_WAITING_PER_ID)
+                .toList();
         assertThat(story.add(producer, A)).isEqualTo(Errors.CONCURRENT_TRANSACTIONS);
         assertThat(waiting).noneMatch(add -> add.isDone());
 

@@ -52,7 +52,9 @@ class ProducerRequestsTest {
         ProducerIdentity producer = story.newProducer();
         story.add(producer, A);
         ProducerIdentity next = granted(story.commit(producer, V2));
-        assertThat(next).isEqualTo(producer.bumped()).isEqualTo(story.lastAttempt().marker().producer());
+        assertThat(next)
+                .isEqualTo(producer.bumped())
+                .isEqualTo(story.lastAttempt().marker().producer());
 
         assertThat(story.commit(producer, V2)).isEqualTo(Grant.of(next));
         assertThat(story.abort(producer, V2).error()).isEqualTo(INVALID_TXN_STATE);
@@ -184,6 +186,7 @@ class ProducerRequestsTest {
     }
 
     private Errors init(String id) {
-        return story.result(story.coordinator.init(id, TIMEOUT_MS, ProducerIdentity.NONE)).error();
+        return story.result(story.coordinator.init(id, TIMEOUT_MS, ProducerIdentity.NONE))
+                .error();
     }
 }

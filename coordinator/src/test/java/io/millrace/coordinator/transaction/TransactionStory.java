@@ -75,7 +75,10 @@ final class TransactionStory {
         var ownership = new Ownership(producer, ProducerIdentity.NONE);
         var record = new TransactionRecord(ID, Transaction.empty(ownership, TIMEOUT_MS, 0, time.nowEpochMs()));
         var codec = new TransactionCodec();
-        journal.append(new BatchBuilder().add(0, codec.key(record), codec.value(record)).build()).join();
+        journal.append(new BatchBuilder()
+                        .add(0, codec.key(record), codec.value(record))
+                        .build())
+                .join();
         failOver();
         return producer;
     }
@@ -143,7 +146,8 @@ final class TransactionStory {
                 : CompletableFuture.completedFuture(nextProducerId++);
     }
 
-    private CompletableFuture<Map<PartitionName, Delivery>> deliver(TransactionMarker marker, Collection<PartitionName> to) {
+    private CompletableFuture<Map<PartitionName, Delivery>> deliver(
+            TransactionMarker marker, Collection<PartitionName> to) {
         attempts.add(new Attempt(marker, List.copyOf(to)));
         Map<PartitionName, Delivery> deliveries = new HashMap<>();
         to.forEach(partition -> deliveries.put(partition, answers.getOrDefault(partition, Delivery.DONE)));

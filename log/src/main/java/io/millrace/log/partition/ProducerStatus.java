@@ -9,7 +9,13 @@ import io.millrace.log.producer.Producer;
  * @param transactionFirstOffset where its open transaction begins
  */
 public record ProducerStatus(
-        long id, short epoch, int lastSequence, long lastTimestamp, int coordinatorEpoch, long lastOffset, long transactionFirstOffset) {
+        long id,
+        short epoch,
+        int lastSequence,
+        long lastTimestamp,
+        int coordinatorEpoch,
+        long lastOffset,
+        long transactionFirstOffset) {
 
     public boolean isInTransactionAt(short producerEpoch) {
         return transactionFirstOffset != Producer.NO_TRANSACTION && epoch == producerEpoch;
@@ -23,6 +29,6 @@ public record ProducerStatus(
                 producer.lastTimestamp(),
                 producer.coordinatorEpoch(),
                 producer.lastOffset(),
-producer.transactionOffset());
+                producer.transactionOffset());
     }
 }

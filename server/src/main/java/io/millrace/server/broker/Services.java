@@ -1,32 +1,32 @@
 package io.millrace.server.broker;
 
-import io.millrace.server.api.transaction.TransactionApis;
-import io.millrace.server.replica.fetcher.PeerLoop;
-import java.util.function.Supplier;
 import io.millrace.coordinator.group.GroupCoordinator;
 import io.millrace.coordinator.metadata.InternalTopic;
-import io.millrace.server.api.InternalTopics;
-import io.millrace.server.api.group.GroupApis;
-import io.millrace.server.config.GroupConfig;
-import io.millrace.server.replica.Journals;
-import java.security.SecureRandom;
 import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.server.api.InternalTopics;
 import io.millrace.server.api.admin.AdminApis;
 import io.millrace.server.api.fetch.FetchApi;
+import io.millrace.server.api.group.GroupApis;
 import io.millrace.server.api.partition.DeleteRecordsApi;
 import io.millrace.server.api.partition.DescribeLogDirsApi;
 import io.millrace.server.api.partition.ElectLeadersApi;
 import io.millrace.server.api.partition.ListOffsetsApi;
 import io.millrace.server.api.partition.OffsetForLeaderEpochApi;
 import io.millrace.server.api.produce.ProduceApi;
+import io.millrace.server.api.transaction.TransactionApis;
 import io.millrace.server.config.BrokerConfig;
+import io.millrace.server.config.GroupConfig;
 import io.millrace.server.node.Node;
+import io.millrace.server.replica.Journals;
 import io.millrace.server.replica.Replicas;
 import io.millrace.server.replica.RoleListener;
+import io.millrace.server.replica.fetcher.PeerLoop;
 import io.millrace.wire.api.Api;
+import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executor;
+import java.util.function.Supplier;
 
 /** What a broker offers on top of its node: the coordinators, and every Kafka API that it serves. */
 record Services(List<RoleListener> coordinators, List<Api<?, ?>> apis) {
@@ -56,6 +56,10 @@ record Services(List<RoleListener> coordinators, List<Api<?, ?>> apis) {
         apis.addAll(AdminApis.of(config, metadata));
         apis.addAll(GroupApis.of(groups, metadata, internalTopics));
         apis.addAll(transactions.apis(internalTopics, workers));
-        return new Services(List.of(new Journals(InternalTopic.OFFSETS, groups, disk), new Journals(InternalTopic.TRANSACTIONS, transactions.coordinator(), disk)), apis);
+        return new Services(
+                List.of(
+                        new Journals(InternalTopic.OFFSETS, groups, disk),
+                        new Journals(InternalTopic.TRANSACTIONS, transactions.coordinator(), disk)),
+                apis);
     }
 }

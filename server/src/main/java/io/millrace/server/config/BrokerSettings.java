@@ -313,11 +313,20 @@ public final class BrokerSettings {
 
     // Transactions
     public static final Setting<Integer> TRANSACTION_MAX_TIMEOUT_MS = add(
-            "transaction.max.timeout.ms", intFrom(1), "900000", "The longest `transaction.timeout.ms` a producer may ask for.");
+            "transaction.max.timeout.ms",
+            intFrom(1),
+            "900000",
+            "The longest `transaction.timeout.ms` a producer may ask for.");
     public static final Setting<Integer> TRANSACTIONAL_ID_EXPIRATION_MS = add(
-            "transactional.id.expiration.ms", intFrom(1), "604800000", "How long a transactional id is kept after its last transaction.");
+            "transactional.id.expiration.ms",
+            intFrom(1),
+            "604800000",
+            "How long a transactional id is kept after its last transaction.");
     public static final Setting<Integer> TRANSACTIONAL_ID_MAX_COUNT = add(
-            "transactional.id.max.count", intFrom(1), "250000", "Transactional ids that one broker coordinates. A new one past this gets POLICY_VIOLATION.");
+            "transactional.id.max.count",
+            intFrom(1),
+            "250000",
+            "Transactional ids that one broker coordinates. A new one past this gets POLICY_VIOLATION.");
     public static final Setting<Integer> TRANSACTION_PARTITIONS = add(
             "transaction.state.log.num.partitions",
             intBetween(1, 10_000),

@@ -1,6 +1,5 @@
 package io.millrace.server.replica;
 
-import java.util.function.BooleanSupplier;
 import io.millrace.coordinator.metadata.PartitionState;
 import io.millrace.log.batch.BatchRefusal;
 import io.millrace.log.batch.RecordBatch;
@@ -16,6 +15,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import org.apache.kafka.common.protocol.Errors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;

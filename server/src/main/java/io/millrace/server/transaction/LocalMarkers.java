@@ -38,7 +38,8 @@ public record LocalMarkers(Replicas replicas, GroupCoordinator groups, InstantSo
 
     private CompletableFuture<Errors> append(TransactionMarker marker, PartitionName partition) {
         ProducerIdentity producer = marker.producer();
-        var batch = new RecordBatch(BatchBuilder.marker(producer.id(), producer.epoch(), marker.marker(), clock.millis()));
+        var batch =
+                new RecordBatch(BatchBuilder.marker(producer.id(), producer.epoch(), marker.marker(), clock.millis()));
         try {
             Leader leader = replicas.get(partition.topic(), partition.index()).leader(Replica.ANY_EPOCH);
             return leader.appendIf(() -> !isLate(marker, leader), batch, Acks.ALL)
@@ -55,13 +56,15 @@ public record LocalMarkers(Replicas replicas, GroupCoordinator groups, InstantSo
                 && leader.replica()
                         .log()
                         .producer(marker.producer().id())
-                        .filter(known -> known.isInTransactionAt(marker.producer().epoch()))
+                        .filter(known ->
+                                known.isInTransactionAt(marker.producer().epoch()))
                         .isPresent();
     }
 
     private static Errors asLeaderError(Errors error) {
         return switch (error) {
-            case NOT_COORDINATOR, COORDINATOR_LOAD_IN_PROGRESS, COORDINATOR_NOT_AVAILABLE -> Errors.NOT_LEADER_OR_FOLLOWER;
+            case NOT_COORDINATOR, COORDINATOR_LOAD_IN_PROGRESS, COORDINATOR_NOT_AVAILABLE ->
+                Errors.NOT_LEADER_OR_FOLLOWER;
             default -> error;
         };
     }

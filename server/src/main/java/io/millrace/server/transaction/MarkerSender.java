@@ -24,7 +24,8 @@ import org.apache.kafka.common.message.WriteTxnMarkersResponseData;
 import org.apache.kafka.common.protocol.Errors;
 
 /** Takes a marker to its partitions' leaders: by a call to this broker, and by one WriteTxnMarkers to each other. */
-public record MarkerSender(int nodeId, Supplier<Image> images, LocalMarkers local, PeerPool peers) implements MarkerWriter {
+public record MarkerSender(int nodeId, Supplier<Image> images, LocalMarkers local, PeerPool peers)
+        implements MarkerWriter {
     private static final short VERSION = 2;
 
     @Override
@@ -34,12 +35,14 @@ public record MarkerSender(int nodeId, Supplier<Image> images, LocalMarkers loca
         List<CompletableFuture<Map<PartitionName, Delivery>>> attempts = new ArrayList<>();
         Map<Integer, List<PartitionName>> byLeader = new TreeMap<>();
         for (PartitionName partition : partitions) {
-            Optional<Topic> topic = image.topic(partition.topic()).filter(found -> found.hasPartition(partition.index()));
+            Optional<Topic> topic =
+                    image.topic(partition.topic()).filter(found -> found.hasPartition(partition.index()));
             if (topic.isPresent()) {
                 int leader = image.partition(topic.get(), partition.index()).leader();
                 byLeader.computeIfAbsent(leader, absent -> new ArrayList<>()).add(partition);
             } else {
-                // It was deleted: a coordinator adds only what its image has, and its successors' images are later ones.
+                // It was deleted: a coordinator adds only what its image has, and its successors' images are later
+                // ones.
                 attempts.add(completedFuture(Map.of(partition, Delivery.DONE)));
             }
         }
@@ -51,11 +54,12 @@ public record MarkerSender(int nodeId, Supplier<Image> images, LocalMarkers loca
         for (PartitionName partition : ours) {
             attempts.add(local.write(marker, partition).thenApply(error -> Map.of(partition, deliveryOf(error))));
         }
-        return CompletableFuture.allOf(attempts.toArray(CompletableFuture<?>[]::new)).thenApply(answered -> {
-            Map<PartitionName, Delivery> deliveries = new HashMap<>();
-            attempts.forEach(attempt -> deliveries.putAll(attempt.join()));
-            return deliveries;
-        });
+        return CompletableFuture.allOf(attempts.toArray(CompletableFuture<?>[]::new))
+                .thenApply(answered -> {
+                    Map<PartitionName, Delivery> deliveries = new HashMap<>();
+                    attempts.forEach(attempt -> deliveries.putAll(attempt.join()));
+                    return deliveries;
+                });
     }
 
     private CompletableFuture<Map<PartitionName, Delivery>> send(
@@ -66,14 +70,16 @@ public record MarkerSender(int nodeId, Supplier<Image> images, LocalMarkers loca
                 .setTransactionResult(marker.marker().isCommit())
                 .setCoordinatorEpoch(marker.marker().coordinatorEpoch())
                 .setTransactionVersion(marker.protocol().level());
-        PartitionName.byTopic(partitions).forEach((topic, indexes) ->
-                entry.topics().add(new WritableTxnMarkerTopic().setName(topic).setPartitionIndexes(indexes)));
+        PartitionName.byTopic(partitions)
+                .forEach((topic, indexes) -> entry.topics()
+                        .add(new WritableTxnMarkerTopic().setName(topic).setPartitionIndexes(indexes)));
         var request = new WriteTxnMarkersRequestData().setMarkers(List.of(entry));
-        return peers.ask(leader, request, VERSION, WriteTxnMarkersResponseData.class).thenApply(result -> {
-            var deliveries = all(partitions, result.sent() ? Delivery.NEEDS_NEW_EPOCH : Delivery.FAILED);
-            result.reply().ifPresent(reply -> read(reply, deliveries));
-            return deliveries;
-        });
+        return peers.ask(leader, request, VERSION, WriteTxnMarkersResponseData.class)
+                .thenApply(result -> {
+                    var deliveries = all(partitions, result.sent() ? Delivery.NEEDS_NEW_EPOCH : Delivery.FAILED);
+                    result.reply().ifPresent(reply -> read(reply, deliveries));
+                    return deliveries;
+                });
     }
 
     private static void read(WriteTxnMarkersResponseData reply, Map<PartitionName, Delivery> deliveries) {

@@ -51,10 +51,13 @@ public final class PeerPool {
         this.listenerName = listenerName;
     }
 
-    <R extends ApiMessage> CompletableFuture<Result<R>> ask(int nodeId, ApiMessage message, short version, Class<R> replyType) {
+    <R extends ApiMessage> CompletableFuture<Result<R>> ask(
+            int nodeId, ApiMessage message, short version, Class<R> replyType) {
         var request = new Request<>(message, version, replyType, new CompletableFuture<>());
         PeerLoop on = home();
-        on.loop().execute(() -> peers.computeIfAbsent(nodeId, absent -> new Peer(nodeId, on)).submit(request));
+        on.loop()
+                .execute(() -> peers.computeIfAbsent(nodeId, absent -> new Peer(nodeId, on))
+                        .submit(request));
         return request.result();
     }
 
@@ -110,8 +113,8 @@ public final class PeerPool {
 
         private <R extends ApiMessage> void send(PeerConnection connection, Request<R> request) {
             var watch = new Watch(connection);
-            CompletableFuture<R> answered =
-                    connection.send(request.message(), request.version(), REPLY_TIMEOUT, request.replyType(), reply -> reply);
+            CompletableFuture<R> answered = connection.send(
+                    request.message(), request.version(), REPLY_TIMEOUT, request.replyType(), reply -> reply);
             on.loop().await(answered, (reply, failure) -> {
                 watch.timer.cancel();
                 if (failure == null && !connection.closed().isDone()) idle.push(connection);

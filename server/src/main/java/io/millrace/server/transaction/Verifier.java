@@ -49,7 +49,8 @@ public record Verifier(int nodeId, Supplier<Image> images, TransactionCoordinato
     private int coordinatorOf(String id) {
         Image image = images.get();
         return image.topic(InternalTopic.TRANSACTIONS.topicName())
-                .map(topic -> image.partition(topic, InternalTopic.partitionOf(id, topic.partitionCount())).leader())
+                .map(topic -> image.partition(topic, InternalTopic.partitionOf(id, topic.partitionCount()))
+                        .leader())
                 .orElse(PartitionState.NO_LEADER);
     }
 
@@ -60,8 +61,10 @@ public record Verifier(int nodeId, Supplier<Image> images, TransactionCoordinato
                 .setProducerId(producer.id())
                 .setProducerEpoch(producer.epoch())
                 .setVerifyOnly(protocol == Protocol.V1);
-        PartitionName.byTopic(partitions).forEach((topic, indexes) ->
-                transaction.topics().add(new AddPartitionsToTxnTopic().setName(topic).setPartitions(indexes)));
+        PartitionName.byTopic(partitions)
+                .forEach((topic, indexes) -> transaction
+                        .topics()
+                        .add(new AddPartitionsToTxnTopic().setName(topic).setPartitions(indexes)));
         var request = new AddPartitionsToTxnRequestData();
         request.transactions().add(transaction);
         return request;
@@ -77,7 +80,8 @@ public record Verifier(int nodeId, Supplier<Image> images, TransactionCoordinato
 
     private static Errors forWriter(Errors error) {
         return switch (error) {
-            case NONE, TRANSACTION_ABORTABLE, INVALID_PRODUCER_ID_MAPPING, INVALID_REQUEST, CONCURRENT_TRANSACTIONS -> error;
+            case NONE, TRANSACTION_ABORTABLE, INVALID_PRODUCER_ID_MAPPING, INVALID_REQUEST, CONCURRENT_TRANSACTIONS ->
+                error;
             case PRODUCER_FENCED -> Errors.INVALID_PRODUCER_EPOCH;
             // Among these is a topic so new that the coordinator has yet to hear of it.
             default -> Errors.COORDINATOR_NOT_AVAILABLE;

@@ -16,8 +16,10 @@ import java.util.Optional;
 /** The way into this package. */
 public final class AdminApis {
     /** The feature flags that ApiVersions reports, each at the one level that is built. Clients pick protocols by them. */
-    public static final List<Feature> FEATURES =
-            List.of(new Feature("eligible.leader.replicas.version", 1, 1, 1), new Feature("group.version", 1, 1, 1), new Feature("transaction.version", 2, 2, 2));
+    public static final List<Feature> FEATURES = List.of(
+            new Feature("eligible.leader.replicas.version", 1, 1, 1),
+            new Feature("group.version", 1, 1, 1),
+            new Feature("transaction.version", 2, 2, 2));
 
     private AdminApis() {}
 

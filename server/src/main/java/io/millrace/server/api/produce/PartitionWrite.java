@@ -72,7 +72,9 @@ final class PartitionWrite {
                     BatchCheck.check(bytes, located.leader().replica().log().config(), nowMs);
             var checked = new Checked(located.leader(), located.acks(), batch);
             stage = batch.isTransactional()
-                    ? new Gated(checked, new TransactionGate(located.leader().replica().log(), batch, version))
+                    ? new Gated(
+                            checked,
+                            new TransactionGate(located.leader().replica().log(), batch, version))
                     : checked;
         } catch (BatchRefusal refusal) {
             stage = new Refused(new PartitionRefusal(refusal));
@@ -88,7 +90,9 @@ final class PartitionWrite {
             try {
                 gaps.requireNoneBefore(topic, partition, checked.batch(), log);
                 Receipt receipt = stage instanceof Gated gated
-                        ? checked.leader().appendIf(gated.gate()::isOpen, checked.batch(), checked.acks()).orElse(null)
+                        ? checked.leader()
+                                .appendIf(gated.gate()::isOpen, checked.batch(), checked.acks())
+                                .orElse(null)
                         : checked.leader().append(checked.batch(), checked.acks());
                 if (receipt == null) return;
                 stage = new Written(log, receipt);

@@ -1,10 +1,10 @@
 package io.millrace.server.api.produce;
 
-import io.millrace.server.transaction.Verifier;
 import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.server.api.LeaderHints;
 import io.millrace.server.replica.Replicas;
 import io.millrace.server.replica.TopicRef;
+import io.millrace.server.transaction.Verifier;
 import io.millrace.wire.api.Api;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
@@ -70,7 +70,9 @@ public record ProduceApi(Metadata metadata, Replicas replicas, Verifier verifier
         if (unverified) {
             // This produce is not applied yet, so the connection's next one keeps its place behind it.
             return Verifications.of(writes, request.transactionalId(), call.version(), verifier)
-                    .thenComposeAsync(verified -> append(writes, request, call), call.client().eventLoop());
+                    .thenComposeAsync(
+                            verified -> append(writes, request, call),
+                            call.client().eventLoop());
         }
         if (gaps.isOverfull())
             call.client().disconnect("too many of its producers' batches were refused and never sent again");

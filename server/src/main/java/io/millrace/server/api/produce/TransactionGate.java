@@ -52,7 +52,8 @@ final class TransactionGate {
         Optional<ProducerStatus> known = log.producer(batch.producerId());
         short epoch = batch.producerEpoch();
         // The log itself refuses an epoch that has been fenced.
-        if (known.filter(it -> it.isInTransactionAt(epoch) || it.epoch() > epoch).isPresent()) return true;
+        if (known.filter(it -> it.isInTransactionAt(epoch) || it.epoch() > epoch)
+                .isPresent()) return true;
         long lastOffset = known.map(ProducerStatus::lastOffset).orElse(UNKNOWN_PRODUCER);
         if (verdicts > 0 && lastOffset == lastOffsetWhenAsked) return true;
         lastOffsetWhenAsked = lastOffset;

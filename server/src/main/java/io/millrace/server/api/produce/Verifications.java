@@ -26,6 +26,7 @@ final class Verifications {
         if (transactionalId == null) return CompletableFuture.completedFuture(null);
         var partitions = asking.stream().map(write -> write.gate().partition()).toList();
         return verifier.verify(transactionalId, producer, TransactionGate.protocolOf(version), partitions)
-                .thenAccept(verdict -> asking.forEach(write -> write.onVerdict(verdict.apply(write.gate().partition()))));
+                .thenAccept(verdict -> asking.forEach(
+                        write -> write.onVerdict(verdict.apply(write.gate().partition()))));
     }
 }

@@ -40,8 +40,11 @@ record AddOffsetsToTxnApi(TransactionCoordinator transactions, InternalTopics in
     }
 
     private CompletableFuture<Errors> add(AddOffsetsToTxnRequestData request, Topic offsets) {
-        var partition = new PartitionName(offsets.name(), InternalTopic.partitionOf(request.groupId(), offsets.partitionCount()));
+        var partition = new PartitionName(
+                offsets.name(), InternalTopic.partitionOf(request.groupId(), offsets.partitionCount()));
         var producer = new ProducerIdentity(request.producerId(), request.producerEpoch());
-        return transactions.add(request.transactionalId(), producer, List.of(partition)).thenApply(verdict -> verdict.apply(partition));
+        return transactions
+                .add(request.transactionalId(), producer, List.of(partition))
+                .thenApply(verdict -> verdict.apply(partition));
     }
 }

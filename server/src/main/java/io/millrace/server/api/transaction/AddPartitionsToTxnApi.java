@@ -36,12 +36,14 @@ record AddPartitionsToTxnApi(TransactionCoordinator transactions)
                     .setProducerId(request.v3AndBelowProducerId())
                     .setProducerEpoch(request.v3AndBelowProducerEpoch())
                     .setTopics(request.v3AndBelowTopics());
-            return serve(only, call.version()).thenApply(result -> response.setResultsByTopicV3AndBelow(result.topicResults()));
+            return serve(only, call.version())
+                    .thenApply(result -> response.setResultsByTopicV3AndBelow(result.topicResults()));
         }
-        return Futures.all(request.transactions(), asked -> serve(asked, call.version())).thenApply(results -> {
-            response.resultsByTransaction().addAll(results);
-            return response;
-        });
+        return Futures.all(request.transactions(), asked -> serve(asked, call.version()))
+                .thenApply(results -> {
+                    response.resultsByTransaction().addAll(results);
+                    return response;
+                });
     }
 
     private CompletableFuture<AddPartitionsToTxnResult> serve(AddPartitionsToTxnTransaction asked, short version) {
@@ -51,7 +53,8 @@ record AddPartitionsToTxnApi(TransactionCoordinator transactions)
         for (var topic : asked.topics()) {
             for (int index : topic.partitions()) partitions.add(new PartitionName(topic.name(), index));
         }
-        var verdicts = asked.verifyOnly() ? transactions.verify(id, producer) : transactions.add(id, producer, partitions);
+        var verdicts =
+                asked.verifyOnly() ? transactions.verify(id, producer) : transactions.add(id, producer, partitions);
         return verdicts.thenApply(verdict -> {
             var result = new AddPartitionsToTxnResult().setTransactionalId(id);
             PartitionName.byTopic(partitions.stream().distinct().toList()).forEach((name, indexes) -> {
@@ -60,7 +63,9 @@ record AddPartitionsToTxnApi(TransactionCoordinator transactions)
                 for (int index : indexes) {
                     short code = FENCING.codeOf(verdict.apply(new PartitionName(name, index)), version);
                     topic.resultsByPartition()
-                            .add(new AddPartitionsToTxnPartitionResult().setPartitionIndex(index).setPartitionErrorCode(code));
+                            .add(new AddPartitionsToTxnPartitionResult()
+                                    .setPartitionIndex(index)
+                                    .setPartitionErrorCode(code));
                 }
             });
             return result;

@@ -1,5 +1,6 @@
 package io.millrace.server.api.transaction;
 
+import io.millrace.coordinator.transaction.PartitionName;
 import io.millrace.log.partition.ProducerStatus;
 import io.millrace.server.replica.PartitionRefusal;
 import io.millrace.server.replica.Replica;
@@ -11,7 +12,6 @@ import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import io.millrace.coordinator.transaction.PartitionName;
 import org.apache.kafka.common.message.DescribeProducersRequestData;
 import org.apache.kafka.common.message.DescribeProducersResponseData;
 import org.apache.kafka.common.message.DescribeProducersResponseData.PartitionResponse;
@@ -55,7 +55,9 @@ record DescribeProducersApi(Replicas replicas, Executor workers)
         var answer = new PartitionResponse().setPartitionIndex(partition.index());
         try {
             Replica replica = replicas.get(partition.topic(), partition.index());
-            return answer.setActiveProducers(replica.log().producers().stream().map(DescribeProducersApi::stateOf).toList());
+            return answer.setActiveProducers(replica.log().producers().stream()
+                    .map(DescribeProducersApi::stateOf)
+                    .toList());
         } catch (PartitionRefusal refusal) {
             return answer.setErrorCode(refusal.error().code()).setErrorMessage(refusal.getMessage());
         }

@@ -23,14 +23,17 @@ record DescribeTransactionsApi(TransactionCoordinator transactions)
     }
 
     @Override
-    public CompletableFuture<DescribeTransactionsResponseData> handle(DescribeTransactionsRequestData request, Call call) {
+    public CompletableFuture<DescribeTransactionsResponseData> handle(
+            DescribeTransactionsRequestData request, Call call) {
         return Futures.all(new LinkedHashSet<>(request.transactionalIds()), this::describe)
                 .thenApply(new DescribeTransactionsResponseData()::setTransactionStates);
     }
 
     private CompletableFuture<TransactionState> describe(String id) {
         return transactions.describe(id).thenApply(found -> {
-            var answer = new TransactionState().setTransactionalId(id).setErrorCode(found.error().code());
+            var answer = new TransactionState()
+                    .setTransactionalId(id)
+                    .setErrorCode(found.error().code());
             found.transactions().forEach(view -> fill(answer, view));
             return answer;
         });
@@ -43,6 +46,7 @@ record DescribeTransactionsApi(TransactionCoordinator transactions)
                 .setProducerId(view.producer().id())
                 .setProducerEpoch(view.producer().epoch());
         PartitionName.byTopic(view.partitions())
-                .forEach((topic, indexes) -> answer.topics().add(new TopicData().setTopic(topic).setPartitions(indexes)));
+                .forEach((topic, indexes) ->
+                        answer.topics().add(new TopicData().setTopic(topic).setPartitions(indexes)));
     }
 }

@@ -29,10 +29,11 @@ record InitProducerIdApi(ProducerIds producerIds, TransactionCoordinator transac
     @Override
     public CompletableFuture<InitProducerIdResponseData> handle(InitProducerIdRequestData request, Call call) {
         short version = call.version();
-        return grant(request).thenApply(grant -> new InitProducerIdResponseData()
-                .setErrorCode(FENCING.codeOf(grant.error(), version))
-                .setProducerId(grant.producer().id())
-                .setProducerEpoch(grant.producer().epoch()));
+        return grant(request)
+                .thenApply(grant -> new InitProducerIdResponseData()
+                        .setErrorCode(FENCING.codeOf(grant.error(), version))
+                        .setProducerId(grant.producer().id())
+                        .setProducerEpoch(grant.producer().epoch()));
     }
 
     private CompletableFuture<Grant> grant(InitProducerIdRequestData request) {

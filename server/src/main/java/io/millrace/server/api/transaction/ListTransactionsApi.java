@@ -40,7 +40,8 @@ record ListTransactionsApi(TransactionCoordinator transactions, Executor workers
         return transactions.list(filterOf(request)).thenApplyAsync(found -> answer(request, found), workers);
     }
 
-    private static ListTransactionsResponseData answer(ListTransactionsRequestData request, TransactionCoordinator.Found found) {
+    private static ListTransactionsResponseData answer(
+            ListTransactionsRequestData request, TransactionCoordinator.Found found) {
         String regex = request.transactionalIdPattern();
         boolean byPattern = regex != null && !regex.isEmpty();
         if (byPattern && TopicRegex.fault(regex).isPresent()) {
@@ -49,7 +50,10 @@ record ListTransactionsApi(TransactionCoordinator transactions, Executor workers
         Predicate<String> wanted = byPattern ? Pattern.compile(regex)::matches : id -> true;
         return new ListTransactionsResponseData()
                 .setErrorCode(found.error().code())
-                .setUnknownStateFilters(request.stateFilters().stream().filter(state -> !isKnown(state)).distinct().toList())
+                .setUnknownStateFilters(request.stateFilters().stream()
+                        .filter(state -> !isKnown(state))
+                        .distinct()
+                        .toList())
                 .setTransactionStates(found.transactions().stream()
                         .filter(view -> wanted.test(view.transactionalId()))
                         .map(view -> new ListTransactionsResponseData.TransactionState()
@@ -64,12 +68,14 @@ record ListTransactionsApi(TransactionCoordinator transactions, Executor workers
         Set<Long> producerIds = new HashSet<>(request.producerIdFilters());
         long nowMs = System.currentTimeMillis();
         return view -> (states.isEmpty() || states.contains(view.state().label()))
-                && (producerIds.isEmpty() || producerIds.contains(view.producer().id()))
+                && (producerIds.isEmpty()
+                        || producerIds.contains(view.producer().id()))
                 && (request.durationFilter() < 0 || nowMs - view.startedMs() > request.durationFilter());
     }
 
     private static boolean isKnown(String label) {
         return KAFKAS_PASSING_STATES.contains(label)
-                || Arrays.stream(TransactionState.values()).anyMatch(state -> state.label().equals(label));
+                || Arrays.stream(TransactionState.values())
+                        .anyMatch(state -> state.label().equals(label));
     }
 }

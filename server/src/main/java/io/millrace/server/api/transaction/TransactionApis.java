@@ -29,7 +29,8 @@ public final class TransactionApis {
     private final TransactionCoordinator coordinator;
     private final Verifier verifier;
 
-    public TransactionApis(BrokerConfig config, Node node, GroupCoordinator groups, Loop loop, Supplier<PeerLoop> peerLoops) {
+    public TransactionApis(
+            BrokerConfig config, Node node, GroupCoordinator groups, Loop loop, Supplier<PeerLoop> peerLoops) {
         this.node = node;
         this.groups = groups;
         int nodeId = config.nodeId();
@@ -43,7 +44,8 @@ public final class TransactionApis {
         var forVerifications = new PeerPool(peerLoops, metadata::image, config.interBrokerListenerName());
         markers = new LocalMarkers(node.replicas(), groups, InstantSource.system());
         var sender = new MarkerSender(nodeId, metadata::image, markers, forMarkers);
-        coordinator = new TransactionCoordinator(nodeId, loop, metadata::image, settings, node.producerIds()::next, sender);
+        coordinator =
+                new TransactionCoordinator(nodeId, loop, metadata::image, settings, node.producerIds()::next, sender);
         verifier = new Verifier(nodeId, metadata::image, coordinator, forVerifications);
     }
 

@@ -20,7 +20,8 @@ import org.apache.kafka.common.message.WriteTxnMarkersResponseData.WritableTxnMa
 import org.apache.kafka.common.protocol.ApiKeys;
 
 /** WriteTxnMarkers, from a coordinator or from {@code kafka-transactions abort}. v2 names the protocol (KIP-1228). */
-record WriteTxnMarkersApi(LocalMarkers markers) implements Api<WriteTxnMarkersRequestData, WriteTxnMarkersResponseData> {
+record WriteTxnMarkersApi(LocalMarkers markers)
+        implements Api<WriteTxnMarkersRequestData, WriteTxnMarkersResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.WRITE_TXN_MARKERS, 1, 2);
@@ -34,15 +35,21 @@ record WriteTxnMarkersApi(LocalMarkers markers) implements Api<WriteTxnMarkersRe
     private CompletableFuture<WritableTxnMarkerResult> write(WritableTxnMarker asked) {
         var marker = new TransactionMarker(
                 new ProducerIdentity(asked.producerId(), asked.producerEpoch()),
-                new Marker(asked.transactionResult() ? Marker.Type.COMMIT : Marker.Type.ABORT, asked.coordinatorEpoch()),
+                new Marker(
+                        asked.transactionResult() ? Marker.Type.COMMIT : Marker.Type.ABORT, asked.coordinatorEpoch()),
                 Protocol.ofLevel(asked.transactionVersion()));
         return Futures.all(asked.topics(), topic -> write(marker, topic))
                 .thenApply(new WritableTxnMarkerResult().setProducerId(asked.producerId())::setTopics);
     }
 
-    private CompletableFuture<WritableTxnMarkerTopicResult> write(TransactionMarker marker, WritableTxnMarkerTopic topic) {
-        return Futures.all(topic.partitionIndexes(), index -> markers.write(marker, new PartitionName(topic.name(), index))
-                        .thenApply(error -> new WritableTxnMarkerPartitionResult().setPartitionIndex(index).setErrorCode(error.code())))
+    private CompletableFuture<WritableTxnMarkerTopicResult> write(
+            TransactionMarker marker, WritableTxnMarkerTopic topic) {
+        return Futures.all(
+                        topic.partitionIndexes(),
+                        index -> markers.write(marker, new PartitionName(topic.name(), index))
+                                .thenApply(error -> new WritableTxnMarkerPartitionResult()
+                                        .setPartitionIndex(index)
+                                        .setErrorCode(error.code())))
                 .thenApply(new WritableTxnMarkerTopicResult().setName(topic.name())::setPartitions);
     }
 }

@@ -36,7 +36,8 @@ record Scrape(String text, Map<String, Double> series) {
 
     /** The whole reply, with its head. */
     static String get(Broker broker, String path, String hostHeader) {
-        try (var socket = new Socket(InetAddress.getLoopbackAddress(), URI.create(broker.httpUrl()).getPort())) {
+        try (var socket = new Socket(
+                InetAddress.getLoopbackAddress(), URI.create(broker.httpUrl()).getPort())) {
             socket.setSoTimeout((int) Patience.LIMIT.toMillis());
             socket.getOutputStream()
                     .write(("GET " + path + " HTTP/1.0\r\nHost: " + hostHeader + "\r\n\r\n").getBytes(UTF_8));

@@ -1,13 +1,12 @@
 package io.millrace.compat.bench;
-import java.net.InetAddress;
 
 import static java.nio.channels.SelectionKey.OP_READ;
 import static java.nio.channels.SelectionKey.OP_WRITE;
 
-import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Patience;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.channels.SelectionKey;

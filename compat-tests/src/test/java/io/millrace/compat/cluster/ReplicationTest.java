@@ -1,8 +1,4 @@
 package io.millrace.compat.cluster;
-import io.millrace.compat.harness.MillraceOnly;
-import io.millrace.compat.harness.Segments;
-import java.nio.file.Files;
-import java.io.IOException;
 
 import static io.millrace.compat.harness.Clients.uniqueName;
 import static io.millrace.compat.harness.Patience.eventually;
@@ -12,9 +8,13 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import io.millrace.compat.harness.Batches;
 import io.millrace.compat.harness.Clients;
+import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.RawPartition;
 import io.millrace.compat.harness.Requests;
+import io.millrace.compat.harness.Segments;
 import io.millrace.compat.harness.Topic;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -1,9 +1,9 @@
 package io.millrace.compat.protocol;
-import io.millrace.compat.harness.MillraceOnly;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.compat.harness.Batches;
+import io.millrace.compat.harness.MillraceOnly;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.BeforeEach;
@@ -60,7 +60,8 @@ class IdempotenceTest extends OnePartition {
         partition.append(Batches.of("from another"));
         var second = Batches.idempotent(producer, 0, 1, "b");
 
-        assertThat(partition.refusal(Batches.idempotent(producer, 0, 0, "a".repeat(300)))).isEqualTo(Errors.MESSAGE_TOO_LARGE);
+        assertThat(partition.refusal(Batches.idempotent(producer, 0, 0, "a".repeat(300))))
+                .isEqualTo(Errors.MESSAGE_TOO_LARGE);
         assertThat(partition.refusal(second)).isEqualTo(Errors.OUT_OF_ORDER_SEQUENCE_NUMBER);
 
         partition.append(Batches.idempotent(producer, 0, 0, "a"));

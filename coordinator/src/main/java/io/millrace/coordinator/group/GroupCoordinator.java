@@ -16,17 +16,15 @@ import io.millrace.coordinator.group.shard.GroupShard;
 import io.millrace.coordinator.group.shard.OffsetRequests;
 import io.millrace.coordinator.group.shard.Outcomes;
 import io.millrace.coordinator.journal.Journal;
+import io.millrace.coordinator.journal.JournalTopic;
 import io.millrace.coordinator.journal.Reply;
 import io.millrace.coordinator.journal.Shards;
 import io.millrace.coordinator.metadata.Delta;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.InternalTopic;
-import io.millrace.coordinator.metadata.PartitionKey;
-import io.millrace.coordinator.metadata.Topic;
 import io.millrace.coordinator.runtime.Loop;
 import io.millrace.log.batch.Marker;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
@@ -51,22 +49,20 @@ import org.apache.kafka.common.protocol.Errors;
 public final class GroupCoordinator implements Journal.Listener {
     private static final String TOPIC = InternalTopic.OFFSETS.topicName();
 
-    private final int nodeId;
-    private final Supplier<Image> images;
+    private final JournalTopic topic;
     private final Shards<GroupRecord, GroupShard> shards;
 
     /** @param random is used on the loop only, for member ids */
     public GroupCoordinator(
             int nodeId, Loop loop, Supplier<Image> images, GroupSettings settings, RandomGenerator random) {
-        this.nodeId = nodeId;
-        this.images = images;
+        this.topic = new JournalTopic(InternalTopic.OFFSETS, nodeId, images);
         var limit = new GroupLimit(loop, settings.maxGroups(), this::groupCount);
         this.shards = new Shards<>(
                 TOPIC,
                 loop,
                 new GroupCodec(),
                 term -> new GroupShard(new GroupContext(term, settings, images, random), limit),
-                this::leads);
+                topic::isLedHere);
     }
 
     @Override
@@ -135,7 +131,7 @@ public final class GroupCoordinator implements Journal.Listener {
     public CompletableFuture<List<Errors>> commitInTransaction(
             OffsetCommit commit, Producer producer, IntFunction<CompletableFuture<Errors>> verification) {
         OffsetRequests.Verifier verifier = onVerdict -> verification
-                .apply(partitionOf(commit.groupId()).orElseThrow())
+                .apply(topic.partitionOf(commit.groupId()).orElseThrow())
                 .whenComplete((verdict, failure) ->
                         onVerdict.accept(failure == null ? verdict : Errors.COORDINATOR_NOT_AVAILABLE));
         return submit(
@@ -151,7 +147,7 @@ public final class GroupCoordinator implements Journal.Listener {
      */
     public CompletableFuture<Errors> completeTransaction(
             int partition, long producerId, short producerEpoch, Marker marker) {
-        if (offsetsTopic().filter(topic -> topic.hasPartition(partition)).isEmpty()) {
+        if (partition < 0 || partition >= topic.partitionCount()) {
             return CompletableFuture.completedFuture(Errors.UNKNOWN_TOPIC_OR_PARTITION);
         }
         var producer = new Producer(producerId, producerEpoch);
@@ -177,7 +173,7 @@ public final class GroupCoordinator implements Journal.Listener {
     /** This broker's groups. A partition that has just moved away is its new leader's to list. */
     public CompletableFuture<ListGroupsResponseData> list() {
         return shards.callAll(
-                        offsetsTopic().map(Topic::partitionCount).orElse(0),
+                        topic.partitionCount(),
                         error -> new ListGroupsResponseData().setErrorCode(error.code()),
                         shard -> new ListGroupsResponseData().setGroups(shard.list()))
                 .thenApply(parts -> parts.stream()
@@ -225,28 +221,13 @@ public final class GroupCoordinator implements Journal.Listener {
 
     private <T> CompletableFuture<T> submit(
             String groupId, Function<Errors, T> refusal, BiConsumer<GroupShard, Reply<T>> handler) {
-        return partitionOf(groupId)
+        return topic.partitionOf(groupId)
                 .map(partition -> shards.submit(partition, refusal, handler))
                 .orElseGet(() -> CompletableFuture.completedFuture(refusal.apply(Errors.NOT_COORDINATOR)));
     }
 
     private static <T> BiConsumer<GroupShard, Reply<T>> answering(Function<GroupShard, T> handler) {
         return (shard, reply) -> reply.send(handler.apply(shard));
-    }
-
-    private Optional<Integer> partitionOf(String groupId) {
-        return offsetsTopic().map(topic -> InternalTopic.partitionOf(groupId, topic.partitionCount()));
-    }
-
-    private boolean leads(int partition) {
-        return offsetsTopic()
-                .flatMap(topic -> images.get().partition(new PartitionKey(topic.id(), partition)))
-                .filter(state -> state.leader() == nodeId)
-                .isPresent();
-    }
-
-    private Optional<Topic> offsetsTopic() {
-        return images.get().topic(TOPIC);
     }
 
     private int groupCount() {

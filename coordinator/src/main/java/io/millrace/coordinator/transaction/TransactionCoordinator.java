@@ -3,12 +3,11 @@ package io.millrace.coordinator.transaction;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.coordinator.journal.Journal;
+import io.millrace.coordinator.journal.JournalTopic;
 import io.millrace.coordinator.journal.Reply;
 import io.millrace.coordinator.journal.Shards;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.InternalTopic;
-import io.millrace.coordinator.metadata.PartitionKey;
-import io.millrace.coordinator.metadata.Topic;
 import io.millrace.coordinator.runtime.Loop;
 import io.millrace.log.batch.Marker;
 import java.util.Collection;
@@ -39,7 +38,7 @@ public final class TransactionCoordinator implements Journal.Listener {
         }
     }
 
-    private final int nodeId;
+    private final JournalTopic stateTopic;
     private final Supplier<Image> images;
     private final TransactionSettings settings;
     private final Shards<TransactionRecord, TransactionShard> shards;
@@ -51,7 +50,7 @@ public final class TransactionCoordinator implements Journal.Listener {
             TransactionSettings settings,
             Supplier<CompletableFuture<Long>> producerIds,
             MarkerWriter markers) {
-        this.nodeId = nodeId;
+        this.stateTopic = new JournalTopic(InternalTopic.TRANSACTIONS, nodeId, images);
         this.images = images;
         this.settings = settings;
         var limit = new IdLimit(loop, settings.maxIds(), this::weight);
@@ -60,7 +59,7 @@ public final class TransactionCoordinator implements Journal.Listener {
                 loop,
                 new TransactionCodec(),
                 term -> new TransactionShard(term, settings.idExpirationMs(), limit, producerIds, markers),
-                this::leads);
+                stateTopic::isLedHere);
     }
 
     @Override
@@ -122,8 +121,7 @@ public final class TransactionCoordinator implements Journal.Listener {
 
     /** This broker's transactions. A partition that has just moved away is its new leader's to list. */
     public CompletableFuture<Found> list(Predicate<TransactionView> filter) {
-        int partitionCount = stateTopic().map(Topic::partitionCount).orElse(0);
-        return shards.callAll(partitionCount, Found::refusal, shard -> Found.of(shard.list(filter)))
+        return shards.callAll(stateTopic.partitionCount(), Found::refusal, shard -> Found.of(shard.list(filter)))
                 .thenApply(parts -> parts.stream()
                         .filter(part -> part.error() != Errors.NONE && part.error() != Errors.NOT_COORDINATOR)
                         .findFirst()
@@ -135,8 +133,9 @@ public final class TransactionCoordinator implements Journal.Listener {
     private <T> CompletableFuture<T> submit(
             String id, Function<Errors, T> refusal, BiConsumer<TransactionShard, Reply<T>> handler) {
         if (id.isEmpty()) return completedFuture(refusal.apply(Errors.INVALID_REQUEST));
-        return stateTopic()
-                .map(topic -> shards.submit(InternalTopic.partitionOf(id, topic.partitionCount()), refusal, handler))
+        return stateTopic
+                .partitionOf(id)
+                .map(partition -> shards.submit(partition, refusal, handler))
                 .orElseGet(() -> completedFuture(refusal.apply(Errors.NOT_COORDINATOR)));
     }
 
@@ -146,17 +145,6 @@ public final class TransactionCoordinator implements Journal.Listener {
                 .filter(topic -> topic.hasPartition(partition.index()))
                 .isPresent();
         return exists ? Optional.empty() : Optional.of(Errors.UNKNOWN_TOPIC_OR_PARTITION);
-    }
-
-    private boolean leads(int partition) {
-        return stateTopic()
-                .flatMap(topic -> images.get().partition(new PartitionKey(topic.id(), partition)))
-                .filter(state -> state.leader() == nodeId)
-                .isPresent();
-    }
-
-    private Optional<Topic> stateTopic() {
-        return images.get().topic(TOPIC);
     }
 
     private long weight() {

@@ -74,16 +74,7 @@ public final class Leader implements Role {
 
     /** Appends a batch that has been checked, or that the broker built. */
     public Receipt append(RecordBatch batch, Acks acks) throws PartitionRefusal {
-        Receipt receipt;
-        Runnable announcement;
-        synchronized (replica.lock) {
-            requireAccepting(acks);
-            Appended appended = write(batch);
-            announcement = advance(News.APPENDED);
-            receipt = receiptFor(appended, acks);
-        }
-        announcement.run();
-        return receipt;
+        return appendIf(() -> true, batch, acks).orElseThrow();
     }
 
     /** Appends only if {@code condition} holds, with no other append in between. It runs under the partition's lock. */

@@ -34,7 +34,8 @@ record ReplicaJournal(Leader leader, Executor disk) implements Journal {
         PartitionLog log = leader.replica().log();
         long endOffset = log.endOffset();
         Executor executor = log.startOffset() == endOffset ? Runnable::run : disk;
-        return CompletableFuture.completedFuture(log).thenComposeAsync(replayed -> read(replayed, endOffset, reader), executor)
+        return CompletableFuture.completedFuture(log)
+                .thenComposeAsync(replayed -> read(replayed, endOffset, reader), executor)
                 .thenAccept(error -> requireSuccess(error, Effect.NOTHING_WRITTEN));
     }
 

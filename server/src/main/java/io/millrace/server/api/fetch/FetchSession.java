@@ -23,8 +23,6 @@ import org.apache.kafka.common.message.FetchRequestData.ForgottenTopic;
 final class FetchSession {
     static final int NO_ID = 0;
 
-    
-
     private final int id;
     private final boolean byTopicId;
     private final Map<Cursor.Key, Cursor> cursors = new HashMap<>();

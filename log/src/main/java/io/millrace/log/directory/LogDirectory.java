@@ -11,6 +11,7 @@ import io.millrace.log.segment.Folder;
 import io.millrace.log.segment.SegmentCache;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.Collection;
@@ -117,14 +118,19 @@ public final class LogDirectory implements Closeable {
         }
     }
 
-    /** Durably takes the partition out of the directory, if it is there. Its files go after file.delete.delay.ms. */
-    public void delete(PartitionId id) throws IOException {
+    /** Durably takes those that are there out of the directory, with one sync. Files go after file.delete.delay.ms. */
+    public void delete(PartitionId... ids) throws IOException {
         synchronized (folderLock) {
-            if (!holds(id)) return;
-            long delayMs =
-                    find(id).map(log -> log.log().config().fileDeleteDelayMs()).orElse(0L);
+            Map<Path, Long> dueMs = new LinkedHashMap<>();
             long nowMs = host.nowMs();
-            trash.add(move(id, FolderNames.DELETED), nowMs + Math.min(delayMs, Long.MAX_VALUE - nowMs));
+            for (PartitionId id : ids) {
+                if (!holds(id)) continue;
+                long delayMs = find(id).map(log -> log.log().config().fileDeleteDelayMs())
+                        .orElse(0L);
+                dueMs.put(move(id, FolderNames.DELETED), nowMs + Math.min(delayMs, Long.MAX_VALUE - nowMs));
+            }
+            if (!dueMs.isEmpty()) syncMoves();
+            dueMs.forEach(trash::add);
         }
     }
 
@@ -222,6 +228,7 @@ public final class LogDirectory implements Closeable {
 
     private void moveAside(PartitionId id) throws IOException {
         LOG.warn("Moved the folder {} to {}. Delete it if it is not needed.", id, move(id, FolderNames.STRAY));
+        syncMoves();
     }
 
     /** Moves the folder that has this partition's name, whichever topic id it holds. */
@@ -235,13 +242,33 @@ public final class LogDirectory implements Closeable {
         if (log != null) log.abandon();
         Path target = FolderNames.aside(disk, path, id, host.nowMs(), suffix);
         try {
-            disk.rename(path.resolve(id.toString()), target);
-            host.folderNamesChanged();
+            if (suffix.equals(FolderNames.DELETED)) renameDoomed(path.resolve(id.toString()), target);
+            else disk.rename(path.resolve(id.toString()), target);
+        } catch (IOException e) {
+            throw host.fail(e);
+        }
+        host.folderNamesChanged();
+        return target;
+    }
+
+    /** On a full disk the longer name may not fit, and the segments, which are going anyway, make room for it. */
+    private void renameDoomed(Path folder, Path target) throws IOException {
+        try {
+            disk.rename(folder, target);
+        } catch (FileSystemException noRoom) {
+            for (Path file : disk.list(folder)) {
+                if (Folder.numberOf(file, Folder.LOG) >= 0) disk.delete(file);
+            }
+            disk.rename(folder, target);
+        }
+    }
+
+    private void syncMoves() throws IOException {
+        try {
             host.syncFolderNames();
         } catch (IOException e) {
             throw host.fail(e);
         }
-        return target;
     }
 
     private synchronized void add(LogUpkeep log) {

@@ -233,7 +233,10 @@ public final class Broker implements AutoCloseable {
     }
 
     private void stop(Node node, KafkaServer server) throws IOException {
-        node.stop().orTimeout(HAND_OVER_TIMEOUT.toSeconds(), SECONDS).join();
+        // However slow the store or the metadata loop is, the logs are synced. Once closed they take no more writes.
+        node.stop()
+                .completeOnTimeout(null, HAND_OVER_TIMEOUT.toSeconds(), SECONDS)
+                .join();
         server.close();
         node.closeLogs();
     }

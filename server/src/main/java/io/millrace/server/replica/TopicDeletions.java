@@ -9,7 +9,6 @@ import io.millrace.log.directory.LogDirectory;
 import io.millrace.log.partition.PartitionId;
 import io.millrace.log.partition.PartitionLog;
 import java.io.IOException;
-import java.util.List;
 import java.util.stream.Stream;
 import org.apache.kafka.common.Uuid;
 import org.slf4j.Logger;
@@ -33,7 +32,7 @@ final class TopicDeletions {
         for (Deletion deletion : image.deletions()) {
             if (!deletion.holders().contains(nodeId)) continue;
             try {
-                for (PartitionId id : heldOf(deletion.topicId())) logs.delete(id);
+                logs.delete(heldOf(deletion.topicId()));
                 confirmations.request(deletion.topicId());
             } catch (IOException failure) {
                 LOG.error(
@@ -43,10 +42,10 @@ final class TopicDeletions {
         }
     }
 
-    private List<PartitionId> heldOf(Uuid topicId) {
+    private PartitionId[] heldOf(Uuid topicId) {
         return Stream.concat(logs.logs().stream().map(PartitionLog::id), logs.damaged().keySet().stream())
                 .filter(id -> PartitionIds.key(id).topicId().equals(topicId))
-                .toList();
+                .toArray(PartitionId[]::new);
     }
 
     private boolean planConfirmation(Uuid topicId, Image image, WriteRound round) {

@@ -110,6 +110,9 @@ record ProducerRequests(
             completions.begin(id, current.ending(outcome, current.ownership(), Protocol.V1, loop.nowEpochMs()));
             reply.send(Grant.of(producer));
         } else {
+            // The epoch does not tell this transaction from a later one that a successor holds. Writing the decision
+            // again makes the reply wait for a commit, which a replaced coordinator cannot make.
+            if (current.state().isDecidedAs(outcome)) table.put(id, current);
             reply.send(repeat(current, outcome));
         }
     }

@@ -1,5 +1,6 @@
 package io.millrace.coordinator.transaction;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.coordinator.journal.Journal;
@@ -132,7 +133,9 @@ public final class TransactionCoordinator implements Journal.Listener {
 
     private <T> CompletableFuture<T> submit(
             String id, Function<Errors, T> refusal, BiConsumer<TransactionShard, Reply<T>> handler) {
-        if (id.isEmpty()) return completedFuture(refusal.apply(Errors.INVALID_REQUEST));
+        // Bytes that are not UTF-8 grow when they are encoded again, past what a stored string holds.
+        if (id.isEmpty() || id.getBytes(UTF_8).length > Short.MAX_VALUE)
+            return completedFuture(refusal.apply(Errors.INVALID_REQUEST));
         return stateTopic
                 .partitionOf(id)
                 .map(partition -> shards.submit(partition, refusal, handler))

@@ -14,6 +14,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.coordinator.transaction.MarkerWriter.Delivery;
 import io.millrace.coordinator.transaction.TransactionStory.Mode;
+import io.millrace.log.batch.Marker;
 import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -167,6 +168,24 @@ class ProducerRequestsTest {
         assertThat(story.describe().error()).isEqualTo(Errors.TRANSACTIONAL_ID_NOT_FOUND);
         assertThat(story.add(producer, A)).isEqualTo(Errors.INVALID_PRODUCER_ID_MAPPING);
         assertThat(granted(story.init(producer)).id()).isNotEqualTo(producer.id());
+    }
+
+    @Test
+    void aCoordinatorThatCannotCommitDoesNotTakeALaterCommitForARepeat() {
+        ProducerIdentity producer = story.newProducer();
+        story.add(producer, A);
+        story.commit(producer, V1);
+        story.journal.stall();
+
+        var repeated = story.coordinator.end(TransactionStory.ID, producer, Marker.Type.COMMIT, V1);
+        story.time.settle();
+
+        assertThat(repeated).isNotDone();
+    }
+
+    @Test
+    void anIdTooLongToStoreIsRefused() {
+        assertThat(init("\uFFFD".repeat(11_000))).isEqualTo(Errors.INVALID_REQUEST);
     }
 
     @Test

@@ -29,6 +29,10 @@ final class LogReader {
         this.repair = repair;
     }
 
+    int layoutVersion() {
+        return slices.version();
+    }
+
     boolean isNearTail(long offset) {
         Segment active = state.segments().active();
         return offset >= active.endOffset() || active.isWithinLast(TAIL_BYTES, offset);

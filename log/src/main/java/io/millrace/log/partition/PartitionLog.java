@@ -111,6 +111,11 @@ public final class PartitionLog {
         return syncer.sync();
     }
 
+    /** Changes whenever batches are removed. Reads made while it stays the same are of one and the same log. */
+    public int layoutVersion() {
+        return reader.layoutVersion();
+    }
+
     /** Whether a read from {@code offset} is unlikely to wait for the disk, and so may run on an event loop. */
     public boolean isNearTail(long offset) {
         return reader.isNearTail(offset);

@@ -15,7 +15,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BooleanSupplier;
 import org.apache.kafka.common.protocol.Errors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -30,6 +29,10 @@ public final class Leader implements Role {
     private static final Logger LOG = LoggerFactory.getLogger(Leader.class);
     private static final long WARNING_PERIOD_NS = Duration.ofMinutes(10).toNanos();
     private static final CompletableFuture<Errors> AT_ONCE = CompletableFuture.completedFuture(Errors.NONE);
+
+    public interface Condition {
+        boolean holds() throws PartitionRefusal;
+    }
 
     private enum Phase {
         SERVING,
@@ -78,12 +81,12 @@ public final class Leader implements Role {
     }
 
     /** Appends only if {@code condition} holds, with no other append in between. It runs under the partition's lock. */
-    public Optional<Receipt> appendIf(BooleanSupplier condition, RecordBatch batch, Acks acks) throws PartitionRefusal {
+    public Optional<Receipt> appendIf(Condition condition, RecordBatch batch, Acks acks) throws PartitionRefusal {
         Receipt receipt;
         Runnable announcement;
         synchronized (replica.lock) {
             requireAccepting(acks);
-            if (!condition.getAsBoolean()) return Optional.empty();
+            if (!condition.holds()) return Optional.empty();
             Appended appended = write(batch);
             announcement = advance(News.APPENDED);
             receipt = receiptFor(appended, acks);
@@ -168,6 +171,7 @@ public final class Leader implements Role {
     @Override
     public void update(PartitionState state) {
         change(() -> isr.update(state));
+        log.allowRemovalBelow(cleanedEverywhere());
         if (!state.hasSufficientIsr()) fail(Errors.NOT_ENOUGH_REPLICAS_AFTER_APPEND, Milestone.COMMITTED);
     }
 

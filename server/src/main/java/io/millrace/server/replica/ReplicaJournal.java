@@ -54,6 +54,7 @@ record ReplicaJournal(Leader leader, Executor disk) implements Journal {
 
     /** If the term ends meanwhile the log may be cut under the reader, and the wait at the end then fails the replay. */
     private CompletableFuture<Errors> read(PartitionLog log, long endOffset, Consumer<RecordBatch> reader) {
+        int layout = log.layoutVersion();
         try {
             for (long offset = log.startOffset(); offset < endOffset && leader.isServing(); ) {
                 LogSlice slice = log.read(offset, endOffset, REPLAY_CHUNK_BYTES, Oversize.ALLOW_FIRST_BATCH);
@@ -67,6 +68,8 @@ record ReplicaJournal(Leader leader, Executor disk) implements Journal {
                     slice.release();
                 }
             }
+            // Compaction may have dropped the marker or tombstone of a record that was read before it.
+            if (log.layoutVersion() != layout) throw new PartitionRefusal(Errors.COORDINATOR_LOAD_IN_PROGRESS);
             return leader.whenVisible(endOffset);
         } catch (PartitionRefusal refusal) {
             return CompletableFuture.completedFuture(refusal.error());

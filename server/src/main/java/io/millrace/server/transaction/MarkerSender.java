@@ -2,7 +2,9 @@ package io.millrace.server.transaction;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.millrace.coordinator.metadata.Draft;
 import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.metadata.PartitionState;
 import io.millrace.coordinator.metadata.Topic;
 import io.millrace.coordinator.transaction.MarkerWriter;
@@ -16,7 +18,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
 import org.apache.kafka.common.message.WriteTxnMarkersRequestData;
 import org.apache.kafka.common.message.WriteTxnMarkersRequestData.WritableTxnMarker;
 import org.apache.kafka.common.message.WriteTxnMarkersRequestData.WritableTxnMarkerTopic;
@@ -24,26 +25,22 @@ import org.apache.kafka.common.message.WriteTxnMarkersResponseData;
 import org.apache.kafka.common.protocol.Errors;
 
 /** Takes a marker to its partitions' leaders: by a call to this broker, and by one WriteTxnMarkers to each other. */
-public record MarkerSender(int nodeId, Supplier<Image> images, LocalMarkers local, PeerPool peers)
-        implements MarkerWriter {
+public record MarkerSender(int nodeId, Metadata metadata, LocalMarkers local, PeerPool peers) implements MarkerWriter {
     private static final short VERSION = 2;
 
     @Override
     public CompletableFuture<Map<PartitionName, Delivery>> write(
             TransactionMarker marker, Collection<PartitionName> partitions) {
-        Image image = images.get();
+        Image image = metadata.image();
         List<CompletableFuture<Map<PartitionName, Delivery>>> attempts = new ArrayList<>();
         Map<Integer, List<PartitionName>> byLeader = new TreeMap<>();
         for (PartitionName partition : partitions) {
-            Optional<Topic> topic =
-                    image.topic(partition.topic()).filter(found -> found.hasPartition(partition.index()));
+            Optional<Topic> topic = topicOf(image, partition);
             if (topic.isPresent()) {
                 int leader = image.partition(topic.get(), partition.index()).leader();
                 byLeader.computeIfAbsent(leader, absent -> new ArrayList<>()).add(partition);
             } else {
-                // It was deleted: a coordinator adds only what its image has, and its successors' images are later
-                // ones.
-                attempts.add(completedFuture(Map.of(partition, Delivery.DONE)));
+                attempts.add(skipIfDeleted(partition));
             }
         }
         List<PartitionName> ours = byLeader.getOrDefault(nodeId, List.of());
@@ -60,6 +57,19 @@ public record MarkerSender(int nodeId, Supplier<Image> images, LocalMarkers loca
                     attempts.forEach(attempt -> deliveries.putAll(attempt.join()));
                     return deliveries;
                 });
+    }
+
+    /** The image may only be behind, and a marker that is skipped never comes. So the store has to agree. */
+    private CompletableFuture<Map<PartitionName, Delivery>> skipIfDeleted(PartitionName partition) {
+        return metadata.update(image -> new Draft(image)
+                        .relyingOnTopic(partition.topic())
+                        .yielding(topicOf(image, partition).isEmpty()))
+                .handle((deleted, storeAway) ->
+                        Map.of(partition, storeAway == null && deleted ? Delivery.DONE : Delivery.FAILED));
+    }
+
+    private static Optional<Topic> topicOf(Image image, PartitionName partition) {
+        return image.topic(partition.topic()).filter(found -> found.hasPartition(partition.index()));
     }
 
     private CompletableFuture<Map<PartitionName, Delivery>> send(

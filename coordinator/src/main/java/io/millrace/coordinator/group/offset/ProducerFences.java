@@ -1,6 +1,7 @@
 package io.millrace.coordinator.group.offset;
 
 import io.millrace.log.batch.Marker;
+import io.millrace.log.producer.Producers;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -38,6 +39,11 @@ public final class ProducerFences {
     public boolean isOpen(Producer producer) {
         Short epoch = openEpochs.get(producer.id());
         return epoch != null && epoch == producer.epoch();
+    }
+
+    /** Whether the log would take a write by this producer, which it does for only so many open transactions. */
+    public boolean hasRoomFor(Producer producer) {
+        return openEpochs.containsKey(producer.id()) || openEpochs.size() < Producers.MAX_OPEN_TRANSACTIONS;
     }
 
     public boolean isFenced(Producer producer) {

@@ -73,6 +73,7 @@ public final class OffsetRequests {
     }
 
     private List<Errors> commitVerified(OffsetCommit commit, Producer producer) {
+        if (!fences.hasRoomFor(producer)) return commit.refusal(Errors.INVALID_TXN_STATE);
         Errors refusal = fences.isFenced(producer) ? Errors.INVALID_PRODUCER_EPOCH : admit(commit);
         return refusal == Errors.NONE
                 ? offsets.commit(commit, record -> term.writeInTransaction(producer.id(), producer.epoch(), record))

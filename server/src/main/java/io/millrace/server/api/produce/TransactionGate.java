@@ -48,12 +48,16 @@ final class TransactionGate {
     }
 
     /** To be called under the lock that the append holds. After a no, the coordinator has to be asked. */
-    boolean isOpen() {
+    boolean isOpen() throws PartitionRefusal {
         Optional<ProducerStatus> known = log.producer(batch.producerId());
         short epoch = batch.producerEpoch();
-        // The log itself refuses an epoch that has been fenced.
-        if (known.filter(it -> it.isInTransactionAt(epoch) || it.epoch() > epoch)
-                .isPresent()) return true;
+        // Leaving this to the log would let the batch in if the log forgot the producer in between.
+        if (known.filter(it -> it.epoch() > epoch).isPresent()) {
+            throw new PartitionRefusal(
+                    Errors.INVALID_PRODUCER_EPOCH,
+                    "Epoch " + epoch + " of producer " + batch.producerId() + " has been fenced by a later one.");
+        }
+        if (known.filter(it -> it.isInTransactionAt(epoch)).isPresent()) return true;
         long lastOffset = known.map(ProducerStatus::lastOffset).orElse(UNKNOWN_PRODUCER);
         if (verdicts > 0 && lastOffset == lastOffsetWhenAsked) return true;
         lastOffsetWhenAsked = lastOffset;

@@ -43,7 +43,7 @@ public final class TransactionApis {
         var forMarkers = new PeerPool(peerLoops, metadata::image, config.interBrokerListenerName());
         var forVerifications = new PeerPool(peerLoops, metadata::image, config.interBrokerListenerName());
         markers = new LocalMarkers(node.replicas(), groups, InstantSource.system());
-        var sender = new MarkerSender(nodeId, metadata::image, markers, forMarkers);
+        var sender = new MarkerSender(nodeId, metadata, markers, forMarkers);
         coordinator =
                 new TransactionCoordinator(nodeId, loop, metadata::image, settings, node.producerIds()::next, sender);
         verifier = new Verifier(nodeId, metadata::image, coordinator, forVerifications);

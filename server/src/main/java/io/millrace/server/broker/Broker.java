@@ -26,6 +26,7 @@ import io.millrace.server.http.HttpServer;
 import io.millrace.server.http.Route;
 import io.millrace.server.http.api.HttpApi;
 import io.millrace.server.http.cluster.ClusterClient;
+import io.millrace.server.http.console.Console;
 import io.millrace.server.http.groups.GroupLag;
 import io.millrace.server.metrics.BrokerMetrics;
 import io.millrace.server.metrics.HealthRoutes;
@@ -168,6 +169,7 @@ public final class Broker implements AutoCloseable {
         server.serve(config.httpListener().orElseThrow().hostNames(), () -> {
             List<Route> routes = new ArrayList<>(new HttpApi(server, config, node.metadata(), apis).routes());
             routes.addAll(monitoring.get());
+            routes.addAll(new Console().routes());
             return routes;
         });
         // Once more, so that it closes while the node can still answer what it asks.

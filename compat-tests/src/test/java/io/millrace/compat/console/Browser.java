@@ -1,0 +1,182 @@
+package io.millrace.compat.console;
+
+import static io.millrace.compat.harness.Patience.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.millrace.compat.harness.ChildProcess;
+import io.millrace.compat.harness.Patience;
+import io.millrace.compat.harness.Ports;
+import io.millrace.compat.harness.Scratch;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpRequest.BodyPublishers;
+import java.net.http.HttpResponse.BodyHandlers;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/** Headless Chromium, driven over WebDriver by the {@code chromedriver} on the path. */
+final class Browser implements AutoCloseable {
+    private static final ObjectMapper JSON = new ObjectMapper();
+    private static final String ELEMENT_ID = "element-6066-11e4-a52e-4f735466cecf";
+
+    private final HttpClient client =
+            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+    private final ChildProcess driver;
+    private final String session;
+
+    /** The page is not as a command needs it, which may only mean that it is being redrawn. */
+    private static final class Refused extends RuntimeException {
+        Refused(String message) {
+            super(message);
+        }
+    }
+
+    Browser() {
+        int port = Ports.reserve();
+        driver = ChildProcess.start("chromedriver", new ProcessBuilder("chromedriver", "--port=" + port));
+        eventually().until(() -> driver.output().contains("started successfully"));
+        var options = Map.of(
+                "goog:chromeOptions", Map.of("args", flags()),
+                "goog:loggingPrefs", Map.of("browser", "SEVERE", "performance", "INFO"));
+        String sessions = "http://127.0.0.1:" + port + "/session";
+        session = sessions + "/"
+                + send("POST", sessions, Map.of("capabilities", Map.of("alwaysMatch", options)))
+                        .get("sessionId")
+                        .asText();
+    }
+
+    private static List<String> flags() {
+        List<String> flags = new ArrayList<>(List.of(
+                "--headless",
+                "--disable-gpu",
+                "--disable-quic",
+                "--no-first-run",
+                "--disable-background-networking",
+                "--disable-component-update",
+                "--disable-sync",
+                "--disable-dev-shm-usage",
+                // Over a pipe, the browser ends with the driver, however that one ends.
+                "--remote-debugging-pipe",
+                "--window-size=1280,1000",
+                "--user-data-dir=" + Scratch.directory("chromium")));
+        // Chromium refuses to start as root with its sandbox on.
+        if (System.getProperty("user.name").equals("root")) flags.add("--no-sandbox");
+        return flags;
+    }
+
+    void open(String url) {
+        post("/url", Map.of("url", "about:blank"));
+        post("/url", Map.of("url", url));
+    }
+
+    /** Clicks the link, button or option with this text, within the open dialog if there is one. */
+    void press(String text) {
+        String scope = "(//dialog[@open] | /html[not(//dialog[@open])])";
+        act(
+                "xpath",
+                scope + "//*[self::a or self::button or self::option][.='" + text + "'][not(@disabled)]",
+                "click",
+                Map.of());
+    }
+
+    void click(String selector) {
+        act("css selector", selector, "click", Map.of());
+    }
+
+    void type(String selector, String text) {
+        act("css selector", selector, "clear", Map.of());
+        act("css selector", selector, "value", Map.of("text", text));
+    }
+
+    /** The text of every element that matches. */
+    List<String> texts(String selector) {
+        return run("return [...document.querySelectorAll(arguments[0])].map(node => node.textContent)", selector)
+                .valueStream()
+                .map(JsonNode::asText)
+                .toList();
+    }
+
+    /** Waits until the elements that match have exactly these texts. */
+    void awaitTexts(String selector, String... expected) {
+        eventually()
+                .untilAsserted(() -> assertThat(texts(selector)).as(selector).containsExactly(expected));
+    }
+
+    /** Waits until some element that matches has this within its text. */
+    void awaitPart(String selector, String part) {
+        eventually()
+                .untilAsserted(() -> assertThat(texts(selector)).as(selector).anyMatch(text -> text.contains(part)));
+    }
+
+    JsonNode run(String script, Object... arguments) {
+        return post("/execute/sync", Map.of("script", script, "args", List.of(arguments)));
+    }
+
+    /** The URLs that pages have asked for since the last call. */
+    List<String> takeRequests() {
+        return takeLog("performance").stream()
+                .map(entry -> parse(entry).get("message"))
+                .filter(event -> event.get("method").asText().equals("Network.requestWillBeSent"))
+                .map(event -> event.at("/params/request/url").asText())
+                .toList();
+    }
+
+    /** Uncaught exceptions, policy violations and failed requests since the last call. */
+    List<String> takeErrors() {
+        return takeLog("browser");
+    }
+
+    @Override
+    public void close() {
+        try (driver) {
+            send("DELETE", session, Map.of());
+        }
+    }
+
+    private List<String> takeLog(String type) {
+        return post("/se/log", Map.of("type", type))
+                .valueStream()
+                .map(entry -> entry.get("message").asText())
+                .toList();
+    }
+
+    private void act(String strategy, String selector, String action, Map<String, ?> body) {
+        eventually().untilAsserted(() -> {
+            try {
+                String element = post("/element", Map.of("using", strategy, "value", selector))
+                        .get(ELEMENT_ID)
+                        .asText();
+                post("/element/" + element + "/" + action, body);
+            } catch (Refused notYet) {
+                throw new AssertionError(notYet.getMessage(), notYet);
+            }
+        });
+    }
+
+    private JsonNode post(String command, Map<String, ?> body) {
+        return send("POST", session + command, body);
+    }
+
+    private JsonNode send(String method, String url, Map<String, ?> body) {
+        var request = HttpRequest.newBuilder(URI.create(url))
+                .method(method, BodyPublishers.ofString(JSON.valueToTree(body).toString()));
+        var response = Patience.get(client.sendAsync(request.build(), BodyHandlers.ofString()));
+        JsonNode value = parse(response.body()).get("value");
+        if (response.statusCode() != 200)
+            throw new Refused(value.path("message").asText());
+        return value;
+    }
+
+    private static JsonNode parse(String text) {
+        try {
+            return JSON.readTree(text);
+        } catch (JsonProcessingException e) {
+            throw new AssertionError(text, e);
+        }
+    }
+}

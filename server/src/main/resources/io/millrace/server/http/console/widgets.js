@@ -1,0 +1,51 @@
+import {h, patch} from './dom.js';
+
+export const address = (view, parameters) => `#/${view}?${new URLSearchParams(parameters)}`;
+
+export const topicLink = name => h('a', {href: address('topic', {name}), title: name}, name);
+
+export const groupLink = id => h('a', {href: address('group', {id}), title: id}, id);
+
+export const badge = (text, tone = 'muted') => h(`span.badge.${tone}`, text);
+
+export const button = (text, onclick, style = '') => h(`button.${style}`, {type: 'button', onclick}, text);
+
+export const field = (label, control) => h('label', h('span', label), control);
+
+export const choice = (name, options) =>
+  h('select', {name}, options.map(([value, text]) => h('option', {value}, text)));
+
+export const heading = (title, subtitle, ...actions) =>
+  h('div.heading', h('div', h('h1', title), subtitle), actions);
+
+export const card = (title, aside, ...content) => h('section.card', h('div.heading', h('h2', title), aside), content);
+
+/** Of anything that counts its offline and under-replicated partitions. */
+export function healthBadge({offline, under_replicated}) {
+  if (offline) return badge(`${offline} offline`, 'bad');
+  return under_replicated ? badge(`${under_replicated} under-replicated`, 'warn') : badge('Healthy', 'good');
+}
+
+export function meter(fraction, text, tone = '') {
+  const bar = h('div');
+  bar.style.width = `${(100 * (fraction || 0)).toFixed(1)}%`;
+  return h(`div.meter.${tone}`, h('div.track', bar), h('span', text));
+}
+
+/** A row of headline figures, each [label, text, tone]. */
+export function stats() {
+  const element = h('dl.stats');
+  const figure = ([label, text, tone = '']) => h('div', h('dt', label), h(`dd.${tone}`, text));
+  return {element, show: figures => patch(element, figures.map(figure))};
+}
+
+/** Shows each field only while the select has the value it is listed under. A hidden one is not validated or sent. */
+export function reveal(select, fieldsByValue) {
+  const update = () => {
+    for (const [value, fields] of Object.entries(fieldsByValue)) {
+      for (const label of fields) label.hidden = label.lastChild.disabled = select.value !== value;
+    }
+  };
+  select.addEventListener('change', update);
+  update();
+}

@@ -16,6 +16,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
 import java.util.Set;
@@ -33,6 +34,7 @@ import org.junit.jupiter.api.Test;
 @MillraceOnly("It starts a Kafka of its own to compare with")
 class DifferentialTest {
     private static final int ROUNDS = Boolean.getBoolean("millrace.long") ? 3 : 1;
+    private static final int HISTORIES = Boolean.getBoolean("millrace.long") ? 30 : 3;
 
     /** These change nothing, and show markers and time-outs that reach each broker in its own time. They must converge. */
     private static final Set<ApiKeys> LISTINGS = Set.of(
@@ -60,6 +62,7 @@ class DifferentialTest {
     void repliesDifferOnlyWhereThePageSays() throws IOException {
         var rows = Page.table("Replies that differ");
         var differences = new ArrayList<Difference>();
+        Map<String, String> kafkaDefaults;
         try (var millrace = start(Product.MILLRACE);
                 var kafka = start(Product.KAFKA)) {
             var ours = new Side(millrace);
@@ -74,13 +77,23 @@ class DifferentialTest {
                     differences.addAll(take(step, ours, theirs));
                 }
             }
+            for (int seed = 0; seed < HISTORIES; seed++) {
+                differences.addAll(replay(seed, millrace, kafka, rows));
+            }
+            kafkaDefaults = Defaults.of(kafka);
         }
+
         assertThat(unlisted(differences, rows))
                 .as("differences that the page does not list")
                 .isEmpty();
         assertThat(rows)
                 .as("rows of the page, each of which must still be true")
                 .allMatch(row -> differences.stream().anyMatch(difference -> difference.isExcusedBy(row)));
+        for (var row : Page.table("Defaults that differ")) {
+            for (String setting : row.get(0).split(", ", -1)) {
+                assertThat(kafkaDefaults).containsEntry(setting, row.get(2).replaceFirst(", .*", ""));
+            }
+        }
     }
 
     @Test
@@ -116,6 +129,8 @@ class DifferentialTest {
     private static Cluster start(Product product) {
         return Cluster.ofSize(1)
                 .product(product)
+                // When deleted records leave the disk is each broker's own affair, and shows in the latest timestamp.
+                .set("log.retention.check.interval.ms", 3_600_000)
                 .set("offsets.topic.num.partitions", 1)
                 .set("transaction.state.log.num.partitions", 1)
                 .start();
@@ -124,6 +139,21 @@ class DifferentialTest {
     private static List<Difference> take(Step step, Side millrace, Side kafka) {
         var expected = CompletableFuture.supplyAsync(() -> kafka.take(step));
         return compare(millrace.take(step), get(expected));
+    }
+
+    /** Stops at the first unlisted difference, since those that follow may be no more than its echo. */
+    private static List<Difference> replay(long seed, Cluster millrace, Cluster kafka, List<List<String>> rows) {
+        var expected = CompletableFuture.supplyAsync(() -> History.play(kafka, seed));
+        List<Answer> ours = History.play(millrace, seed);
+        List<Answer> theirs = get(expected);
+        var differences = new ArrayList<Difference>();
+        for (int step = 0;
+                step < Math.min(ours.size(), theirs.size())
+                        && unlisted(differences, rows).isEmpty();
+                step++) {
+            differences.addAll(compare(ours.get(step), theirs.get(step)));
+        }
+        return differences;
     }
 
     private static List<Difference> unlisted(List<Difference> differences, List<List<String>> rows) {

@@ -59,9 +59,14 @@ final class Side {
                                     client.call(message, version, ApiMessage.class),
                                     version,
                                     api.messageType.responseSchemas()),
-                            answer -> errorsIn(answer).stream().noneMatch(NOT_YET::contains));
+                            Side::isSettled);
             return new Answer(label, fields.of(reply));
         }
+    }
+
+    /** Whether a reply is more than a request to ask again. */
+    static boolean isSettled(Struct reply) {
+        return errorsIn(reply).stream().noneMatch(NOT_YET::contains);
     }
 
     private static List<Errors> errorsIn(Struct reply) {

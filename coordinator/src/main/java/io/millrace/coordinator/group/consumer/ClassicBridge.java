@@ -44,7 +44,7 @@ final class ClassicBridge implements ClassicProtocol {
         }
         reply.send(subscription
                 .map(parsed -> join(join, parsed))
-                .orElseGet(() -> join.refusal(Errors.INCONSISTENT_GROUP_PROTOCOL)));
+                .orElseGet(() -> Join.refusal(Errors.INCONSISTENT_GROUP_PROTOCOL, "")));
     }
 
     private JoinGroupResponseData join(Join join, ConsumerProtocol.Subscription subscription) {
@@ -52,7 +52,7 @@ final class ClassicBridge implements ClassicProtocol {
         if (hasId && join.instanceId() != null) {
             Errors identity = state.identify(join.memberId(), join.instanceId());
             if (identity != Errors.NONE) {
-                return join.refusal(identity);
+                return Join.refusal(identity, "");
             }
         }
         Member known = hasId ? state.find(join.memberId()) : state.findInstance(join.instanceId());
@@ -68,7 +68,7 @@ final class ClassicBridge implements ClassicProtocol {
                 new MemberProfile.Classic(join.sessionTimeoutMs(), join.protocols()));
         Errors room = membership.roomFor(profile, known);
         if (room != Errors.NONE) {
-            return join.refusal(room);
+            return Join.refusal(room, "");
         }
         String memberId = hasId ? join.memberId() : context.newMemberId(join.idPrefix());
         if (join.needsIdFirst()) {

@@ -34,6 +34,9 @@ public final class MemberRequests {
         if (refusal == Errors.NONE) {
             groups.forClassicJoin(join.groupId()).classicProtocol().join(join, reply);
             groups.downgradeIfDue(join.groupId());
+        } else if (refusal == Errors.UNKNOWN_MEMBER_ID) {
+            // With no group to have known it, Kafka does not repeat the member's id.
+            reply.send(Join.refusal(refusal, ""));
         } else {
             reply.send(join.refusal(refusal));
         }

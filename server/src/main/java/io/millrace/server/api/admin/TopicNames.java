@@ -10,13 +10,13 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.protocol.Errors;
 
 /** Kafka's rules for topic names. They also make a name safe as part of a file name and of a key. */
-final class TopicNames {
+public final class TopicNames {
     private static final Pattern LEGAL = Pattern.compile("(?!\\.{1,2}$)[a-zA-Z0-9._-]{1,249}");
     private static final int MAX_SEPARATORS_TRIED = 8;
 
     private TopicNames() {}
 
-    static boolean isLegal(String name) {
+    public static boolean isLegal(String name) {
         return LEGAL.matcher(name).matches();
     }
 

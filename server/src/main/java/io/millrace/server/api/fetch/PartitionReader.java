@@ -172,6 +172,10 @@ record PartitionReader(FetchTerms terms, Replicas replicas, ReadReplicas readRep
     private Reading refused(Cursor cursor, Errors error) {
         Errors known =
                 error == Errors.KAFKA_STORAGE_ERROR && terms.version() < 6 ? Errors.NOT_LEADER_OR_FOLLOWER : error;
-        return Reading.withoutRecords(cursor, Reading.blankAnswer(cursor).setErrorCode(known.code()));
+        PartitionData answer = Reading.blankAnswer(cursor).setErrorCode(known.code());
+        // As in Kafka, the list is empty for a partition that does not exist, and null beside any other error.
+        if (error == Errors.UNKNOWN_TOPIC_OR_PARTITION || error == Errors.UNKNOWN_TOPIC_ID)
+            answer.setAbortedTransactions(List.of());
+        return Reading.withoutRecords(cursor, answer);
     }
 }

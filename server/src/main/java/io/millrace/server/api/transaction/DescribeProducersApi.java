@@ -2,6 +2,7 @@ package io.millrace.server.api.transaction;
 
 import io.millrace.coordinator.transaction.PartitionName;
 import io.millrace.log.partition.ProducerStatus;
+import io.millrace.server.api.admin.TopicNames;
 import io.millrace.server.replica.PartitionRefusal;
 import io.millrace.server.replica.Replica;
 import io.millrace.server.replica.Replicas;
@@ -18,6 +19,7 @@ import org.apache.kafka.common.message.DescribeProducersResponseData.PartitionRe
 import org.apache.kafka.common.message.DescribeProducersResponseData.ProducerState;
 import org.apache.kafka.common.message.DescribeProducersResponseData.TopicResponse;
 import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
 
 /**
  * DescribeProducers. Any replica answers, so that an administrator can compare them.
@@ -53,6 +55,7 @@ record DescribeProducersApi(Replicas replicas, Executor workers)
 
     private PartitionResponse describe(PartitionName partition) {
         var answer = new PartitionResponse().setPartitionIndex(partition.index());
+        if (!TopicNames.isLegal(partition.topic())) return answer.setErrorCode(Errors.INVALID_TOPIC_EXCEPTION.code());
         try {
             Replica replica = replicas.get(partition.topic(), partition.index());
             return answer.setActiveProducers(replica.log().producers().stream()

@@ -35,7 +35,11 @@ final class PartitionWrite {
 
     private record Written(PartitionLog log, Receipt receipt) implements Stage {}
 
-    private record Refused(PartitionRefusal refusal) implements Stage {}
+    private record Refused(PartitionRefusal refusal, long logStartOffset) implements Stage {
+        Refused(PartitionRefusal refusal) {
+            this(refusal, -1);
+        }
+    }
 
     final TopicRef topic;
     final int partition;
@@ -98,7 +102,10 @@ final class PartitionWrite {
                 stage = new Written(log, receipt);
                 gaps.onAppended(topic, partition, checked.batch());
             } catch (PartitionRefusal refusal) {
-                stage = new Refused(refusal);
+                // From the log's start a producer can tell whether its earlier batches were deleted.
+                boolean ofProducer = refusal.error() == Errors.OUT_OF_ORDER_SEQUENCE_NUMBER
+                        || refusal.error() == Errors.INVALID_PRODUCER_EPOCH;
+                stage = new Refused(refusal, ofProducer ? log.startOffset() : -1);
             }
         }
         if (wasRefused() && bytes.remaining() >= RecordBatch.HEADER_BYTES)
@@ -135,7 +142,8 @@ final class PartitionWrite {
     /** The answer as things stand: a batch that is still waiting has timed out. */
     PartitionProduceResponse answer() {
         var answer = new PartitionProduceResponse().setIndex(partition).setBaseOffset(-1);
-        if (stage instanceof Refused refused) return refusing(answer, refused.refusal());
+        if (stage instanceof Refused refused)
+            return refusing(answer.setLogStartOffset(refused.logStartOffset()), refused.refusal());
         var written = (Written) stage;
         Errors error = written.receipt().outcome().getNow(Errors.REQUEST_TIMED_OUT);
         if (error != Errors.NONE) return answer.setErrorCode(codeOf(error));

@@ -81,13 +81,16 @@ public record ElectLeadersApi(Metadata metadata) implements Api<ElectLeadersRequ
         Topic topic = image.topic(target.topic()).orElse(null);
         if (topic == null || !topic.hasPartition(target.partition())) return Errors.UNKNOWN_TOPIC_OR_PARTITION;
         PartitionState state = image.partition(topic, target.partition());
-        if (type == PREFERRED ? state.leader() == state.replicas().get(0) : state.hasLeader())
-            return Errors.ELECTION_NOT_NEEDED;
+        // Clients are told of no leader once its lease has gone, though the controller may not have deposed it yet.
+        IntPredicate registered = nodeId -> image.brokers().registration(nodeId).isPresent();
+        boolean led = registered.test(state.leader());
+        if (led && (type == UNCLEAN || state.leader() == state.replicas().get(0))) return Errors.ELECTION_NOT_NEEDED;
 
         IntPredicate live = image.brokers()::isLive;
+        PartitionState present = state.withIsr(registered.and(state.isr()::contains));
         Optional<PartitionState> elected = type == PREFERRED
-                ? Elections.preferred(state, live)
-                : Elections.clean(state, live).or(() -> Elections.unclean(state, live));
+                ? Elections.preferred(present, live)
+                : Elections.clean(present, live).or(() -> Elections.unclean(present, live));
         elected.ifPresent(next -> draft.putPartition(new PartitionKey(topic.id(), target.partition()), next)
                 .relyingOnBroker(next.leader()));
         if (elected.isPresent()) return Errors.NONE;

@@ -5,7 +5,10 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 
-/** Runs the packaged distribution through its own script. */
+/**
+ * Runs the packaged distribution through its own script. As shipped, that is the checkout's, as in the README: an installed
+ * copy would make its class-data archive in the background, beside what is being measured.
+ */
 record MillraceLauncher(Tuning tuning, Optional<String> etcdEndpoints) implements Launcher {
     @Override
     public Map<String, String> baseSettings(int nodeId, String listener) {
@@ -22,7 +25,9 @@ record MillraceLauncher(Tuning tuning, Optional<String> etcdEndpoints) implement
 
     @Override
     public ProcessBuilder command(Path settingsFile) {
-        var builder = new ProcessBuilder(Checkout.millrace().toString(), "start", settingsFile.toString());
+        Path script =
+                tuning == Tuning.LIGHT ? Checkout.millrace() : Checkout.root().resolve("bin/millrace");
+        var builder = new ProcessBuilder(script.toString(), "start", settingsFile.toString());
         builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
         if (tuning == Tuning.LIGHT) {
             builder.environment().put("JDK_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1");

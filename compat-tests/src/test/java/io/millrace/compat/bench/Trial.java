@@ -84,6 +84,8 @@ final class Trial {
     }
 
     private void startUp() {
+        // Untimed: it fills the page cache, and Millrace's first launch after a build makes its class-data archive.
+        asShipped(1).start().close();
         for (int i = 0; i < plan.runs(); i++) {
             try (Cluster fresh = asShipped(1).create()) {
                 Broker broker = fresh.broker(1);

@@ -101,7 +101,7 @@ record PartitionReader(FetchTerms terms, Replicas replicas, ReadReplicas readRep
     private Reading forConsumer(Cursor cursor, Replica replica, Room room) throws PartitionRefusal, IOException {
         PartitionLog log = replica.log();
         // The lowest version that can decompress zstd is 10.
-        if (terms.version() < 10 && log.config().compression() == Codec.ZSTD)
+        if (terms.version() < 10 && log.config().compressesWith(Codec.ZSTD))
             throw new PartitionRefusal(Errors.UNSUPPORTED_COMPRESSION_TYPE);
         boolean asFollower = terms.mayReadFromFollower() && replica.isInSyncFollower(cursor.leaderEpoch());
         if (!asFollower) {

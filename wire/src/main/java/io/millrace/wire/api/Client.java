@@ -11,6 +11,8 @@ public interface Client {
 
     InetSocketAddress remoteAddress();
 
+    Principal principal();
+
     ScheduledExecutorService eventLoop();
 
     /** State of one type that lives as long as the connection and is touched on its event loop only. */

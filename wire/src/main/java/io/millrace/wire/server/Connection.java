@@ -1,6 +1,7 @@
 package io.millrace.wire.server;
 
 import io.millrace.wire.api.Client;
+import io.millrace.wire.api.Principal;
 import io.millrace.wire.frame.Frame;
 import io.millrace.wire.frame.FrameReader;
 import io.millrace.wire.frame.FrameWriter;
@@ -263,6 +264,11 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
     @Override
     public InetSocketAddress remoteAddress() {
         return remoteAddress;
+    }
+
+    @Override
+    public Principal principal() {
+        return Principal.ANONYMOUS;
     }
 
     @Override

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.millrace.wire.api.Api;
 import io.millrace.wire.api.Call;
 import io.millrace.wire.api.Client;
+import io.millrace.wire.api.Principal;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.HashMap;
@@ -53,6 +54,11 @@ final class LocalLink implements Link {
         @Override
         public InetSocketAddress remoteAddress() {
             return HERE;
+        }
+
+        @Override
+        public Principal principal() {
+            return Principal.ANONYMOUS;
         }
 
         @Override

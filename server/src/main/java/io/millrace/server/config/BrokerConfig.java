@@ -17,6 +17,7 @@ import static io.millrace.server.config.BrokerSettings.REPLICA_FETCH_WAIT_MAX_MS
 import static io.millrace.server.config.BrokerSettings.REPLICA_LAG_TIME_MAX_MS;
 import static io.millrace.server.config.BrokerSettings.REPLICA_SELECTOR;
 import static io.millrace.server.config.BrokerSettings.SESSION_TIMEOUT_MS;
+import static java.util.stream.Collectors.joining;
 
 import io.millrace.coordinator.store.etcd.EtcdSettings;
 import java.nio.file.Path;
@@ -27,6 +28,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** What a broker was started with, checked as a whole. Immutable. Each read parses, so keep what a hot path needs. */
 public final class BrokerConfig {
@@ -42,6 +44,7 @@ public final class BrokerConfig {
         this.values = new SettingValues(withComputedDefaults(given));
         this.listeners = Listeners.of(values, controllerListeners);
         this.etcd = EtcdAccess.of(values);
+        given.keySet().forEach(this::checkListenerKnown);
         checkAtMost(
                 GROUP_MIN_SESSION_TIMEOUT_MS, get(GROUP_MAX_SESSION_TIMEOUT_MS), GROUP_MAX_SESSION_TIMEOUT_MS.name());
         checkAtMost(
@@ -62,11 +65,11 @@ public final class BrokerConfig {
             new TreeMap<>(settings).forEach((name, untrimmed) -> {
                 String text = untrimmed.strip();
                 Setting<?> setting = BrokerSettings.named(name).orElse(null);
-                if (setting == null) {
+                if (setting == null || ForeignSettings.concernsOnlyControllers(name, controllerListeners)) {
                     ForeignSettings.checkIgnorable(name, text, controllerListeners);
                     ignored.add(name);
                 } else if (!text.isEmpty() || setting.defaultText() != null) {
-                    given.put(name, setting.canonical(text));
+                    given.put(setting.name(), setting.canonical(text));
                 }
             });
             controllerListeners.forEach(name -> ignored.add("the " + name + " listener"));
@@ -88,6 +91,22 @@ public final class BrokerConfig {
         return values.find(setting);
     }
 
+    /** The listener's own value of a setting that has a default, or else the broker's. */
+    public <T> T get(String listenerName, Setting<T> setting) {
+        return get(inForceOn(listenerName, setting));
+    }
+
+    /** The listener's own value of a setting that has no default, or else the broker's. */
+    public <T> Optional<T> find(String listenerName, Setting<T> setting) {
+        return find(inForceOn(listenerName, setting));
+    }
+
+    /** The setting under the name that counts for this listener, which is the one to name in a complaint. */
+    public <T> Setting<T> inForceOn(String listenerName, Setting<T> setting) {
+        Setting<T> own = setting.ofListener(listenerName);
+        return given.containsKey(own.name()) ? own : setting;
+    }
+
     public int nodeId() {
         return get(NODE_ID);
     }
@@ -102,7 +121,11 @@ public final class BrokerConfig {
     }
 
     public String interBrokerListenerName() {
-        return listeners.interBrokerName();
+        return interBrokerListener().name();
+    }
+
+    public Listener interBrokerListener() {
+        return listeners.interBroker();
     }
 
     public Optional<String> rack() {
@@ -137,6 +160,13 @@ public final class BrokerConfig {
                 : Optional.of("Ignoring what does not apply to Millrace: " + String.join(", ", ignored) + ".");
     }
 
+    /** What the operator gave under {@code listener.name.}. */
+    Stream<Setting<?>> listenersOwnSettings() {
+        return given.keySet().stream()
+                .filter(name -> ListenerPrefix.of(name).isPresent())
+                .flatMap(name -> BrokerSettings.named(name).stream());
+    }
+
     /** The text that the operator gave for a setting. */
     Optional<String> given(String name) {
         return Optional.ofNullable(given.get(name));
@@ -162,6 +192,17 @@ public final class BrokerConfig {
                 NETWORK_THREADS.name(), Integer.toString(Runtime.getRuntime().availableProcessors()));
         texts.putIfAbsent(DEFAULT_REPLICATION_FACTOR.name(), given.containsKey(ETCD_ENDPOINTS.name()) ? "3" : "1");
         return Map.copyOf(texts);
+    }
+
+    /** A slip in the listener's name would leave it without the protection that was meant for it. */
+    private void checkListenerKnown(String settingName) {
+        ListenerPrefix.of(settingName)
+                .map(ListenerPrefix::listenerName)
+                .filter(name -> !listeners.mappedNames().contains(name) && !name.equals(HttpListener.NAME))
+                .ifPresent(name -> {
+                    throw new InvalidSetting(settingName + " is for a listener " + name + ", but listeners has only "
+                            + listeners().stream().map(Listener::name).collect(joining(", ")) + ".");
+                });
     }
 
     private void checkAtMost(Setting<Integer> setting, long limit, String limitName) {

@@ -45,7 +45,8 @@ public final class BrokerLayers {
 
     /** Every setting of this broker, sorted by name. */
     public List<SettingView> describe() {
-        Stream<SettingView> fixed = BrokerSettings.all().stream().map(setting -> view(setting, true));
+        Stream<SettingView> fixed = Stream.concat(BrokerSettings.all().stream(), config.listenersOwnSettings())
+                .map(setting -> view(setting, true));
         Stream<SettingView> ofTopics = TopicSettings.all().stream()
                 .flatMap(setting -> setting.synonyms().stream())
                 .map(synonym -> view(synonym.setting(), !synonym.dynamic()));

@@ -12,11 +12,9 @@ import static io.millrace.server.config.Domain.text;
 
 import java.nio.file.Path;
 import java.util.Collection;
-import java.util.Collections;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * then writes its row of docs/configuration.md.
  */
 public final class BrokerSettings {
-    private static final Map<String, Setting<?>> TABLE = new LinkedHashMap<>();
+    private static final SettingTable TABLE = new SettingTable();
     private static final String RACK_AWARE_SELECTOR = "org.apache.kafka.common.replica.RackAwareReplicaSelector";
 
     // Identity and storage
@@ -63,12 +61,17 @@ public final class BrokerSettings {
             "listener.security.protocol.map",
             list(),
             "PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_PLAINTEXT:SASL_PLAINTEXT,SASL_SSL:SASL_SSL",
-            "The protocol of each listener name. A listener in use must be `PLAINTEXT`.");
+            "The protocol of each listener name: `PLAINTEXT`, `SSL`, `SASL_PLAINTEXT` or `SASL_SSL`.");
     public static final Setting<String> INTER_BROKER_LISTENER = add(
             "inter.broker.listener.name",
             text(),
             null,
             "The listener that brokers reach each other on. By default `PLAINTEXT`, or else the first.");
+    public static final Setting<String> INTER_BROKER_PROTOCOL = add(
+            "security.inter.broker.protocol",
+            text().where("one of PLAINTEXT, SSL, SASL_PLAINTEXT, SASL_SSL", Listeners::isProtocol),
+            null,
+            "Picks that listener by its protocol instead.");
     public static final Setting<String> HTTP_LISTENER = add(
             "http.listener",
             text().where(
@@ -352,18 +355,23 @@ public final class BrokerSettings {
 
     /** In the order of the table. The broker-wide defaults of topic settings are in {@link TopicSettings}. */
     public static Collection<Setting<?>> all() {
-        return Collections.unmodifiableCollection(TABLE.values());
+        return tables().flatMap(table -> table.all().stream()).toList();
     }
 
     /** Any setting that a broker's file may hold, defaults of topic settings included. */
     public static Optional<Setting<?>> named(String name) {
-        return Optional.<Setting<?>>ofNullable(TABLE.get(name))
+        return tables().flatMap(table -> table.named(name).stream())
+                .findFirst()
                 .or(() -> TopicSettings.brokerSynonym(name).map(TopicSetting.Synonym::setting));
     }
 
     private static <T> Setting<T> add(String name, Domain<T> domain, @Nullable String defaultText, String doc) {
-        var setting = new Setting<>(name, domain, defaultText, doc);
-        TABLE.put(name, setting);
-        return setting;
+        return TABLE.add(name, domain, defaultText, doc);
+    }
+
+    private static Stream<SettingTable> tables() {
+        Stream.Builder<SettingTable> tables = Stream.builder();
+        tables.add(TABLE);
+        return tables.build();
     }
 }

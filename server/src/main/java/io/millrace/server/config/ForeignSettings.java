@@ -23,11 +23,8 @@ final class ForeignSettings {
             + "|.+\\.policy\\.class\\.name|client\\.quota\\.callback\\.class");
 
     /** Values that ask for no protection, so that none is missing. */
-    private static final Set<String> OPEN = Set.of(
-            "security.inter.broker.protocol=plaintext",
-            "ssl.client.auth=none",
-            "allow.everyone.if.no.acl.found=true",
-            "connections.max.reauth.ms=0");
+    private static final Set<String> OPEN =
+            Set.of("ssl.client.auth=none", "allow.everyone.if.no.acl.found=true", "connections.max.reauth.ms=0");
 
     private ForeignSettings() {}
 
@@ -64,7 +61,7 @@ final class ForeignSettings {
         return KAFKA_NAMES.contains(name);
     }
 
-    private static boolean concernsOnlyControllers(String name, List<String> controllerListeners) {
+    static boolean concernsOnlyControllers(String name, List<String> controllerListeners) {
         return name.equals("sasl.mechanism.controller.protocol")
                 || controllerListeners.stream()
                         .anyMatch(listener ->

@@ -11,6 +11,9 @@ import java.util.Optional;
  * @param hostNames the names that it goes by
  */
 public record HttpListener(URI url, List<String> hostNames) {
+    /** What it is called after {@code listener.name.}. */
+    public static final String NAME = "HTTP";
+
     private static final int MAX_PORT = 65535;
 
     static Optional<HttpListener> of(BrokerConfig config) {

@@ -9,7 +9,13 @@ import java.net.InetSocketAddress;
  * @param bindPort 0 for any free port
  * @param advertisedPort 0 for whichever port was bound
  */
-public record Listener(String name, String bindHost, int bindPort, String advertisedHost, int advertisedPort) {
+public record Listener(
+        String name,
+        SecurityProtocol protocol,
+        String bindHost,
+        int bindPort,
+        String advertisedHost,
+        int advertisedPort) {
     public InetSocketAddress bindAddress() {
         return bindHost.isEmpty() ? new InetSocketAddress(bindPort) : new InetSocketAddress(bindHost, bindPort);
     }

@@ -2,25 +2,27 @@ package io.millrace.server.config;
 
 import static io.millrace.server.config.BrokerSettings.ADVERTISED_LISTENERS;
 import static io.millrace.server.config.BrokerSettings.INTER_BROKER_LISTENER;
+import static io.millrace.server.config.BrokerSettings.INTER_BROKER_PROTOCOL;
 import static io.millrace.server.config.BrokerSettings.LISTENERS;
 import static io.millrace.server.config.BrokerSettings.PROTOCOL_MAP;
 
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Joins the four settings that describe listeners, leaving out those of Kafka's controllers. */
-record Listeners(List<Listener> all, String interBrokerName) {
-    private static final String PLAINTEXT = "PLAINTEXT";
-    private static final Set<String> PROTOCOLS = Set.of(PLAINTEXT, "SSL", "SASL_PLAINTEXT", "SASL_SSL");
+/** Joins the settings that describe listeners, leaving out those of Kafka's controllers. */
+record Listeners(List<Listener> all, Listener interBroker, Set<String> mappedNames) {
+
     private static final Set<String> EVERY_INTERFACE = Set.of("", "0.0.0.0", "::");
     private static final Pattern ADDRESS = Pattern.compile("([\\w-]+)://(?:\\[([\\w:.%]+)]|([\\w.-]*)):(\\d{1,5})");
 
@@ -35,22 +37,46 @@ record Listeners(List<Listener> all, String interBrokerName) {
                     + " Millrace has no controller nodes: etcd does their job.");
         }
         advertised.keySet().forEach(name -> checkListed(ADVERTISED_LISTENERS, name, bound));
-        Map<String, String> protocols = protocols(values.get(PROTOCOL_MAP));
+        Map<String, SecurityProtocol> protocols = protocols(values.get(PROTOCOL_MAP));
         List<Listener> listeners = new ArrayList<>();
         bound.forEach((name, address) -> {
-            checkPlaintext(name, protocols);
+            SecurityProtocol protocol = protocolOf(name, protocols);
+            checkServed(name, protocol);
             checkPortUnused(address, listeners);
             Address told = toldToClients(name, address, advertised);
-            listeners.add(new Listener(name, address.host, address.port, told.host, told.port));
+            listeners.add(new Listener(name, protocol, address.host, address.port, told.host, told.port));
         });
-        String interBroker = values.find(INTER_BROKER_LISTENER)
-                .map(name -> name.toUpperCase(Locale.ROOT))
-                .orElse(
-                        bound.containsKey(PLAINTEXT)
-                                ? PLAINTEXT
-                                : listeners.get(0).name());
-        checkListed(INTER_BROKER_LISTENER, interBroker, bound);
-        return new Listeners(List.copyOf(listeners), interBroker);
+        values.find(INTER_BROKER_LISTENER)
+                .ifPresent(name -> checkListed(INTER_BROKER_LISTENER, name.toUpperCase(Locale.ROOT), bound));
+        return new Listeners(List.copyOf(listeners), interBroker(values, listeners), protocols.keySet());
+    }
+
+    static boolean isProtocol(String text) {
+        return Arrays.stream(SecurityProtocol.values())
+                .anyMatch(protocol -> protocol.name().equalsIgnoreCase(text));
+    }
+
+    private static Listener interBroker(SettingValues values, List<Listener> listeners) {
+        Optional<String> name = values.find(INTER_BROKER_LISTENER);
+        Optional<String> protocol = values.find(INTER_BROKER_PROTOCOL);
+        List<Listener> candidates = listeners.stream()
+                .filter(listener -> name.map(listener.name()::equalsIgnoreCase).orElse(true))
+                .filter(listener -> protocol.map(listener.protocol().name()::equalsIgnoreCase)
+                        .orElse(true))
+                .toList();
+        if (candidates.isEmpty()) {
+            throw INTER_BROKER_PROTOCOL.invalid(
+                    protocol.orElseThrow(),
+                    name.isPresent()
+                            ? INTER_BROKER_LISTENER.name()
+                                    + " names a listener with another protocol. Set only one of the two."
+                            : "No listener in listeners has that protocol.");
+        }
+        String usualName = protocol.orElse(SecurityProtocol.PLAINTEXT.name());
+        return candidates.stream()
+                .filter(listener -> listener.name().equalsIgnoreCase(usualName))
+                .findFirst()
+                .orElse(candidates.get(0));
     }
 
     private static Map<String, Address> addresses(Setting<?> setting, List<String> items, List<String> leftOut) {
@@ -71,15 +97,15 @@ record Listeners(List<Listener> all, String interBrokerName) {
         return addresses;
     }
 
-    private static Map<String, String> protocols(List<String> items) {
-        Map<String, String> protocols = new HashMap<>();
-        PROTOCOLS.forEach(protocol -> protocols.put(protocol, protocol));
+    private static Map<String, SecurityProtocol> protocols(List<String> items) {
+        Map<String, SecurityProtocol> protocols = new HashMap<>();
+        for (SecurityProtocol protocol : SecurityProtocol.values()) protocols.put(protocol.name(), protocol);
         for (String item : items) {
             String[] pair = item.toUpperCase(Locale.ROOT).split("\\s*:\\s*", -1);
-            if (pair.length != 2 || !PROTOCOLS.contains(pair[1])) {
+            if (pair.length != 2 || !isProtocol(pair[1])) {
                 throw PROTOCOL_MAP.invalid(item, "Write NAME:PROTOCOL, such as INTERNAL:PLAINTEXT.");
             }
-            protocols.put(pair[0], pair[1]);
+            protocols.put(pair[0], SecurityProtocol.valueOf(pair[1]));
         }
         return protocols;
     }
@@ -91,13 +117,17 @@ record Listeners(List<Listener> all, String interBrokerName) {
         }
     }
 
-    private static void checkPlaintext(String name, Map<String, String> protocols) {
-        String protocol = protocols.get(name);
+    private static SecurityProtocol protocolOf(String name, Map<String, SecurityProtocol> protocols) {
+        SecurityProtocol protocol = protocols.get(name);
         if (protocol == null) {
-            throw new InvalidSetting("The listener " + name + " has no protocol. Add " + name + ":PLAINTEXT to "
-                    + PROTOCOL_MAP.name() + ".");
+            throw new InvalidSetting("The listener " + name + " has no protocol. Add " + name + ":PLAINTEXT or " + name
+                    + ":SSL to " + PROTOCOL_MAP.name() + ".");
         }
-        if (!protocol.equals(PLAINTEXT)) {
+        return protocol;
+    }
+
+    private static void checkServed(String name, SecurityProtocol protocol) {
+        if (protocol.encrypted() || protocol.needsLogin()) {
             throw new InvalidSetting("The listener " + name + " in listeners asks for " + protocol
                     + ", which Millrace does not enforce. Use PLAINTEXT, on a network you trust.");
         }

@@ -22,6 +22,11 @@ public record Setting<T>(
         return domain.type() == ValueType.LIST ? String.join(",", Domain.split(text)) : value.toString();
     }
 
+    /** This setting under the name that gives one listener a value of its own. */
+    public Setting<T> ofListener(String listenerName) {
+        return new Setting<>(new ListenerPrefix(listenerName, name).settingName(), domain, null, doc);
+    }
+
     public boolean secret() {
         return domain.type() == ValueType.PASSWORD;
     }

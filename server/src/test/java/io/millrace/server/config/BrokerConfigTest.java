@@ -1,6 +1,7 @@
 package io.millrace.server.config;
 
 import static io.millrace.server.config.BrokerSettings.DEFAULT_REPLICATION_FACTOR;
+import static io.millrace.server.config.SecurityProtocol.PLAINTEXT;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -22,7 +23,8 @@ class BrokerConfigTest {
     @Test
     void withNoSettingsABrokerIsAloneOnLoopback() {
         var config = BrokerConfig.of(Map.of());
-        assertThat(config.listeners()).containsExactly(new Listener("PLAINTEXT", "localhost", 9092, "localhost", 9092));
+        assertThat(config.listeners())
+                .containsExactly(new Listener("PLAINTEXT", PLAINTEXT, "localhost", 9092, "localhost", 9092));
         assertThat(config.logDir()).isEqualTo(Path.of("data").toAbsolutePath());
         assertThat(config.etcd()).isEmpty();
         assertThat(config.get(DEFAULT_REPLICATION_FACTOR)).isEqualTo(1);
@@ -52,7 +54,8 @@ class BrokerConfigTest {
                 vendor.support.enable=true
                 """);
         assertThat(config.nodeId()).isEqualTo(7);
-        assertThat(config.listeners()).containsExactly(new Listener("PLAINTEXT", "", 9092, "localhost", 9092));
+        assertThat(config.listeners())
+                .containsExactly(new Listener("PLAINTEXT", PLAINTEXT, "", 9092, "localhost", 9092));
         assertThat(config.warning().orElseThrow())
                 .contains("process.roles", "num.io.threads", "vendor.support.enable", "the CONTROLLER listener")
                 .doesNotContain("node.id");
@@ -68,8 +71,8 @@ class BrokerConfigTest {
                 """);
         assertThat(config.listeners())
                 .containsExactly(
-                        new Listener("OUTSIDE", "0.0.0.0", 9092, "example.com", 443),
-                        new Listener("INSIDE", "::1", 0, "::1", 0));
+                        new Listener("OUTSIDE", PLAINTEXT, "0.0.0.0", 9092, "example.com", 443),
+                        new Listener("INSIDE", PLAINTEXT, "::1", 0, "::1", 0));
         assertThat(config.interBrokerListenerName()).isEqualTo("INSIDE");
     }
 
@@ -112,7 +115,7 @@ class BrokerConfigTest {
             inter.broker.listener.name=OTHER         | listeners has only PLAINTEXT
             authorizer.class.name=x.Authorizer       | authorizer.class.name is a security setting
             ssl.client.auth=required                 | ssl.client.auth is a security setting
-            security.inter.broker.protocol=SSL       | is a security setting
+            security.inter.broker.protocol=SSL       | No listener in listeners has that protocol
             listener.name.plaintext.plain.sasl.jaas.config=x  | is a security setting
             etcd.endpoints=localhost:2379            | give a URL such as
             etcd.endpoints=http://h:1;etcd.username=u         | go together

@@ -42,6 +42,8 @@ import org.apache.kafka.common.message.ListPartitionReassignmentsRequestData;
 import org.apache.kafka.common.message.OffsetDeleteRequestData;
 import org.apache.kafka.common.message.OffsetDeleteRequestData.OffsetDeleteRequestPartition;
 import org.apache.kafka.common.message.OffsetDeleteRequestData.OffsetDeleteRequestTopic;
+import org.apache.kafka.common.message.SaslAuthenticateRequestData;
+import org.apache.kafka.common.message.SaslHandshakeRequestData;
 import org.apache.kafka.common.message.UpdateFeaturesRequestData;
 import org.apache.kafka.common.message.UpdateFeaturesRequestData.FeatureUpdateKey;
 import org.apache.kafka.common.protocol.ApiKeys;
@@ -80,11 +82,17 @@ public final class SampleRequests {
     }
 
     Errors expectedError(ApiKeys api) {
-        return api == ApiKeys.ELECT_LEADERS ? Errors.ELECTION_NOT_NEEDED : Errors.NONE;
+        return switch (api) {
+            case ELECT_LEADERS -> Errors.ELECTION_NOT_NEEDED;
+            case SASL_HANDSHAKE, SASL_AUTHENTICATE -> Errors.ILLEGAL_SASL_STATE;
+            default -> Errors.NONE;
+        };
     }
 
     private void addDataPath() {
         samples.put(ApiKeys.API_VERSIONS, version -> HandshakeTest.hello());
+        samples.put(ApiKeys.SASL_HANDSHAKE, version -> new SaslHandshakeRequestData().setMechanism("PLAIN"));
+        samples.put(ApiKeys.SASL_AUTHENTICATE, version -> new SaslAuthenticateRequestData());
         samples.put(ApiKeys.METADATA, version -> Requests.metadata(topic.name()));
         samples.put(ApiKeys.PRODUCE, version -> Requests.produce(topic, 0, Batches.of("v" + version)));
         samples.put(ApiKeys.FETCH, version -> Requests.fetch(topic, Requests.from(0, 0)));

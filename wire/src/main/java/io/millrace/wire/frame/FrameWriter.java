@@ -71,6 +71,13 @@ public final class FrameWriter {
         }
     }
 
+    /** Writes a frame that holds these bytes and no header. */
+    public void writeBare(byte[] bytes) {
+        makeRoom(FrameReader.PREFIX_BYTES + bytes.length);
+        unflushed = true;
+        buffer.writeInt(bytes.length).writeBytes(bytes);
+    }
+
     /** Sends what has been written, and says whether there was any. */
     public boolean flush() {
         if (!unflushed) {

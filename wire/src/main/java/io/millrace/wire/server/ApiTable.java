@@ -36,10 +36,12 @@ public final class ApiTable {
         }
     }
 
-    /** These APIs, and an ApiVersions that advertises them. */
+    /** These APIs, the two for logging in, and an ApiVersions that advertises them. */
     public static ApiTable of(List<? extends Api<?, ?>> apis, String clusterId, int nodeId, List<Feature> features) {
         List<Api<?, ?>> all = new ArrayList<>(apis);
-        all.add(new ApiVersionsApi(new ApiTable(apis).specs(), clusterId, nodeId, features));
+        all.add(new SaslHandshakeApi());
+        all.add(new SaslAuthenticateApi());
+        all.add(new ApiVersionsApi(new ApiTable(all).specs(), clusterId, nodeId, features));
         return new ApiTable(all);
     }
 

@@ -104,6 +104,7 @@ final class CallQueue {
     }
 
     private static boolean isProduce(Frame request) {
-        return RequestDecoder.apiKey(request.bytes()) == ApiKeys.PRODUCE.id;
+        // A bare login token may be too short to have a key.
+        return request.sizeBytes() >= Short.BYTES && RequestDecoder.apiKey(request.bytes()) == ApiKeys.PRODUCE.id;
     }
 }

@@ -24,6 +24,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -49,6 +50,7 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
     private final Dispatcher dispatcher;
     private final FrameReader frames;
     private final CallQueue calls;
+    private final @Nullable Login login;
     private final IdleTimer idleTimer;
     private final RequestDecoder decoder = new RequestDecoder();
     private final Map<Class<?>, Object> attachments = new HashMap<>();
@@ -74,7 +76,11 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
         this.listenerName = listenerName;
         this.remoteAddress = remoteAddress;
         this.dispatcher = dispatcher;
-        this.frames = new FrameReader(channel, new RequestScreen(dispatcher.apis(), limits));
+        this.login = dispatcher
+                .loginPolicy(listenerName)
+                .map(policy -> new Login(policy, this, channel.eventLoop()))
+                .orElse(null);
+        this.frames = new FrameReader(channel, new RequestScreen(dispatcher.apis(), limits, this));
         this.calls = new CallQueue(limits);
         this.idleTimer = new IdleTimer(channel.eventLoop(), limits.maxIdle(), this::onIdle);
     }
@@ -268,7 +274,22 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
 
     @Override
     public Principal principal() {
-        return Principal.ANONYMOUS;
+        return login == null ? Principal.ANONYMOUS : login.principal();
+    }
+
+    /** Null on a listener without SASL. */
+    @Nullable
+    Login login() {
+        return login;
+    }
+
+    /** Whether the client has given what proof its listener asks for, which may be none. */
+    boolean isLoggedIn() {
+        return login == null || login.isProved();
+    }
+
+    boolean expectsBareToken() {
+        return login != null && login.expectsBareToken();
     }
 
     @Override

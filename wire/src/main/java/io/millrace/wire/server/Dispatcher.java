@@ -1,10 +1,11 @@
 package io.millrace.wire.server;
 
-import static java.util.Objects.requireNonNull;
-
 import io.millrace.wire.frame.Frame;
 import io.millrace.wire.frame.MalformedFrame;
+import io.millrace.wire.sasl.LoginPolicy;
 import java.nio.ByteBuffer;
+import java.util.Map;
+import java.util.Optional;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.jspecify.annotations.Nullable;
@@ -12,10 +13,20 @@ import org.jspecify.annotations.Nullable;
 /** Takes a request from its frame to its handler. Shared by all connections. */
 final class Dispatcher {
     private final ApiTable apis;
+    private final Map<String, LoginPolicy> loginPolicies;
     private final RetiredVersions retiredVersions = new RetiredVersions();
 
     Dispatcher(ApiTable apis) {
+        this(apis, Map.of());
+    }
+
+    Dispatcher(ApiTable apis, Map<String, LoginPolicy> loginPolicies) {
         this.apis = apis;
+        this.loginPolicies = Map.copyOf(loginPolicies);
+    }
+
+    Optional<LoginPolicy> loginPolicy(String listenerName) {
+        return Optional.ofNullable(loginPolicies.get(listenerName));
     }
 
     ApiTable apis() {
@@ -41,10 +52,24 @@ final class Dispatcher {
     private @Nullable Exchange decodeAndStart(Frame frame, RequestDecoder decoder, Connection connection)
             throws MalformedFrame {
         ByteBuffer bytes = frame.bytes();
-        ApiTable.Route route = requireNonNull(apis.route(RequestDecoder.apiKey(bytes)), "the screen lets no other in");
+        Login login = connection.login();
+        if (connection.expectsBareToken()) {
+            return Exchange.ofBareToken(connection, frame);
+        }
+        ApiTable.Route route =
+                bytes.limit() < RequestScreen.SHORTEST_HEADER_BYTES ? null : apis.route(RequestDecoder.apiKey(bytes));
+        if (route == null) {
+            // It passed the screen as a token, behind the one that ended the login.
+            throw new MalformedFrame("it sent something other than a request after its login");
+        }
         ApiKeys key = route.spec().key();
         short version = RequestDecoder.version(bytes);
         String clientId = decoder.clientId(bytes);
+        if (login != null && !login.admits(key)) {
+            var exchange = new Exchange(connection, frame, key, version, clientId);
+            exchange.finishByHangingUp(login.explainRefusal(key));
+            return exchange;
+        }
         if (key == ApiKeys.API_VERSIONS && !route.spec().serves(version)) {
             var exchange = new Exchange(connection, frame, key, (short) 0, clientId);
             exchange.finishWith(ApiVersionsApi.unsupportedVersion(route.spec()));

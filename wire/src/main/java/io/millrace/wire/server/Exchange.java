@@ -9,8 +9,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.ResponseHeaderData;
+import org.apache.kafka.common.message.SaslAuthenticateRequestData;
+import org.apache.kafka.common.message.SaslAuthenticateResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
+import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,15 +35,32 @@ final class Exchange implements Call {
     private boolean applied;
     private boolean withheld;
     private boolean abandoned;
+    private boolean bare;
+    private @Nullable String hangUpReason;
 
     /** Takes over {@code frame}. */
     Exchange(Connection connection, Frame frame, ApiKeys key, short version, String clientId) {
+        this(connection, frame, key, version, RequestDecoder.correlationId(frame.bytes()), clientId);
+    }
+
+    private Exchange(
+            Connection connection, Frame frame, ApiKeys key, short version, int correlationId, String clientId) {
         this.connection = connection;
         this.frame = frame;
         this.key = key;
         this.version = version;
-        this.correlationId = RequestDecoder.correlationId(frame.bytes());
+        this.correlationId = correlationId;
         this.clientId = clientId;
+    }
+
+    /** Starts on a frame that is a login token and nothing else. The answer is a bare token too, or none. */
+    static Exchange ofBareToken(Connection connection, Frame frame) {
+        byte[] token = new byte[frame.sizeBytes()];
+        frame.bytes().get(0, token);
+        var exchange = new Exchange(connection, frame, ApiKeys.SASL_AUTHENTICATE, (short) 0, 0, "");
+        exchange.bare = true;
+        exchange.start(new SaslAuthenticateApi(), new SaslAuthenticateRequestData().setAuthBytes(token));
+        return exchange;
     }
 
     /** The table pairs each handler with the key that {@code request} was decoded by, which makes the cast safe. */
@@ -60,6 +80,12 @@ final class Exchange implements Call {
         result = CompletableFuture.completedFuture(reply);
     }
 
+    /** Closes the connection in this request's turn, so that the produces before it still get their replies. */
+    void finishByHangingUp(String reason) {
+        hangUpReason = reason;
+        result = CompletableFuture.completedFuture(key.messageType.newResponse());
+    }
+
     boolean isProduce() {
         return key == ApiKeys.PRODUCE;
     }
@@ -77,8 +103,13 @@ final class Exchange implements Call {
     void answer(FrameWriter writer) {
         try {
             ApiMessage reply = result.join();
-            if (withheld) {
+            if (hangUpReason != null) {
+                connection.disconnect(hangUpReason);
+            } else if (withheld) {
                 FrameWriter.drop(reply);
+            } else if (bare) {
+                var answer = (SaslAuthenticateResponseData) reply;
+                if (answer.errorCode() == Errors.NONE.code()) writer.writeBare(answer.authBytes());
             } else {
                 var header = new ResponseHeaderData().setCorrelationId(correlationId);
                 writer.write(header, key.responseHeaderVersion(version), reply, version);

@@ -2,6 +2,7 @@ package io.millrace.wire.server;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.wire.sasl.LoginPolicy;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -59,7 +60,12 @@ public final class KafkaServer implements AutoCloseable {
 
     /** Starts accepting on every listener that has been bound. */
     public void serve(ApiTable apis) {
-        dispatcher = new Dispatcher(apis);
+        serve(apis, Map.of());
+    }
+
+    /** The same, with a login on the listeners that {@code loginPolicies} names. */
+    public void serve(ApiTable apis, Map<String, LoginPolicy> loginPolicies) {
+        dispatcher = new Dispatcher(apis, loginPolicies);
         listeners.forEach(listener -> listener.config().setAutoRead(true));
     }
 

@@ -6,9 +6,9 @@ import io.netty.buffer.ByteBuf;
 import org.apache.kafka.common.protocol.ApiKeys;
 
 /** Refuses a request by its size and API key, before any memory is spent on the rest of it. */
-record RequestScreen(ApiTable apis, WireLimits limits) implements FrameReader.Screen {
+record RequestScreen(ApiTable apis, WireLimits limits, Connection connection) implements FrameReader.Screen {
     /** API key, version, correlation id, and the length of the client id. */
-    private static final int SHORTEST_HEADER_BYTES = 10;
+    static final int SHORTEST_HEADER_BYTES = 10;
 
     private static final int TLS_HANDSHAKE = 0x1603;
     private static final int HTTP_GET = 0x47455420;
@@ -17,6 +17,10 @@ record RequestScreen(ApiTable apis, WireLimits limits) implements FrameReader.Sc
     @Override
     public void check(ByteBuf start) throws MalformedFrame {
         int sizeBytes = start.getInt(start.readerIndex());
+        if (connection.expectsBareToken()) {
+            if (sizeBytes > limits.maxControlRequestBytes()) throw new MalformedFrame("its login token is too long");
+            return;
+        }
         if (sizeBytes < SHORTEST_HEADER_BYTES || sizeBytes > limits.maxRequestBytes()) {
             throw new MalformedFrame(explainSize(sizeBytes));
         }

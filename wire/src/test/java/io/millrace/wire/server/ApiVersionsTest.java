@@ -26,7 +26,8 @@ class ApiVersionsTest {
     @ParameterizedTest
     @ValueSource(ints = {0, 1, 2, 3, 4, 5})
     void advertisesTheTableWithProduceFromV0(int version) {
-        assertThat(ranges(ask(version))).containsExactly("0: 0-13", "1: 4-18", "3: 0-12", "18: 0-5");
+        assertThat(ranges(ask(version)))
+                .containsExactly("0: 0-13", "1: 4-18", "3: 0-12", "17: 0-1", "18: 0-5", "36: 0-2");
     }
 
     @Test

@@ -1,0 +1,27 @@
+package io.millrace.wire.server;
+
+import io.millrace.wire.api.Api;
+import io.millrace.wire.api.ApiSpec;
+import io.millrace.wire.api.Call;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.SaslAuthenticateRequestData;
+import org.apache.kafka.common.message.SaslAuthenticateResponseData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
+
+/** SaslAuthenticate. v1 adds the session's lifetime, v2 flexible encoding. */
+final class SaslAuthenticateApi implements Api<SaslAuthenticateRequestData, SaslAuthenticateResponseData> {
+    @Override
+    public ApiSpec spec() {
+        return new ApiSpec(ApiKeys.SASL_AUTHENTICATE, 0, 2);
+    }
+
+    @Override
+    public CompletableFuture<SaslAuthenticateResponseData> handle(SaslAuthenticateRequestData request, Call call) {
+        Login login = ((Connection) call.client()).login();
+        if (login != null && login.isProving()) return login.authenticate(request.authBytes());
+        return CompletableFuture.completedFuture(new SaslAuthenticateResponseData()
+                .setErrorCode(Errors.ILLEGAL_SASL_STATE.code())
+                .setErrorMessage(login == null ? "This listener takes no login." : "Already logged in."));
+    }
+}

@@ -1,0 +1,27 @@
+package io.millrace.wire.server;
+
+import io.millrace.wire.api.Api;
+import io.millrace.wire.api.ApiSpec;
+import io.millrace.wire.api.Call;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.SaslHandshakeRequestData;
+import org.apache.kafka.common.message.SaslHandshakeResponseData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
+
+/** SaslHandshake. After v0 the tokens travel bare, and after v1 inside SaslAuthenticate. */
+final class SaslHandshakeApi implements Api<SaslHandshakeRequestData, SaslHandshakeResponseData> {
+    @Override
+    public ApiSpec spec() {
+        return new ApiSpec(ApiKeys.SASL_HANDSHAKE, 0, 1);
+    }
+
+    @Override
+    public CompletableFuture<SaslHandshakeResponseData> handle(SaslHandshakeRequestData request, Call call) {
+        Login login = ((Connection) call.client()).login();
+        return login != null
+                ? login.handshake(request.mechanism(), call.version())
+                : CompletableFuture.completedFuture(
+                        new SaslHandshakeResponseData().setErrorCode(Errors.ILLEGAL_SASL_STATE.code()));
+    }
+}

@@ -22,6 +22,7 @@ public final class RawClient implements AutoCloseable {
     private final Socket socket;
     private final DataInputStream in;
     private int correlationId;
+    private String clientId = "raw";
 
     /** A request whose reply has not been read. */
     public record Sent(ApiKeys api, short version, int correlationId) {}
@@ -37,13 +38,19 @@ public final class RawClient implements AutoCloseable {
         }
     }
 
+    /** Gives this client id from now on. */
+    public RawClient named(String name) {
+        clientId = name;
+        return this;
+    }
+
     public <R extends ApiMessage> R call(ApiMessage request, int version, Class<R> replyType) {
         return receive(send(request, version), replyType);
     }
 
     public Sent send(ApiMessage request, int version) {
         var sent = new Sent(ApiKeys.forId(request.apiKey()), (short) version, ++correlationId);
-        write(frame(request, version, sent.correlationId()));
+        write(frame(request, version, sent.correlationId(), clientId));
         return sent;
     }
 
@@ -65,11 +72,15 @@ public final class RawClient implements AutoCloseable {
 
     /** A request as it goes on the wire, length first. */
     public static byte[] frame(ApiMessage request, int version, int correlationId) {
+        return frame(request, version, correlationId, "raw");
+    }
+
+    private static byte[] frame(ApiMessage request, int version, int correlationId, String clientId) {
         var header = new RequestHeaderData()
                 .setRequestApiKey(request.apiKey())
                 .setRequestApiVersion((short) version)
                 .setCorrelationId(correlationId)
-                .setClientId("raw");
+                .setClientId(clientId);
         short headerVersion = ApiKeys.forId(request.apiKey()).requestHeaderVersion((short) version);
         ByteBuffer head =
                 MessageUtil.toByteBufferAccessor(header, headerVersion).buffer();

@@ -9,6 +9,7 @@ import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Clients;
 import io.millrace.compat.harness.Requests;
 import io.millrace.compat.harness.Topic;
+import io.millrace.compat.limits.QuotaRequests;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +28,7 @@ import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopic;
 import org.apache.kafka.common.message.DeleteGroupsRequestData;
 import org.apache.kafka.common.message.DeleteTopicsRequestData;
 import org.apache.kafka.common.message.DeleteTopicsRequestData.DeleteTopicState;
+import org.apache.kafka.common.message.DescribeClientQuotasRequestData;
 import org.apache.kafka.common.message.DescribeClusterRequestData;
 import org.apache.kafka.common.message.DescribeConfigsRequestData;
 import org.apache.kafka.common.message.DescribeConfigsRequestData.DescribeConfigsResource;
@@ -127,6 +129,13 @@ public final class SampleRequests {
     }
 
     private void addAdministration() {
+        samples.put(ApiKeys.DESCRIBE_CLIENT_QUOTAS, version -> new DescribeClientQuotasRequestData());
+        samples.put(
+                ApiKeys.ALTER_CLIENT_QUOTAS,
+                version -> QuotaRequests.alter(
+                                List.of(QuotaRequests.clientId("sample")),
+                                QuotaRequests.set("producer_byte_rate", 1024))
+                        .setValidateOnly(true));
         samples.put(ApiKeys.DESCRIBE_CLUSTER, version -> new DescribeClusterRequestData());
         samples.put(ApiKeys.DESCRIBE_LOG_DIRS, version -> new DescribeLogDirsRequestData().setTopics(null));
         samples.put(

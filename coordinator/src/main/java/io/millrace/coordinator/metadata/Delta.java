@@ -16,6 +16,7 @@ public record Delta(Image before, Image after, Set<Uuid> topics, Set<PartitionKe
         BROKERS,
         CONTROLLER,
         BROKER_CONFIGS,
+        QUOTAS,
         DELETIONS
     }
 

@@ -10,6 +10,7 @@ import io.millrace.coordinator.store.Transaction.Put;
 import io.millrace.coordinator.store.Transaction.Write;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -108,6 +109,15 @@ public final class Draft {
         return configs.isEmpty()
                 ? delete(key)
                 : put(key, new ValueWriter().settings(configs).finish(), Entry.NO_LEASE);
+    }
+
+    /** Replaces all of an entity's quotas. */
+    public Draft putQuotas(QuotaEntity entity, Map<String, Double> quotas) {
+        Map<String, String> texts = new HashMap<>();
+        quotas.forEach((name, value) -> texts.put(name, value.toString()));
+        return texts.isEmpty()
+                ? delete(entity.key())
+                : put(entity.key(), new ValueWriter().settings(texts).finish(), Entry.NO_LEASE);
     }
 
     public Draft putNextProducerId(long producerId) {

@@ -6,11 +6,13 @@ import io.millrace.coordinator.store.Transaction;
 import io.millrace.coordinator.store.Transaction.Guard;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.Uuid;
 import org.pcollections.TreePMap;
@@ -108,6 +110,25 @@ public final class Image {
         return under(prefix).stream()
                 .map(entry -> new ConfigScope(kind, entry.key().substring(prefix.length())))
                 .toList();
+    }
+
+    /** The quotas set for exactly this entity, by name. */
+    public Map<String, Double> quotas(QuotaEntity entity) {
+        Map<String, Double> quotas = new TreeMap<>();
+        value(entity.key())
+                .ifPresent(stored -> stored.settings().forEach((name, text) -> quotas.put(name, Double.valueOf(text))));
+        return quotas;
+    }
+
+    public Map<QuotaEntity, Map<String, Double>> quotas() {
+        Map<QuotaEntity, Map<String, Double>> all = new LinkedHashMap<>();
+        for (Entry entry : under(Keys.QUOTAS)) all.computeIfAbsent(QuotaEntity.ofKey(entry.key()), this::quotas);
+        return all;
+    }
+
+    /** How many entities have quotas. */
+    public int quotaCount() {
+        return under(Keys.QUOTAS).size();
     }
 
     /** No producer id from this one up has been given to any broker. */

@@ -64,6 +64,7 @@ public final class ImageBuilder {
             case Keys.CONFIGS -> {
                 if (key.startsWith(Keys.configs(ConfigScope.CLUSTER))) touchedAreas.add(Area.BROKER_CONFIGS);
             }
+            case Keys.QUOTAS -> touchedAreas.add(Area.QUOTAS);
             case Keys.CONTROLLER -> touchedAreas.add(Area.CONTROLLER);
             case Keys.DELETIONS -> touchedAreas.add(Area.DELETIONS);
             default -> {} // decoded on demand, or of a kind that a later release added

@@ -13,6 +13,7 @@ final class Keys {
     static final String PARTITIONS = "partitions/";
     static final String DELETIONS = "deletions/";
     static final String CONFIGS = "configs/";
+    static final String QUOTAS = "quotas/";
 
     private Keys() {}
 

@@ -4,6 +4,8 @@ import static io.millrace.server.config.BrokerSettings.CLEANER_BACKOFF_MS;
 import static io.millrace.server.config.BrokerSettings.CONTROLLED_SHUTDOWN;
 import static io.millrace.server.config.BrokerSettings.NETWORK_THREADS;
 import static io.millrace.server.config.BrokerSettings.RETENTION_CHECK_INTERVAL_MS;
+import static io.millrace.server.config.LimitSettings.QUOTA_WINDOWS;
+import static io.millrace.server.config.LimitSettings.QUOTA_WINDOW_SECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.millrace.coordinator.metadata.Endpoint;
@@ -33,10 +35,12 @@ import io.millrace.server.metrics.HealthRoutes;
 import io.millrace.server.metrics.MetricsRoute;
 import io.millrace.server.node.Node;
 import io.millrace.server.node.Surroundings;
+import io.millrace.server.quota.ClientQuotas;
 import io.millrace.server.replica.fetcher.PeerLoop;
 import io.millrace.wire.api.Api;
 import io.millrace.wire.server.ApiTable;
 import io.millrace.wire.server.KafkaServer;
+import io.millrace.wire.server.Tenancy;
 import io.millrace.wire.server.Transport;
 import java.io.IOException;
 import java.security.SecureRandom;
@@ -70,6 +74,7 @@ public final class Broker implements AutoCloseable {
     private final BrokerConfig config;
     private final BrokerMetrics metrics = new BrokerMetrics();
     private final Disk disk = metrics.timed(new LocalDisk());
+    private final ClientQuotas quotas;
     private final Teardown teardown = new Teardown();
     private final List<Endpoint> endpoints = new ArrayList<>();
     private final CompletableFuture<Optional<String>> stopped = new CompletableFuture<>();
@@ -78,6 +83,8 @@ public final class Broker implements AutoCloseable {
 
     private Broker(BrokerConfig config) {
         this.config = config;
+        this.quotas = new ClientQuotas(
+                config.get(QUOTA_WINDOWS), Duration.ofSeconds(config.get(QUOTA_WINDOW_SECONDS)), System::nanoTime);
     }
 
     /** Returns once the broker serves, and throws {@link StartupException} if it cannot. */
@@ -149,6 +156,9 @@ public final class Broker implements AutoCloseable {
         Services services = Services.of(config, node, threads, diskThreads, world.peerLoops());
         teardown.add(() -> stop(node, server));
         metrics.follow(node.metadata());
+        metrics.follow(quotas);
+        node.metadata().beforePublishing(quotas::onMetadata);
+        server.share(new Tenancy(quotas, new OwnBrokers(config)));
         node.start(services.coordinators());
         Image admitted = awaitAdmission(node);
 
@@ -193,7 +203,7 @@ public final class Broker implements AutoCloseable {
         ScheduledExecutorService eventLoop = transport.nextLoop();
         return new PeerLoop(
                 new ExecutorLoop(eventLoop, this::fail),
-                transport.dialer(eventLoop, "millrace-broker-" + config.nodeId()));
+                transport.dialer(eventLoop, OwnBrokers.CLIENT_ID_PREFIX + config.nodeId()));
     }
 
     private BooleanSupplier watchDisk(Threads threads) {

@@ -372,6 +372,7 @@ public final class BrokerSettings {
     private static Stream<SettingTable> tables() {
         Stream.Builder<SettingTable> tables = Stream.builder();
         tables.add(TABLE);
+        tables.add(LimitSettings.TABLE);
         return tables.build();
     }
 }

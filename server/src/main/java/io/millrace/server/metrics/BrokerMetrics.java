@@ -4,10 +4,13 @@ import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.store.MetadataStore;
 import io.millrace.log.disk.Disk;
 import io.millrace.server.node.Node;
+import io.millrace.server.quota.ClientQuotas;
+import io.millrace.server.quota.QuotaKey;
 import io.millrace.wire.api.Api;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
 
 /** All that a broker counts as it runs. The wiring passes its parts through here, and they know nothing of it. */
 public final class BrokerMetrics {
@@ -16,6 +19,7 @@ public final class BrokerMetrics {
     private final ClusterHealth cluster = new ClusterHealth();
     private final TimedStore.Calls storeCalls = new TimedStore.Calls();
     private final Latencies syncs = new Latencies();
+    private final List<Consumer<Readings>> reporters = new CopyOnWriteArrayList<>();
 
     public Disk timed(Disk disk) {
         return new TimedDisk(disk, syncs);
@@ -38,7 +42,22 @@ public final class BrokerMetrics {
         metadata.beforePublishing(cluster::onMetadata);
     }
 
+    public void follow(ClientQuotas quotas) {
+        reporters.add(out -> {
+            for (QuotaKey key : QuotaKey.values()) {
+                out.counter("throttles", "Waits imposed by a quota", quotas.throttleCount(key), "quota", key.text());
+                out.counter(
+                        "throttle.seconds",
+                        "Those waits, added up",
+                        quotas.throttleTime(key).toSeconds(),
+                        "quota",
+                        key.text());
+            }
+        });
+    }
+
     void report(Readings out, Node node) {
+        reporters.forEach(reporter -> reporter.accept(out));
         apis.forEach(api -> api.report(out));
         traffic.report(out, node.replicas().all());
         cluster.report(out, node.metadata().image(), node.incarnation().nodeId());

@@ -18,6 +18,14 @@ public interface Call {
     /** Sends nothing when the result completes, as a produce with {@code acks=0} expects. */
     void withholdReply();
 
+    /** Whether this is a fetch whose tenant has used up its quota, so that it is to be answered at once, with nothing. */
+    default boolean isOverQuota() {
+        return false;
+    }
+
+    /** Counts work that was done for this request off the event loop toward its tenant's request time. */
+    default void addWork(long nanos) {}
+
     /** Runs {@code action} on the event loop if the connection closes before this call is answered. */
     void onAbandoned(Runnable action);
 }

@@ -39,6 +39,13 @@ final class CallQueue {
         return waiting.remove();
     }
 
+    /** The next request, if its turn has come. */
+    @Nullable
+    Frame peekNextToStart() {
+        Frame next = waiting.peek();
+        return next != null && mayStart(next) ? next : null;
+    }
+
     private boolean mayStart(Frame next) {
         return newest == null
                 || (isProduce(next) && newest.hasTakenEffect() && started.size() < limits.maxInFlightRequests());
@@ -49,11 +56,11 @@ final class CallQueue {
         newest = exchange;
     }
 
-    /** Removes the oldest exchange if it has finished. */
+    /** Removes the oldest exchange if it has finished and its reply may leave. */
     @Nullable
     Exchange nextToAnswer() {
         Exchange oldest = started.peek();
-        if (oldest == null || !oldest.isFinished()) {
+        if (oldest == null || !oldest.settle()) {
             return null;
         }
         if (started.size() == 1) {

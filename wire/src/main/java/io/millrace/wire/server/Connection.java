@@ -50,6 +50,7 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
     private final Dispatcher dispatcher;
     private final FrameReader frames;
     private final CallQueue calls;
+    private final Throttle throttle;
     private final @Nullable Login login;
     private final IdleTimer idleTimer;
     private final RequestDecoder decoder = new RequestDecoder();
@@ -71,7 +72,8 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
             String listenerName,
             InetSocketAddress remoteAddress,
             Dispatcher dispatcher,
-            WireLimits limits) {
+            WireLimits limits,
+            Tenancy tenancy) {
         this.channel = channel;
         this.listenerName = listenerName;
         this.remoteAddress = remoteAddress;
@@ -82,6 +84,7 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
                 .orElse(null);
         this.frames = new FrameReader(channel, new RequestScreen(dispatcher.apis(), limits, this));
         this.calls = new CallQueue(limits);
+        this.throttle = new Throttle(tenancy, this, channel.eventLoop());
         this.idleTimer = new IdleTimer(channel.eventLoop(), limits.maxIdle(), this::onIdle);
     }
 
@@ -151,19 +154,35 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
         } catch (RuntimeException | Error failure) {
             fail(failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure);
         }
-        if (paused != calls.isFull()) {
+        if (paused != (calls.isFull() || throttle.isMuted())) {
             paused = !paused;
             channel.config().setAutoRead(!paused);
         }
     }
 
     private boolean startNext() {
-        Frame frame = closing.get() ? null : calls.nextToStart();
+        Frame frame = closing.get() || throttle.isMuted() || isHeldBack() ? null : calls.nextToStart();
         Exchange exchange = frame == null ? null : dispatcher.start(frame, decoder, this);
         if (exchange != null) {
             calls.started(exchange);
         }
         return exchange != null;
+    }
+
+    private boolean isHeldBack() {
+        Frame next = throttle.isOn() && isLoggedIn() && !expectsBareToken() ? calls.peekNextToStart() : null;
+        try {
+            return next != null
+                    && next.sizeBytes() >= RequestScreen.SHORTEST_HEADER_BYTES
+                    && throttle.holdsBack(RequestDecoder.apiKey(next.bytes()), decoder.clientId(next.bytes()));
+        } catch (MalformedFrame malformed) {
+            refuse(malformed);
+            return true;
+        }
+    }
+
+    Throttle throttle() {
+        return throttle;
     }
 
     @Override
@@ -183,6 +202,9 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
         } while (startNext());
         if (closing.get()) {
             calls.dropWaiting();
+        }
+        if (!calls.hasWaiting()) {
+            throttle.stop();
         }
     }
 

@@ -80,9 +80,14 @@ final class Dispatcher {
             connection.closeAfterFinishedReplies();
             return null;
         }
+        Throttle.Bill bill = connection.throttle().open(key, version, clientId);
         ApiMessage request = RequestDecoder.body(bytes, route.spec());
         var exchange = new Exchange(connection, frame, key, version, clientId);
-        exchange.start(route.api(), request);
+        if (bill == null) {
+            exchange.start(route.api(), request);
+        } else {
+            exchange.start(route.api(), request, bill);
+        }
         return exchange;
     }
 }

@@ -1,5 +1,7 @@
 package io.millrace.wire.server;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.wire.api.Api;
 import io.millrace.wire.api.Call;
 import io.millrace.wire.api.Client;
@@ -32,6 +34,7 @@ final class Exchange implements Call {
     private @Nullable Frame frame;
     private CompletableFuture<? extends ApiMessage> result = NOT_STARTED;
     private @Nullable List<Runnable> onAbandoned;
+    private Throttle.@Nullable Bill bill;
     private boolean applied;
     private boolean withheld;
     private boolean abandoned;
@@ -76,6 +79,14 @@ final class Exchange implements Call {
         }
     }
 
+    /** The same for a request that counts toward quotas. */
+    void start(Api<?, ?> api, ApiMessage request, Throttle.Bill charges) {
+        bill = charges;
+        charges.admit(request, requireNonNull(frame).sizeBytes());
+        start(api, request);
+        charges.endWork();
+    }
+
     void finishWith(ApiMessage reply) {
         result = CompletableFuture.completedFuture(reply);
     }
@@ -90,8 +101,10 @@ final class Exchange implements Call {
         return key == ApiKeys.PRODUCE;
     }
 
-    boolean isFinished() {
-        return result.isDone();
+    /** Charges for the reply once there is one, and says whether the exchange can be answered now. */
+    boolean settle() {
+        return result.isDone()
+                && (bill == null || withheld || result.isCompletedExceptionally() || bill.releases(result.join()));
     }
 
     /** Whether the request has had its effect, so that a produce after it cannot overtake it. */
@@ -112,7 +125,9 @@ final class Exchange implements Call {
                 if (answer.errorCode() == Errors.NONE.code()) writer.writeBare(answer.authBytes());
             } else {
                 var header = new ResponseHeaderData().setCorrelationId(correlationId);
+                if (bill != null) bill.startWork();
                 writer.write(header, key.responseHeaderVersion(version), reply, version);
+                if (bill != null) bill.endWork();
             }
         } finally {
             releaseFrame();
@@ -161,6 +176,16 @@ final class Exchange implements Call {
         if (result != NOT_STARTED) {
             connection.wake();
         }
+    }
+
+    @Override
+    public boolean isOverQuota() {
+        return bill != null && bill.isOverQuota();
+    }
+
+    @Override
+    public void addWork(long nanos) {
+        if (bill != null) bill.addWork(nanos);
     }
 
     @Override

@@ -33,6 +33,7 @@ public final class KafkaServer implements AutoCloseable {
     private final Map<Channel, Connection> connections = new ConcurrentHashMap<>();
 
     private volatile @Nullable Dispatcher dispatcher;
+    private volatile Tenancy tenancy = Tenancy.NONE;
     private volatile boolean closed;
 
     public KafkaServer(Transport transport, WireLimits limits) {
@@ -56,6 +57,11 @@ public final class KafkaServer implements AutoCloseable {
         }
         listeners.add(bound.channel());
         return (InetSocketAddress) bound.channel().localAddress();
+    }
+
+    /** Call it before {@link #serve}. */
+    public void share(Tenancy terms) {
+        tenancy = terms;
     }
 
     /** Starts accepting on every listener that has been bound. */
@@ -107,8 +113,8 @@ public final class KafkaServer implements AutoCloseable {
 
     @SuppressWarnings("FutureReturnValueIgnored") // a close future cannot fail
     private void accept(SocketChannel channel, String listenerName) {
-        var connection =
-                new Connection(channel, listenerName, channel.remoteAddress(), requireNonNull(dispatcher), limits);
+        var connection = new Connection(
+                channel, listenerName, channel.remoteAddress(), requireNonNull(dispatcher), limits, tenancy);
         channel.pipeline().addLast(connection);
         connections.put(channel, connection);
         channel.closeFuture().addListener(done -> connections.remove(channel));

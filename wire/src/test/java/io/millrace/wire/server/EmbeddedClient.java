@@ -27,6 +27,10 @@ final class EmbeddedClient implements AutoCloseable {
     }
 
     EmbeddedClient(Dispatcher dispatcher, WireLimits limits) {
+        this(dispatcher, limits, Tenancy.NONE);
+    }
+
+    EmbeddedClient(Dispatcher dispatcher, WireLimits limits, Tenancy tenancy) {
         channel.config().setAllocator(allocator);
         channel.freezeTime();
         var address = new InetSocketAddress(InetAddress.getLoopbackAddress(), 5000);
@@ -38,7 +42,7 @@ final class EmbeddedClient implements AutoCloseable {
                         context.flush();
                     }
                 })
-                .addLast(new Connection(channel, "PLAINTEXT", address, dispatcher, limits));
+                .addLast(new Connection(channel, "PLAINTEXT", address, dispatcher, limits, tenancy));
     }
 
     /** Delivers the bytes in one read cycle. */

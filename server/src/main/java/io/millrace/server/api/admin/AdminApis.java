@@ -41,6 +41,8 @@ public final class AdminApis {
                 new AlterConfigsApi(metadata, types),
                 new IncrementalAlterConfigsApi(metadata, types),
                 new ListConfigResourcesApi(metadata, types),
+                new DescribeClientQuotasApi(metadata),
+                new AlterClientQuotasApi(metadata),
                 new ListPartitionReassignmentsApi(),
                 new UpdateFeaturesApi(FEATURES));
     }

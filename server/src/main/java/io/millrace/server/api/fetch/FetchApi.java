@@ -19,6 +19,7 @@ public record FetchApi(FetchService service) implements Api<FetchRequestData, Fe
 
     @Override
     public CompletableFuture<FetchResponseData> handle(FetchRequestData request, Call call) {
+        if (call.isOverQuota()) return CompletableFuture.completedFuture(service.skip(request, call.version()));
         Client client = call.client();
         var loop = new ExecutorLoop(client.eventLoop(), failure -> client.disconnect("a fetch failed: " + failure));
         return service.fetch(request, call.version(), client.listenerName(), loop, call::onAbandoned);

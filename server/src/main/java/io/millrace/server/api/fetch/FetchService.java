@@ -70,6 +70,15 @@ public final class FetchService {
         }
     }
 
+    /** Answers with no partition. A session takes in the request's changes, and has their news for the next one. */
+    public FetchResponseData skip(FetchRequestData request, short version) {
+        try {
+            return new FetchResponseData().setSessionId(sessions.skip(request, version));
+        } catch (PartitionRefusal refusal) {
+            return new FetchResponseData().setErrorCode(refusal.error().code());
+        }
+    }
+
     private void requireOwnCluster(FetchRequestData request) throws PartitionRefusal {
         if (request.clusterId() != null
                 && !request.clusterId().equals(metadata.image().clusterId().orElse(null))) {

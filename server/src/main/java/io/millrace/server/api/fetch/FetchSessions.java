@@ -40,7 +40,7 @@ public final class FetchSessions {
     FetchSession claim(FetchRequestData request, short version) throws PartitionRefusal {
         boolean byTopicId = version >= 13;
         int epoch = request.sessionEpoch();
-        if (epoch != NEW_SESSION_EPOCH && epoch != NO_SESSION_EPOCH) return resume(request, byTopicId);
+        if (isIncremental(request)) return resume(request, byTopicId);
 
         if (request.sessionId() != FetchSession.NO_ID) sessions.invalidate(request.sessionId());
         boolean kept = epoch == NEW_SESSION_EPOCH && slots > 0;
@@ -48,6 +48,21 @@ public final class FetchSessions {
         session.update(request);
         if (kept) sessions.put(session.id(), session);
         return session;
+    }
+
+    /** The session id for an empty reply. That starts no session, since a first reply has to name every partition. */
+    int skip(FetchRequestData request, short version) throws PartitionRefusal {
+        if (!isIncremental(request)) {
+            sessions.invalidate(request.sessionId());
+            return FetchSession.NO_ID;
+        }
+        FetchSession session = claim(request, version);
+        session.release();
+        return session.id();
+    }
+
+    private static boolean isIncremental(FetchRequestData request) {
+        return request.sessionEpoch() != NEW_SESSION_EPOCH && request.sessionEpoch() != NO_SESSION_EPOCH;
     }
 
     private FetchSession resume(FetchRequestData request, boolean byTopicId) throws PartitionRefusal {

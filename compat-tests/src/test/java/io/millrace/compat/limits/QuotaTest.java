@@ -1,0 +1,307 @@
+package io.millrace.compat.limits;
+
+import static io.millrace.compat.harness.Patience.eventually;
+import static io.millrace.compat.harness.Patience.get;
+import static io.millrace.compat.limits.QuotaRequests.alter;
+import static io.millrace.compat.limits.QuotaRequests.clientId;
+import static io.millrace.compat.limits.QuotaRequests.part;
+import static io.millrace.compat.limits.QuotaRequests.remove;
+import static io.millrace.compat.limits.QuotaRequests.set;
+import static java.util.stream.Collectors.joining;
+import static org.apache.kafka.common.protocol.Errors.INVALID_REQUEST;
+import static org.apache.kafka.common.protocol.Errors.NONE;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.compat.harness.Batches;
+import io.millrace.compat.harness.Broker;
+import io.millrace.compat.harness.Clients;
+import io.millrace.compat.harness.Cluster;
+import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.MillraceOnly;
+import io.millrace.compat.harness.RawClient;
+import io.millrace.compat.harness.RawPartition;
+import io.millrace.compat.harness.Requests;
+import io.millrace.compat.harness.Slow;
+import io.millrace.compat.harness.Tool;
+import io.millrace.compat.harness.Topic;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.Metric;
+import org.apache.kafka.common.MetricName;
+import org.apache.kafka.common.message.AlterClientQuotasRequestData;
+import org.apache.kafka.common.message.AlterClientQuotasResponseData;
+import org.apache.kafka.common.message.DescribeClientQuotasRequestData;
+import org.apache.kafka.common.message.DescribeClientQuotasRequestData.ComponentData;
+import org.apache.kafka.common.message.DescribeClientQuotasResponseData;
+import org.apache.kafka.common.message.FetchRequestData;
+import org.apache.kafka.common.message.FetchResponseData;
+import org.apache.kafka.common.message.MetadataResponseData;
+import org.apache.kafka.common.message.ProduceResponseData;
+import org.apache.kafka.common.protocol.Errors;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Test;
+
+/** No assertion here needs the broker to be quick: a quota only ever sets a least time. */
+@CompatTest
+@Slow
+class QuotaTest {
+    private static final String PRODUCE = "producer_byte_rate";
+    private static final String CONSUME = "consumer_byte_rate";
+    private static final String TEN_KB = "x".repeat(10_000);
+
+    /** Two windows allow a burst of one second. */
+    private static final Cluster CLUSTER =
+            Cluster.ofSize(1).set("quota.window.num", 2).start();
+
+    private final Broker broker = CLUSTER.broker(1);
+    private final Clients clients = CLUSTER.clients();
+
+    @AfterAll
+    static void stop() {
+        CLUSTER.close();
+    }
+
+    @Test
+    void aGreedyProducerIsHeldToItsRateWhileAnotherIsServed() {
+        Topic topic = clients.createTopic(2, Map.of());
+        limit("greedy", PRODUCE, 200_000);
+        try (var greedy = clients.producer(Map.of("client.id", "greedy"));
+                var modest = clients.producer(Map.of("client.id", "modest"))) {
+            long startNs = System.nanoTime();
+            var sends = IntStream.range(0, 70)
+                    .mapToObj(n -> greedy.send(new ProducerRecord<>(topic.name(), 0, null, TEN_KB)))
+                    .toList();
+            IntStream.range(0, 200).forEach(n -> modest.send(new ProducerRecord<>(topic.name(), 1, null, TEN_KB)));
+            modest.flush();
+            get(sends.get(69));
+
+            // Of 700 kB, a burst is free, and Kafka forgets one more window's worth as its windows slide.
+            assertThat(Duration.ofNanos(System.nanoTime() - startNs)).isGreaterThan(Duration.ofMillis(1400));
+            assertThat(clients.endOffsets(topic)).containsEntry(topic.partition(1), 200L);
+            assertThat(longestThrottle(greedy.metrics(), "produce")).isPositive();
+            assertThat(longestThrottle(modest.metrics(), "produce")).isZero();
+        }
+    }
+
+    @Test
+    void aThrottledConnectionIsMutedWhileOthersAreServed() {
+        Topic topic = clients.createTopic(1, Map.of());
+        limit("muted", PRODUCE, 100);
+        try (var muted = broker.connect().named("muted");
+                var other = new RawPartition(broker, topic)) {
+            var produce = Requests.produce(topic, 0, Batches.of(TEN_KB));
+            var first = muted.send(produce, 12);
+            muted.send(produce, 12);
+
+            // A hundred seconds' worth, less the burst.
+            assertThat(muted.receive(first, ProduceResponseData.class).throttleTimeMs())
+                    .isBetween(90_000, 102_000);
+            assertThat(other.append(Batches.of("served"))).isEqualTo(1);
+            assertThat(other.endOffset()).isEqualTo(2);
+        }
+    }
+
+    @Test
+    void aThrottledConsumerGetsEveryRecordOnce() {
+        Topic topic = clients.createTopic(1, Map.of());
+        try (var partition = new RawPartition(broker, topic)) {
+            for (int i = 0; i < 60; i++) partition.append(Batches.of(TEN_KB));
+        }
+        limit("reader", CONSUME, 150_000);
+        long startNs = System.nanoTime();
+        try (var consumer = clients.consumer(Map.of("client.id", "reader", "max.partition.fetch.bytes", 50_000))) {
+            consumer.assign(topic.partitions());
+            assertThat(Clients.poll(consumer, 60).stream().map(record -> (int) record.offset()))
+                    .containsExactlyElementsOf(IntStream.range(0, 60).boxed().toList());
+            assertThat(Duration.ofNanos(System.nanoTime() - startNs)).isGreaterThan(Duration.ofMillis(1400));
+            assertThat(longestThrottle(consumer.metrics(), "fetch")).isPositive();
+        }
+    }
+
+    @Test
+    void anEmptyReplyLeavesAFetchSessionWhole() {
+        Topic topic = clients.createTopic(1, Map.of());
+        limit("session", CONSUME, 100);
+        try (var partition = new RawPartition(broker, topic);
+                var reader = broker.connect().named("session");
+                var sibling = broker.connect().named("session");
+                var newcomer = broker.connect().named("session");
+                var freed = broker.connect()) {
+            FetchRequestData full = Requests.fetch(topic, Requests.from(0, 0)).setSessionEpoch(0);
+            int session = fetch(reader, full).sessionId();
+            partition.append(Batches.of(TEN_KB));
+            assertThat(fetch(sibling, Requests.fetch(topic, Requests.from(0, 0)))
+                            .throttleTimeMs())
+                    .isPositive();
+
+            var skipped =
+                    fetch(reader, Requests.fetch(topic).setSessionId(session).setSessionEpoch(1));
+            assertThat(skipped.throttleTimeMs()).isPositive();
+            assertThat(skipped.sessionId()).isEqualTo(session);
+            assertThat(skipped.responses()).isEmpty();
+            var unopened = fetch(newcomer, full);
+            assertThat(unopened.sessionId()).isZero();
+            assertThat(unopened.responses()).isEmpty();
+
+            var next = fetch(freed, Requests.fetch(topic).setSessionId(session).setSessionEpoch(2));
+            assertThat(Batches.values(RawPartition.only(next))).containsExactly(TEN_KB);
+        }
+    }
+
+    @Test
+    void requestTimeIsRationed() {
+        limit("busy", "request_percentage", 0.0001);
+        try (var busy = broker.connect().named("busy")) {
+            eventually()
+                    .until(
+                            () -> busy.call(
+                                            Requests.metadata("__none").setAllowAutoTopicCreation(false),
+                                            12,
+                                            MetadataResponseData.class)
+                                    .throttleTimeMs(),
+                            waitMs -> waitMs > 0 && waitMs <= 1001);
+        }
+    }
+
+    @Test
+    void badChangesAreRefusedAndStoreNothing() {
+        var entity = List.of(clientId("refused"));
+        assertThat(List.of(
+                        alter(List.of(), set(PRODUCE, 1)),
+                        alter(List.of(part("group", "g")), set(PRODUCE, 1)),
+                        alter(List.of(clientId("")), set(PRODUCE, 1)),
+                        alter(List.of(clientId("refused"), part("ip", "127.0.0.1")), set(PRODUCE, 1)),
+                        alter(entity, set("producer_rate", 1)),
+                        alter(entity, set(CONSUME, 1), set(PRODUCE, 0)),
+                        alter(entity, set(PRODUCE, -1)),
+                        alter(entity, set(PRODUCE, 1.5)),
+                        alter(entity, set(PRODUCE, 1), set(PRODUCE, 2))))
+                .allSatisfy(
+                        request -> assertThat(send(request)).as("%s", request).isEqualTo(INVALID_REQUEST));
+        assertThat(send(alter(entity, set(PRODUCE, 1)).setValidateOnly(true))).isEqualTo(NONE);
+        assertThat(send(alter(entity, remove(PRODUCE)))).isEqualTo(NONE);
+        assertThat(describe(false, exactly("client-id", "refused"))).isEmpty();
+    }
+
+    @Test
+    @MillraceOnly("Kafka enforces both")
+    void aQuotaThatIsNotEnforcedIsRefused() {
+        assertThat(send(alter(List.of(clientId("c")), set("controller_mutation_rate", 1))))
+                .isEqualTo(INVALID_REQUEST);
+        assertThat(send(alter(List.of(part("ip", null)), set("connection_creation_rate", 1))))
+                .isEqualTo(INVALID_REQUEST);
+    }
+
+    @Test
+    void filtersSelectEntities() {
+        String user = "CN=a/b, é*";
+        send(alter(List.of(part("user", user)), set(PRODUCE, 1), set("request_percentage", 2.5)));
+        send(alter(List.of(part("user", user), clientId("-")), set(PRODUCE, 2)));
+        send(alter(List.of(part("user", user), clientId(null)), set(CONSUME, 3)));
+        String alone = "user=" + user + " producer_byte_rate=1.0 request_percentage=2.5";
+        String named = "client-id=- user=" + user + " producer_byte_rate=2.0";
+        String byDefault = "client-id=null user=" + user + " consumer_byte_rate=3.0";
+        ComponentData ofUser = exactly("user", user);
+
+        eventually()
+                .untilAsserted(
+                        () -> assertThat(describe(false, ofUser)).containsExactlyInAnyOrder(alone, named, byDefault));
+        assertThat(describe(true, ofUser)).containsExactly(alone);
+        assertThat(describe(true, ofUser, matching("client-id", 1))).containsExactly(byDefault);
+        assertThat(describe(false, ofUser, matching("client-id", 2))).containsExactlyInAnyOrder(named, byDefault);
+        assertThat(describe(false)).contains(alone, named, byDefault);
+        assertThat(describe(true)).isEmpty();
+        assertThat(describe(false, matching("ip", 2))).isEmpty();
+        assertThat(describe(false, matching("group", 2))).containsExactly("UNSUPPORTED_VERSION");
+        assertThat(describe(false, ofUser, ofUser)).containsExactly("INVALID_REQUEST");
+        assertThat(describe(false, ofUser, matching("ip", 2))).containsExactly("INVALID_REQUEST");
+        assertThat(describe(false, matching("user", 0))).containsExactly("INVALID_REQUEST");
+
+        send(alter(List.of(part("user", user)), remove(PRODUCE), remove("request_percentage")));
+        eventually().untilAsserted(() -> assertThat(describe(true, ofUser)).isEmpty());
+    }
+
+    @Test
+    void kafkaConfigsSetsAQuota() {
+        Tool.CONFIGS.run(
+                "--bootstrap-server",
+                broker.address(),
+                "--alter",
+                "--add-config",
+                "producer_byte_rate=1024",
+                "--entity-type",
+                "users",
+                "--entity-name",
+                "tool",
+                "--entity-type",
+                "clients",
+                "--entity-default");
+        eventually()
+                .untilAsserted(() -> assertThat(describe(false, exactly("user", "tool")))
+                        .containsExactly("client-id=null user=tool producer_byte_rate=1024.0"));
+    }
+
+    private void limit(String clientId, String key, double value) {
+        assertThat(send(alter(List.of(clientId(clientId)), set(key, value)))).isEqualTo(NONE);
+        eventually().until(() -> !describe(true, exactly("client-id", clientId)).isEmpty());
+    }
+
+    private Errors send(AlterClientQuotasRequestData request) {
+        try (var client = broker.connect()) {
+            return Errors.forCode(client.call(request, 1, AlterClientQuotasResponseData.class)
+                    .entries()
+                    .get(0)
+                    .errorCode());
+        }
+    }
+
+    /** A line for each entity, or the error. */
+    private List<String> describe(boolean strict, ComponentData... filter) {
+        try (var client = broker.connect()) {
+            var request =
+                    new DescribeClientQuotasRequestData().setStrict(strict).setComponents(List.of(filter));
+            var reply = client.call(request, 1, DescribeClientQuotasResponseData.class);
+            if (reply.errorCode() != 0)
+                return List.of(Errors.forCode(reply.errorCode()).name());
+            List<String> lines = new ArrayList<>();
+            for (var entry : reply.entries()) {
+                lines.add(entry.entity().stream()
+                                .map(part -> part.entityType() + "=" + part.entityName())
+                                .sorted()
+                                .collect(joining(" "))
+                        + entry.values().stream()
+                                .map(value -> " " + value.key() + "=" + value.value())
+                                .sorted()
+                                .collect(joining()));
+            }
+            return lines;
+        }
+    }
+
+    private static ComponentData exactly(String type, String name) {
+        return matching(type, 0).setMatch(name);
+    }
+
+    private static ComponentData matching(String type, int matchType) {
+        return new ComponentData()
+                .setEntityType(type)
+                .setMatchType((byte) matchType)
+                .setMatch(null);
+    }
+
+    private static FetchResponseData fetch(RawClient client, FetchRequestData request) {
+        return client.call(request, Requests.FETCH_VERSION, FetchResponseData.class);
+    }
+
+    private static double longestThrottle(Map<MetricName, ? extends Metric> metrics, String api) {
+        return metrics.values().stream()
+                .filter(metric -> metric.metricName().name().equals(api + "-throttle-time-max"))
+                .mapToDouble(metric -> (double) metric.metricValue())
+                .findFirst()
+                .orElseThrow();
+    }
+}

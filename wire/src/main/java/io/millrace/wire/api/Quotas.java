@@ -1,0 +1,38 @@
+package io.millrace.wire.api;
+
+/** What each tenant has used of its rates on this broker. Any thread may call it. */
+public interface Quotas {
+    /** No quota is ever set. */
+    Quotas NONE = new Quotas() {
+        @Override
+        public boolean isEmpty() {
+            return true;
+        }
+
+        @Override
+        public long charge(Kind kind, Principal user, String clientId, long amount) {
+            return 0;
+        }
+
+        @Override
+        public long allowance(Kind kind, Principal user, String clientId) {
+            return Long.MAX_VALUE;
+        }
+    };
+
+    /** What is rationed. */
+    enum Kind {
+        PRODUCED_BYTES,
+        FETCHED_BYTES,
+        REQUEST_NANOS
+    }
+
+    /** Whether nobody has a quota, so that nothing needs measuring. It costs one volatile read. */
+    boolean isEmpty();
+
+    /** Records use, and returns the nanoseconds that the tenant now has to wait, if any. An amount of 0 only asks. */
+    long charge(Kind kind, Principal user, String clientId, long amount);
+
+    /** The most that one request should take, so that the wait after it stays short. */
+    long allowance(Kind kind, Principal user, String clientId);
+}

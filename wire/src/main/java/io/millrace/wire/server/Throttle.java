@@ -1,0 +1,184 @@
+package io.millrace.wire.server;
+
+import static io.millrace.wire.api.Quotas.Kind.FETCHED_BYTES;
+import static io.millrace.wire.api.Quotas.Kind.PRODUCED_BYTES;
+import static io.millrace.wire.api.Quotas.Kind.REQUEST_NANOS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.millrace.wire.api.Quotas;
+import io.netty.util.concurrent.EventExecutor;
+import java.util.EnumSet;
+import java.util.Set;
+import java.util.concurrent.Future;
+import org.apache.kafka.common.message.FetchRequestData;
+import org.apache.kafka.common.message.FetchResponseData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.ApiMessage;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Holds one connection to its tenant's quotas. Owned by the connection's event loop.
+ *
+ * <p>A request that overdraws a quota is served, its reply says how long the debt takes to clear, and the connection is
+ * <em>muted</em> for that long: no request starts, whatever the client does. A produce is charged before it starts, so
+ * those pipelined behind it wait too.
+ *
+ * <p>A connection that finds its tenant in a debt of others' making waits before it moves any records, or reconnecting
+ * would beat the quota. Having waited, it has its turn whatever the debt is by then, so that none starves.
+ */
+final class Throttle {
+    private static final Set<ApiKeys> FREE = EnumSet.of(ApiKeys.SASL_HANDSHAKE, ApiKeys.SASL_AUTHENTICATE);
+
+    private final Tenancy tenancy;
+    private final Quotas quotas;
+    private final Connection connection;
+    private final EventExecutor loop;
+
+    private boolean muted;
+    private long mutedUntilNs;
+    private boolean isNew = true;
+    private boolean hasTurn;
+    private Future<?> timer;
+
+    Throttle(Tenancy tenancy, Connection connection, EventExecutor loop) {
+        this.tenancy = tenancy;
+        this.quotas = tenancy.quotas();
+        this.connection = connection;
+        this.loop = loop;
+        this.timer = loop.newSucceededFuture(null);
+    }
+
+    boolean isMuted() {
+        return muted;
+    }
+
+    /** Whether requests have to be measured at all. */
+    boolean isOn() {
+        return !quotas.isEmpty();
+    }
+
+    /** Whether a request has to wait before it starts. If so, the connection is muted now. */
+    boolean holdsBack(short apiKey, String clientId) {
+        if (tenancy.isBroker().test(connection, clientId)) return false;
+        if (isNew) {
+            isNew = false;
+            if (mute(quotas.charge(REQUEST_NANOS, connection.principal(), clientId, 0))) return true;
+        }
+        if (hasTurn || apiKey != ApiKeys.PRODUCE.id) return false;
+        hasTurn = mute(quotas.charge(PRODUCED_BYTES, connection.principal(), clientId, 0));
+        return hasTurn;
+    }
+
+    /** Starts the clock for a request that is about to be decoded. Null if it is free. */
+    @Nullable
+    Bill open(ApiKeys key, short version, String clientId) {
+        if (!isOn() || FREE.contains(key) || tenancy.isBroker().test(connection, clientId)) return null;
+        return new Bill(key, version, clientId);
+    }
+
+    /** Lets go of a closed connection that has nothing left to start. */
+    void stop() {
+        timer.cancel(false);
+    }
+
+    private boolean mute(long waitNs) {
+        if (waitNs <= 0) return false;
+        if (waitNs > mutedForNs()) {
+            muted = true;
+            mutedUntilNs = nowNs() + waitNs;
+            timer.cancel(false);
+            timer = loop.schedule(this::unmute, waitNs, NANOSECONDS);
+        }
+        return true;
+    }
+
+    private void unmute() {
+        muted = false;
+        connection.wake();
+    }
+
+    private long mutedForNs() {
+        return muted ? Math.max(0, mutedUntilNs - nowNs()) : 0;
+    }
+
+    private long nowNs() {
+        return loop.ticker().nanoTime();
+    }
+
+    /** What one request costs. */
+    final class Bill {
+        private final ApiKeys key;
+        private final short version;
+        private final String clientId;
+        private long workStartNs = nowNs();
+        private boolean overQuota;
+        private boolean settled;
+
+        private Bill(ApiKeys key, short version, String clientId) {
+            this.key = key;
+            this.version = version;
+            this.clientId = clientId;
+        }
+
+        /** Before the handler. A fetch is cut down to what its tenant can afford. */
+        void admit(ApiMessage request, int sizeBytes) {
+            if (key == ApiKeys.PRODUCE) {
+                hasTurn = charge(PRODUCED_BYTES, sizeBytes);
+            } else if (request instanceof FetchRequestData fetch) {
+                overQuota = !hasTurn && charge(FETCHED_BYTES, 0);
+                long allowance = quotas.allowance(FETCHED_BYTES, connection.principal(), clientId);
+                fetch.setMaxBytes((int) Math.min(fetch.maxBytes(), allowance));
+            }
+        }
+
+        boolean isOverQuota() {
+            return overQuota;
+        }
+
+        void startWork() {
+            workStartNs = nowNs();
+        }
+
+        void endWork() {
+            addWork(nowNs() - workStartNs);
+        }
+
+        void addWork(long nanos) {
+            charge(REQUEST_NANOS, nanos);
+        }
+
+        /**
+         * Charges for the reply and writes the throttle time into it, once, and says whether it may leave. A client that
+         * would not wait by itself could time out on its next request, so its reply does the waiting.
+         */
+        boolean releases(ApiMessage reply) {
+            if (!settled) {
+                settled = true;
+                if (reply instanceof FetchResponseData fetched) {
+                    long bytes = recordBytesIn(fetched);
+                    hasTurn = (bytes > 0 && charge(FETCHED_BYTES, bytes)) || overQuota;
+                }
+                // Clients tell a throttled fetch from a broken one by this, so it is never rounded down to nothing.
+                if (muted || overQuota) {
+                    ThrottleField.set(
+                            reply, version, (int) Math.min(Integer.MAX_VALUE, 1 + NANOSECONDS.toMillis(mutedForNs())));
+                }
+            }
+            return !muted || ThrottleField.isHeeded(key, version);
+        }
+
+        private boolean charge(Quotas.Kind kind, long amount) {
+            return mute(quotas.charge(kind, connection.principal(), clientId, amount));
+        }
+    }
+
+    private static long recordBytesIn(FetchResponseData reply) {
+        long bytes = 0;
+        for (var topic : reply.responses()) {
+            for (var partition : topic.partitions()) {
+                if (partition.records() != null) bytes += partition.records().sizeInBytes();
+            }
+        }
+        return bytes;
+    }
+}

@@ -28,6 +28,7 @@ public final class Broker {
     private final int port = Ports.reserve();
     private final Path home;
     private final Map<String, String> settings = new TreeMap<>();
+    private final Map<String, Integer> furtherPorts = new TreeMap<>();
     private boolean formatted;
     private ChildProcess process;
 
@@ -71,6 +72,23 @@ public final class Broker {
     public Broker set(String name, Object value) {
         settings.put(name, value.toString());
         return this;
+    }
+
+    /** Adds a listener, such as {@code ("OUTSIDE", "SSL")}, on a port of its own from the next launch on. */
+    public Broker listen(String name, String protocol) {
+        furtherPorts.put(name, Ports.reserve());
+        settings.merge("listeners", "," + name + "://" + address(name), String::concat);
+        settings.putIfAbsent("listener.security.protocol.map", "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT");
+        settings.merge("listener.security.protocol.map", "," + name + ":" + protocol, String::concat);
+        return this;
+    }
+
+    public int port(String listenerName) {
+        return furtherPorts.get(listenerName);
+    }
+
+    public String address(String listenerName) {
+        return HOST + ":" + port(listenerName);
     }
 
     /** The latest process, running or not: its pid, output and exit status. */

@@ -8,6 +8,7 @@ import java.net.InetAddress;
 import java.net.Socket;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
+import javax.net.SocketFactory;
 import org.apache.kafka.common.message.RequestHeaderData;
 import org.apache.kafka.common.message.ResponseHeaderData;
 import org.apache.kafka.common.protocol.ApiKeys;
@@ -28,8 +29,12 @@ public final class RawClient implements AutoCloseable {
     public record Sent(ApiKeys api, short version, int correlationId) {}
 
     public RawClient(int port) {
+        this(SocketFactory.getDefault(), port);
+    }
+
+    public RawClient(SocketFactory sockets, int port) {
         try {
-            socket = new Socket(InetAddress.getLoopbackAddress(), port);
+            socket = sockets.createSocket(InetAddress.getLoopbackAddress(), port);
             socket.setTcpNoDelay(true);
             socket.setSoTimeout(PATIENCE_MS);
             in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));

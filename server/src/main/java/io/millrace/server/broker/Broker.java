@@ -37,6 +37,7 @@ import io.millrace.server.node.Node;
 import io.millrace.server.node.Surroundings;
 import io.millrace.server.quota.ClientQuotas;
 import io.millrace.server.replica.fetcher.PeerLoop;
+import io.millrace.server.tls.BrokerTls;
 import io.millrace.wire.api.Api;
 import io.millrace.wire.server.ApiTable;
 import io.millrace.wire.server.KafkaServer;
@@ -72,6 +73,8 @@ public final class Broker implements AutoCloseable {
     private static final Duration FAREWELL = Duration.ofMillis(200);
 
     private final BrokerConfig config;
+    private final BrokerTls tls;
+    private final Dialers dialers;
     private final BrokerMetrics metrics = new BrokerMetrics();
     private final Disk disk = metrics.timed(new LocalDisk());
     private final ClientQuotas quotas;
@@ -85,6 +88,8 @@ public final class Broker implements AutoCloseable {
         this.config = config;
         this.quotas = new ClientQuotas(
                 config.get(QUOTA_WINDOWS), Duration.ofSeconds(config.get(QUOTA_WINDOW_SECONDS)), System::nanoTime);
+        tls = new BrokerTls(config);
+        dialers = new Dialers(tls.interBroker());
     }
 
     /** Returns once the broker serves, and throws {@link StartupException} if it cannot. */
@@ -130,7 +135,7 @@ public final class Broker implements AutoCloseable {
         for (Listener listener : config.listeners()) bind(server, listener);
         Optional<HttpListener> httpListener = config.httpListener();
         if (httpListener.isPresent())
-            http = teardown.add(new HttpServer(httpListener.get().url()));
+            http = teardown.add(new HttpServer(httpListener.get().url(), tls.server(httpListener.get()), dialers::on));
         Optional<MetadataStore> etcd = config.etcd().isPresent()
                 ? Optional.of(teardown.add(EtcdStore.connect(config.etcd().get())))
                 : Optional.empty();
@@ -163,6 +168,7 @@ public final class Broker implements AutoCloseable {
         Image admitted = awaitAdmission(node);
 
         keepHouse(logs, threads);
+        tls.keepCurrent(() -> threads.loop("certificates"));
         List<Api<?, ?>> apis = metrics.metered(services.apis());
         server.serve(ApiTable.of(apis, admitted.clusterId().orElseThrow(), config.nodeId(), AdminApis.FEATURES));
         if (http != null) serveHttp(http, node, apis, monitoring(http, node, services, world, threads));
@@ -170,7 +176,8 @@ public final class Broker implements AutoCloseable {
     }
 
     private void bind(KafkaServer server, Listener listener) throws IOException {
-        int port = server.bind(listener.name(), listener.bindAddress()).getPort();
+        int port = server.bind(listener.name(), listener.bindAddress(), tls.server(listener))
+                .getPort();
         endpoints.add(
                 new Endpoint(listener.name(), listener.advertisedHost(), listener.advertisedPortOnceBoundTo(port)));
     }
@@ -203,7 +210,7 @@ public final class Broker implements AutoCloseable {
         ScheduledExecutorService eventLoop = transport.nextLoop();
         return new PeerLoop(
                 new ExecutorLoop(eventLoop, this::fail),
-                transport.dialer(eventLoop, OwnBrokers.CLIENT_ID_PREFIX + config.nodeId()));
+                dialers.on(transport, eventLoop, OwnBrokers.CLIENT_ID_PREFIX + config.nodeId()));
     }
 
     private BooleanSupplier watchDisk(Threads threads) {

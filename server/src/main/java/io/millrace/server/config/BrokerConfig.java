@@ -128,6 +128,11 @@ public final class BrokerConfig {
         return listeners.interBroker();
     }
 
+    /** Of a Kafka listener, or of {@link HttpListener#NAME}. */
+    public ClientCertificates clientCertificates(String listenerName) {
+        return ClientCertificates.of(this, listenerName);
+    }
+
     public Optional<String> rack() {
         return find(RACK);
     }

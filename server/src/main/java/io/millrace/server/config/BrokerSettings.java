@@ -75,10 +75,10 @@ public final class BrokerSettings {
     public static final Setting<String> HTTP_LISTENER = add(
             "http.listener",
             text().where(
-                            "a URL such as http://127.0.0.1:8080, with a port and no path, or empty",
+                            "an http or https URL such as http://127.0.0.1:8080, with a port and no path, or empty",
                             HttpListener::isValid),
             "http://127.0.0.1:8080",
-            "Where the [HTTP API](http.md) listens. Host `0.0.0.0` means every interface; empty turns it off.");
+            "Where the [HTTP API](http.md) listens, `http://` or `https://`. Host `0.0.0.0` means every interface; empty turns it off.");
     public static final Setting<List<String>> HTTP_ALLOWED_HOSTS = add(
             "http.allowed.hosts",
             list().where("a list of host names without scheme or port, or *", HttpListener::areHostNames),
@@ -373,6 +373,7 @@ public final class BrokerSettings {
         Stream.Builder<SettingTable> tables = Stream.builder();
         tables.add(TABLE);
         tables.add(LimitSettings.TABLE);
+        tables.add(TlsSettings.TABLE);
         return tables.build();
     }
 }

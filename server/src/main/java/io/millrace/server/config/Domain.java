@@ -31,6 +31,11 @@ public record Domain<T>(ValueType type, String expectation, Function<String, T> 
         return new Domain<>(type, narrowerExpectation, parser, check.and(narrowerCheck));
     }
 
+    /** The same values, from text that {@code otherParser} reads. */
+    Domain<T> parsedBy(Function<String, T> otherParser) {
+        return new Domain<>(type, expectation, otherParser, check);
+    }
+
     public static Domain<Boolean> bool() {
         Function<String, Boolean> parser = text -> switch (text.toLowerCase(Locale.ROOT)) {
             case "true" -> true;

@@ -24,21 +24,28 @@ final class ForeignSettings {
 
     /** Values that ask for no protection, so that none is missing. */
     private static final Set<String> OPEN =
-            Set.of("ssl.client.auth=none", "allow.everyone.if.no.acl.found=true", "connections.max.reauth.ms=0");
+            Set.of("allow.everyone.if.no.acl.found=true", "connections.max.reauth.ms=0");
+
+    /** They choose among the JDK's ways to do TLS, or limit what kafka-configs may change, and protect nothing here. */
+    private static final Pattern TLS_MECHANICS = Pattern.compile("(listener\\.name\\..+\\.)?ssl\\."
+            + "(protocol|(key|trust)manager\\.algorithm|secure\\.random\\.implementation|allow\\.(dn|san)\\.changes)");
 
     private ForeignSettings() {}
 
     /** Throws {@link InvalidSetting} unless the broker can safely run without this setting. */
     static void checkIgnorable(String name, String value, List<String> controllerListeners) {
-        if (concernsOnlyControllers(name, controllerListeners)) {
+        if (concernsOnlyControllers(name, controllerListeners)
+                || TLS_MECHANICS.matcher(name).matches()) {
             return;
         }
         if (SECURITY.matcher(name).matches()) {
             if (value.isEmpty() || OPEN.contains(name + "=" + value.toLowerCase(Locale.ROOT))) {
                 return;
             }
-            throw new InvalidSetting(name + " is a security setting that Millrace does not enforce. Remove it to run"
-                    + " without that protection, on a network you trust.");
+            throw new InvalidSetting(name + " is a security setting that Millrace does not enforce. "
+                    + (KAFKA_NAMES.contains(name) ? Optional.<String>empty() : meant(name))
+                            .map(meant -> "Did you mean " + meant + "?")
+                            .orElse("Remove it to run without that protection, on a network you trust."));
         }
         if (!KAFKA_NAMES.contains(name)) {
             meant(name).ifPresent(meant -> {

@@ -26,11 +26,19 @@ public record HttpListener(URI url, List<String> hostNames) {
         return Optional.of(new HttpListener(url, names));
     }
 
+    public boolean encrypted() {
+        return isEncrypted(url);
+    }
+
+    private static boolean isEncrypted(URI url) {
+        return "https".equalsIgnoreCase(url.getScheme());
+    }
+
     /** Throws {@link IllegalArgumentException} for what is no URL at all. */
     static boolean isValid(String text) {
         if (text.isEmpty()) return true;
         URI url = URI.create(text);
-        String bare = "http://" + url.getHost() + ":" + url.getPort();
+        String bare = (isEncrypted(url) ? "https://" : "http://") + url.getHost() + ":" + url.getPort();
         return url.getPort() <= MAX_PORT && (text.equalsIgnoreCase(bare) || text.equalsIgnoreCase(bare + "/"));
     }
 

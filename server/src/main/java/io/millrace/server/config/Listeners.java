@@ -127,7 +127,7 @@ record Listeners(List<Listener> all, Listener interBroker, Set<String> mappedNam
     }
 
     private static void checkServed(String name, SecurityProtocol protocol) {
-        if (protocol.encrypted() || protocol.needsLogin()) {
+        if (protocol.needsLogin()) {
             throw new InvalidSetting("The listener " + name + " in listeners asks for " + protocol
                     + ", which Millrace does not enforce. Use PLAINTEXT, on a network you trust.");
         }

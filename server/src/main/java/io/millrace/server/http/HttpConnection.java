@@ -9,6 +9,7 @@ import static io.netty.handler.codec.http.HttpVersion.HTTP_1_1;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.millrace.wire.tls.ServerTls;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelHandlerContext;
@@ -58,6 +59,7 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
     }
 
     private final SocketChannel channel;
+    private final @Nullable ServerTls tls;
     private final Router router;
     private final HeldBytes.Share held;
     private final Queue<HttpObject> backlog = new ArrayDeque<>();
@@ -68,7 +70,8 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
     private @Nullable Future<?> timer;
     private boolean lastRequest;
 
-    HttpConnection(SocketChannel channel, Router router, HeldBytes heldBytes) {
+    HttpConnection(SocketChannel channel, @Nullable ServerTls tls, Router router, HeldBytes heldBytes) {
+        this.tls = tls;
         this.channel = channel;
         this.router = router;
         this.held = heldBytes.new Share();
@@ -80,6 +83,7 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
                 .setMaxHeaderSize(MAX_HEADER_BYTES)
                 .setMaxChunkSize(MAX_BODY_BYTES);
         channel.pipeline().addLast(new HttpServerCodec(limits), this);
+        if (tls != null) tls.secure(channel, holder -> {});
         closeAfter(CLIENT_TIMEOUT);
     }
 
@@ -197,7 +201,8 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
         phase = lastRequest ? Phase.CLOSING : Phase.RECEIVING;
         if (lastRequest) {
             dropBacklog();
-            channel.shutdownOutput();
+            if (tls == null) channel.shutdownOutput();
+            else tls.endOutput(channel);
             closeAfter(LINGER);
         }
         advance();
@@ -256,6 +261,6 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
                 400,
                 "malformed_request",
                 null,
-                "This is not HTTP/1.1. This port takes no TLS, and Kafka clients have a port of their own.");
+                "This is not HTTP/1.1. TLS takes an https:// URL in http.listener, and Kafka clients have a port of their own.");
     }
 }

@@ -6,6 +6,7 @@ import io.millrace.coordinator.runtime.ExecutorLoop;
 import io.millrace.coordinator.runtime.Loop;
 import io.millrace.wire.peer.Dialer;
 import io.millrace.wire.server.Transport;
+import io.millrace.wire.tls.ServerTls;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInitializer;
@@ -43,12 +44,21 @@ public final class HttpServer implements AutoCloseable {
     private final List<Supplier<CompletableFuture<?>>> farewells = new ArrayList<>();
     private final HeldBytes heldBytes = new HeldBytes();
     private final String host;
+    private final @Nullable ServerTls tls;
+    private final PeerAccess peers;
     private final Channel listener;
     private volatile @Nullable Supplier<Router> routerMaker;
     private @Nullable Router router;
 
+    /** Makes dialers that other brokers let in. */
+    public interface PeerAccess {
+        Dialer dialer(Transport transport, ScheduledExecutorService loop, String clientId);
+    }
+
     /** Takes the port at once. Clients that connect before {@link #serve} wait in the kernel's backlog. */
-    public HttpServer(URI url) throws IOException {
+    public HttpServer(URI url, @Nullable ServerTls tls, PeerAccess peers) throws IOException {
+        this.tls = tls;
+        this.peers = peers;
         host = url.getHost();
         var address = new InetSocketAddress(host, url.getPort());
         ChannelFuture bound = transport
@@ -75,7 +85,8 @@ public final class HttpServer implements AutoCloseable {
     /** Where a client on this machine finds the port. */
     public String url() {
         var address = (InetSocketAddress) listener.localAddress();
-        return "http://" + (address.getAddress().isAnyLocalAddress() ? "localhost" : host) + ":" + address.getPort();
+        return (tls == null ? "http://" : "https://") + (address.getAddress().isAnyLocalAddress() ? "localhost" : host)
+                + ":" + address.getPort();
     }
 
     public ScheduledExecutorService eventLoop() {
@@ -88,7 +99,7 @@ public final class HttpServer implements AutoCloseable {
     }
 
     public Dialer dialer(String clientId) {
-        return transport.dialer(eventLoop, clientId);
+        return peers.dialer(transport, eventLoop, clientId);
     }
 
     /**
@@ -136,7 +147,7 @@ public final class HttpServer implements AutoCloseable {
 
     private void accept(SocketChannel channel) {
         if (router == null) router = Objects.requireNonNull(routerMaker).get();
-        var connection = new HttpConnection(channel, router, heldBytes);
+        var connection = new HttpConnection(channel, tls, router, heldBytes);
         connection.open();
         if (connections.size() >= HttpLimits.MAX_CONNECTIONS) {
             connection.turnAway();

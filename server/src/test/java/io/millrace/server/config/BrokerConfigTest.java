@@ -107,14 +107,16 @@ class BrokerConfigTest {
             listeners=PLAINTEXT://:99999             | port up to 65535
             listeners=PLAINTEXT://:1,PLAINTEXT://:2  | used twice
             listeners=INSIDE://:9092                 | Add INSIDE:PLAINTEXT
-            listeners=SSL://:9093                    | asks for SSL
+            listeners=SSL://:9093;ssl.enabled.protocols=TLSv1 | a list with TLSv1.2
             listener.security.protocol.map=PLAINTEXT:SASL_SSL | asks for SASL_SSL
             listeners=C://:9093;controller.listener.names=C   | no listener for clients
             advertised.listeners=PLAINTEXT://0.0.0.0:9092     | Clients cannot connect
             advertised.listeners=OTHER://host:9092   | listeners has only PLAINTEXT
             inter.broker.listener.name=OTHER         | listeners has only PLAINTEXT
             authorizer.class.name=x.Authorizer       | authorizer.class.name is a security setting
-            ssl.client.auth=required                 | ssl.client.auth is a security setting
+            ssl.engine.factory.class=x.Factory       | ssl.engine.factory.class is a security setting
+            ssl.client.auht=required                 | Did you mean ssl.client.auth?
+            listener.name.sll.ssl.client.auth=required        | is for a listener SLL
             security.inter.broker.protocol=SSL       | No listener in listeners has that protocol
             listener.name.plaintext.plain.sasl.jaas.config=x  | is a security setting
             etcd.endpoints=localhost:2379            | give a URL such as
@@ -132,7 +134,7 @@ class BrokerConfigTest {
 
     @Test
     void aRefusalDoesNotRepeatASecret() {
-        assertThatThrownBy(() -> load("ssl.key.password=hunter2")).hasMessageNotContaining("hunter2");
+        assertThatThrownBy(() -> load("ssl.keystore.key=hunter2")).hasMessageNotContaining("hunter2");
         assertThatThrownBy(() -> load("etcd.endpoints=http://me:hunter 2@host")).hasMessageNotContaining("hunter");
     }
 

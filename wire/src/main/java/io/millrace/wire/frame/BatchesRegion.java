@@ -24,12 +24,13 @@ final class BatchesRegion extends DefaultFileRegion {
         });
     }
 
-    /** Reads the whole region into memory. */
-    ByteBuf copy(ByteBufAllocator allocator) throws IOException {
-        ByteBuf copy = allocator.directBuffer(batches.sizeInBytes(), batches.sizeInBytes());
+    /** Reads a part of the region into memory. */
+    ByteBuf copy(ByteBufAllocator allocator, int skippedBytes, int sizeBytes) throws IOException {
+        ByteBuf copy = allocator.directBuffer(sizeBytes, sizeBytes);
+        long start = position() + skippedBytes;
         try {
             while (copy.isWritable()) {
-                if (copy.writeBytes(batches.channel(), position() + copy.writerIndex(), copy.writableBytes()) < 0) {
+                if (copy.writeBytes(batches.channel(), start + copy.writerIndex(), copy.writableBytes()) < 0) {
                     throw new IOException("a log file ends before the batches being sent from it");
                 }
             }

@@ -134,13 +134,13 @@ public final class FrameWriter {
         }
     }
 
-    /** The one place where file bytes meet the socket, and so the only one that assumes it is not encrypted. */
+    /** Under TLS a {@link RegionChunker} stands between a region and the socket. */
     private void send(BatchesRegion region) throws IOException {
         region.onCut(onCut);
         enqueue(buffer.readRetainedSlice(buffer.readableBytes()));
         if (region.count() <= Math.min(MAX_COPIED_RANGE_BYTES, MAX_COPIED_BYTES_PER_FRAME - copiedBytes)) {
             copiedBytes += (int) region.count();
-            enqueue(region.copy(context.alloc()));
+            enqueue(region.copy(context.alloc(), 0, (int) region.count()));
         } else {
             enqueue(region.retain());
         }

@@ -1,13 +1,13 @@
 package io.millrace.wire.server;
 
 /** Makes what a client sent fit for one line of a log. */
-final class ClientText {
+public final class ClientText {
     private static final int MAX_CHARS = 160;
 
     private ClientText() {}
 
     /** In quotes, cut short if long, and with everything but printable ASCII escaped. */
-    static String quote(String text) {
+    public static String quote(String text) {
         var quoted = new StringBuilder("\"");
         text.chars().limit(MAX_CHARS).forEach(c -> {
             if (c == '"' || c == '\\') {

@@ -62,6 +62,7 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
     /** Set once the broker has decided to close. No request starts after that. */
     private final AtomicBoolean closing = new AtomicBoolean();
 
+    private volatile Principal certified = Principal.ANONYMOUS;
     private FrameWriter writer;
     private boolean paused;
     private boolean closed;
@@ -296,7 +297,12 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
 
     @Override
     public Principal principal() {
-        return login == null ? Principal.ANONYMOUS : login.principal();
+        return login == null ? certified : login.principal();
+    }
+
+    /** Names the holder of the client's certificate, before the first request. A login outranks it. */
+    void certify(Principal holder) {
+        certified = holder;
     }
 
     /** Null on a listener without SASL. */

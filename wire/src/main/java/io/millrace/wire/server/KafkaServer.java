@@ -3,6 +3,7 @@ package io.millrace.wire.server;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.wire.sasl.LoginPolicy;
+import io.millrace.wire.tls.ServerTls;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -46,12 +47,18 @@ public final class KafkaServer implements AutoCloseable {
      * kernel's backlog.
      */
     public InetSocketAddress bind(String listenerName, InetSocketAddress address) throws IOException {
+        return bind(listenerName, address, null);
+    }
+
+    /** The same, under TLS unless {@code tls} is null. */
+    public InetSocketAddress bind(String listenerName, InetSocketAddress address, @Nullable ServerTls tls)
+            throws IOException {
         String cannotListen =
                 "cannot listen on " + address.getHostString() + ":" + address.getPort() + " for " + listenerName;
         if (address.isUnresolved()) {
             throw new IOException(cannotListen + ": the host name is unknown");
         }
-        ChannelFuture bound = bootstrap(listenerName).bind(address).awaitUninterruptibly();
+        ChannelFuture bound = bootstrap(listenerName, tls).bind(address).awaitUninterruptibly();
         if (!bound.isSuccess()) {
             throw new IOException(cannotListen + ": " + Transport.reasonOf(bound.cause()), bound.cause());
         }
@@ -87,7 +94,7 @@ public final class KafkaServer implements AutoCloseable {
         }
     }
 
-    private ServerBootstrap bootstrap(String listenerName) {
+    private ServerBootstrap bootstrap(String listenerName, @Nullable ServerTls tls) {
         ServerBootstrap bootstrap = transport
                 .listener()
                 .option(ChannelOption.AUTO_READ, false)
@@ -98,7 +105,7 @@ public final class KafkaServer implements AutoCloseable {
                 .childHandler(new ChannelInitializer<SocketChannel>() {
                     @Override
                     protected void initChannel(SocketChannel channel) {
-                        accept(channel, listenerName);
+                        accept(channel, listenerName, tls);
                     }
                 });
         if (limits.sendBufferBytes() != WireLimits.KERNEL_SIZED) {
@@ -112,10 +119,14 @@ public final class KafkaServer implements AutoCloseable {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // a close future cannot fail
-    private void accept(SocketChannel channel, String listenerName) {
+    private void accept(SocketChannel channel, String listenerName, @Nullable ServerTls tls) {
         var connection = new Connection(
                 channel, listenerName, channel.remoteAddress(), requireNonNull(dispatcher), limits, tenancy);
+
         channel.pipeline().addLast(connection);
+        if (tls != null) {
+            tls.secure(channel, connection::certify);
+        }
         connections.put(channel, connection);
         channel.closeFuture().addListener(done -> connections.remove(channel));
         if (closed) {

@@ -2,6 +2,7 @@ package io.millrace.wire.server;
 
 import io.millrace.wire.client.SocketDialer;
 import io.millrace.wire.peer.Dialer;
+import io.millrace.wire.tls.ClientTls;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.PooledByteBufAllocator;
@@ -22,6 +23,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** The event loops that every socket of a broker runs on: epoll where it is present, else NIO. */
 public final class Transport implements AutoCloseable {
@@ -63,11 +65,16 @@ public final class Transport implements AutoCloseable {
 
     /** A dialer that belongs to {@code loop}, which must be one of this transport's. */
     public Dialer dialer(ScheduledExecutorService loop, String clientId) {
+        return dialer(loop, clientId, null);
+    }
+
+    /** The same, under TLS unless {@code tls} is null. */
+    public Dialer dialer(ScheduledExecutorService loop, String clientId, @Nullable ClientTls tls) {
         var template = new Bootstrap()
                 .channelFactory(() -> kind == Kind.EPOLL ? new EpollSocketChannel() : new NioSocketChannel())
                 .option(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT)
                 .option(ChannelOption.TCP_NODELAY, true);
-        return new SocketDialer(template, (EventLoop) loop, resolver, clientId);
+        return new SocketDialer(template, (EventLoop) loop, resolver, clientId, tls);
     }
 
     /** The start of a listening socket on these loops. */

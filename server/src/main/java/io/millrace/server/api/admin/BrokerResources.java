@@ -5,10 +5,13 @@ import io.millrace.coordinator.metadata.Draft;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.BrokerLayers;
+import io.millrace.server.config.BrokerSettings;
 import io.millrace.server.config.Setting;
 import io.millrace.server.config.SettingView;
+import io.millrace.server.config.TlsSettings;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import org.apache.kafka.common.protocol.Errors;
 
 /** The settings of this broker, named by its node id, and the dynamic defaults of all brokers, named "". */
@@ -34,6 +37,7 @@ record BrokerResources(BrokerConfig config) implements Resources {
     @Override
     public Setting<?> alterable(String name, String settingName) {
         return BrokerLayers.dynamic(settingName, scope(name))
+                .or(() -> BrokerSettings.named(settingName).filter(setting -> TlsSettings.namesAStoreFile(settingName)))
                 .orElseThrow(() -> new Refusal(Errors.INVALID_REQUEST, BrokerLayers.whyNotDynamic(settingName)));
     }
 
@@ -44,12 +48,18 @@ record BrokerResources(BrokerConfig config) implements Resources {
 
     @Override
     public void check(String name, Map<String, String> overrides, Image image) {
+        overrides.forEach((settingName, text) -> {
+            if (TlsSettings.namesAStoreFile(settingName)) TlsSettings.checkSameFile(config, settingName, text);
+        });
         new BrokerLayers(config, image).with(scope(name), overrides).checkConsistent();
     }
 
     @Override
     public void put(String name, Map<String, String> overrides, Image image, Draft draft) {
-        draft.putConfigs(scope(name), overrides);
+        // Scripts set a store's file again to have it reloaded, which happens anyway.
+        Map<String, String> kept = new TreeMap<>(overrides);
+        kept.keySet().removeIf(TlsSettings::namesAStoreFile);
+        draft.putConfigs(scope(name), kept);
     }
 
     private ConfigScope scope(String name) {

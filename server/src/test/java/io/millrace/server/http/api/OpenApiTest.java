@@ -8,6 +8,7 @@ import io.millrace.coordinator.store.simulated.SimulatedStore;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.http.HttpServer;
 import io.millrace.server.http.json.Fields;
+import io.millrace.wire.server.Transport;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
@@ -30,7 +31,7 @@ class OpenApiTest {
                             .keySet()
                             .forEach(method -> documented.add(method.toUpperCase(Locale.ROOT) + " " + path)));
         }
-        try (var server = new HttpServer(URI.create("http://127.0.0.1:0"))) {
+        try (var server = new HttpServer(URI.create("http://127.0.0.1:0"), null, Transport::dialer)) {
             var metadata = new Metadata(new SimulatedStore(new SimulatedTime(), 1).connect(), server.loop());
             assertThat(new HttpApi(server, BrokerConfig.of(Map.of()), metadata, List.of()).routes())
                     .map(route -> route.method() + " " + route.pattern())

@@ -1,0 +1,107 @@
+package io.millrace.server.config;
+
+import static io.millrace.server.config.Domain.list;
+import static io.millrace.server.config.Domain.listOf;
+import static io.millrace.server.config.Domain.password;
+import static io.millrace.server.config.Domain.path;
+import static io.millrace.server.config.Domain.text;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+
+/** The {@code ssl.*} settings. Each listener may have its own value of every one. */
+public final class TlsSettings {
+    static final SettingTable TABLE = new SettingTable();
+
+    public static final List<String> MODERN_PROTOCOLS = List.of("TLSv1.2", "TLSv1.3");
+
+    private static final Domain<String> STORE_TYPE = anyCaseOf("JKS", "PKCS12", "PEM");
+
+    /** Without its backslashes, the rest of a key would be read as names of settings, and logged as such. */
+    private static final Domain<String> PEM_TEXT = password()
+            .where(
+                    "PEM text from -----BEGIN to -----END, with a backslash at the end of each line but the last",
+                    pem -> pem.contains("-----BEGIN") && pem.contains("-----END"));
+
+    public static final Setting<Path> KEYSTORE_LOCATION = TABLE.addPerListener(
+            "ssl.keystore.location",
+            path(),
+            null,
+            "The file with the broker's private key and certificate chain, for [TLS](security.md#tls).");
+    public static final Setting<String> KEYSTORE_TYPE =
+            TABLE.addPerListener("ssl.keystore.type", STORE_TYPE, "JKS", "Its format: `JKS`, `PKCS12` or `PEM`.");
+    public static final Setting<String> KEYSTORE_PASSWORD = TABLE.addPerListener(
+            "ssl.keystore.password", password(), null, "The password of a JKS or PKCS12 key store.");
+    public static final Setting<String> KEY_PASSWORD = TABLE.addPerListener(
+            "ssl.key.password", password(), null, "The password of the private key. By default the key store's.");
+    public static final Setting<String> KEYSTORE_KEY = TABLE.addPerListener(
+            "ssl.keystore.key", PEM_TEXT, null, "The private key as PEM text, in place of a file.");
+    public static final Setting<String> KEYSTORE_CHAIN = TABLE.addPerListener(
+            "ssl.keystore.certificate.chain", PEM_TEXT, null, "That key's certificate, then its issuers, as PEM text.");
+    public static final Setting<Path> TRUSTSTORE_LOCATION = TABLE.addPerListener(
+            "ssl.truststore.location",
+            path(),
+            null,
+            "The file with the authorities that vouch for clients and other brokers. By default the JVM's.");
+    public static final Setting<String> TRUSTSTORE_TYPE =
+            TABLE.addPerListener("ssl.truststore.type", STORE_TYPE, "JKS", "Its format: `JKS`, `PKCS12` or `PEM`.");
+    public static final Setting<String> TRUSTSTORE_PASSWORD = TABLE.addPerListener(
+            "ssl.truststore.password", password(), null, "The password of a JKS or PKCS12 trust store.");
+    public static final Setting<String> TRUSTSTORE_CERTIFICATES = TABLE.addPerListener(
+            "ssl.truststore.certificates", PEM_TEXT, null, "Those authorities as PEM text, in place of a file.");
+    public static final Setting<String> CLIENT_AUTH = TABLE.addPerListener(
+            "ssl.client.auth",
+            anyCaseOf("none", "requested", "required"),
+            "none",
+            "Whether a client's certificate is `required`, `requested` or not asked for.");
+    public static final Setting<String> PRINCIPAL_RULES = TABLE.addPerListener(
+            "ssl.principal.mapping.rules",
+            new Domain<>(ValueType.STRING, "text", rules -> rules, any -> true),
+            "DEFAULT",
+            "How a certificate's subject becomes a user name.");
+    public static final Setting<List<String>> ENABLED_PROTOCOLS = TABLE.addPerListener(
+            "ssl.enabled.protocols",
+            listOf("TLSv1", "TLSv1.1", "TLSv1.2", "TLSv1.3")
+                    .where(
+                            "a list with TLSv1.2, TLSv1.3 or both",
+                            names -> names.stream().anyMatch(MODERN_PROTOCOLS::contains)),
+            "TLSv1.2,TLSv1.3",
+            "The versions of TLS. Older ones may be listed, and stay off.");
+    public static final Setting<List<String>> CIPHER_SUITES = TABLE.addPerListener(
+            "ssl.cipher.suites", list(), "", "The only cipher suites to use. Naming any selects the JDK's slower TLS.");
+    public static final Setting<String> HOST_CHECK = TABLE.addPerListener(
+            "ssl.endpoint.identification.algorithm",
+            text().where("https or empty", name -> name.isEmpty() || name.equalsIgnoreCase("https")),
+            "https",
+            "Whether another broker's certificate must name its advertised host; empty turns that off.");
+
+    private TlsSettings() {}
+
+    /** Whether this is a listener's key store or trust store file, which Kafka reloads when it is set again. */
+    public static boolean namesAStoreFile(String settingName) {
+        return ListenerPrefix.of(settingName)
+                .filter(prefix -> List.of(KEYSTORE_LOCATION.name(), TRUSTSTORE_LOCATION.name())
+                        .contains(prefix.rest()))
+                .isPresent();
+    }
+
+    /** Throws {@link InvalidSetting} unless the setting that {@link #namesAStoreFile} has this value already. */
+    public static void checkSameFile(BrokerConfig config, String settingName, String text) {
+        ListenerPrefix prefix = ListenerPrefix.of(settingName).orElseThrow();
+        Setting<Path> location =
+                prefix.rest().equals(KEYSTORE_LOCATION.name()) ? KEYSTORE_LOCATION : TRUSTSTORE_LOCATION;
+        if (!config.find(prefix.listenerName(), location).equals(Optional.of(location.parse(text)))) {
+            throw new InvalidSetting(settingName + " cannot move to another file while the broker runs."
+                    + " Replace the file that it names: the broker takes up a change within a second.");
+        }
+    }
+
+    private static Domain<String> anyCaseOf(String... choices) {
+        return Domain.oneOf(choices)
+                .parsedBy(typed -> List.of(choices).stream()
+                        .filter(typed::equalsIgnoreCase)
+                        .findFirst()
+                        .orElse(typed));
+    }
+}

@@ -91,6 +91,11 @@
       <artifactId>netty-pkitesting</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-tcnative-boringssl-static</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -25,7 +25,7 @@ public final class Bench implements Callable<Integer> {
             names = "--loads",
             split = ",",
             paramLabel = "LOAD",
-            defaultValue = "startup,small,single,bulk,fsync,http,replicated,failover",
+            defaultValue = "startup,small,single,bulk,fsync,http,tls,replicated,failover",
             description = "The loads to run.")
     private List<Load> loads;
 

@@ -4,7 +4,7 @@ import io.millrace.compat.harness.RawClient;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.channels.SocketChannel;
+import java.nio.channels.ByteChannel;
 import java.util.List;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.message.FetchRequestData;
@@ -23,7 +23,7 @@ final class FetchLane implements Lane {
     private final FetchRequestData.FetchPartition wanted;
     private final FetchRequestData fetch;
     private final long endOffset;
-    private final ByteBuffer reply = ByteBuffer.allocateDirect(FETCH_BYTES + 4096);
+    private final ByteBuffer reply = ByteBuffer.allocateDirect(FETCH_BYTES + 32 * 1024);
 
     private ByteBuffer request;
     private long nextOffset;
@@ -37,7 +37,7 @@ final class FetchLane implements Lane {
     }
 
     @Override
-    public boolean write(SocketChannel socket) throws IOException {
+    public boolean write(ByteChannel socket) throws IOException {
         if (request.hasRemaining() && !isDone()) {
             socket.write(request);
         }
@@ -45,7 +45,7 @@ final class FetchLane implements Lane {
     }
 
     @Override
-    public void read(SocketChannel socket) throws IOException {
+    public void read(ByteChannel socket) throws IOException {
         if (socket.read(reply) < 0) {
             throw new EOFException("the broker closed a consumer's connection");
         }

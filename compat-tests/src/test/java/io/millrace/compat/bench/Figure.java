@@ -13,6 +13,8 @@ enum Figure {
     SINGLE_P99(Load.SINGLE, "single, p99 us", atMostTimesKafka(0.6)),
     BULK_PRODUCE(Load.BULK, "bulk produce, MB/s", atLeastTimesKafka(5)),
     BULK_FETCH(Load.BULK, "bulk fetch, MB/s", atLeastTimesKafka(1.2)),
+    TLS_PRODUCE(Load.TLS, "tls produce, MB/s", atLeastTimesKafka(1.5)),
+    TLS_FETCH(Load.TLS, "tls fetch, MB/s", atLeastTimesKafka(1.5)),
     FSYNC_RATE(Load.FSYNC, "fsync, requests/s", atLeastTimesKafka(4)),
     HTTP_SINGLE(Load.HTTP, "http single, records/s", Target.NONE),
     HTTP_BATCHED(Load.HTTP, "http batched, records/s", Target.NONE),

@@ -4,16 +4,19 @@ import static java.nio.channels.SelectionKey.OP_READ;
 import static java.nio.channels.SelectionKey.OP_WRITE;
 
 import io.millrace.compat.harness.Patience;
+import io.netty.handler.ssl.SslContext;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
+import java.nio.channels.ByteChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 
 /** Drives lanes from the calling thread. It shares its cores with the broker, so it does as little as it can. */
@@ -21,13 +24,15 @@ final class Generator implements AutoCloseable {
     private final Selector selector = Selector.open();
     private int unfinished;
 
+    private record Attached(Lane lane, ByteChannel channel) {}
+
     private Generator() throws IOException {}
 
     /** Connects each lane to its port, and returns the time from the first request to the last reply. */
-    static Duration drive(List<? extends Lane> lanes, List<Integer> ports) {
+    static Duration drive(List<? extends Lane> lanes, List<Integer> ports, Optional<SslContext> tls) {
         try (var generator = new Generator()) {
             for (int i = 0; i < lanes.size(); i++) {
-                generator.connect(lanes.get(i), ports.get(i));
+                generator.connect(lanes.get(i), ports.get(i), tls);
             }
             long startNs = System.nanoTime();
             generator.runToEnd();
@@ -37,10 +42,11 @@ final class Generator implements AutoCloseable {
         }
     }
 
-    private void connect(Lane lane, int port) throws IOException {
+    private void connect(Lane lane, int port, Optional<SslContext> tls) throws IOException {
         SocketChannel socket = SocketChannel.open(new InetSocketAddress(InetAddress.getLoopbackAddress(), port));
         socket.setOption(StandardSocketOptions.TCP_NODELAY, true);
-        socket.configureBlocking(false).register(selector, OP_WRITE, lane);
+        ByteChannel channel = tls.isPresent() ? new TlsChannel(socket, tls.get()) : socket;
+        socket.configureBlocking(false).register(selector, OP_WRITE, new Attached(lane, channel));
         unfinished++;
     }
 
@@ -55,13 +61,15 @@ final class Generator implements AutoCloseable {
     }
 
     private void step(SelectionKey key) {
-        var lane = (Lane) key.attachment();
-        var socket = (SocketChannel) key.channel();
+        var attached = (Attached) key.attachment();
+        Lane lane = attached.lane();
+        ByteChannel socket = attached.channel();
         try {
             if (key.isReadable()) {
                 lane.read(socket);
             }
-            key.interestOps(lane.write(socket) ? OP_READ : OP_READ | OP_WRITE);
+            boolean allSent = lane.write(socket) && (!(socket instanceof TlsChannel tls) || tls.flush());
+            key.interestOps(allSent ? OP_READ : OP_READ | OP_WRITE);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -10,6 +10,7 @@ import io.millrace.compat.harness.Topic;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.HdrHistogram.Histogram;
 import org.junit.jupiter.api.Test;
 
@@ -56,6 +57,6 @@ class GeneratorTest {
     }
 
     private void drive(Lane lane) {
-        Generator.drive(List.of(lane), List.of(broker.port()));
+        Generator.drive(List.of(lane), List.of(broker.port()), Optional.empty());
     }
 }

@@ -10,6 +10,7 @@ enum Load {
     BULK,
     FSYNC,
     HTTP,
+    TLS,
     REPLICATED,
     FAILOVER;
 

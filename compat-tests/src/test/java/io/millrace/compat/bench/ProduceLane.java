@@ -4,7 +4,7 @@ import io.millrace.compat.harness.RawClient;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.channels.SocketChannel;
+import java.nio.channels.ByteChannel;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -85,7 +85,7 @@ final class ProduceLane implements Lane {
     }
 
     @Override
-    public boolean write(SocketChannel socket) throws IOException {
+    public boolean write(ByteChannel socket) throws IOException {
         long nowNs = System.nanoTime();
         while (sent - answered < shape.inFlight() && finish.allowsRequestAt(nowNs)) {
             sentAtNs[(int) (sent++ % sentAtNs.length)] = nowNs;
@@ -102,7 +102,7 @@ final class ProduceLane implements Lane {
     }
 
     @Override
-    public void read(SocketChannel socket) throws IOException {
+    public void read(ByteChannel socket) throws IOException {
         if (socket.read(replies) < 0) {
             throw new EOFException("the broker closed a producer's connection");
         }

@@ -6,10 +6,12 @@ import static io.millrace.compat.harness.Patience.get;
 import io.millrace.compat.harness.Clients;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.Topic;
+import io.netty.handler.ssl.SslContext;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.HdrHistogram.Histogram;
 import org.apache.kafka.clients.admin.NewTopic;
@@ -17,11 +19,14 @@ import org.apache.kafka.common.errors.RetriableException;
 
 /** One run of a produce load, on a topic of its own. Closing it gives the topic's disk space back. */
 final class Run implements AutoCloseable {
+    static final String TLS_LISTENER = "SSL";
+
     /** More than a broker's own logs hold, and far less than a load writes. */
     private static final long EMPTY_ENOUGH_BYTES = 16_000_000;
 
     private final Cluster cluster;
     private final Shape shape;
+    private final Optional<SslContext> tls;
     private final Topic topic;
     private final List<Integer> leaderPorts;
     private final Histogram latenciesNs = new Histogram(Duration.ofMinutes(10).toNanos(), 3);
@@ -32,7 +37,9 @@ final class Run implements AutoCloseable {
     private Duration brokerCpu = Duration.ZERO;
     private Duration generatorCpu = Duration.ZERO;
 
-    Run(Cluster cluster, Shape shape) {
+    /** With {@code tls}, the load goes to each broker's {@link #TLS_LISTENER}. */
+    Run(Cluster cluster, Shape shape, Optional<SslContext> tls) {
+        this.tls = tls;
         this.cluster = cluster;
         this.shape = shape;
         Clients clients = cluster.clients();
@@ -46,7 +53,8 @@ final class Run implements AutoCloseable {
                         described -> described.stream()
                                 .allMatch(partition -> partition.isr().size() == shape.replicas()))
                 .stream()
-                .map(partition -> partition.leader().port())
+                .map(partition -> cluster.broker(partition.leader().id()))
+                .map(leader -> tls.isPresent() ? leader.port(TLS_LISTENER) : leader.port())
                 .toList();
     }
 
@@ -59,7 +67,7 @@ final class Run implements AutoCloseable {
                 .toList();
         Duration brokerCpuBefore = Machine.cpuTime(cluster);
         Duration generatorCpuBefore = Machine.threadCpuTime();
-        produceTime = Generator.drive(producers, leaderPorts);
+        produceTime = Generator.drive(producers, leaderPorts, tls);
         generatorCpu = Machine.threadCpuTime().minus(generatorCpuBefore);
         brokerCpu = Machine.cpuTime(cluster).minus(brokerCpuBefore);
         return produceTime;
@@ -71,7 +79,7 @@ final class Run implements AutoCloseable {
                 .mapToObj(partition -> new FetchLane(
                         topic.id(), partition, producers.get(partition).endOffset()))
                 .toList();
-        fetchTime = Generator.drive(fetchers, leaderPorts);
+        fetchTime = Generator.drive(fetchers, leaderPorts, tls);
     }
 
     double requestsPerSecond() {

@@ -1,12 +1,15 @@
 package io.millrace.compat.bench;
 
+import io.millrace.compat.harness.Authority;
 import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.Product;
 import io.millrace.compat.harness.Tuning;
+import io.netty.handler.ssl.SslContext;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.function.Consumer;
 
 /** Takes one product through the planned loads. Loads that need the same number of brokers share them. */
@@ -19,6 +22,7 @@ final class Trial {
 
     private Cluster cluster;
     private boolean warm;
+    private Optional<Authority> authority = Optional.empty();
 
     Trial(Product product, Plan plan, Results results) {
         this.product = product;
@@ -74,6 +78,7 @@ final class Trial {
                     post(Figure.HTTP_BATCHED, 100);
                 }
             }
+            case TLS -> bulkUnderTls();
             case REPLICATED ->
                 produce(Shape.REPLICATED, run -> {
                     note(Figure.REPLICATED_RATE, run.requestsPerSecond());
@@ -95,6 +100,21 @@ final class Trial {
         }
     }
 
+    /** On a broker of its own, so that the other loads meet one that has never loaded TLS. */
+    private void bulkUnderTls() {
+        stopCluster();
+        authority = Optional.of(new Authority());
+        try {
+            exercise(Shape.BULK, Run::fetchAll, run -> {
+                note(Figure.TLS_PRODUCE, run.producedMegabytesPerSecond());
+                note(Figure.TLS_FETCH, run.fetchedMegabytesPerSecond());
+            });
+        } finally {
+            authority = Optional.empty();
+            stopCluster();
+        }
+    }
+
     /** The HTTP code is cold however long the broker has served Kafka clients. */
     private void post(Figure figure, int recordsPerRequest) {
         var load = new HttpProduce(clusterOf(1), recordsPerRequest);
@@ -113,17 +133,18 @@ final class Trial {
     /** Warms up, then reports each timed run. {@code afterProducing} is part of both. */
     private void exercise(Shape shape, Consumer<Run> afterProducing, Consumer<Run> report) {
         Cluster brokers = clusterOf(shape.replicas());
+        Optional<SslContext> tls = authority.map(TlsChannel::trusting);
         Duration warmUpLeft = warm ? plan.warmUp().dividedBy(LATER_WARM_UP_DIVISOR) : plan.warmUp();
         // In whole runs, since a JVM discards compiled code the first time that a connection closes or a topic goes.
         while (warmUpLeft.toMillis() > 0) {
-            try (var run = new Run(brokers, shape)) {
+            try (var run = new Run(brokers, shape, tls)) {
                 warmUpLeft = warmUpLeft.minus(run.produce(plan.runTime(), plan.runBytes()));
                 afterProducing.accept(run);
             }
         }
         warm = true;
         for (int i = 0; i < plan.runs(); i++) {
-            try (var run = new Run(brokers, shape)) {
+            try (var run = new Run(brokers, shape, tls)) {
                 if (shape.records() > 1) {
                     Machine.touchPages(plan.runBytes());
                 }
@@ -143,6 +164,8 @@ final class Trial {
             if (product == Product.KAFKA) {
                 builder.set("log.initial.task.delay.ms", 0);
             }
+            authority.ifPresent(issuer -> builder.configure(broker ->
+                    issuer.issue("CN=broker").settings().forEach(broker.listen(Run.TLS_LISTENER, "SSL")::set)));
             cluster = builder.start();
             warm = false;
         }

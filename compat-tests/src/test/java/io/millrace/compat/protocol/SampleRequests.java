@@ -71,6 +71,7 @@ public final class SampleRequests {
         addDataPath();
         addGroups();
         addAdministration();
+        AclSamples.addTo(samples);
         new TransactionSamples(broker, clients.createTopic(1, Map.of())).addTo(samples);
     }
 
@@ -85,6 +86,7 @@ public final class SampleRequests {
 
     Errors expectedError(ApiKeys api) {
         return switch (api) {
+            case CREATE_ACLS, DESCRIBE_ACLS, DELETE_ACLS -> Errors.SECURITY_DISABLED;
             case ELECT_LEADERS -> Errors.ELECTION_NOT_NEEDED;
             case SASL_HANDSHAKE, SASL_AUTHENTICATE -> Errors.ILLEGAL_SASL_STATE;
             default -> Errors.NONE;

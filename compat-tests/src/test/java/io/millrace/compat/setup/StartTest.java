@@ -60,7 +60,7 @@ class StartTest {
     @CsvSource(delimiter = '|', textBlock = """
             num.partitons=3                    | Did you mean num.partitions?
             num.partitions=many                | for num.partitions
-            authorizer.class.name=x.Authorizer | security setting
+            authorizer.class.name=x.Authorizer | Millrace loads no other
             """)
     void aBadSettingIsRefused(String setting, String cause) throws IOException {
         assertRefused(cause, setting);

@@ -1,5 +1,7 @@
 package io.millrace.coordinator.metadata;
 
+import io.millrace.coordinator.acl.Acl;
+import io.millrace.coordinator.acl.Acls;
 import io.millrace.coordinator.metadata.Registration.Intent;
 import io.millrace.coordinator.store.Entry;
 import io.millrace.coordinator.store.Transaction;
@@ -29,9 +31,12 @@ public final class Draft {
     private final Set<Guard> guards = new LinkedHashSet<>();
     private final List<Write> writes = new ArrayList<>();
     private int sizeBytes;
+    private Acls acls;
+    private boolean editsAcls;
 
     public Draft(Image image) {
         this.image = image;
+        this.acls = image.acls();
     }
 
     public Draft relyingOnTopic(String name) {
@@ -45,6 +50,10 @@ public final class Draft {
 
     public Draft relyingOnController() {
         return relyingOn(Keys.CONTROLLER);
+    }
+
+    public Draft relyingOnAcls() {
+        return relyingOn(Keys.ACL_EDITS);
     }
 
     public Draft putClusterId(String clusterId) {
@@ -120,6 +129,21 @@ public final class Draft {
                 : put(entity.key(), new ValueWriter().settings(texts).finish(), Entry.NO_LEASE);
     }
 
+    /** The image's ACLs, with this draft's changes. */
+    public Acls acls() {
+        return acls;
+    }
+
+    public Draft putAcl(Acl acl) {
+        return acls.contains(acl)
+                ? relyingOnAcls()
+                : withAcls(acls.plus(acl)).put(StoredAcl.key(acl), StoredAcl.encode(acl), Entry.NO_LEASE);
+    }
+
+    public Draft deleteAcl(Acl acl) {
+        return acls.contains(acl) ? withAcls(acls.minus(acl)).delete(StoredAcl.key(acl)) : relyingOnAcls();
+    }
+
     public Draft putNextProducerId(long producerId) {
         return put(Keys.PRODUCER_IDS, new ValueWriter().number(producerId).finish(), Entry.NO_LEASE);
     }
@@ -141,6 +165,13 @@ public final class Draft {
 
     public Transaction transaction() {
         return new Transaction(List.copyOf(guards), writes);
+    }
+
+    private Draft withAcls(Acls edited) {
+        if (!editsAcls) put(Keys.ACL_EDITS, new ValueWriter().finish(), Entry.NO_LEASE);
+        editsAcls = true;
+        acls = edited;
+        return this;
     }
 
     private Draft putDeletion(Deletion deletion) {

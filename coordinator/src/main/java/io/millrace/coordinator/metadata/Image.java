@@ -1,5 +1,6 @@
 package io.millrace.coordinator.metadata;
 
+import io.millrace.coordinator.acl.Acls;
 import io.millrace.coordinator.store.Change;
 import io.millrace.coordinator.store.Entry;
 import io.millrace.coordinator.store.Transaction;
@@ -19,8 +20,8 @@ import org.pcollections.TreePMap;
 
 /** The store's content at one revision. It is immutable, and shares all that did not change with the one before. */
 public final class Image {
-    public static final Image EMPTY =
-            new Image(0, TreePMap.empty(), Brokers.NONE, TreePMap.empty(), TreePMap.empty(), TreePMap.empty());
+    public static final Image EMPTY = new Image(
+            0, TreePMap.empty(), Brokers.NONE, TreePMap.empty(), TreePMap.empty(), TreePMap.empty(), Acls.NONE);
 
     private final long revision;
 
@@ -30,6 +31,7 @@ public final class Image {
     final TreePMap<String, Topic> topicsByName;
     final TreePMap<Uuid, Topic> topicsById;
     final TreePMap<PartitionKey, PartitionState> partitions;
+    private final Acls acls;
 
     Image(
             long revision,
@@ -37,13 +39,15 @@ public final class Image {
             Brokers brokers,
             TreePMap<String, Topic> topicsByName,
             TreePMap<Uuid, Topic> topicsById,
-            TreePMap<PartitionKey, PartitionState> partitions) {
+            TreePMap<PartitionKey, PartitionState> partitions,
+            Acls acls) {
         this.revision = revision;
         this.entries = entries;
         this.brokers = brokers;
         this.topicsByName = topicsByName;
         this.topicsById = topicsById;
         this.partitions = partitions;
+        this.acls = acls;
     }
 
     public long revision() {
@@ -87,6 +91,11 @@ public final class Image {
         return topic(key.topicId())
                 .filter(topic -> topic.hasPartition(key.partition()))
                 .map(topic -> partition(topic, key.partition()));
+    }
+
+    /** The same instance from one image to the next, until an ACL changes. */
+    public Acls acls() {
+        return acls;
     }
 
     public List<Deletion> deletions() {

@@ -1,5 +1,6 @@
 package io.millrace.coordinator.metadata;
 
+import io.millrace.coordinator.acl.Acls;
 import io.millrace.coordinator.metadata.Delta.Area;
 import io.millrace.coordinator.store.Change;
 import io.millrace.coordinator.store.Entry;
@@ -23,7 +24,10 @@ public final class ImageBuilder {
     private TreePMap<Uuid, Topic> topicsById;
     private TreePMap<PartitionKey, PartitionState> partitions;
 
+    private Acls acls;
+
     private ImageBuilder(Image base) {
+        acls = base.acls();
         entries = base.entries;
         brokers = base.brokers;
         topicsByName = base.topicsByName;
@@ -36,12 +40,13 @@ public final class ImageBuilder {
         for (Change change : changes) {
             next.apply(change.key(), change instanceof Entry entry ? Optional.of(entry) : Optional.empty());
         }
-        var after =
-                new Image(revision, next.entries, next.brokers, next.topicsByName, next.topicsById, next.partitions);
+        var after = new Image(
+                revision, next.entries, next.brokers, next.topicsByName, next.topicsById, next.partitions, next.acls);
         return new Delta(before, after, next.touchedTopics, next.touchedPartitions, next.touchedAreas);
     }
 
     private void apply(String key, Optional<Entry> entry) {
+        Entry replaced = entries.get(key);
         entries = set(entries, key, entry);
         String kind = Keys.kindOf(key);
         String name = key.substring(kind.length());
@@ -65,6 +70,10 @@ public final class ImageBuilder {
                 if (key.startsWith(Keys.configs(ConfigScope.CLUSTER))) touchedAreas.add(Area.BROKER_CONFIGS);
             }
             case Keys.QUOTAS -> touchedAreas.add(Area.QUOTAS);
+            case Keys.ACLS -> {
+                if (replaced != null) acls = acls.minus(StoredAcl.decode(replaced));
+                if (entry.isPresent()) acls = acls.plus(StoredAcl.decode(entry.get()));
+            }
             case Keys.CONTROLLER -> touchedAreas.add(Area.CONTROLLER);
             case Keys.DELETIONS -> touchedAreas.add(Area.DELETIONS);
             default -> {} // decoded on demand, or of a kind that a later release added

@@ -15,6 +15,11 @@ final class Keys {
     static final String CONFIGS = "configs/";
     static final String QUOTAS = "quotas/";
 
+    static final String ACLS = "acls/";
+
+    /** Written with every change to an ACL, so that a transaction can rely on all of them at once. */
+    static final String ACL_EDITS = "acl-edits";
+
     private Keys() {}
 
     static String kindOf(String key) {

@@ -2,6 +2,7 @@ package io.millrace.coordinator.group;
 
 import static io.millrace.coordinator.group.Scenario.GROUP;
 
+import io.millrace.coordinator.acl.TopicSight;
 import io.millrace.coordinator.group.consumer.Heartbeat;
 import io.millrace.coordinator.group.model.Caller;
 import io.millrace.coordinator.group.model.Committer;
@@ -65,7 +66,8 @@ final class ConsumerClient {
 
     /** Sends a heartbeat whose reply it will not hear. */
     CompletableFuture<ConsumerGroupHeartbeatResponseData> send(ConsumerGroupHeartbeatRequestData request) {
-        return scenario.send(scenario.coordinator.heartbeat(new Heartbeat(request, new Caller(id, "/127.0.0.1", 1))));
+        return scenario.send(scenario.coordinator.heartbeat(
+                new Heartbeat(request, new Caller(id, "/127.0.0.1", 1), TopicSight.EVERYTHING)));
     }
 
     Errors beat() {

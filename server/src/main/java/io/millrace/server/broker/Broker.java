@@ -18,6 +18,9 @@ import io.millrace.coordinator.store.etcd.EtcdStore;
 import io.millrace.log.directory.LogDirectory;
 import io.millrace.log.disk.Disk;
 import io.millrace.log.disk.LocalDisk;
+import io.millrace.server.access.AuditLog;
+import io.millrace.server.access.Authorizer;
+import io.millrace.server.access.Checkpoint;
 import io.millrace.server.api.admin.AdminApis;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.HttpListener;
@@ -75,7 +78,8 @@ public final class Broker implements AutoCloseable {
     private final BrokerConfig config;
     private final BrokerTls tls;
     private final Dialers dialers;
-    private final BrokerMetrics metrics = new BrokerMetrics();
+    private final AuditLog audit = new AuditLog();
+    private final BrokerMetrics metrics = new BrokerMetrics(audit);
     private final Disk disk = metrics.timed(new LocalDisk());
     private final ClientQuotas quotas;
     private final Teardown teardown = new Teardown();
@@ -169,7 +173,9 @@ public final class Broker implements AutoCloseable {
 
         keepHouse(logs, threads);
         tls.keepCurrent(() -> threads.loop("certificates"));
-        List<Api<?, ?>> apis = metrics.metered(services.apis());
+        var authorizer = new Authorizer(Tuning.access(config), node.metadata()::image, audit);
+        var checkpoint = new Checkpoint(services.apis(), authorizer, audit, config.interBrokerListenerName());
+        List<Api<?, ?>> apis = metrics.metered(checkpoint.apis());
         server.serve(ApiTable.of(apis, admitted.clusterId().orElseThrow(), config.nodeId(), AdminApis.FEATURES));
         if (http != null) serveHttp(http, node, apis, monitoring(http, node, services, world, threads));
         if (config.clustered() && config.get(CONTROLLED_SHUTDOWN)) teardown.add(() -> handOver(node));
@@ -198,7 +204,7 @@ public final class Broker implements AutoCloseable {
         Executor renderer = threads.pool("metrics", 1);
         return () -> {
             // Over the APIs that are not metered, so that a scrape does not count its own requests.
-            var lag = new GroupLag(new ClusterClient(server, config, node.metadata(), services.apis()));
+            var lag = new GroupLag(new ClusterClient(server, config, node.metadata(), List.copyOf(services.apis())));
             var health = new HealthRoutes(node, () -> closing || stopped.isDone(), world.diskResponds());
             List<Route> routes = new ArrayList<>(health.routes());
             routes.add(new MetricsRoute(metrics, node, lag, config.logDir(), renderer).route());

@@ -3,7 +3,9 @@ package io.millrace.server.broker;
 import io.millrace.coordinator.group.GroupCoordinator;
 import io.millrace.coordinator.metadata.InternalTopic;
 import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.server.access.GuardedApi;
 import io.millrace.server.api.InternalTopics;
+import io.millrace.server.api.admin.AclApis;
 import io.millrace.server.api.admin.AdminApis;
 import io.millrace.server.api.fetch.FetchApi;
 import io.millrace.server.api.group.GroupApis;
@@ -14,6 +16,7 @@ import io.millrace.server.api.partition.ListOffsetsApi;
 import io.millrace.server.api.partition.OffsetForLeaderEpochApi;
 import io.millrace.server.api.produce.ProduceApi;
 import io.millrace.server.api.transaction.TransactionApis;
+import io.millrace.server.config.AclSettings;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.GroupConfig;
 import io.millrace.server.node.Node;
@@ -21,7 +24,6 @@ import io.millrace.server.replica.Journals;
 import io.millrace.server.replica.Replicas;
 import io.millrace.server.replica.RoleListener;
 import io.millrace.server.replica.fetcher.PeerLoop;
-import io.millrace.wire.api.Api;
 import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,7 +31,7 @@ import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 
 /** What a broker offers on top of its node: the coordinators, and every Kafka API that it serves. */
-record Services(List<RoleListener> coordinators, List<Api<?, ?>> apis) {
+record Services(List<RoleListener> coordinators, List<GuardedApi<?, ?>> apis) {
     static Services of(BrokerConfig config, Node node, Threads threads, Executor disk, Supplier<PeerLoop> peerLoops) {
         Metadata metadata = node.metadata();
         Replicas replicas = node.replicas();
@@ -45,7 +47,7 @@ record Services(List<RoleListener> coordinators, List<Api<?, ?>> apis) {
         var transactions = new TransactionApis(config, node, groups, threads.loop("transactions"), peerLoops);
         var internalTopics = new InternalTopics(config, metadata);
 
-        List<Api<?, ?>> apis = new ArrayList<>(List.of(
+        List<GuardedApi<?, ?>> apis = new ArrayList<>(List.of(
                 new ProduceApi(metadata, replicas, transactions.verifier(), workers),
                 new FetchApi(node.fetches()),
                 new ListOffsetsApi(replicas, disk),
@@ -54,6 +56,7 @@ record Services(List<RoleListener> coordinators, List<Api<?, ?>> apis) {
                 new DescribeLogDirsApi(replicas, config.logDir(), disk),
                 new ElectLeadersApi(metadata)));
         apis.addAll(AdminApis.of(config, metadata));
+        apis.addAll(AclApis.of(metadata, AclSettings.enabled(config), workers));
         apis.addAll(GroupApis.of(groups, metadata, internalTopics));
         apis.addAll(transactions.apis(internalTopics, workers));
         return new Services(

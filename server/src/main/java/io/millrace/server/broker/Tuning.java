@@ -17,7 +17,9 @@ import static java.time.Duration.ofMillis;
 
 import io.millrace.coordinator.membership.LeaseKeeper;
 import io.millrace.coordinator.metadata.Endpoint;
+import io.millrace.server.access.Authorizer;
 import io.millrace.server.api.fetch.FetchService;
+import io.millrace.server.config.AclSettings;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.TopicDefaults;
 import io.millrace.server.node.NodeSettings;
@@ -67,5 +69,10 @@ final class Tuning {
                         config.get(REPLICA_FETCH_RESPONSE_MAX_BYTES)),
                 new FetchService.Settings(
                         config.get(FETCH_MAX_BYTES), config.get(FETCH_SESSION_SLOTS), config.followerFetching()));
+    }
+
+    static Authorizer.Policy access(BrokerConfig config) {
+        return new Authorizer.Policy(
+                AclSettings.enabled(config), AclSettings.superUsers(config), config.get(AclSettings.OPEN_BY_DEFAULT));
     }
 }

@@ -374,6 +374,7 @@ public final class BrokerSettings {
         tables.add(TABLE);
         tables.add(LimitSettings.TABLE);
         tables.add(TlsSettings.TABLE);
+        tables.add(AclSettings.TABLE);
         return tables.build();
     }
 }

@@ -19,12 +19,11 @@ final class ForeignSettings {
     private static final Set<String> KAFKA_NAMES = kafkaNames();
     private static final Pattern SECURITY = Pattern.compile("(listener\\.name\\..+\\.)?"
             + "(ssl\\..+|sasl\\..+|security\\..+|authorizer\\..+|principal\\.builder\\.class|connections\\.max\\.reauth\\.ms)"
-            + "|super\\.users|allow\\.everyone\\.if\\.no\\.acl\\.found|delegation\\.token\\.secret\\.key"
+            + "|delegation\\.token\\.secret\\.key"
             + "|.+\\.policy\\.class\\.name|client\\.quota\\.callback\\.class");
 
     /** Values that ask for no protection, so that none is missing. */
-    private static final Set<String> OPEN =
-            Set.of("allow.everyone.if.no.acl.found=true", "connections.max.reauth.ms=0");
+    private static final Set<String> OPEN = Set.of("connections.max.reauth.ms=0");
 
     /** They choose among the JDK's ways to do TLS, or limit what kafka-configs may change, and protect nothing here. */
     private static final Pattern TLS_MECHANICS = Pattern.compile("(listener\\.name\\..+\\.)?ssl\\."

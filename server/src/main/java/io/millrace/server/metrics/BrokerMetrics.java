@@ -3,6 +3,7 @@ package io.millrace.server.metrics;
 import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.store.MetadataStore;
 import io.millrace.log.disk.Disk;
+import io.millrace.server.access.AuditLog;
 import io.millrace.server.node.Node;
 import io.millrace.server.quota.ClientQuotas;
 import io.millrace.server.quota.QuotaKey;
@@ -20,6 +21,12 @@ public final class BrokerMetrics {
     private final TimedStore.Calls storeCalls = new TimedStore.Calls();
     private final Latencies syncs = new Latencies();
     private final List<Consumer<Readings>> reporters = new CopyOnWriteArrayList<>();
+
+    private final AuditLog audit;
+
+    public BrokerMetrics(AuditLog audit) {
+        this.audit = audit;
+    }
 
     public Disk timed(Disk disk) {
         return new TimedDisk(disk, syncs);
@@ -62,6 +69,8 @@ public final class BrokerMetrics {
         traffic.report(out, node.replicas().all());
         cluster.report(out, node.metadata().image(), node.incarnation().nodeId());
         storeCalls.report(out);
+        out.counter("access.denials", "Refusals for want of a right", audit.denials());
+        out.counter("login.failures", "Logins that failed", audit.failedLogins());
         out.histogram("fsync.duration", "Syncs of files and directories", syncs);
     }
 }

@@ -113,7 +113,10 @@ class BrokerConfigTest {
             advertised.listeners=PLAINTEXT://0.0.0.0:9092     | Clients cannot connect
             advertised.listeners=OTHER://host:9092   | listeners has only PLAINTEXT
             inter.broker.listener.name=OTHER         | listeners has only PLAINTEXT
-            authorizer.class.name=x.Authorizer       | authorizer.class.name is a security setting
+            authorizer.class.name=x.Authorizer       | Millrace loads no other
+            super.users=User:a                       | super.users has no effect without an authorizer
+            super.users=User:a,User:b                | semicolons
+            super.users=admin                        | such as User:admin
             ssl.engine.factory.class=x.Factory       | ssl.engine.factory.class is a security setting
             ssl.client.auht=required                 | Did you mean ssl.client.auth?
             listener.name.sll.ssl.client.auth=required        | is for a listener SLL

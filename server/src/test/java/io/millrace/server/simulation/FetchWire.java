@@ -1,7 +1,10 @@
 package io.millrace.server.simulation;
 
 import io.millrace.coordinator.runtime.Loop;
+import io.millrace.server.access.Access;
+import io.millrace.server.api.fetch.Requester;
 import io.millrace.server.api.fetch.SliceBatches;
+import io.millrace.wire.api.Principal;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Optional;
@@ -29,7 +32,14 @@ final class FetchWire {
             Consumer<Optional<FetchResponseData>> onReply) {
         Loop loop = server.requestLoop;
         loop.await(
-                server.node.fetches().fetch(request, version, Profile.LISTENER, loop, onAbandoned),
+                server.node
+                        .fetches()
+                        .fetch(
+                                request,
+                                version,
+                                new Requester(Principal.ANONYMOUS, Profile.LISTENER, Access.UNLIMITED),
+                                loop,
+                                onAbandoned),
                 (reply, failure) -> onReply.accept(failure == null ? carry(reply, version) : unreadable(failure)));
     }
 

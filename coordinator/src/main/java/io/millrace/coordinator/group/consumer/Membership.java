@@ -114,6 +114,7 @@ final class Membership {
 
     /** Writes a member's tombstones. */
     void erase(String memberId) {
+        targets.forget(memberId);
         Timers running = timers.remove(memberId);
         if (running != null) {
             running.cancel();

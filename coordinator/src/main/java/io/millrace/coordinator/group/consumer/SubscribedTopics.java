@@ -1,5 +1,6 @@
 package io.millrace.coordinator.group.consumer;
 
+import io.millrace.coordinator.acl.TopicSight;
 import io.millrace.coordinator.group.record.MemberProfile;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Topic;
@@ -34,10 +35,10 @@ final class SubscribedTopics {
                 state.regexes.names().stream().flatMap(this::matching));
     }
 
-    Set<Uuid> of(MemberProfile profile) {
+    Set<Uuid> of(MemberProfile profile, TopicSight sight) {
         return Stream.concat(
                         profile.topics().stream().flatMap(name -> image.topic(name).stream()),
-                        matching(profile.regex()))
+                        matching(profile.regex()).filter(topic -> sight.includes(topic.name())))
                 .map(Topic::id)
                 .collect(Collectors.toSet());
     }

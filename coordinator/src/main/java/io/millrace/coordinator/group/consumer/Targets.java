@@ -1,5 +1,6 @@
 package io.millrace.coordinator.group.consumer;
 
+import io.millrace.coordinator.acl.TopicSight;
 import io.millrace.coordinator.group.assignor.Assignor;
 import io.millrace.coordinator.group.model.GroupContext;
 import io.millrace.coordinator.group.record.GroupEpoch;
@@ -23,6 +24,12 @@ final class Targets {
     private final ConsumerState state;
     private final GroupContext context;
 
+    /** By member id, for those heard from under a pattern. Not stored: each heartbeat brings it. */
+    private final Map<String, TopicSight> sights = new HashMap<>();
+
+    /** Stands in for members that this coordinator has yet to hear from, who are most likely the same user. */
+    private TopicSight latestSight = TopicSight.EVERYTHING;
+
     /** Null from when topics change until a member is next heard from, so that an idle group costs nothing. */
     private @Nullable SubscribedTopics topics;
 
@@ -40,6 +47,24 @@ final class Targets {
         if (topics == null && topics().hash() != state.epoch().topicsHash()) {
             raiseEpoch();
         }
+    }
+
+    /** Follows what a member's pattern may match. Call it before the member is told of any partition. */
+    void see(Member member, TopicSight sight) {
+        if (member.profile().regex().isEmpty()) return;
+        TopicSight before = sights.put(member.id(), sight);
+        latestSight = sight;
+        if (sight.equals(before == null ? TopicSight.EVERYTHING : before)) return;
+        Set<Uuid> visible = topics().of(member.profile(), sight);
+        boolean forbidden = member.target().stream().anyMatch(key -> !visible.contains(key.topicId()));
+        // What an earlier coordinator went by is not known.
+        boolean changed = before == null || !visible.equals(topics().of(member.profile(), before));
+        if ((forbidden || changed) && !state.needsAssignment()) raiseEpoch();
+        if (forbidden) assign();
+    }
+
+    void forget(String memberId) {
+        sights.remove(memberId);
     }
 
     void raiseEpoch() {
@@ -88,7 +113,7 @@ final class Targets {
     }
 
     private List<Assignor.Subscriber> subscribers() {
-        record Subscription(List<String> names, String regex) {}
+        record Subscription(List<String> names, String regex, TopicSight sight) {}
         Map<Subscription, Set<Uuid>> resolved = new HashMap<>();
         return state.members().stream()
                 .map(member -> new Assignor.Subscriber(
@@ -97,10 +122,15 @@ final class Targets {
                         resolved.computeIfAbsent(
                                 new Subscription(
                                         member.profile().topics(),
-                                        member.profile().regex()),
-                                absent -> topics().of(member.profile())),
+                                        member.profile().regex(),
+                                        sightOf(member)),
+                                subscription -> topics().of(member.profile(), subscription.sight())),
                         member.target()))
                 .toList();
+    }
+
+    private TopicSight sightOf(Member member) {
+        return sights.getOrDefault(member.id(), latestSight);
     }
 
     private SubscribedTopics topics() {

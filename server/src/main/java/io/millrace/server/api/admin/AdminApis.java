@@ -5,10 +5,10 @@ import static io.millrace.server.config.BrokerSettings.DELETE_TOPICS;
 import static io.millrace.server.config.BrokerSettings.DESCRIBE_PARTITIONS_LIMIT;
 
 import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.server.access.GuardedApi;
 import io.millrace.server.api.InternalTopics;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.TopicDefaults;
-import io.millrace.wire.api.Api;
 import io.millrace.wire.server.Feature;
 import java.util.List;
 import java.util.Optional;
@@ -23,7 +23,7 @@ public final class AdminApis {
 
     private AdminApis() {}
 
-    public static List<Api<?, ?>> of(BrokerConfig config, Metadata metadata) {
+    public static List<GuardedApi<?, ?>> of(BrokerConfig config, Metadata metadata) {
         var defaults = new TopicDefaults(config);
         var creator = new TopicCreator(config, defaults);
         var types = new ResourceTypes(config, defaults);

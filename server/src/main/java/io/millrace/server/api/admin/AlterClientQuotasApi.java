@@ -2,12 +2,16 @@ package io.millrace.server.api.admin;
 
 import static java.util.stream.Collectors.toSet;
 
+import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.metadata.Draft;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.metadata.QuotaEntity;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
+import io.millrace.server.access.Items;
+import io.millrace.server.access.Need;
 import io.millrace.server.quota.QuotaKey;
-import io.millrace.wire.api.Api;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.HashMap;
@@ -25,13 +29,22 @@ import org.apache.kafka.common.protocol.Errors;
 
 /** AlterClientQuotas. The changes to one entity land together or not at all. */
 record AlterClientQuotasApi(Metadata metadata)
-        implements Api<AlterClientQuotasRequestData, AlterClientQuotasResponseData> {
+        implements GuardedApi<AlterClientQuotasRequestData, AlterClientQuotasResponseData> {
     private static final int MAX_ENTITIES = 10_000;
     private static final int MAX_NAME_CHARS = 1000;
 
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.ALTER_CLIENT_QUOTAS, 0, 1);
+    }
+
+    @Override
+    public Guard<AlterClientQuotasRequestData, AlterClientQuotasResponseData> guard() {
+        return new Items<AlterClientQuotasRequestData, EntryData, AlterClientQuotasResponseData>(
+                        AlterClientQuotasRequestData::entries,
+                        (entry, error, reply) -> reply.entries()
+                                .add(answer(entry).setErrorCode(error.code()).setErrorMessage(error.message())))
+                .allNeed(Need.cluster(Operation.ALTER_CONFIGS));
     }
 
     @Override

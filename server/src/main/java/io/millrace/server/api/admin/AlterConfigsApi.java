@@ -1,7 +1,10 @@
 package io.millrace.server.api.admin;
 
+import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.metadata.Metadata;
-import io.millrace.wire.api.Api;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
+import io.millrace.server.access.Items;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.List;
@@ -11,13 +14,21 @@ import org.apache.kafka.common.message.AlterConfigsRequestData.AlterConfigsResou
 import org.apache.kafka.common.message.AlterConfigsResponseData;
 import org.apache.kafka.common.message.AlterConfigsResponseData.AlterConfigsResourceResponse;
 import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
 
 /** AlterConfigs, which replaces all of a resource's settings: one that is left out goes back to its default. */
 record AlterConfigsApi(Metadata metadata, ResourceTypes types)
-        implements Api<AlterConfigsRequestData, AlterConfigsResponseData> {
+        implements GuardedApi<AlterConfigsRequestData, AlterConfigsResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.ALTER_CONFIGS, 0, 2);
+    }
+
+    @Override
+    public Guard<AlterConfigsRequestData, AlterConfigsResponseData> guard() {
+        return new Items<>(AlterConfigsRequestData::resources, AlterConfigsApi::refuse)
+                .eachNeeds((resource, access) -> ResourceTypes.check(
+                        access, Operation.ALTER_CONFIGS, resource.resourceType(), resource.resourceName()));
     }
 
     @Override
@@ -45,5 +56,9 @@ record AlterConfigsApi(Metadata metadata, ResourceTypes types)
         return new AlterConfigsResourceResponse()
                 .setResourceType(resource.resourceType())
                 .setResourceName(resource.resourceName());
+    }
+
+    private static void refuse(AlterConfigsResource resource, Errors error, AlterConfigsResponseData reply) {
+        reply.responses().add(answer(resource).setErrorCode(error.code()).setErrorMessage(error.message()));
     }
 }

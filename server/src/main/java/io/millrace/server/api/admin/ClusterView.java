@@ -12,11 +12,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The cluster as a client on one listener can reach it. */
 final class ClusterView {
-    /** Bits by ACL operation. With no authorizer everyone may do all that applies to the resource. */
-    static final int ALL_TOPIC_OPERATIONS = 0b1101_1111_1000;
-
-    static final int ALL_CLUSTER_OPERATIONS = 0b1_1111_1010_0000;
-
     record Node(int id, String host, int port, @Nullable String rack) {
         Node(int id, Endpoint endpoint, @Nullable String rack) {
             this(id, endpoint.host(), endpoint.port(), rack);

@@ -1,9 +1,13 @@
 package io.millrace.server.api.admin;
 
+import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.metadata.Topic;
-import io.millrace.wire.api.Api;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
+import io.millrace.server.access.Items;
+import io.millrace.server.access.Need;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.List;
@@ -18,10 +22,16 @@ import org.apache.kafka.common.protocol.Errors;
 
 /** CreatePartitions. Its versions differ only in encoding and throttling. */
 record CreatePartitionsApi(Metadata metadata)
-        implements Api<CreatePartitionsRequestData, CreatePartitionsResponseData> {
+        implements GuardedApi<CreatePartitionsRequestData, CreatePartitionsResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.CREATE_PARTITIONS, 0, 3);
+    }
+
+    @Override
+    public Guard<CreatePartitionsRequestData, CreatePartitionsResponseData> guard() {
+        return new Items<>(CreatePartitionsRequestData::topics, CreatePartitionsApi::refuse)
+                .eachNeeds(Need.topic(Operation.ALTER, CreatePartitionsTopic::name));
     }
 
     @Override
@@ -83,5 +93,9 @@ record CreatePartitionsApi(Metadata metadata)
                 .setName(wish.name())
                 .setErrorCode(refusal.code())
                 .setErrorMessage(refusal.getMessage());
+    }
+
+    private static void refuse(CreatePartitionsTopic wish, Errors error, CreatePartitionsResponseData reply) {
+        reply.results().add(refused(wish, new Refusal(error, error.message())));
     }
 }

@@ -3,8 +3,9 @@ package io.millrace.server.api.admin;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.metadata.Topic;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
 import io.millrace.server.config.SettingView;
-import io.millrace.wire.api.Api;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.HashMap;
@@ -20,10 +21,15 @@ import org.apache.kafka.common.protocol.ApiKeys;
 
 /** CreateTopics. v4 allows -1 for the defaults, v5 adds the counts and settings to the reply, v7 the topic id. */
 record CreateTopicsApi(Metadata metadata, TopicCreator creator)
-        implements Api<CreateTopicsRequestData, CreateTopicsResponseData> {
+        implements GuardedApi<CreateTopicsRequestData, CreateTopicsResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.CREATE_TOPICS, 2, 7);
+    }
+
+    @Override
+    public Guard<CreateTopicsRequestData, CreateTopicsResponseData> guard() {
+        return CreateTopicsGuard.of();
     }
 
     @Override

@@ -4,7 +4,8 @@ import io.millrace.coordinator.metadata.Draft;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.metadata.Topic;
-import io.millrace.wire.api.Api;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.List;
@@ -22,10 +23,15 @@ import org.apache.kafka.common.protocol.Errors;
 
 /** DeleteTopics. v3 adds an error for deletion being turned off, v5 error messages, v6 deletion by topic id. */
 record DeleteTopicsApi(Metadata metadata, boolean enabled)
-        implements Api<DeleteTopicsRequestData, DeleteTopicsResponseData> {
+        implements GuardedApi<DeleteTopicsRequestData, DeleteTopicsResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.DELETE_TOPICS, 1, 6);
+    }
+
+    @Override
+    public Guard<DeleteTopicsRequestData, DeleteTopicsResponseData> guard() {
+        return new DeleteTopicsGuard(metadata);
     }
 
     @Override

@@ -4,9 +4,12 @@ import static io.millrace.server.api.admin.QuotaEntities.CLIENT_ID;
 import static io.millrace.server.api.admin.QuotaEntities.IP;
 import static io.millrace.server.api.admin.QuotaEntities.USER;
 
+import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.metadata.QuotaEntity;
-import io.millrace.wire.api.Api;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
+import io.millrace.server.access.Need;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.ArrayList;
@@ -27,7 +30,7 @@ import org.apache.kafka.common.protocol.Errors;
 
 /** DescribeClientQuotas. A strict filter leaves out the entities that go by a type which it does not name. */
 record DescribeClientQuotasApi(Metadata metadata)
-        implements Api<DescribeClientQuotasRequestData, DescribeClientQuotasResponseData> {
+        implements GuardedApi<DescribeClientQuotasRequestData, DescribeClientQuotasResponseData> {
     private static final byte EXACT = 0;
     private static final byte DEFAULT = 1;
     private static final byte ANY = 2;
@@ -35,6 +38,16 @@ record DescribeClientQuotasApi(Metadata metadata)
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.DESCRIBE_CLIENT_QUOTAS, 0, 1);
+    }
+
+    @Override
+    public Guard<DescribeClientQuotasRequestData, DescribeClientQuotasResponseData> guard() {
+        return Guard.whole(
+                Need.cluster(Operation.DESCRIBE_CONFIGS),
+                (request, error) -> new DescribeClientQuotasResponseData()
+                        .setErrorCode(error.code())
+                        .setErrorMessage(error.message())
+                        .setEntries(null));
     }
 
     @Override

@@ -2,10 +2,12 @@ package io.millrace.server.api.admin;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.millrace.coordinator.acl.ResourceType;
 import io.millrace.coordinator.metadata.Incarnation;
 import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
 import io.millrace.server.api.admin.ClusterView.Node;
-import io.millrace.wire.api.Api;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.concurrent.CompletableFuture;
@@ -16,13 +18,22 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
 /** DescribeCluster. v1 can ask for KRaft controllers, of which there are none; v2 for brokers that are down, as fenced. */
-record DescribeClusterApi(Metadata metadata) implements Api<DescribeClusterRequestData, DescribeClusterResponseData> {
+record DescribeClusterApi(Metadata metadata)
+        implements GuardedApi<DescribeClusterRequestData, DescribeClusterResponseData> {
     private static final byte BROKERS = 1;
     private static final byte CONTROLLERS = 2;
 
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.DESCRIBE_CLUSTER, 0, 2);
+    }
+
+    @Override
+    public Guard<DescribeClusterRequestData, DescribeClusterResponseData> guard() {
+        return Guard.editing((reply, access) -> {
+            if (reply.clusterAuthorizedOperations() == ResourceType.CLUSTER.operations())
+                reply.setClusterAuthorizedOperations(access.authorizedOnCluster());
+        });
     }
 
     @Override
@@ -48,7 +59,7 @@ record DescribeClusterApi(Metadata metadata) implements Api<DescribeClusterReque
             }
         }
         if (request.includeClusterAuthorizedOperations()) {
-            response.setClusterAuthorizedOperations(ClusterView.ALL_CLUSTER_OPERATIONS);
+            response.setClusterAuthorizedOperations(ResourceType.CLUSTER.operations());
         }
         return completedFuture(response.setClusterId(cluster.clusterId()).setControllerId(cluster.controllerId()));
     }

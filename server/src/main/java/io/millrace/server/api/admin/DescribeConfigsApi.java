@@ -2,11 +2,14 @@ package io.millrace.server.api.admin;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
+import io.millrace.server.access.Items;
 import io.millrace.server.config.Setting;
 import io.millrace.server.config.SettingView;
-import io.millrace.wire.api.Api;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.List;
@@ -18,13 +21,21 @@ import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfi
 import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsResult;
 import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsSynonym;
 import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
 
 /** DescribeConfigs. v3 adds each setting's type and documentation. A resource that is named twice is answered once. */
 record DescribeConfigsApi(Metadata metadata, ResourceTypes types)
-        implements Api<DescribeConfigsRequestData, DescribeConfigsResponseData> {
+        implements GuardedApi<DescribeConfigsRequestData, DescribeConfigsResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.DESCRIBE_CONFIGS, 1, 4);
+    }
+
+    @Override
+    public Guard<DescribeConfigsRequestData, DescribeConfigsResponseData> guard() {
+        return new Items<>(DescribeConfigsRequestData::resources, DescribeConfigsApi::refuse)
+                .eachNeeds((resource, access) -> ResourceTypes.check(
+                        access, Operation.DESCRIBE_CONFIGS, resource.resourceType(), resource.resourceName()));
     }
 
     @Override
@@ -75,5 +86,14 @@ record DescribeConfigsApi(Metadata metadata, ResourceTypes types)
                     .toList());
         }
         return entry;
+    }
+
+    private static void refuse(DescribeConfigsResource resource, Errors error, DescribeConfigsResponseData reply) {
+        reply.results()
+                .add(new DescribeConfigsResult()
+                        .setResourceType(resource.resourceType())
+                        .setResourceName(resource.resourceName())
+                        .setErrorCode(error.code())
+                        .setErrorMessage(error.message()));
     }
 }

@@ -2,10 +2,13 @@ package io.millrace.server.api.admin;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.millrace.coordinator.acl.Operation;
+import io.millrace.coordinator.acl.ResourceType;
 import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.metadata.PartitionState;
 import io.millrace.coordinator.metadata.Topic;
-import io.millrace.wire.api.Api;
+import io.millrace.server.access.Access;
+import io.millrace.server.access.SelfGuardedApi;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.List;
@@ -22,7 +25,7 @@ import org.apache.kafka.common.protocol.Errors;
 
 /** DescribeTopicPartitions: topics in order of name, a page of partitions at a time (KIP-966). No names means all. */
 record DescribeTopicPartitionsApi(Metadata metadata, int maxPartitionsPerPage)
-        implements Api<DescribeTopicPartitionsRequestData, DescribeTopicPartitionsResponseData> {
+        implements SelfGuardedApi<DescribeTopicPartitionsRequestData, DescribeTopicPartitionsResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.DESCRIBE_TOPIC_PARTITIONS, 0, 0);
@@ -30,7 +33,7 @@ record DescribeTopicPartitionsApi(Metadata metadata, int maxPartitionsPerPage)
 
     @Override
     public CompletableFuture<DescribeTopicPartitionsResponseData> handle(
-            DescribeTopicPartitionsRequestData request, Call call) {
+            DescribeTopicPartitionsRequestData request, Call call, Access access) {
         var cluster = new ClusterView(metadata.image(), call.client().listenerName());
         List<String> asked = request.topics().stream()
                 .map(TopicRequest::name)
@@ -44,17 +47,20 @@ record DescribeTopicPartitionsApi(Metadata metadata, int maxPartitionsPerPage)
             return completedFuture(response);
         }
         List<String> names = asked.isEmpty()
-                ? cluster.image().topics().stream().map(Topic::name).toList()
+                ? cluster.image().topics().stream()
+                        .map(Topic::name)
+                        .filter(access::mayDescribeTopic)
+                        .toList()
                 : asked;
         var start = from == null
                 ? new Cursor()
                 : new Cursor().setTopicName(from.topicName()).setPartitionIndex(from.partitionIndex());
         int pageSize = Math.max(1, Math.min(maxPartitionsPerPage, request.responsePartitionLimit()));
-        return completedFuture(page(cluster, names, start, pageSize));
+        return completedFuture(page(cluster, names, start, pageSize, access));
     }
 
     private static DescribeTopicPartitionsResponseData page(
-            ClusterView cluster, List<String> names, Cursor start, int pageSize) {
+            ClusterView cluster, List<String> names, Cursor start, int pageSize, Access access) {
         var response = new DescribeTopicPartitionsResponseData();
         int room = pageSize;
         for (String name : names) {
@@ -64,16 +70,20 @@ record DescribeTopicPartitionsApi(Metadata metadata, int maxPartitionsPerPage)
             if (room == 0) {
                 return response.setNextCursor(new Cursor().setTopicName(name));
             }
+            Errors denial = access.check(Operation.DESCRIBE, ResourceType.TOPIC, name);
+            if (denial != Errors.NONE) {
+                response.topics().add(refused(name, denial));
+                continue;
+            }
+            int operations = access.authorizedOperations(ResourceType.TOPIC, name);
             Topic topic = cluster.image().topic(name).orElse(null);
             if (topic == null) {
-                response.topics()
-                        .add(refused(name, TopicNames.absence(name))
-                                .setTopicAuthorizedOperations(ClusterView.ALL_TOPIC_OPERATIONS));
+                response.topics().add(refused(name, TopicNames.absence(name)).setTopicAuthorizedOperations(operations));
                 continue;
             }
             int first = name.equals(start.topicName()) ? Math.min(start.partitionIndex(), topic.partitionCount()) : 0;
             int end = first + Math.min(room, topic.partitionCount() - first);
-            response.topics().add(topic(cluster, topic, first, end));
+            response.topics().add(topic(cluster, topic, first, end).setTopicAuthorizedOperations(operations));
             if (end < topic.partitionCount()) {
                 return response.setNextCursor(new Cursor().setTopicName(name).setPartitionIndex(end));
             }
@@ -88,7 +98,6 @@ record DescribeTopicPartitionsApi(Metadata metadata, int maxPartitionsPerPage)
                 .setName(topic.name())
                 .setTopicId(topic.id())
                 .setIsInternal(topic.isInternal())
-                .setTopicAuthorizedOperations(ClusterView.ALL_TOPIC_OPERATIONS)
                 .setPartitions(IntStream.range(first, endExclusive)
                         .mapToObj(index -> partition(cluster, cluster.image().partition(topic, index))
                                 .setPartitionIndex(index))

@@ -1,7 +1,10 @@
 package io.millrace.server.api.admin;
 
+import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.metadata.Metadata;
-import io.millrace.wire.api.Api;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
+import io.millrace.server.access.Items;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.List;
@@ -16,7 +19,7 @@ import org.apache.kafka.common.protocol.Errors;
 
 /** IncrementalAlterConfigs, which changes only the settings that it names. */
 record IncrementalAlterConfigsApi(Metadata metadata, ResourceTypes types)
-        implements Api<IncrementalAlterConfigsRequestData, IncrementalAlterConfigsResponseData> {
+        implements GuardedApi<IncrementalAlterConfigsRequestData, IncrementalAlterConfigsResponseData> {
     private static final byte SET = 0;
     private static final byte DELETE = 1;
     private static final byte APPEND = 2;
@@ -25,6 +28,13 @@ record IncrementalAlterConfigsApi(Metadata metadata, ResourceTypes types)
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.INCREMENTAL_ALTER_CONFIGS, 0, 1);
+    }
+
+    @Override
+    public Guard<IncrementalAlterConfigsRequestData, IncrementalAlterConfigsResponseData> guard() {
+        return new Items<>(IncrementalAlterConfigsRequestData::resources, IncrementalAlterConfigsApi::refuse)
+                .eachNeeds((resource, access) -> ResourceTypes.check(
+                        access, Operation.ALTER_CONFIGS, resource.resourceType(), resource.resourceName()));
     }
 
     @Override
@@ -64,5 +74,9 @@ record IncrementalAlterConfigsApi(Metadata metadata, ResourceTypes types)
         return new AlterConfigsResourceResponse()
                 .setResourceType(resource.resourceType())
                 .setResourceName(resource.resourceName());
+    }
+
+    private static void refuse(AlterConfigsResource resource, Errors error, IncrementalAlterConfigsResponseData reply) {
+        reply.responses().add(answer(resource).setErrorCode(error.code()).setErrorMessage(error.message()));
     }
 }

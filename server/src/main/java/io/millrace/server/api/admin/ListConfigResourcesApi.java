@@ -2,9 +2,12 @@ package io.millrace.server.api.admin;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Metadata;
-import io.millrace.wire.api.Api;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
+import io.millrace.server.access.Need;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.List;
@@ -17,10 +20,17 @@ import org.apache.kafka.common.protocol.Errors;
 
 /** ListConfigResources. v0 lists client metrics subscriptions only, of which there are none. In v1 no types means all. */
 record ListConfigResourcesApi(Metadata metadata, ResourceTypes types)
-        implements Api<ListConfigResourcesRequestData, ListConfigResourcesResponseData> {
+        implements GuardedApi<ListConfigResourcesRequestData, ListConfigResourcesResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.LIST_CONFIG_RESOURCES, 0, 1);
+    }
+
+    @Override
+    public Guard<ListConfigResourcesRequestData, ListConfigResourcesResponseData> guard() {
+        return Guard.whole(
+                Need.cluster(Operation.DESCRIBE_CONFIGS),
+                (request, error) -> new ListConfigResourcesResponseData().setErrorCode(error.code()));
     }
 
     @Override

@@ -2,13 +2,19 @@ package io.millrace.server.api.admin;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.millrace.coordinator.acl.Operation;
+import io.millrace.coordinator.acl.ResourceType;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.metadata.PartitionState;
 import io.millrace.coordinator.metadata.Topic;
-import io.millrace.wire.api.Api;
+import io.millrace.server.access.Access;
+import io.millrace.server.access.Need;
+import io.millrace.server.access.SelfGuardedApi;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -25,22 +31,26 @@ import org.apache.kafka.common.message.MetadataResponseData.MetadataResponsePart
 import org.apache.kafka.common.message.MetadataResponseData.MetadataResponseTopic;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Metadata. In v0 an empty list means every topic, and replicas that are down are left out; v4 lets a client decline
  * auto-creation, v6 knows LISTENER_NOT_FOUND, v12 asks by topic id. A topic that this creates is in the same reply.
  */
 record MetadataApi(Metadata metadata, Optional<AutoCreation> autoCreation)
-        implements Api<MetadataRequestData, MetadataResponseData> {
+        implements SelfGuardedApi<MetadataRequestData, MetadataResponseData> {
+    private static final Need<String> TO_CREATE =
+            Need.<String>topic(Operation.CREATE, name -> name).orOnCluster(Operation.CREATE);
+
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.METADATA, 0, 13);
     }
 
     @Override
-    public CompletableFuture<MetadataResponseData> handle(MetadataRequestData request, Call call) {
+    public CompletableFuture<MetadataResponseData> handle(MetadataRequestData request, Call call, Access access) {
         if (request.topics() == null || (call.version() == 0 && request.topics().isEmpty())) {
-            return completedFuture(new Reply(request, call, metadata.image()).ofEveryTopic());
+            return completedFuture(new Reply(request, call, access, metadata.image()).ofEveryTopic());
         }
         List<Uuid> ids = request.topics().stream()
                 .map(MetadataRequestTopic::topicId)
@@ -48,7 +58,7 @@ record MetadataApi(Metadata metadata, Optional<AutoCreation> autoCreation)
                 .distinct()
                 .toList();
         if (call.version() >= 12 && !ids.isEmpty()) {
-            return completedFuture(new Reply(request, call, metadata.image()).ofIds(ids));
+            return completedFuture(new Reply(request, call, access, metadata.image()).ofIds(ids));
         }
         if (!ids.isEmpty() || request.topics().stream().anyMatch(topic -> topic.name() == null)) {
             return completedFuture(invalid(request));
@@ -57,17 +67,22 @@ record MetadataApi(Metadata metadata, Optional<AutoCreation> autoCreation)
                 .map(MetadataRequestTopic::name)
                 .distinct()
                 .toList();
-        Image image = metadata.image();
-        List<String> missing = names.stream()
-                .filter(name -> image.topic(name).isEmpty() && TopicNames.isLegal(name))
-                .toList();
-        if (missing.isEmpty() || !request.allowAutoTopicCreation() || autoCreation.isEmpty()) {
-            return completedFuture(new Reply(request, call, metadata.image()).ofNames(names, Map.of()));
+        boolean creates = request.allowAutoTopicCreation() && autoCreation.isPresent();
+        Map<String, Errors> denials = new HashMap<>();
+        List<String> missing = new ArrayList<>();
+        for (String name : names) {
+            Errors denial = access.check(Operation.DESCRIBE, ResourceType.TOPIC, name);
+            if (denial == Errors.NONE && creates && metadata.image().topic(name).isEmpty()) {
+                denial = TO_CREATE.check(name, access);
+                if (denial == Errors.NONE && TopicNames.isLegal(name)) missing.add(name);
+            }
+            if (denial != Errors.NONE) denials.put(name, denial);
         }
-        return autoCreation
-                .get()
-                .create(missing, call.client().eventLoop())
-                .thenApply(errors -> new Reply(request, call, metadata.image()).ofNames(names, errors));
+        CompletableFuture<Map<String, Errors>> created = missing.isEmpty()
+                ? completedFuture(Map.of())
+                : autoCreation.orElseThrow().create(missing, call.client().eventLoop());
+        return created.thenApply(
+                errors -> new Reply(request, call, access, metadata.image()).ofNames(names, denials, errors));
     }
 
     private static MetadataResponseData invalid(MetadataRequestData request) {
@@ -84,38 +99,47 @@ record MetadataApi(Metadata metadata, Optional<AutoCreation> autoCreation)
     private static final class Reply {
         private final MetadataRequestData request;
         private final short version;
+        private final Access access;
         private final ClusterView cluster;
 
-        Reply(MetadataRequestData request, Call call, Image image) {
+        Reply(MetadataRequestData request, Call call, Access access, Image image) {
+            this.access = access;
             this.request = request;
             this.version = call.version();
             this.cluster = new ClusterView(image, call.client().listenerName());
         }
 
         MetadataResponseData ofEveryTopic() {
-            return of(cluster.image().topics().stream().map(this::topic));
+            return of(cluster.image().topics().stream()
+                    .filter(topic -> access.mayDescribeTopic(topic.name()))
+                    .map(this::topic));
         }
 
         MetadataResponseData ofIds(List<Uuid> ids) {
-            return of(ids.stream()
-                    .map(id -> cluster.image()
-                            .topic(id)
-                            .map(this::topic)
-                            .orElseGet(() -> new MetadataResponseTopic()
-                                    .setName(null)
-                                    .setTopicId(id)
-                                    .setErrorCode(Errors.UNKNOWN_TOPIC_ID.code()))));
+            return of(ids.stream().map(this::withId));
         }
 
-        MetadataResponseData ofNames(List<String> names, Map<String, Errors> errors) {
+        MetadataResponseData ofNames(List<String> names, Map<String, Errors> denials, Map<String, Errors> errors) {
             return of(names.stream()
-                    .map(name -> cluster.image()
-                            .topic(name)
-                            .map(this::topic)
-                            .orElseGet(() -> new MetadataResponseTopic()
-                                    .setName(name)
-                                    .setErrorCode(errors.getOrDefault(name, TopicNames.absence(name))
-                                            .code()))));
+                    .map(name -> denials.containsKey(name) ? refused(name, denials.get(name)) : named(name, errors)));
+        }
+
+        private MetadataResponseTopic withId(Uuid id) {
+            Topic topic = cluster.image().topic(id).orElse(null);
+            if (topic == null) return refused(null, Errors.UNKNOWN_TOPIC_ID).setTopicId(id);
+            Errors denial = access.check(Operation.DESCRIBE, ResourceType.TOPIC, topic.name());
+            return denial == Errors.NONE ? topic(topic) : refused(null, denial).setTopicId(id);
+        }
+
+        private MetadataResponseTopic named(String name, Map<String, Errors> errors) {
+            return cluster.image()
+                    .topic(name)
+                    .map(this::topic)
+                    .orElseGet(() -> refused(name, errors.getOrDefault(name, TopicNames.absence(name))));
+        }
+
+        private static MetadataResponseTopic refused(@Nullable String name, Errors error) {
+            return new MetadataResponseTopic().setName(name).setErrorCode(error.code());
         }
 
         private MetadataResponseData of(Stream<MetadataResponseTopic> topics) {
@@ -131,11 +155,14 @@ record MetadataApi(Metadata metadata, Optional<AutoCreation> autoCreation)
                                     .setRack(node.rack())));
             topics.forEach(response.topics()::add);
             if (request.includeTopicAuthorizedOperations()) {
-                response.topics()
-                        .forEach(topic -> topic.setTopicAuthorizedOperations(ClusterView.ALL_TOPIC_OPERATIONS));
+                for (var topic : response.topics()) {
+                    if (topic.name() != null && topic.errorCode() != Errors.TOPIC_AUTHORIZATION_FAILED.code())
+                        topic.setTopicAuthorizedOperations(
+                                access.authorizedOperations(ResourceType.TOPIC, topic.name()));
+                }
             }
             if (request.includeClusterAuthorizedOperations()) {
-                response.setClusterAuthorizedOperations(ClusterView.ALL_CLUSTER_OPERATIONS);
+                response.setClusterAuthorizedOperations(access.authorizedOnCluster());
             }
             return response;
         }

@@ -1,5 +1,8 @@
 package io.millrace.server.api.admin;
 
+import io.millrace.coordinator.acl.Operation;
+import io.millrace.coordinator.acl.ResourceType;
+import io.millrace.server.access.Access;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.GroupConfig;
 import io.millrace.server.config.TopicDefaults;
@@ -26,6 +29,15 @@ final class ResourceTypes {
                 new BrokerResources(config),
                 GROUP,
                 new GroupResources(new GroupConfig(config)));
+    }
+
+    /** All settings but a topic's or a group's are the cluster's. */
+    static Errors check(Access access, Operation operation, byte type, String name) {
+        return switch (type) {
+            case TOPIC -> access.check(operation, ResourceType.TOPIC, name);
+            case GROUP -> access.check(operation, ResourceType.GROUP, name);
+            default -> access.check(operation, ResourceType.CLUSTER, ResourceType.CLUSTER_NAME);
+        };
     }
 
     boolean serves(byte type) {

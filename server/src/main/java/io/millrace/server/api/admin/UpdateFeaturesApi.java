@@ -1,6 +1,9 @@
 package io.millrace.server.api.admin;
 
-import io.millrace.wire.api.Api;
+import io.millrace.coordinator.acl.Operation;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
+import io.millrace.server.access.Need;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import io.millrace.wire.server.Feature;
@@ -14,10 +17,20 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
 /** UpdateFeatures. A release has each feature at one level, so only a request for that level succeeds. */
-record UpdateFeaturesApi(List<Feature> features) implements Api<UpdateFeaturesRequestData, UpdateFeaturesResponseData> {
+record UpdateFeaturesApi(List<Feature> features)
+        implements GuardedApi<UpdateFeaturesRequestData, UpdateFeaturesResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.UPDATE_FEATURES, 0, 2);
+    }
+
+    @Override
+    public Guard<UpdateFeaturesRequestData, UpdateFeaturesResponseData> guard() {
+        return Guard.whole(
+                Need.cluster(Operation.ALTER),
+                (request, error) -> new UpdateFeaturesResponseData()
+                        .setErrorCode(error.code())
+                        .setErrorMessage(error.message()));
     }
 
     @Override

@@ -1,27 +1,88 @@
 package io.millrace.server.api.fetch;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.millrace.coordinator.acl.Operation;
+import io.millrace.coordinator.acl.ResourceType;
 import io.millrace.coordinator.runtime.ExecutorLoop;
-import io.millrace.wire.api.Api;
+import io.millrace.server.access.Access;
+import io.millrace.server.access.BrokerForms;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.Items;
+import io.millrace.server.access.SelfGuardedApi;
+import io.millrace.server.replica.TopicRef;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import io.millrace.wire.api.Client;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.FetchRequestData;
+import org.apache.kafka.common.message.FetchRequestData.FetchTopic;
 import org.apache.kafka.common.message.FetchResponseData;
+import org.apache.kafka.common.message.FetchResponseData.FetchableTopicResponse;
+import org.apache.kafka.common.message.FetchResponseData.PartitionData;
 import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.record.internal.MemoryRecords;
 
 /** Fetch. v7 adds sessions, v9 leader epochs, v11 racks, v12 divergence, v13 topic ids, v15 broker epochs. */
-public record FetchApi(FetchService service) implements Api<FetchRequestData, FetchResponseData> {
+public record FetchApi(FetchService service) implements SelfGuardedApi<FetchRequestData, FetchResponseData> {
+    private static final Items<FetchRequestData, FetchTopic, FetchResponseData> TOPICS =
+            new Items<>(FetchRequestData::topics, FetchApi::refuse);
+
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.FETCH, 4, 18);
     }
 
     @Override
-    public CompletableFuture<FetchResponseData> handle(FetchRequestData request, Call call) {
-        if (call.isOverQuota()) return CompletableFuture.completedFuture(service.skip(request, call.version()));
+    public Guard<FetchRequestData, FetchResponseData> guard() {
+        return (request, version, access, handler) -> {
+            // The reply holds records, which are not for copying, so one topic that is refused refuses them all.
+            for (FetchTopic topic : request.topics()) {
+                Errors denial = access.check(Operation.READ, new TopicRef(topic.topic(), topic.topicId()));
+                if (denial != Errors.NONE) return completedFuture(TOPICS.refuseAll(request, denial));
+            }
+            return handler.apply(request);
+        };
+    }
+
+    /** A follower reads what is not yet committed, and its fetch counts as an acknowledgement. */
+    @Override
+    public Optional<BrokerForms<FetchRequestData, FetchResponseData>> brokerForms() {
+        return Optional.of(new BrokerForms<>(FetchTerms::isFromFollower, FetchApi::refuseFollower));
+    }
+
+    @Override
+    public CompletableFuture<FetchResponseData> handle(FetchRequestData request, Call call, Access access) {
+        if (FetchTerms.isFromFollower(request, call.version())
+                && access.check(Operation.CLUSTER_ACTION, ResourceType.CLUSTER, ResourceType.CLUSTER_NAME)
+                        != Errors.NONE) return completedFuture(refuseFollower(request));
+        var requester = new Requester(call.client().principal(), call.client().listenerName(), access);
+        if (call.isOverQuota()) return completedFuture(service.skip(request, call.version(), requester));
         Client client = call.client();
         var loop = new ExecutorLoop(client.eventLoop(), failure -> client.disconnect("a fetch failed: " + failure));
-        return service.fetch(request, call.version(), client.listenerName(), loop, call::onAbandoned);
+        return service.fetch(request, call.version(), requester, loop, call::onAbandoned);
+    }
+
+    /** Within a session a request names few of its partitions, so the follower is made to start over and name all. */
+    private static FetchResponseData refuseFollower(FetchRequestData request) {
+        return request.sessionEpoch() > 0
+                ? new FetchResponseData().setErrorCode(Errors.FETCH_SESSION_ID_NOT_FOUND.code())
+                : TOPICS.refuseAll(request, Errors.TOPIC_AUTHORIZATION_FAILED);
+    }
+
+    private static void refuse(FetchTopic topic, Errors error, FetchResponseData reply) {
+        reply.responses()
+                .add(new FetchableTopicResponse()
+                        .setTopic(topic.topic())
+                        .setTopicId(topic.topicId())
+                        .setPartitions(topic.partitions().stream()
+                                .map(asked -> new PartitionData()
+                                        .setPartitionIndex(asked.partition())
+                                        .setHighWatermark(-1)
+                                        .setRecords(MemoryRecords.EMPTY)
+                                        .setErrorCode(error.code()))
+                                .toList()));
     }
 }

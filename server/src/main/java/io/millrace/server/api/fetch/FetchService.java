@@ -50,16 +50,21 @@ public final class FetchService {
      * @param onAbandoned takes what to run, on {@code loop}, if the reply is no longer wanted
      */
     public CompletableFuture<FetchResponseData> fetch(
-            FetchRequestData request, short version, String listenerName, Loop loop, Consumer<Runnable> onAbandoned) {
+            FetchRequestData request, short version, Requester requester, Loop loop, Consumer<Runnable> onAbandoned) {
+        String listenerName = requester.listenerName();
         FetchTerms terms = FetchTerms.of(request, version, settings.maxReplyBytes());
         try {
             requireOwnCluster(request);
             if (terms.isFollower()
                     && metadata.image().brokers().admission(terms.replicaId()).isPresent())
                 onFollowerFetch.accept(terms.replicaId());
-            FetchSession session = sessions.claim(request, version);
+            FetchSession session = sessions.claim(request, version, requester.asOwnerOf(request, version));
+            session.onRights(requester.access().sight());
             var reader = new PartitionReader(
-                    terms, replicas, new ReadReplicas(metadata, settings.followerFetching(), listenerName));
+                    terms,
+                    replicas,
+                    new ReadReplicas(metadata, settings.followerFetching(), listenerName),
+                    requester.access());
             var reply = new FetchReply(session, terms, new LeaderHints(metadata, listenerName));
             var pending = new PendingFetch(terms, session, reader, reply, loop, disk);
             onAbandoned.accept(pending::abandon);
@@ -71,9 +76,10 @@ public final class FetchService {
     }
 
     /** Answers with no partition. A session takes in the request's changes, and has their news for the next one. */
-    public FetchResponseData skip(FetchRequestData request, short version) {
+    public FetchResponseData skip(FetchRequestData request, short version, Requester requester) {
         try {
-            return new FetchResponseData().setSessionId(sessions.skip(request, version));
+            return new FetchResponseData()
+                    .setSessionId(sessions.skip(request, version, requester.asOwnerOf(request, version)));
         } catch (PartitionRefusal refusal) {
             return new FetchResponseData().setErrorCode(refusal.error().code());
         }

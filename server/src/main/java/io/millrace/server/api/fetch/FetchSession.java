@@ -1,6 +1,8 @@
 package io.millrace.server.api.fetch;
 
+import io.millrace.coordinator.acl.TopicSight;
 import io.millrace.server.replica.TopicRef;
+import io.millrace.wire.api.Principal;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -23,18 +25,24 @@ import org.apache.kafka.common.message.FetchRequestData.ForgottenTopic;
 final class FetchSession {
     static final int NO_ID = 0;
 
+    /** Where brokers and clients are all anonymous, only following tells them apart. */
+    record Owner(Principal principal, boolean isFollower) {}
+
     private final int id;
+    private final Owner owner;
     private final boolean byTopicId;
     private final Map<Cursor.Key, Cursor> cursors = new HashMap<>();
     private final Set<Cursor> due = new LinkedHashSet<>();
     private final Queue<Cursor> woken = new ConcurrentLinkedQueue<>();
     private volatile Runnable onWake = () -> {};
 
+    private TopicSight rights = TopicSight.EVERYTHING;
     private int epoch;
     private boolean claimed = true;
     private boolean closed;
 
-    FetchSession(int id, boolean byTopicId) {
+    FetchSession(int id, boolean byTopicId, Owner owner) {
+        this.owner = owner;
         this.id = id;
         this.byTopicId = byTopicId;
         this.closed = id == NO_ID;
@@ -42,6 +50,10 @@ final class FetchSession {
 
     int id() {
         return id;
+    }
+
+    Owner owner() {
+        return owner;
     }
 
     boolean isByTopicId() {
@@ -92,6 +104,12 @@ final class FetchSession {
             var ref = new TopicRef(topic.topic(), topic.topicId());
             topic.partitions().forEach(partition -> forget(new Cursor.Key(ref, partition)));
         }
+    }
+
+    /** When the owner's rights may have changed, idle partitions are looked at too, so that it hears of any it has lost. */
+    void onRights(TopicSight latest) {
+        if (!latest.equals(rights)) due.addAll(cursors.values());
+        rights = latest;
     }
 
     void onWake(Runnable action) {

@@ -2,12 +2,14 @@ package io.millrace.server.api.fetch;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.millrace.server.api.fetch.FetchSession.Owner;
 import io.millrace.server.replica.PartitionRefusal;
 import java.time.Duration;
 import java.util.Random;
 import java.util.function.LongSupplier;
 import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
 
 /** The fetch sessions in use, within a bound. A client whose session was evicted is told so and starts another. */
 public final class FetchSessions {
@@ -37,26 +39,27 @@ public final class FetchSessions {
     }
 
     /** The request's session, brought up to date. The caller owns it until it releases it. */
-    FetchSession claim(FetchRequestData request, short version) throws PartitionRefusal {
+    FetchSession claim(FetchRequestData request, short version, Owner owner) throws PartitionRefusal {
         boolean byTopicId = version >= 13;
         int epoch = request.sessionEpoch();
-        if (isIncremental(request)) return resume(request, byTopicId);
+        if (isIncremental(request)) return resume(request, byTopicId, owner);
 
-        if (request.sessionId() != FetchSession.NO_ID) sessions.invalidate(request.sessionId());
+        if (find(request.sessionId(), owner) != null) sessions.invalidate(request.sessionId());
         boolean kept = epoch == NEW_SESSION_EPOCH && slots > 0;
-        var session = new FetchSession(kept ? random.nextInt(1, Integer.MAX_VALUE) : FetchSession.NO_ID, byTopicId);
+        var session =
+                new FetchSession(kept ? random.nextInt(1, Integer.MAX_VALUE) : FetchSession.NO_ID, byTopicId, owner);
         session.update(request);
         if (kept) sessions.put(session.id(), session);
         return session;
     }
 
     /** The session id for an empty reply. That starts no session, since a first reply has to name every partition. */
-    int skip(FetchRequestData request, short version) throws PartitionRefusal {
+    int skip(FetchRequestData request, short version, Owner owner) throws PartitionRefusal {
         if (!isIncremental(request)) {
-            sessions.invalidate(request.sessionId());
+            if (find(request.sessionId(), owner) != null) sessions.invalidate(request.sessionId());
             return FetchSession.NO_ID;
         }
-        FetchSession session = claim(request, version);
+        FetchSession session = claim(request, version, owner);
         session.release();
         return session.id();
     }
@@ -65,8 +68,8 @@ public final class FetchSessions {
         return request.sessionEpoch() != NEW_SESSION_EPOCH && request.sessionEpoch() != NO_SESSION_EPOCH;
     }
 
-    private FetchSession resume(FetchRequestData request, boolean byTopicId) throws PartitionRefusal {
-        FetchSession session = sessions.getIfPresent(request.sessionId());
+    private FetchSession resume(FetchRequestData request, boolean byTopicId, Owner owner) throws PartitionRefusal {
+        FetchSession session = find(request.sessionId(), owner);
         if (session == null) throw new PartitionRefusal(Errors.FETCH_SESSION_ID_NOT_FOUND);
         if (session.isByTopicId() != byTopicId) throw new PartitionRefusal(Errors.FETCH_SESSION_TOPIC_ID_ERROR);
         if (!session.claim(request.sessionEpoch())) throw new PartitionRefusal(Errors.INVALID_FETCH_SESSION_EPOCH);
@@ -75,6 +78,12 @@ public final class FetchSessions {
         // The cache weighs a session only when it is put.
         if (slotsOf(session) != slotsBefore) sessions.asMap().replace(session.id(), session, session);
         return session;
+    }
+
+    /** To anyone but its owner, a session does not exist. */
+    private @Nullable FetchSession find(int id, Owner owner) {
+        FetchSession session = id == FetchSession.NO_ID ? null : sessions.getIfPresent(id);
+        return session != null && session.owner().equals(owner) ? session : null;
     }
 
     private static int slotsOf(FetchSession session) {

@@ -19,13 +19,21 @@ record FetchTerms(
         int maxBytes = Math.min(request.maxBytes(), maxReplyBytes);
         return new FetchTerms(
                 version,
-                version >= 15 ? request.replicaState().replicaId() : request.replicaId(),
+                replicaIdOf(request, version),
                 request.replicaState().replicaEpoch(),
                 request.isolationLevel() == READ_COMMITTED,
                 request.rackId(),
                 Duration.ofMillis(Math.max(0, request.maxWaitMs())),
                 Math.min(request.minBytes(), maxBytes),
                 maxBytes);
+    }
+
+    static boolean isFromFollower(FetchRequestData request, short version) {
+        return replicaIdOf(request, version) >= 0;
+    }
+
+    private static int replicaIdOf(FetchRequestData request, short version) {
+        return version >= 15 ? request.replicaState().replicaId() : request.replicaId();
     }
 
     boolean isFollower() {

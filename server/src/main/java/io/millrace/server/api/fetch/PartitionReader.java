@@ -1,11 +1,13 @@
 package io.millrace.server.api.fetch;
 
+import io.millrace.coordinator.acl.Operation;
 import io.millrace.log.batch.Codec;
 import io.millrace.log.partition.EpochEnd;
 import io.millrace.log.partition.LogSlice;
 import io.millrace.log.partition.OffsetOutOfRange;
 import io.millrace.log.partition.Oversize;
 import io.millrace.log.partition.PartitionLog;
+import io.millrace.server.access.Access;
 import io.millrace.server.replica.CleanedOffsetTag;
 import io.millrace.server.replica.FetchPosition;
 import io.millrace.server.replica.Leader;
@@ -24,7 +26,7 @@ import org.apache.kafka.common.message.FetchResponseData.PartitionData;
 import org.apache.kafka.common.protocol.Errors;
 
 /** Reads partitions for one fetch. It takes no lock to do so, and checks afterwards that the leader epoch has held. */
-record PartitionReader(FetchTerms terms, Replicas replicas, ReadReplicas readReplicas) {
+record PartitionReader(FetchTerms terms, Replicas replicas, ReadReplicas readReplicas, Access access) {
     private record Room(int maxBytes, Oversize oversize) {}
 
     /** Whether reading could have to wait for the disk. */
@@ -54,6 +56,9 @@ record PartitionReader(FetchTerms terms, Replicas replicas, ReadReplicas readRep
     }
 
     private Reading read(Cursor cursor, Room room) {
+        // At each look, since a right can be taken away while a fetch waits.
+        Errors denial = terms.isFollower() ? Errors.NONE : access.check(Operation.READ, cursor.key.topic());
+        if (denial != Errors.NONE) return refused(cursor, denial);
         try {
             Replica replica = cursor.attach(replicas, terms);
             int epoch = replica.state().leaderEpoch();
@@ -173,9 +178,11 @@ record PartitionReader(FetchTerms terms, Replicas replicas, ReadReplicas readRep
         Errors known =
                 error == Errors.KAFKA_STORAGE_ERROR && terms.version() < 6 ? Errors.NOT_LEADER_OR_FOLLOWER : error;
         PartitionData answer = Reading.blankAnswer(cursor).setErrorCode(known.code());
-        // As in Kafka, the list is empty for a partition that does not exist, and null beside any other error.
-        if (error == Errors.UNKNOWN_TOPIC_OR_PARTITION || error == Errors.UNKNOWN_TOPIC_ID)
-            answer.setAbortedTransactions(List.of());
+        // As in Kafka, the list is empty for a partition that does not exist or may not be read, and null beside any
+        // other error.
+        if (error == Errors.UNKNOWN_TOPIC_OR_PARTITION
+                || error == Errors.UNKNOWN_TOPIC_ID
+                || error == Errors.TOPIC_AUTHORIZATION_FAILED) answer.setAbortedTransactions(List.of());
         return Reading.withoutRecords(cursor, answer);
     }
 }

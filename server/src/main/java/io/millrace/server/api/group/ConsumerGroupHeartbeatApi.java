@@ -1,18 +1,24 @@
 package io.millrace.server.api.group;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.millrace.coordinator.acl.Operation;
+import io.millrace.coordinator.acl.ResourceType;
 import io.millrace.coordinator.group.GroupCoordinator;
 import io.millrace.coordinator.group.consumer.Heartbeat;
-import io.millrace.wire.api.Api;
+import io.millrace.server.access.Access;
+import io.millrace.server.access.SelfGuardedApi;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
 
 /** ConsumerGroupHeartbeat (KIP-848). v1 adds subscription by pattern, and has the client choose its member id. */
 record ConsumerGroupHeartbeatApi(GroupCoordinator groups)
-        implements Api<ConsumerGroupHeartbeatRequestData, ConsumerGroupHeartbeatResponseData> {
+        implements SelfGuardedApi<ConsumerGroupHeartbeatRequestData, ConsumerGroupHeartbeatResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.CONSUMER_GROUP_HEARTBEAT, 0, 1);
@@ -20,7 +26,20 @@ record ConsumerGroupHeartbeatApi(GroupCoordinator groups)
 
     @Override
     public CompletableFuture<ConsumerGroupHeartbeatResponseData> handle(
-            ConsumerGroupHeartbeatRequestData request, Call call) {
-        return groups.heartbeat(new Heartbeat(request, GroupCalls.caller(call)));
+            ConsumerGroupHeartbeatRequestData request, Call call, Access access) {
+        Errors error = check(request, access);
+        if (error != Errors.NONE)
+            return completedFuture(new ConsumerGroupHeartbeatResponseData().setErrorCode(error.code()));
+        return groups.heartbeat(new Heartbeat(request, GroupCalls.caller(call), access.sight()));
+    }
+
+    private static Errors check(ConsumerGroupHeartbeatRequestData request, Access access) {
+        Errors error = access.check(Operation.READ, ResourceType.GROUP, request.groupId());
+        if (error != Errors.NONE || request.subscribedTopicNames() == null) return error;
+        return request.subscribedTopicNames().stream()
+                .map(name -> access.check(Operation.DESCRIBE, ResourceType.TOPIC, name))
+                .filter(refusal -> refusal != Errors.NONE)
+                .findFirst()
+                .orElse(Errors.NONE);
     }
 }

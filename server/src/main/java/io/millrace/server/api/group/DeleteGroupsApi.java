@@ -1,7 +1,11 @@
 package io.millrace.server.api.group;
 
+import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.group.GroupCoordinator;
-import io.millrace.wire.api.Api;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
+import io.millrace.server.access.Items;
+import io.millrace.server.access.Need;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.concurrent.CompletableFuture;
@@ -9,12 +13,20 @@ import org.apache.kafka.common.message.DeleteGroupsRequestData;
 import org.apache.kafka.common.message.DeleteGroupsResponseData;
 import org.apache.kafka.common.message.DeleteGroupsResponseData.DeletableGroupResult;
 import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
 
 /** DeleteGroups: empty groups of either protocol, with their offsets. */
-record DeleteGroupsApi(GroupCoordinator groups) implements Api<DeleteGroupsRequestData, DeleteGroupsResponseData> {
+record DeleteGroupsApi(GroupCoordinator groups)
+        implements GuardedApi<DeleteGroupsRequestData, DeleteGroupsResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.DELETE_GROUPS, 0, 3);
+    }
+
+    @Override
+    public Guard<DeleteGroupsRequestData, DeleteGroupsResponseData> guard() {
+        return new Items<>(DeleteGroupsRequestData::groupsNames, DeleteGroupsApi::refuse)
+                .eachNeeds(Need.group(Operation.DELETE, id -> id));
     }
 
     @Override
@@ -30,5 +42,9 @@ record DeleteGroupsApi(GroupCoordinator groups) implements Api<DeleteGroupsReque
         return groups.delete(groupId)
                 .thenApply(
                         error -> new DeletableGroupResult().setGroupId(groupId).setErrorCode(error.code()));
+    }
+
+    private static void refuse(String groupId, Errors error, DeleteGroupsResponseData reply) {
+        reply.results().add(new DeletableGroupResult().setGroupId(groupId).setErrorCode(error.code()));
     }
 }

@@ -1,7 +1,13 @@
 package io.millrace.server.api.group;
 
+import io.millrace.coordinator.acl.Operation;
+import io.millrace.coordinator.acl.ResourceType;
 import io.millrace.coordinator.group.GroupCoordinator;
-import io.millrace.wire.api.Api;
+import io.millrace.server.access.Access;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
+import io.millrace.server.access.Items;
+import io.millrace.server.access.Need;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.concurrent.CompletableFuture;
@@ -13,10 +19,17 @@ import org.apache.kafka.common.protocol.Errors;
 
 /** DescribeGroups, for classic groups. Any other is shown as dead, which only from v6 is also an error (KIP-1043). */
 record DescribeGroupsApi(GroupCoordinator groups)
-        implements Api<DescribeGroupsRequestData, DescribeGroupsResponseData> {
+        implements GuardedApi<DescribeGroupsRequestData, DescribeGroupsResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.DESCRIBE_GROUPS, 0, 6);
+    }
+
+    @Override
+    public Guard<DescribeGroupsRequestData, DescribeGroupsResponseData> guard() {
+        return new Items<>(DescribeGroupsRequestData::groups, DescribeGroupsApi::refuse)
+                .eachNeeds(Need.group(Operation.DESCRIBE, id -> id))
+                .then(Guard.editing(DescribeGroupsApi::narrow));
     }
 
     @Override
@@ -38,7 +51,18 @@ record DescribeGroupsApi(GroupCoordinator groups)
             }
         }
         if (request.includeAuthorizedOperations() && group.errorCode() == Errors.NONE.code()) {
-            group.setAuthorizedOperations(GroupCalls.ALL_GROUP_OPERATIONS);
+            group.setAuthorizedOperations(ResourceType.GROUP.operations());
+        }
+    }
+
+    private static void refuse(String groupId, Errors error, DescribeGroupsResponseData reply) {
+        reply.groups().add(new DescribedGroup().setGroupId(groupId).setErrorCode(error.code()));
+    }
+
+    private static void narrow(DescribeGroupsResponseData reply, Access access) {
+        for (var group : reply.groups()) {
+            if (group.authorizedOperations() == ResourceType.GROUP.operations())
+                group.setAuthorizedOperations(access.authorizedOperations(ResourceType.GROUP, group.groupId()));
         }
     }
 }

@@ -2,12 +2,16 @@ package io.millrace.server.api.group;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.InternalTopic;
 import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.metadata.Registration;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
+import io.millrace.server.access.Items;
+import io.millrace.server.access.Need;
 import io.millrace.server.api.InternalTopics;
-import io.millrace.wire.api.Api;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.time.Duration;
@@ -29,7 +33,7 @@ import org.apache.kafka.common.protocol.Errors;
  * client's back-off would be.
  */
 record FindCoordinatorApi(Metadata metadata, InternalTopics internalTopics)
-        implements Api<FindCoordinatorRequestData, FindCoordinatorResponseData> {
+        implements GuardedApi<FindCoordinatorRequestData, FindCoordinatorResponseData> {
     private static final Duration LEADER_WAIT = Duration.ofSeconds(2);
     private static final byte GROUP_KEY = 0;
     private static final byte TRANSACTION_KEY = 1;
@@ -37,6 +41,23 @@ record FindCoordinatorApi(Metadata metadata, InternalTopics internalTopics)
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.FIND_COORDINATOR, 0, 6);
+    }
+
+    @Override
+    public Guard<FindCoordinatorRequestData, FindCoordinatorResponseData> guard() {
+        var keys = new Items<FindCoordinatorRequestData, String, FindCoordinatorResponseData>(
+                FindCoordinatorRequestData::coordinatorKeys,
+                (key, error, reply) -> reply.coordinators().add(refusal(key, error, error.message())));
+        return (request, version, access, handler) -> {
+            Need<String> need = request.keyType() == TRANSACTION_KEY
+                    ? Need.transactionalId(Operation.DESCRIBE, key -> key)
+                    : Need.group(Operation.DESCRIBE, key -> key);
+            if (version >= 4) return keys.eachNeeds(need).serve(request, version, access, handler);
+            Errors error = need.check(request.key(), access);
+            return error == Errors.NONE
+                    ? handler.apply(request)
+                    : completedFuture(single(refusal(request.key(), error, error.message())));
+        };
     }
 
     @Override

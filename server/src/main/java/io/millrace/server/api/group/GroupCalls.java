@@ -9,9 +9,6 @@ import java.util.function.Function;
 
 /** What several of the group APIs do alike. */
 final class GroupCalls {
-    /** Read, delete, describe, describe configs and alter configs, as bits by their ACL operation codes. */
-    static final int ALL_GROUP_OPERATIONS = 1 << 3 | 1 << 6 | 1 << 8 | 1 << 10 | 1 << 11;
-
     private GroupCalls() {}
 
     static Caller caller(Call call) {

@@ -1,7 +1,10 @@
 package io.millrace.server.api.group;
 
+import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.group.GroupCoordinator;
-import io.millrace.wire.api.Api;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
+import io.millrace.server.access.Need;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.concurrent.CompletableFuture;
@@ -11,10 +14,17 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
 /** Heartbeat. v3 adds static members. */
-record HeartbeatApi(GroupCoordinator groups) implements Api<HeartbeatRequestData, HeartbeatResponseData> {
+record HeartbeatApi(GroupCoordinator groups) implements GuardedApi<HeartbeatRequestData, HeartbeatResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.HEARTBEAT, 0, 4);
+    }
+
+    @Override
+    public Guard<HeartbeatRequestData, HeartbeatResponseData> guard() {
+        return Guard.whole(
+                Need.group(Operation.READ, HeartbeatRequestData::groupId),
+                (request, error) -> new HeartbeatResponseData().setErrorCode(error.code()));
     }
 
     @Override

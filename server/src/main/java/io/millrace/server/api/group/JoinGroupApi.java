@@ -1,8 +1,11 @@
 package io.millrace.server.api.group;
 
+import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.group.GroupCoordinator;
 import io.millrace.coordinator.group.model.Join;
-import io.millrace.wire.api.Api;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
+import io.millrace.server.access.Need;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.concurrent.CompletableFuture;
@@ -12,10 +15,24 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
 /** JoinGroup. v4 hands out the member id first, v5 adds static members, and from v7 a refusal's protocol is null. */
-record JoinGroupApi(GroupCoordinator groups) implements Api<JoinGroupRequestData, JoinGroupResponseData> {
+record JoinGroupApi(GroupCoordinator groups) implements GuardedApi<JoinGroupRequestData, JoinGroupResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.JOIN_GROUP, 0, 9);
+    }
+
+    @Override
+    public Guard<JoinGroupRequestData, JoinGroupResponseData> guard() {
+        return Guard.byVersion(
+                7,
+                Guard.whole(
+                        Need.group(Operation.READ, JoinGroupRequestData::groupId),
+                        (request, error) -> new JoinGroupResponseData().setErrorCode(error.code())),
+                Guard.whole(
+                        Need.group(Operation.READ, JoinGroupRequestData::groupId),
+                        (request, error) -> new JoinGroupResponseData()
+                                .setErrorCode(error.code())
+                                .setProtocolName(null)));
     }
 
     @Override

@@ -1,8 +1,11 @@
 package io.millrace.server.api.group;
 
+import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.group.GroupCoordinator;
 import io.millrace.coordinator.group.shard.Outcomes;
-import io.millrace.wire.api.Api;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
+import io.millrace.server.access.Need;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.List;
@@ -15,10 +18,17 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
 /** LeaveGroup. From v3 it names any number of members, each with an error of its own. */
-record LeaveGroupApi(GroupCoordinator groups) implements Api<LeaveGroupRequestData, LeaveGroupResponseData> {
+record LeaveGroupApi(GroupCoordinator groups) implements GuardedApi<LeaveGroupRequestData, LeaveGroupResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.LEAVE_GROUP, 0, 5);
+    }
+
+    @Override
+    public Guard<LeaveGroupRequestData, LeaveGroupResponseData> guard() {
+        return Guard.whole(
+                Need.group(Operation.READ, LeaveGroupRequestData::groupId),
+                (request, error) -> new LeaveGroupResponseData().setErrorCode(error.code()));
     }
 
     @Override

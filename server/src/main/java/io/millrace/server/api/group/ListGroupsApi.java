@@ -1,7 +1,10 @@
 package io.millrace.server.api.group;
 
+import io.millrace.coordinator.acl.Operation;
+import io.millrace.coordinator.acl.ResourceType;
 import io.millrace.coordinator.group.GroupCoordinator;
-import io.millrace.wire.api.Api;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.List;
@@ -14,10 +17,20 @@ import org.apache.kafka.common.message.ListGroupsResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 
 /** ListGroups, of those that this broker coordinates. v4 filters by state and v5 by type. */
-record ListGroupsApi(GroupCoordinator groups) implements Api<ListGroupsRequestData, ListGroupsResponseData> {
+record ListGroupsApi(GroupCoordinator groups) implements GuardedApi<ListGroupsRequestData, ListGroupsResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.LIST_GROUPS, 0, 5);
+    }
+
+    @Override
+    public Guard<ListGroupsRequestData, ListGroupsResponseData> guard() {
+        return Guard.editing((reply, access) -> {
+            if (access.allowsOnCluster(Operation.DESCRIBE)) return;
+            reply.setGroups(reply.groups().stream()
+                    .filter(group -> access.allows(Operation.DESCRIBE, ResourceType.GROUP, group.groupId()))
+                    .toList());
+        });
     }
 
     @Override

@@ -1,27 +1,43 @@
 package io.millrace.server.api.group;
 
+import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.group.GroupCoordinator;
 import io.millrace.coordinator.group.model.Committer;
 import io.millrace.coordinator.group.offset.OffsetCommit;
 import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
+import io.millrace.server.access.Items;
+import io.millrace.server.access.Need;
 import io.millrace.server.api.group.CommitEntries.Naming;
 import io.millrace.server.api.group.CommitEntries.Position;
-import io.millrace.wire.api.Api;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.OffsetCommitRequestData;
+import org.apache.kafka.common.message.OffsetCommitRequestData.OffsetCommitRequestTopic;
 import org.apache.kafka.common.message.OffsetCommitResponseData;
 import org.apache.kafka.common.message.OffsetCommitResponseData.OffsetCommitResponsePartition;
 import org.apache.kafka.common.message.OffsetCommitResponseData.OffsetCommitResponseTopic;
 import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
 
 /** OffsetCommit. v2 to v4 may choose a retention, v6 adds the leader epoch, v9 member epochs, and v10 topic ids. */
 record OffsetCommitApi(GroupCoordinator groups, Metadata metadata)
-        implements Api<OffsetCommitRequestData, OffsetCommitResponseData> {
+        implements GuardedApi<OffsetCommitRequestData, OffsetCommitResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.OFFSET_COMMIT, 2, 10);
+    }
+
+    @Override
+    public Guard<OffsetCommitRequestData, OffsetCommitResponseData> guard() {
+        var topics = new Items<>(OffsetCommitRequestData::topics, OffsetCommitApi::refuse);
+        return topics.allNeed(Need.group(Operation.READ, OffsetCommitRequestData::groupId))
+                .then(Guard.byVersion(
+                        10,
+                        topics.eachNeeds(Need.topic(Operation.READ, OffsetCommitRequestTopic::name)),
+                        topics.eachNeeds(Need.topicById(Operation.READ, OffsetCommitRequestTopic::topicId))));
     }
 
     @Override
@@ -51,5 +67,17 @@ record OffsetCommitApi(GroupCoordinator groups, Metadata metadata)
         return entries.commit(known ->
                         groups.commit(new OffsetCommit(request.groupId(), committer, request.retentionTimeMs(), known)))
                 .thenApply(answered -> response);
+    }
+
+    private static void refuse(OffsetCommitRequestTopic topic, Errors error, OffsetCommitResponseData reply) {
+        reply.topics()
+                .add(new OffsetCommitResponseTopic()
+                        .setName(topic.name())
+                        .setTopicId(topic.topicId())
+                        .setPartitions(topic.partitions().stream()
+                                .map(asked -> new OffsetCommitResponsePartition()
+                                        .setPartitionIndex(asked.partitionIndex())
+                                        .setErrorCode(error.code()))
+                                .toList()));
     }
 }

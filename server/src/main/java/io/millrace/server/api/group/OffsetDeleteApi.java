@@ -1,16 +1,21 @@
 package io.millrace.server.api.group;
 
+import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.group.GroupCoordinator;
 import io.millrace.coordinator.group.record.OffsetKey;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Metadata;
-import io.millrace.wire.api.Api;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
+import io.millrace.server.access.Items;
+import io.millrace.server.access.Need;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.OffsetDeleteRequestData;
+import org.apache.kafka.common.message.OffsetDeleteRequestData.OffsetDeleteRequestTopic;
 import org.apache.kafka.common.message.OffsetDeleteResponseData;
 import org.apache.kafka.common.message.OffsetDeleteResponseData.OffsetDeleteResponsePartition;
 import org.apache.kafka.common.message.OffsetDeleteResponseData.OffsetDeleteResponseTopic;
@@ -19,10 +24,19 @@ import org.apache.kafka.common.protocol.Errors;
 
 /** OffsetDelete, for topics that no member of the group is reading. */
 record OffsetDeleteApi(GroupCoordinator groups, Metadata metadata)
-        implements Api<OffsetDeleteRequestData, OffsetDeleteResponseData> {
+        implements GuardedApi<OffsetDeleteRequestData, OffsetDeleteResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.OFFSET_DELETE, 0, 0);
+    }
+
+    @Override
+    public Guard<OffsetDeleteRequestData, OffsetDeleteResponseData> guard() {
+        Guard<OffsetDeleteRequestData, OffsetDeleteResponseData> group = Guard.whole(
+                Need.group(Operation.DELETE, OffsetDeleteRequestData::groupId),
+                (request, error) -> new OffsetDeleteResponseData().setErrorCode(error.code()));
+        return group.then(new Items<>(OffsetDeleteRequestData::topics, OffsetDeleteApi::refuse)
+                .eachNeeds(Need.topic(Operation.READ, OffsetDeleteRequestTopic::name)));
     }
 
     @Override
@@ -58,5 +72,15 @@ record OffsetDeleteApi(GroupCoordinator groups, Metadata metadata)
             }
             return response;
         });
+    }
+
+    private static void refuse(OffsetDeleteRequestTopic topic, Errors error, OffsetDeleteResponseData reply) {
+        var answers = new OffsetDeleteResponseTopic().setName(topic.name());
+        topic.partitions()
+                .forEach(asked -> answers.partitions()
+                        .add(new OffsetDeleteResponsePartition()
+                                .setPartitionIndex(asked.partitionIndex())
+                                .setErrorCode(error.code())));
+        reply.topics().add(answers);
     }
 }

@@ -8,7 +8,8 @@ import io.millrace.coordinator.group.record.OffsetKey;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.metadata.Topic;
-import io.millrace.wire.api.Api;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.ArrayList;
@@ -35,12 +36,17 @@ import org.apache.kafka.common.protocol.Errors;
  * topic ids. A group or partition that is named twice is answered once.
  */
 record OffsetFetchApi(GroupCoordinator groups, Metadata metadata)
-        implements Api<OffsetFetchRequestData, OffsetFetchResponseData> {
+        implements GuardedApi<OffsetFetchRequestData, OffsetFetchResponseData> {
     static final long NO_OFFSET = -1;
 
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.OFFSET_FETCH, 1, 10);
+    }
+
+    @Override
+    public Guard<OffsetFetchRequestData, OffsetFetchResponseData> guard() {
+        return new OffsetFetchGuard(metadata);
     }
 
     @Override
@@ -115,7 +121,7 @@ record OffsetFetchApi(GroupCoordinator groups, Metadata metadata)
                         .toList());
     }
 
-    private static OffsetFetchResponsePartitions none(int partition, Errors error) {
+    static OffsetFetchResponsePartitions none(int partition, Errors error) {
         return new OffsetFetchResponsePartitions()
                 .setPartitionIndex(partition)
                 .setCommittedOffset(NO_OFFSET)

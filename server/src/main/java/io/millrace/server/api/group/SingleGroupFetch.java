@@ -42,7 +42,7 @@ final class SingleGroupFetch {
                         .toList());
     }
 
-    private static OffsetFetchResponsePartition partition(OffsetFetchResponsePartitions answer) {
+    static OffsetFetchResponsePartition partition(OffsetFetchResponsePartitions answer) {
         return new OffsetFetchResponsePartition()
                 .setPartitionIndex(answer.partitionIndex())
                 .setCommittedOffset(answer.committedOffset())

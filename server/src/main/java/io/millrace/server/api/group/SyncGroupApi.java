@@ -2,9 +2,12 @@ package io.millrace.server.api.group;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.group.GroupCoordinator;
 import io.millrace.coordinator.group.model.ClassicProtocol;
-import io.millrace.wire.api.Api;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
+import io.millrace.server.access.Need;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.concurrent.CompletableFuture;
@@ -14,10 +17,17 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
 /** SyncGroup. v3 adds static members, and from v5 a member must repeat its group's protocol (KIP-559). */
-record SyncGroupApi(GroupCoordinator groups) implements Api<SyncGroupRequestData, SyncGroupResponseData> {
+record SyncGroupApi(GroupCoordinator groups) implements GuardedApi<SyncGroupRequestData, SyncGroupResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.SYNC_GROUP, 0, 5);
+    }
+
+    @Override
+    public Guard<SyncGroupRequestData, SyncGroupResponseData> guard() {
+        return Guard.whole(
+                Need.group(Operation.READ, SyncGroupRequestData::groupId),
+                (request, error) -> new SyncGroupResponseData().setErrorCode(error.code()));
     }
 
     @Override

@@ -1,17 +1,22 @@
 package io.millrace.server.api.group;
 
+import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.group.GroupCoordinator;
 import io.millrace.coordinator.group.model.Committer;
 import io.millrace.coordinator.group.offset.OffsetCommit;
 import io.millrace.coordinator.group.offset.Producer;
 import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
+import io.millrace.server.access.Items;
+import io.millrace.server.access.Need;
 import io.millrace.server.api.group.CommitEntries.Naming;
 import io.millrace.server.api.group.CommitEntries.Position;
-import io.millrace.wire.api.Api;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.TxnOffsetCommitRequestData;
+import org.apache.kafka.common.message.TxnOffsetCommitRequestData.TxnOffsetCommitRequestTopic;
 import org.apache.kafka.common.message.TxnOffsetCommitResponseData;
 import org.apache.kafka.common.message.TxnOffsetCommitResponseData.TxnOffsetCommitResponsePartition;
 import org.apache.kafka.common.message.TxnOffsetCommitResponseData.TxnOffsetCommitResponseTopic;
@@ -23,7 +28,7 @@ import org.apache.kafka.common.protocol.Errors;
  * has topic ids and member epochs.
  */
 public record TxnOffsetCommitApi(GroupCoordinator groups, Metadata metadata, Verification verification)
-        implements Api<TxnOffsetCommitRequestData, TxnOffsetCommitResponseData> {
+        implements GuardedApi<TxnOffsetCommitRequestData, TxnOffsetCommitResponseData> {
 
     /** The transaction coordinator's part in a commit. */
     @FunctionalInterface
@@ -38,6 +43,17 @@ public record TxnOffsetCommitApi(GroupCoordinator groups, Metadata metadata, Ver
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.TXN_OFFSET_COMMIT, 0, 6);
+    }
+
+    @Override
+    public Guard<TxnOffsetCommitRequestData, TxnOffsetCommitResponseData> guard() {
+        var topics = new Items<>(TxnOffsetCommitRequestData::topics, TxnOffsetCommitApi::refuse);
+        return topics.allNeed(Need.transactionalId(Operation.WRITE, TxnOffsetCommitRequestData::transactionalId)
+                        .and(Need.group(Operation.READ, TxnOffsetCommitRequestData::groupId)))
+                .then(Guard.byVersion(
+                        6,
+                        topics.eachNeeds(Need.topic(Operation.READ, TxnOffsetCommitRequestTopic::name)),
+                        topics.eachNeeds(Need.topicById(Operation.READ, TxnOffsetCommitRequestTopic::topicId))));
     }
 
     @Override
@@ -79,5 +95,17 @@ public record TxnOffsetCommitApi(GroupCoordinator groups, Metadata metadata, Ver
         return version < 2 && code == Errors.COORDINATOR_LOAD_IN_PROGRESS.code()
                 ? Errors.COORDINATOR_NOT_AVAILABLE.code()
                 : code;
+    }
+
+    private static void refuse(TxnOffsetCommitRequestTopic topic, Errors error, TxnOffsetCommitResponseData reply) {
+        reply.topics()
+                .add(new TxnOffsetCommitResponseTopic()
+                        .setName(topic.name())
+                        .setTopicId(topic.topicId())
+                        .setPartitions(topic.partitions().stream()
+                                .map(asked -> new TxnOffsetCommitResponsePartition()
+                                        .setPartitionIndex(asked.partitionIndex())
+                                        .setErrorCode(error.code()))
+                                .toList()));
     }
 }

@@ -1,12 +1,16 @@
 package io.millrace.server.api.partition;
 
+import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.metadata.InternalTopic;
 import io.millrace.log.partition.PartitionLog;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
+import io.millrace.server.access.Items;
+import io.millrace.server.access.Need;
 import io.millrace.server.replica.Leader;
 import io.millrace.server.replica.PartitionRefusal;
 import io.millrace.server.replica.Replica;
 import io.millrace.server.replica.Replicas;
-import io.millrace.wire.api.Api;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.ArrayList;
@@ -25,12 +29,18 @@ import org.apache.kafka.common.protocol.Errors;
 
 /** DeleteRecords. It answers once every in-sync replica has moved its start, so a failover brings nothing back. */
 public record DeleteRecordsApi(Replicas replicas, Executor disk)
-        implements Api<DeleteRecordsRequestData, DeleteRecordsResponseData> {
+        implements GuardedApi<DeleteRecordsRequestData, DeleteRecordsResponseData> {
     private static final long UP_TO_HIGH_WATERMARK = -1;
 
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.DELETE_RECORDS, 0, 2);
+    }
+
+    @Override
+    public Guard<DeleteRecordsRequestData, DeleteRecordsResponseData> guard() {
+        return new Items<>(DeleteRecordsRequestData::topics, DeleteRecordsApi::refuse)
+                .eachNeeds(Need.topic(Operation.DELETE, DeleteRecordsTopic::name));
     }
 
     @Override
@@ -72,5 +82,16 @@ public record DeleteRecordsApi(Replicas replicas, Executor disk)
                 .completeOnTimeout(Errors.REQUEST_TIMED_OUT, timeoutMs, TimeUnit.MILLISECONDS)
                 .thenAccept(error -> result.setErrorCode(error.code())
                         .setLowWatermark(error == Errors.NONE ? log.startOffset() : -1));
+    }
+
+    private static void refuse(DeleteRecordsTopic topic, Errors error, DeleteRecordsResponseData reply) {
+        var results = new DeleteRecordsTopicResult().setName(topic.name());
+        topic.partitions()
+                .forEach(asked -> results.partitions()
+                        .add(new DeleteRecordsPartitionResult()
+                                .setPartitionIndex(asked.partitionIndex())
+                                .setLowWatermark(-1)
+                                .setErrorCode(error.code())));
+        reply.topics().add(results);
     }
 }

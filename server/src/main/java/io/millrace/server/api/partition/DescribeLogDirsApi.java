@@ -4,10 +4,13 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 
+import io.millrace.coordinator.acl.Operation;
 import io.millrace.log.partition.PartitionLog;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
+import io.millrace.server.access.Need;
 import io.millrace.server.replica.Replica;
 import io.millrace.server.replica.Replicas;
-import io.millrace.wire.api.Api;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.io.File;
@@ -26,10 +29,17 @@ import org.apache.kafka.common.protocol.ApiKeys;
 
 /** DescribeLogDirs. v4 adds the volume's size and free space. */
 public record DescribeLogDirsApi(Replicas replicas, Path directory, Executor disk)
-        implements Api<DescribeLogDirsRequestData, DescribeLogDirsResponseData> {
+        implements GuardedApi<DescribeLogDirsRequestData, DescribeLogDirsResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.DESCRIBE_LOG_DIRS, 1, 5);
+    }
+
+    @Override
+    public Guard<DescribeLogDirsRequestData, DescribeLogDirsResponseData> guard() {
+        return Guard.whole(
+                Need.cluster(Operation.DESCRIBE),
+                (request, error) -> new DescribeLogDirsResponseData().setErrorCode(error.code()));
     }
 
     @Override

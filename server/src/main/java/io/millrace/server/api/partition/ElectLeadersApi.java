@@ -1,5 +1,6 @@
 package io.millrace.server.api.partition;
 
+import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.controller.Elections;
 import io.millrace.coordinator.metadata.Draft;
 import io.millrace.coordinator.metadata.Edit;
@@ -8,7 +9,9 @@ import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.metadata.PartitionKey;
 import io.millrace.coordinator.metadata.PartitionState;
 import io.millrace.coordinator.metadata.Topic;
-import io.millrace.wire.api.Api;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
+import io.millrace.server.access.Need;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.ArrayList;
@@ -27,7 +30,8 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
 /** ElectLeaders. v1 adds unclean elections. Any broker serves it, with a guarded write like the controller's. */
-public record ElectLeadersApi(Metadata metadata) implements Api<ElectLeadersRequestData, ElectLeadersResponseData> {
+public record ElectLeadersApi(Metadata metadata)
+        implements GuardedApi<ElectLeadersRequestData, ElectLeadersResponseData> {
     private static final byte PREFERRED = 0;
     private static final byte UNCLEAN = 1;
 
@@ -39,6 +43,15 @@ public record ElectLeadersApi(Metadata metadata) implements Api<ElectLeadersRequ
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.ELECT_LEADERS, 0, 2);
+    }
+
+    @Override
+    public Guard<ElectLeadersRequestData, ElectLeadersResponseData> guard() {
+        Need<ElectLeadersRequestData> need = Need.cluster(Operation.ALTER);
+        return Guard.byVersion(
+                1,
+                Guard.whole(need, ElectLeadersApi::refusal),
+                Guard.whole(need, (request, error) -> refusal(request, error).setErrorCode(error.code())));
     }
 
     @Override
@@ -65,6 +78,10 @@ public record ElectLeadersApi(Metadata metadata) implements Api<ElectLeadersRequ
             return metadata.image().topics().stream()
                     .flatMap(topic -> topic.partitionKeys().map(key -> new Target(topic.name(), key.partition())));
         }
+        return namedIn(request);
+    }
+
+    private static Stream<Target> namedIn(ElectLeadersRequestData request) {
         return request.topicPartitions().stream()
                 .flatMap(topic -> topic.partitions().stream().map(partition -> new Target(topic.topic(), partition)));
     }
@@ -107,5 +124,11 @@ public record ElectLeadersApi(Metadata metadata) implements Api<ElectLeadersRequ
                         .setErrorCode(error.code())
                         .setErrorMessage(error == Errors.NONE ? null : error.message())));
         return new ElectLeadersResponseData().setReplicaElectionResults(new ArrayList<>(topics.values()));
+    }
+
+    private static ElectLeadersResponseData refusal(ElectLeadersRequestData request, Errors error) {
+        Map<Target, Errors> results = new LinkedHashMap<>();
+        if (request.topicPartitions() != null) namedIn(request).forEach(target -> results.put(target, error));
+        return replyOf(results);
     }
 }

@@ -1,11 +1,15 @@
 package io.millrace.server.api.partition;
 
+import io.millrace.coordinator.acl.Operation;
 import io.millrace.log.partition.PartitionLog;
 import io.millrace.log.partition.TimestampOffset;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
+import io.millrace.server.access.Items;
+import io.millrace.server.access.Need;
 import io.millrace.server.replica.Leader;
 import io.millrace.server.replica.PartitionRefusal;
 import io.millrace.server.replica.Replicas;
-import io.millrace.wire.api.Api;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.io.IOException;
@@ -27,7 +31,7 @@ import org.apache.kafka.common.protocol.Errors;
 
 /** ListOffsets. v2 adds isolation, v4 leader epochs, and v7 to v11 one special timestamp after another. */
 public record ListOffsetsApi(Replicas replicas, Executor disk)
-        implements Api<ListOffsetsRequestData, ListOffsetsResponseData> {
+        implements GuardedApi<ListOffsetsRequestData, ListOffsetsResponseData> {
     private static final long LATEST = -1;
     private static final long EARLIEST = -2;
     private static final long MAX_TIMESTAMP = -3;
@@ -43,6 +47,12 @@ public record ListOffsetsApi(Replicas replicas, Executor disk)
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.LIST_OFFSETS, 1, 11);
+    }
+
+    @Override
+    public Guard<ListOffsetsRequestData, ListOffsetsResponseData> guard() {
+        return new Items<>(ListOffsetsRequestData::topics, ListOffsetsApi::refuse)
+                .eachNeeds(Need.topic(Operation.DESCRIBE, ListOffsetsTopic::name));
     }
 
     @Override
@@ -118,5 +128,16 @@ public record ListOffsetsApi(Replicas replicas, Executor disk)
             }
         }
         return repeated;
+    }
+
+    private static void refuse(ListOffsetsTopic topic, Errors error, ListOffsetsResponseData reply) {
+        reply.topics()
+                .add(new ListOffsetsTopicResponse()
+                        .setName(topic.name())
+                        .setPartitions(topic.partitions().stream()
+                                .map(asked -> new ListOffsetsPartitionResponse()
+                                        .setPartitionIndex(asked.partitionIndex())
+                                        .setErrorCode(error.code()))
+                                .toList()));
     }
 }

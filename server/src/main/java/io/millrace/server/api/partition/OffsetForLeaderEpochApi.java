@@ -1,10 +1,14 @@
 package io.millrace.server.api.partition;
 
+import io.millrace.coordinator.acl.Operation;
 import io.millrace.log.partition.EpochEnd;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
+import io.millrace.server.access.Items;
+import io.millrace.server.access.Need;
 import io.millrace.server.replica.Leader;
 import io.millrace.server.replica.PartitionRefusal;
 import io.millrace.server.replica.Replicas;
-import io.millrace.wire.api.Api;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.concurrent.CompletableFuture;
@@ -15,13 +19,21 @@ import org.apache.kafka.common.message.OffsetForLeaderEpochResponseData;
 import org.apache.kafka.common.message.OffsetForLeaderEpochResponseData.EpochEndOffset;
 import org.apache.kafka.common.message.OffsetForLeaderEpochResponseData.OffsetForLeaderTopicResult;
 import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
 
 /** OffsetForLeaderEpoch, with which a consumer learns whether the log was cut under it (KIP-320). */
 public record OffsetForLeaderEpochApi(Replicas replicas)
-        implements Api<OffsetForLeaderEpochRequestData, OffsetForLeaderEpochResponseData> {
+        implements GuardedApi<OffsetForLeaderEpochRequestData, OffsetForLeaderEpochResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.OFFSET_FOR_LEADER_EPOCH, 2, 4);
+    }
+
+    @Override
+    public Guard<OffsetForLeaderEpochRequestData, OffsetForLeaderEpochResponseData> guard() {
+        return new Items<>(OffsetForLeaderEpochRequestData::topics, OffsetForLeaderEpochApi::refuse)
+                .eachNeeds(Need.topic(Operation.DESCRIBE, OffsetForLeaderTopic::topic)
+                        .orOnCluster(Operation.CLUSTER_ACTION));
     }
 
     @Override
@@ -49,5 +61,16 @@ public record OffsetForLeaderEpochApi(Replicas replicas)
         } catch (PartitionRefusal refusal) {
             return answer.setErrorCode(refusal.error().code());
         }
+    }
+
+    private static void refuse(OffsetForLeaderTopic topic, Errors error, OffsetForLeaderEpochResponseData reply) {
+        reply.topics()
+                .add(new OffsetForLeaderTopicResult()
+                        .setTopic(topic.topic())
+                        .setPartitions(topic.partitions().stream()
+                                .map(asked -> new EpochEndOffset()
+                                        .setPartition(asked.partition())
+                                        .setErrorCode(error.code()))
+                                .toList()));
     }
 }

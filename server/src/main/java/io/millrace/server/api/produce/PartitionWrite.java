@@ -48,17 +48,27 @@ final class PartitionWrite {
     private final ByteBuffer bytes;
     private Stage stage;
 
-    PartitionWrite(TopicRef topic, PartitionProduceData data, short acks, short version, Replicas replicas) {
+    /** @param denial why the user may not write to the topic, or NONE */
+    PartitionWrite(
+            TopicRef topic, PartitionProduceData data, short acks, short version, Replicas replicas, Errors denial) {
         this.topic = topic;
         this.partition = data.index();
         this.version = version;
         this.bytes = data.records() instanceof MemoryRecords records ? records.buffer() : ByteBuffer.allocate(0);
         try {
+            if (denial != Errors.NONE) throw new PartitionRefusal(denial);
             Acks wanted = acksOf(acks);
             stage = new Located(writable(replicas.get(topic, partition)), wanted);
         } catch (PartitionRefusal refusal) {
             stage = new Refused(refusal);
         }
+    }
+
+    /** By its header, which has yet to be checked. */
+    static boolean isTransactional(PartitionProduceData data) {
+        return data.records() instanceof MemoryRecords records
+                && records.sizeInBytes() >= RecordBatch.HEADER_BYTES
+                && new RecordBatch(records.buffer()).isTransactional();
     }
 
     boolean isCostly() {

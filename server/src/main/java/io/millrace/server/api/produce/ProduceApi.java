@@ -1,11 +1,16 @@
 package io.millrace.server.api.produce;
 
+import io.millrace.coordinator.acl.Operation;
+import io.millrace.coordinator.acl.ResourceType;
 import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.server.access.Access;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.Items;
+import io.millrace.server.access.SelfGuardedApi;
 import io.millrace.server.api.LeaderHints;
 import io.millrace.server.replica.Replicas;
 import io.millrace.server.replica.TopicRef;
 import io.millrace.server.transaction.Verifier;
-import io.millrace.wire.api.Api;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.ArrayList;
@@ -18,7 +23,10 @@ import org.apache.kafka.common.message.ProduceRequestData;
 import org.apache.kafka.common.message.ProduceRequestData.PartitionProduceData;
 import org.apache.kafka.common.message.ProduceRequestData.TopicProduceData;
 import org.apache.kafka.common.message.ProduceResponseData;
+import org.apache.kafka.common.message.ProduceResponseData.PartitionProduceResponse;
+import org.apache.kafka.common.message.ProduceResponseData.TopicProduceResponse;
 import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
 
 /**
  * Produce. v7 adds zstd, v8 errors per record, v10 the current leader, v12 adds partitions to the transaction, v13 topic ids.
@@ -26,20 +34,30 @@ import org.apache.kafka.common.protocol.ApiKeys;
  * @param workers for batches that would hold up the event loop while they are decompressed
  */
 public record ProduceApi(Metadata metadata, Replicas replicas, Verifier verifier, Executor workers)
-        implements Api<ProduceRequestData, ProduceResponseData> {
+        implements SelfGuardedApi<ProduceRequestData, ProduceResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.PRODUCE, 3, 13);
     }
 
     @Override
-    public CompletableFuture<ProduceResponseData> handle(ProduceRequestData request, Call call) {
+    public Guard<ProduceRequestData, ProduceResponseData> guard() {
+        var topics = new Items<>(ProduceRequestData::topicData, ProduceApi::refuse);
+        return topics.allNeed(ProduceApi::checkTransactionalId)
+                .then(topics.eachNeeds(
+                        (topic, access) -> access.check(Operation.WRITE, new TopicRef(topic.name(), topic.topicId()))));
+    }
+
+    @Override
+    public CompletableFuture<ProduceResponseData> handle(ProduceRequestData request, Call call, Access access) {
+        Errors ofId = checkTransactionalId(request, access);
         List<PartitionWrite> writes = new ArrayList<>();
         boolean costly = false;
         for (TopicProduceData topic : request.topicData()) {
             var ref = new TopicRef(topic.name(), topic.topicId());
+            Errors denial = ofId == Errors.NONE ? access.check(Operation.WRITE, ref) : ofId;
             for (PartitionProduceData partition : topic.partitionData()) {
-                var write = new PartitionWrite(ref, partition, request.acks(), call.version(), replicas);
+                var write = new PartitionWrite(ref, partition, request.acks(), call.version(), replicas, denial);
                 costly |= write.isCostly();
                 writes.add(write);
             }
@@ -96,5 +114,34 @@ public record ProduceApi(Metadata metadata, Replicas replicas, Verifier verifier
         Future<?> timer =
                 call.client().eventLoop().schedule(() -> all.complete(null), timeoutMs, TimeUnit.MILLISECONDS);
         return all.thenRun(() -> timer.cancel(false));
+    }
+
+    private static Errors checkTransactionalId(ProduceRequestData request, Access access) {
+        if (access.equals(Access.UNLIMITED) || !isTransactional(request)) return Errors.NONE;
+        return request.transactionalId() == null
+                ? Errors.TRANSACTIONAL_ID_AUTHORIZATION_FAILED
+                : access.check(Operation.WRITE, ResourceType.TRANSACTIONAL_ID, request.transactionalId());
+    }
+
+    private static boolean isTransactional(ProduceRequestData request) {
+        for (TopicProduceData topic : request.topicData()) {
+            for (PartitionProduceData partition : topic.partitionData()) {
+                if (PartitionWrite.isTransactional(partition)) return true;
+            }
+        }
+        return false;
+    }
+
+    private static void refuse(TopicProduceData topic, Errors error, ProduceResponseData reply) {
+        reply.responses()
+                .add(new TopicProduceResponse()
+                        .setName(topic.name())
+                        .setTopicId(topic.topicId())
+                        .setPartitionResponses(topic.partitionData().stream()
+                                .map(asked -> new PartitionProduceResponse()
+                                        .setIndex(asked.index())
+                                        .setBaseOffset(-1)
+                                        .setErrorCode(error.code()))
+                                .toList()));
     }
 }

@@ -1,12 +1,15 @@
 package io.millrace.server.api.transaction;
 
+import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.metadata.InternalTopic;
 import io.millrace.coordinator.metadata.Topic;
 import io.millrace.coordinator.transaction.PartitionName;
 import io.millrace.coordinator.transaction.ProducerIdentity;
 import io.millrace.coordinator.transaction.TransactionCoordinator;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
+import io.millrace.server.access.Need;
 import io.millrace.server.api.InternalTopics;
-import io.millrace.wire.api.Api;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.List;
@@ -19,12 +22,20 @@ import org.apache.kafka.common.protocol.Errors;
 
 /** AddOffsetsToTxn: adds the group's partition of {@code __consumer_offsets}, which this may be the first use of. */
 record AddOffsetsToTxnApi(TransactionCoordinator transactions, InternalTopics internalTopics)
-        implements Api<AddOffsetsToTxnRequestData, AddOffsetsToTxnResponseData> {
+        implements GuardedApi<AddOffsetsToTxnRequestData, AddOffsetsToTxnResponseData> {
     private static final Fencing FENCING = new Fencing(2);
 
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.ADD_OFFSETS_TO_TXN, 0, 4);
+    }
+
+    @Override
+    public Guard<AddOffsetsToTxnRequestData, AddOffsetsToTxnResponseData> guard() {
+        return Guard.whole(
+                Need.transactionalId(Operation.WRITE, AddOffsetsToTxnRequestData::transactionalId)
+                        .and(Need.group(Operation.READ, AddOffsetsToTxnRequestData::groupId)),
+                (request, error) -> new AddOffsetsToTxnResponseData().setErrorCode(error.code()));
     }
 
     @Override

@@ -3,11 +3,14 @@ package io.millrace.server.api.transaction;
 import io.millrace.coordinator.transaction.PartitionName;
 import io.millrace.coordinator.transaction.ProducerIdentity;
 import io.millrace.coordinator.transaction.TransactionCoordinator;
-import io.millrace.wire.api.Api;
+import io.millrace.server.access.BrokerForms;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.AddPartitionsToTxnRequestData;
 import org.apache.kafka.common.message.AddPartitionsToTxnRequestData.AddPartitionsToTxnTransaction;
@@ -16,15 +19,31 @@ import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartiti
 import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartitionsToTxnResult;
 import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartitionsToTxnTopicResult;
 import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
 
 /** AddPartitionsToTxn. v4 takes many transactions and can verify without adding; leaders send it, as do some clients. */
 record AddPartitionsToTxnApi(TransactionCoordinator transactions)
-        implements Api<AddPartitionsToTxnRequestData, AddPartitionsToTxnResponseData> {
+        implements GuardedApi<AddPartitionsToTxnRequestData, AddPartitionsToTxnResponseData> {
     private static final Fencing FENCING = new Fencing(2);
 
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.ADD_PARTITIONS_TO_TXN, 0, 5);
+    }
+
+    @Override
+    public Guard<AddPartitionsToTxnRequestData, AddPartitionsToTxnResponseData> guard() {
+        return new AddPartitionsToTxnGuard();
+    }
+
+    /** Only a leader verifies. Some clients add partitions in the same versions. */
+    @Override
+    public Optional<BrokerForms<AddPartitionsToTxnRequestData, AddPartitionsToTxnResponseData>> brokerForms() {
+        return Optional.of(new BrokerForms<>(
+                (request, version) ->
+                        request.transactions().stream().anyMatch(AddPartitionsToTxnTransaction::verifyOnly),
+                request ->
+                        new AddPartitionsToTxnResponseData().setErrorCode(Errors.CLUSTER_AUTHORIZATION_FAILED.code())));
     }
 
     @Override

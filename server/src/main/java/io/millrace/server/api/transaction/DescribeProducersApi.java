@@ -1,12 +1,16 @@
 package io.millrace.server.api.transaction;
 
+import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.transaction.PartitionName;
 import io.millrace.log.partition.ProducerStatus;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
+import io.millrace.server.access.Items;
+import io.millrace.server.access.Need;
 import io.millrace.server.api.admin.TopicNames;
 import io.millrace.server.replica.PartitionRefusal;
 import io.millrace.server.replica.Replica;
 import io.millrace.server.replica.Replicas;
-import io.millrace.wire.api.Api;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.HashSet;
@@ -14,6 +18,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.apache.kafka.common.message.DescribeProducersRequestData;
+import org.apache.kafka.common.message.DescribeProducersRequestData.TopicRequest;
 import org.apache.kafka.common.message.DescribeProducersResponseData;
 import org.apache.kafka.common.message.DescribeProducersResponseData.PartitionResponse;
 import org.apache.kafka.common.message.DescribeProducersResponseData.ProducerState;
@@ -27,10 +32,16 @@ import org.apache.kafka.common.protocol.Errors;
  * @param workers since a partition may know tens of thousands of producers
  */
 record DescribeProducersApi(Replicas replicas, Executor workers)
-        implements Api<DescribeProducersRequestData, DescribeProducersResponseData> {
+        implements GuardedApi<DescribeProducersRequestData, DescribeProducersResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.DESCRIBE_PRODUCERS, 0, 0);
+    }
+
+    @Override
+    public Guard<DescribeProducersRequestData, DescribeProducersResponseData> guard() {
+        return new Items<>(DescribeProducersRequestData::topics, DescribeProducersApi::refuse)
+                .eachNeeds(Need.topic(Operation.READ, TopicRequest::name));
     }
 
     @Override
@@ -74,5 +85,16 @@ record DescribeProducersApi(Replicas replicas, Executor workers)
                 .setLastTimestamp(producer.lastTimestamp())
                 .setCoordinatorEpoch(producer.coordinatorEpoch())
                 .setCurrentTxnStartOffset(producer.transactionFirstOffset());
+    }
+
+    private static void refuse(TopicRequest topic, Errors error, DescribeProducersResponseData reply) {
+        reply.topics()
+                .add(new TopicResponse()
+                        .setName(topic.name())
+                        .setPartitions(topic.partitionIndexes().stream()
+                                .map(index -> new PartitionResponse()
+                                        .setPartitionIndex(index)
+                                        .setErrorCode(error.code()))
+                                .toList()));
     }
 }

@@ -1,9 +1,13 @@
 package io.millrace.server.api.transaction;
 
+import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.transaction.PartitionName;
 import io.millrace.coordinator.transaction.TransactionCoordinator;
 import io.millrace.coordinator.transaction.TransactionView;
-import io.millrace.wire.api.Api;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
+import io.millrace.server.access.Items;
+import io.millrace.server.access.Need;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.LinkedHashSet;
@@ -13,13 +17,22 @@ import org.apache.kafka.common.message.DescribeTransactionsResponseData;
 import org.apache.kafka.common.message.DescribeTransactionsResponseData.TopicData;
 import org.apache.kafka.common.message.DescribeTransactionsResponseData.TransactionState;
 import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
 
 /** DescribeTransactions. An id that is named twice is described once. */
 record DescribeTransactionsApi(TransactionCoordinator transactions)
-        implements Api<DescribeTransactionsRequestData, DescribeTransactionsResponseData> {
+        implements GuardedApi<DescribeTransactionsRequestData, DescribeTransactionsResponseData> {
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.DESCRIBE_TRANSACTIONS, 0, 0);
+    }
+
+    @Override
+    public Guard<DescribeTransactionsRequestData, DescribeTransactionsResponseData> guard() {
+        return new Items<>(DescribeTransactionsRequestData::transactionalIds, DescribeTransactionsApi::refuse)
+                .eachNeeds(Need.transactionalId(Operation.DESCRIBE, id -> id))
+                .then(Guard.editing((reply, access) -> reply.transactionStates()
+                        .forEach(state -> state.topics().removeIf(topic -> !access.mayDescribeTopic(topic.topic())))));
     }
 
     @Override
@@ -48,5 +61,10 @@ record DescribeTransactionsApi(TransactionCoordinator transactions)
         PartitionName.byTopic(view.partitions())
                 .forEach((topic, indexes) ->
                         answer.topics().add(new TopicData().setTopic(topic).setPartitions(indexes)));
+    }
+
+    private static void refuse(String id, Errors error, DescribeTransactionsResponseData reply) {
+        reply.transactionStates()
+                .add(new TransactionState().setTransactionalId(id).setErrorCode(error.code()));
     }
 }

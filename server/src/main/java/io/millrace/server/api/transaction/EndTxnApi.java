@@ -1,10 +1,13 @@
 package io.millrace.server.api.transaction;
 
+import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.transaction.ProducerIdentity;
 import io.millrace.coordinator.transaction.Protocol;
 import io.millrace.coordinator.transaction.TransactionCoordinator;
 import io.millrace.log.batch.Marker;
-import io.millrace.wire.api.Api;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
+import io.millrace.server.access.Need;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.concurrent.CompletableFuture;
@@ -13,12 +16,19 @@ import org.apache.kafka.common.message.EndTxnResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 
 /** EndTxn. v5 moves the producer to a new epoch with every transaction (KIP-890). */
-record EndTxnApi(TransactionCoordinator transactions) implements Api<EndTxnRequestData, EndTxnResponseData> {
+record EndTxnApi(TransactionCoordinator transactions) implements GuardedApi<EndTxnRequestData, EndTxnResponseData> {
     private static final Fencing FENCING = new Fencing(2);
 
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.END_TXN, 0, 5);
+    }
+
+    @Override
+    public Guard<EndTxnRequestData, EndTxnResponseData> guard() {
+        return Guard.whole(
+                Need.transactionalId(Operation.WRITE, EndTxnRequestData::transactionalId),
+                (request, error) -> new EndTxnResponseData().setErrorCode(error.code()));
     }
 
     @Override

@@ -1,10 +1,14 @@
 package io.millrace.server.api.transaction;
 
+import io.millrace.coordinator.acl.Operation;
+import io.millrace.coordinator.acl.ResourceType;
 import io.millrace.coordinator.metadata.ProducerIds;
 import io.millrace.coordinator.transaction.Grant;
 import io.millrace.coordinator.transaction.ProducerIdentity;
 import io.millrace.coordinator.transaction.TransactionCoordinator;
-import io.millrace.wire.api.Api;
+import io.millrace.server.access.Access;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.concurrent.CompletableFuture;
@@ -18,12 +22,21 @@ import org.apache.kafka.common.protocol.Errors;
  * time it asks, whatever id it had.
  */
 record InitProducerIdApi(ProducerIds producerIds, TransactionCoordinator transactions)
-        implements Api<InitProducerIdRequestData, InitProducerIdResponseData> {
+        implements GuardedApi<InitProducerIdRequestData, InitProducerIdResponseData> {
     private static final Fencing FENCING = new Fencing(4);
 
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.INIT_PRODUCER_ID, 0, 5);
+    }
+
+    @Override
+    public Guard<InitProducerIdRequestData, InitProducerIdResponseData> guard() {
+        return Guard.whole(
+                InitProducerIdApi::check,
+                (request, error) -> new InitProducerIdResponseData()
+                        .setErrorCode(error.code())
+                        .setProducerEpoch((short) -1));
     }
 
     @Override
@@ -49,5 +62,13 @@ record InitProducerIdApi(ProducerIds producerIds, TransactionCoordinator transac
                 .handle((id, storeAway) -> storeAway == null
                         ? Grant.of(ProducerIdentity.first(id))
                         : Grant.refusal(Errors.COORDINATOR_LOAD_IN_PROGRESS));
+    }
+
+    private static Errors check(InitProducerIdRequestData request, Access access) {
+        if (request.transactionalId() != null)
+            return access.check(Operation.WRITE, ResourceType.TRANSACTIONAL_ID, request.transactionalId());
+        return access.allowsAny(Operation.WRITE, ResourceType.TOPIC)
+                ? Errors.NONE
+                : access.check(Operation.IDEMPOTENT_WRITE, ResourceType.CLUSTER, ResourceType.CLUSTER_NAME);
     }
 }

@@ -1,11 +1,14 @@
 package io.millrace.server.api.transaction;
 
 import com.google.re2j.Pattern;
+import io.millrace.coordinator.acl.Operation;
+import io.millrace.coordinator.acl.ResourceType;
 import io.millrace.coordinator.group.consumer.TopicRegex;
 import io.millrace.coordinator.transaction.TransactionCoordinator;
 import io.millrace.coordinator.transaction.TransactionState;
 import io.millrace.coordinator.transaction.TransactionView;
-import io.millrace.wire.api.Api;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.Arrays;
@@ -26,13 +29,21 @@ import org.apache.kafka.common.protocol.Errors;
  * @param workers for compiling and matching patterns, which must hold up neither connections nor the coordinator
  */
 record ListTransactionsApi(TransactionCoordinator transactions, Executor workers)
-        implements Api<ListTransactionsRequestData, ListTransactionsResponseData> {
+        implements GuardedApi<ListTransactionsRequestData, ListTransactionsResponseData> {
     /** Clients may filter by these, though no transaction here is ever in them. */
     private static final List<String> KAFKAS_PASSING_STATES = List.of("Dead", "PrepareEpochFence");
 
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.LIST_TRANSACTIONS, 0, 2);
+    }
+
+    @Override
+    public Guard<ListTransactionsRequestData, ListTransactionsResponseData> guard() {
+        return Guard.editing((reply, access) -> reply.setTransactionStates(reply.transactionStates().stream()
+                .filter(state ->
+                        access.allows(Operation.DESCRIBE, ResourceType.TRANSACTIONAL_ID, state.transactionalId()))
+                .toList()));
     }
 
     @Override

@@ -5,6 +5,7 @@ import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.runtime.Loop;
 import io.millrace.coordinator.transaction.TransactionCoordinator;
 import io.millrace.coordinator.transaction.TransactionSettings;
+import io.millrace.server.access.GuardedApi;
 import io.millrace.server.api.InternalTopics;
 import io.millrace.server.api.group.TxnOffsetCommitApi;
 import io.millrace.server.config.BrokerConfig;
@@ -15,7 +16,6 @@ import io.millrace.server.transaction.LocalMarkers;
 import io.millrace.server.transaction.MarkerSender;
 import io.millrace.server.transaction.PeerPool;
 import io.millrace.server.transaction.Verifier;
-import io.millrace.wire.api.Api;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.concurrent.Executor;
@@ -57,7 +57,7 @@ public final class TransactionApis {
         return verifier;
     }
 
-    public List<Api<?, ?>> apis(InternalTopics internalTopics, Executor workers) {
+    public List<GuardedApi<?, ?>> apis(InternalTopics internalTopics, Executor workers) {
         return List.of(
                 new InitProducerIdApi(node.producerIds(), coordinator),
                 new AddPartitionsToTxnApi(coordinator),

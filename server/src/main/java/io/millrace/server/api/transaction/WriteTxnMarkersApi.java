@@ -1,14 +1,20 @@
 package io.millrace.server.api.transaction;
 
+import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.transaction.PartitionName;
 import io.millrace.coordinator.transaction.ProducerIdentity;
 import io.millrace.coordinator.transaction.Protocol;
 import io.millrace.coordinator.transaction.TransactionMarker;
 import io.millrace.log.batch.Marker;
+import io.millrace.server.access.BrokerForms;
+import io.millrace.server.access.Guard;
+import io.millrace.server.access.GuardedApi;
+import io.millrace.server.access.Items;
+import io.millrace.server.access.Need;
 import io.millrace.server.transaction.LocalMarkers;
-import io.millrace.wire.api.Api;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.WriteTxnMarkersRequestData;
 import org.apache.kafka.common.message.WriteTxnMarkersRequestData.WritableTxnMarker;
@@ -18,13 +24,31 @@ import org.apache.kafka.common.message.WriteTxnMarkersResponseData.WritableTxnMa
 import org.apache.kafka.common.message.WriteTxnMarkersResponseData.WritableTxnMarkerResult;
 import org.apache.kafka.common.message.WriteTxnMarkersResponseData.WritableTxnMarkerTopicResult;
 import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
 
 /** WriteTxnMarkers, from a coordinator or from {@code kafka-transactions abort}. v2 names the protocol (KIP-1228). */
 record WriteTxnMarkersApi(LocalMarkers markers)
-        implements Api<WriteTxnMarkersRequestData, WriteTxnMarkersResponseData> {
+        implements GuardedApi<WriteTxnMarkersRequestData, WriteTxnMarkersResponseData> {
+    private static final Items<WriteTxnMarkersRequestData, WritableTxnMarker, WriteTxnMarkersResponseData> MARKERS =
+            new Items<>(WriteTxnMarkersRequestData::markers, WriteTxnMarkersApi::refuse);
+
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.WRITE_TXN_MARKERS, 1, 2);
+    }
+
+    @Override
+    public Guard<WriteTxnMarkersRequestData, WriteTxnMarkersResponseData> guard() {
+        return MARKERS.allNeed(Need.<WriteTxnMarkersRequestData>cluster(Operation.CLUSTER_ACTION)
+                .orOnCluster(Operation.ALTER));
+    }
+
+    /** An administrator may abort a hanging transaction. Only its coordinator commits one. */
+    @Override
+    public Optional<BrokerForms<WriteTxnMarkersRequestData, WriteTxnMarkersResponseData>> brokerForms() {
+        return Optional.of(new BrokerForms<>(
+                (request, version) -> request.markers().stream().anyMatch(WritableTxnMarker::transactionResult),
+                request -> MARKERS.refuseAll(request, Errors.CLUSTER_AUTHORIZATION_FAILED)));
     }
 
     @Override
@@ -51,5 +75,20 @@ record WriteTxnMarkersApi(LocalMarkers markers)
                                         .setPartitionIndex(index)
                                         .setErrorCode(error.code())))
                 .thenApply(new WritableTxnMarkerTopicResult().setName(topic.name())::setPartitions);
+    }
+
+    private static void refuse(WritableTxnMarker marker, Errors error, WriteTxnMarkersResponseData reply) {
+        var result = new WritableTxnMarkerResult().setProducerId(marker.producerId());
+        for (WritableTxnMarkerTopic topic : marker.topics()) {
+            result.topics()
+                    .add(new WritableTxnMarkerTopicResult()
+                            .setName(topic.name())
+                            .setPartitions(topic.partitionIndexes().stream()
+                                    .map(index -> new WritableTxnMarkerPartitionResult()
+                                            .setPartitionIndex(index)
+                                            .setErrorCode(error.code()))
+                                    .toList()));
+        }
+        reply.markers().add(result);
     }
 }

@@ -14,12 +14,17 @@ import org.apache.kafka.common.record.internal.MemoryRecords;
 
 /** What a leader's answer for one partition tells its follower to do. */
 final class LeaderReply {
+    private static final String NOT_A_BROKER =
+            "the leader does not take this for a broker. Add the principal that its audit log names to super.users, and give all brokers the same inter.broker.listener.name";
+
     private LeaderReply() {}
 
     /** Completes when the follower is ready to fetch again. */
     static CompletableFuture<Void> apply(PartitionData reply, Follower follower) {
         Errors error = Errors.forCode(reply.errorCode());
         if (error == Errors.OFFSET_OUT_OF_RANGE) return follower.restartAt(reply.logStartOffset());
+        if (error == Errors.TOPIC_AUTHORIZATION_FAILED)
+            return CompletableFuture.failedFuture(new PartitionRefusal(error, NOT_A_BROKER));
         if (error != Errors.NONE) return CompletableFuture.failedFuture(new PartitionRefusal(error));
 
         EpochEndOffset diverging = reply.divergingEpoch();

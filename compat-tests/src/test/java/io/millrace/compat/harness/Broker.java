@@ -9,8 +9,10 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import org.apache.kafka.common.message.MetadataRequestData;
 import org.apache.kafka.common.message.MetadataResponseData;
 
@@ -29,6 +31,7 @@ public final class Broker {
     private final Path home;
     private final Map<String, String> settings = new TreeMap<>();
     private final Map<String, Integer> furtherPorts = new TreeMap<>();
+    private Optional<Path> script = Optional.empty();
     private boolean formatted;
     private ChildProcess process;
 
@@ -118,9 +121,24 @@ public final class Broker {
             throw new IllegalStateException(this + " is already running");
         }
         format();
-        process = ChildProcess.start(
-                "broker-" + id, launcher.command(writeSettings()).directory(home.toFile()));
+        process = ChildProcess.start("broker-" + id, command());
         return process;
+    }
+
+    /** Runs another Millrace's {@code bin/millrace} from the next launch on. */
+    public Broker runOn(Path otherScript) {
+        script = Optional.of(otherScript);
+        return this;
+    }
+
+    /** Starts {@code millrace metadata COMMAND} on this broker's settings. */
+    public ChildProcess metadata(String command, Object... arguments) {
+        ProcessBuilder builder = command();
+        List<String> words = builder.command();
+        words.set(1, "metadata");
+        words.add(2, command);
+        Stream.of(arguments).map(Object::toString).forEach(words::add);
+        return ChildProcess.start("metadata-" + command, builder);
     }
 
     /** Waits until the broker names itself in its own metadata. */
@@ -182,6 +200,12 @@ public final class Broker {
         } catch (UncheckedIOException notListening) {
             return false;
         }
+    }
+
+    private ProcessBuilder command() {
+        ProcessBuilder builder = launcher.command(writeSettings()).directory(home.toFile());
+        script.ifPresent(other -> builder.command().set(0, other.toString()));
+        return builder;
     }
 
     private Path writeSettings() {

@@ -18,12 +18,14 @@ import java.util.function.Consumer;
  * }</pre>
  */
 public final class Cluster implements AutoCloseable {
-    private final Optional<EtcdCluster> etcd;
-    private final Launcher launcher;
+    private final Tuning tuning;
+    private Optional<EtcdCluster> etcd;
+    private Launcher launcher;
     private final List<Broker> brokers = new ArrayList<>();
     private Clients clients;
 
     private Cluster(Builder plan) {
+        tuning = plan.tuning;
         etcd = plan.product == Product.MILLRACE && plan.withEtcd ? Optional.of(EtcdCluster.start(1)) : Optional.empty();
         launcher = switch (plan.product) {
             case MILLRACE -> new MillraceLauncher(plan.tuning, etcd.map(EtcdCluster::endpointsSetting));
@@ -52,6 +54,22 @@ public final class Cluster implements AutoCloseable {
         var broker = new Broker(id, launcher);
         brokers.add(broker);
         return broker;
+    }
+
+    /** Stops a single broker, moves its metadata into a new etcd, and starts it again. Brokers added later join it. */
+    public void growUp() {
+        Broker first = brokers.get(0);
+        first.stop();
+        first.set("etcd.endpoints", startEtcd().endpointsSetting());
+        first.metadata("migrate").awaitSuccess();
+        first.start();
+    }
+
+    /** Gives a cluster that has none an etcd, for the brokers that are added from now on. */
+    public EtcdCluster startEtcd() {
+        etcd = Optional.of(EtcdCluster.start(1));
+        launcher = new MillraceLauncher(tuning, etcd.map(EtcdCluster::endpointsSetting));
+        return etcd();
     }
 
     public String bootstrap() {

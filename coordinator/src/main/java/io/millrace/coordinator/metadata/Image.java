@@ -50,11 +50,36 @@ public final class Image {
         this.acls = acls;
     }
 
+    public static Image of(long revision, List<Entry> entries) {
+        return ImageBuilder.apply(EMPTY, revision, List.copyOf(entries)).after();
+    }
+
     public long revision() {
         return revision;
     }
 
+    /** Where this image comes in the cluster's whole history, in which revisions may have started again. */
+    public long position() {
+        return era().position(revision);
+    }
+
+    public Era era() {
+        return value(Keys.ERA).map(Era::read).orElse(Era.FIRST);
+    }
+
+    /** Every key that is under no lease, in order. */
+    public List<Entry> durableEntries() {
+        return entries.values().stream()
+                .filter(entry -> entry.leaseId() == Entry.NO_LEASE)
+                .toList();
+    }
+
     public Optional<String> clusterId() {
+        if (Installation.unfinishedIn(this).isPresent()) {
+            throw new UnusableMetadata(
+                    "The metadata store is only partly written, by `millrace metadata recover`, `restore` or"
+                            + " `migrate`. Let that command finish, or run it again.");
+        }
         return value(Keys.CLUSTER).map(ValueReader::text);
     }
 

@@ -18,6 +18,7 @@ public final class ImageBuilder {
     private final Set<PartitionKey> touchedPartitions = new LinkedHashSet<>();
     private final Set<Area> touchedAreas = EnumSet.noneOf(Area.class);
 
+    private final Era era;
     private TreePMap<String, Entry> entries;
     private Brokers brokers;
     private TreePMap<String, Topic> topicsByName;
@@ -26,7 +27,8 @@ public final class ImageBuilder {
 
     private Acls acls;
 
-    private ImageBuilder(Image base) {
+    private ImageBuilder(Image base, Era era) {
+        this.era = era;
         acls = base.acls();
         entries = base.entries;
         brokers = base.brokers;
@@ -36,13 +38,21 @@ public final class ImageBuilder {
     }
 
     public static Delta apply(Image before, long revision, List<Change> changes) {
-        var next = new ImageBuilder(before);
+        var next = new ImageBuilder(before, eraAfter(before, changes));
         for (Change change : changes) {
             next.apply(change.key(), change instanceof Entry entry ? Optional.of(entry) : Optional.empty());
         }
         var after = new Image(
                 revision, next.entries, next.brokers, next.topicsByName, next.topicsById, next.partitions, next.acls);
         return new Delta(before, after, next.touchedTopics, next.touchedPartitions, next.touchedAreas);
+    }
+
+    /** Found ahead of the other keys, since broker epochs count from it. */
+    private static Era eraAfter(Image before, List<Change> changes) {
+        for (Change change : changes) {
+            if (change instanceof Entry entry && entry.key().equals(Keys.ERA)) return Era.read(new ValueReader(entry));
+        }
+        return before.era();
     }
 
     private void apply(String key, Optional<Entry> entry) {
@@ -52,7 +62,8 @@ public final class ImageBuilder {
         String name = key.substring(kind.length());
         switch (kind) {
             case Keys.BROKERS -> {
-                brokers = brokers.withRegistration(Integer.parseInt(name), entry.map(Registration::decode));
+                brokers = brokers.withRegistration(
+                        Integer.parseInt(name), entry.map(stored -> Registration.decode(stored, era)));
                 touchedAreas.add(Area.BROKERS);
             }
             case Keys.ADMISSIONS -> {

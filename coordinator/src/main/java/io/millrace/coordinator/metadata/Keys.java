@@ -5,6 +5,7 @@ import org.apache.kafka.common.Uuid;
 /** The layout of the store. A key is its kind, then a slash and the name of the thing if there are several. */
 final class Keys {
     static final String CLUSTER = "cluster";
+    static final String ERA = "era";
     static final String CONTROLLER = "controller";
     static final String PRODUCER_IDS = "producer-ids";
     static final String BROKERS = "brokers/";

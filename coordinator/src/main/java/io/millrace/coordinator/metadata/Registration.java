@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A broker that holds a lease.
  *
- * @param epoch the revision at which this was written, which is the broker epoch that its fetches carry
+ * @param epoch the {@link Era#position} at which this was written, which is the broker epoch that its fetches carry
  */
 public record Registration(Incarnation incarnation, Intent intent, long epoch, long leaseId) {
     /** Stored by name. */
@@ -34,8 +34,9 @@ public record Registration(Incarnation incarnation, Intent intent, long epoch, l
         return incarnation.write(new ValueWriter()).text(intent.name()).finish();
     }
 
-    static Registration decode(Entry entry) {
+    static Registration decode(Entry entry, Era era) {
         var in = new ValueReader(entry);
-        return new Registration(Incarnation.read(in), Intent.valueOf(in.text()), entry.revision(), entry.leaseId());
+        return new Registration(
+                Incarnation.read(in), Intent.valueOf(in.text()), era.position(entry.revision()), entry.leaseId());
     }
 }

@@ -17,7 +17,8 @@ final class FolderNames {
 
     private static final String UUID_TEXT = "\\p{XDigit}{8}(?:-\\p{XDigit}{4}){3}-\\p{XDigit}{12}";
     private static final Pattern PARTITION = Pattern.compile("(.+)-(0|[1-9]\\d{0,8})");
-    private static final Pattern TOPIC = Pattern.compile("(" + UUID_TEXT + ")" + Pattern.quote(Folder.TOPIC) + "\\d+");
+    private static final Pattern TOPIC =
+            Pattern.compile("(" + UUID_TEXT + ")" + Pattern.quote(Folder.TOPIC) + "(\\d{1,9})");
     private static final Pattern DELETED_PARTITION = Pattern.compile(".+-\\d+\\.\\d+" + Pattern.quote(DELETED));
 
     /** Leaves room for a suffix within the 255 bytes of a file name. */
@@ -37,12 +38,14 @@ final class FolderNames {
     static Optional<PartitionId> identify(Path folder, List<Path> files) {
         Matcher partition = PARTITION.matcher(nameOf(folder));
         if (!partition.matches()) return Optional.empty();
-        return files.stream()
-                .map(file -> TOPIC.matcher(nameOf(file)))
-                .filter(Matcher::matches)
-                .findFirst()
+        return topicName(files)
                 .map(topic -> new PartitionId(
                         UUID.fromString(topic.group(1)), partition.group(1), Integer.parseInt(partition.group(2))));
+    }
+
+    /** The version of the layout that an identified folder has. */
+    static int layoutOf(List<Path> files) {
+        return Integer.parseInt(topicName(files).orElseThrow().group(2));
     }
 
     /** A free name to move the partition's folder to. */
@@ -52,6 +55,13 @@ final class FolderNames {
             Path candidate = directory.resolve(topic + "-" + id.partition() + "." + number + suffix);
             if (!disk.exists(candidate)) return candidate;
         }
+    }
+
+    private static Optional<Matcher> topicName(List<Path> files) {
+        return files.stream()
+                .map(file -> TOPIC.matcher(nameOf(file)))
+                .filter(Matcher::matches)
+                .findFirst();
     }
 
     private static String nameOf(Path path) {

@@ -8,6 +8,7 @@ import io.millrace.log.partition.PartitionId;
 import io.millrace.log.partition.PartitionLog;
 import io.millrace.log.segment.DamagedFile;
 import io.millrace.log.segment.Folder;
+import io.millrace.log.segment.NewerFormat;
 import io.millrace.log.segment.SegmentCache;
 import java.io.Closeable;
 import java.io.IOException;
@@ -202,9 +203,8 @@ public final class LogDirectory implements Closeable {
         if (id == null) return;
         Folder folder = new Folder(disk, cache, folderPath);
         try {
-            if (!files.contains(folder.topicPath(id.topicId()))) {
-                throw new DamagedFile(folderPath + " has a layout that needs a newer Millrace");
-            }
+            if (!files.contains(folder.topicPath(id.topicId())))
+                throw new NewerFormat(folderPath, FolderNames.layoutOf(files));
             add(LogUpkeep.recover(id, folder, files, host));
         } catch (DamagedFile e) {
             LOG.error("{} is left as it is and not served. {}", id, e.getMessage());

@@ -3,6 +3,7 @@ package io.millrace.log.partition;
 import io.millrace.log.segment.DamagedFile;
 import io.millrace.log.segment.Folder;
 import io.millrace.log.segment.Frame;
+import io.millrace.log.segment.NewerFormat;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -41,7 +42,7 @@ record Checkpoint(
         ByteBuffer frames = folder.disk().readAll(folder.checkpointPath());
         ByteBuffer first;
         try {
-            first = Frame.next(frames);
+            first = Frame.next(frames, folder.checkpointPath());
         } catch (DamagedFile e) {
             throw new DamagedFile(folder.checkpointPath() + " cannot be used: " + e.getMessage());
         }
@@ -52,9 +53,9 @@ record Checkpoint(
                 readImage(frames, folder));
     }
 
-    private static @Nullable LogImage readImage(ByteBuffer frames, Folder folder) {
+    private static @Nullable LogImage readImage(ByteBuffer frames, Folder folder) throws NewerFormat {
         try {
-            return LogImage.readFrom(Frame.next(frames), folder);
+            return LogImage.readFrom(Frame.next(frames, folder.checkpointPath()), folder);
         } catch (DamagedFile rebuildable) {
             return null;
         }

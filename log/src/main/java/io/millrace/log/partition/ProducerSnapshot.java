@@ -7,6 +7,7 @@ import io.millrace.log.segment.Folder;
 import io.millrace.log.segment.Frame;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
 import java.util.Optional;
 
 /** The producers as they were at one offset. Each segment has one for its base, so that a replay never needs more. */
@@ -14,7 +15,8 @@ record ProducerSnapshot(long offset, Producers producers) {
     /** Empty if the file is missing or damaged. */
     static Optional<ProducerSnapshot> read(Folder folder, long offset) throws IOException {
         try {
-            Producers producers = Producers.readFrom(Frame.next(folder.disk().readAll(folder.producersPath(offset))));
+            Path file = folder.producersPath(offset);
+            Producers producers = Producers.readFrom(Frame.next(folder.disk().readAll(file), file));
             return Optional.of(new ProducerSnapshot(offset, producers));
         } catch (NoSuchFileException | DamagedFile e) {
             return Optional.empty();

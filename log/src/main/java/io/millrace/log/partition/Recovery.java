@@ -7,6 +7,7 @@ import io.millrace.log.producer.Producers;
 import io.millrace.log.segment.BatchWalk;
 import io.millrace.log.segment.DamagedFile;
 import io.millrace.log.segment.Folder;
+import io.millrace.log.segment.Frame;
 import io.millrace.log.segment.Segment;
 import io.millrace.log.segment.Segments;
 import io.millrace.log.segment.SharedFile;
@@ -15,6 +16,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -57,6 +59,7 @@ final class Recovery {
 
     static Recovered recover(Folder folder, List<Path> files, long nowMs) throws IOException {
         Checkpoint checkpoint = Checkpoint.read(folder);
+        refuseNewerFiles(folder, files, checkpoint.image());
         Swap swap = checkpoint.swap();
         Path cleaned = folder.numbered(swap.number(), Folder.CLEANED);
         if (files.contains(cleaned)) {
@@ -68,6 +71,15 @@ final class Recovery {
             files = folder.disk().list(folder.path());
         }
         return new Recovery(folder, checkpoint, files, nowMs).run();
+    }
+
+    /** Those that a replay or an append would overwrite unread. The others are refused when they are first read. */
+    private static void refuseNewerFiles(Folder folder, List<Path> files, @Nullable LogImage image) throws IOException {
+        long firstOpen = image == null ? 0 : image.segments().active().baseOffset();
+        for (Path file : files) {
+            long base = Math.max(Folder.numberOf(file, Folder.INDEX), Folder.numberOf(file, Folder.PRODUCERS));
+            if (base >= firstOpen) Frame.refuseNewer(folder.disk(), file);
+        }
     }
 
     private Recovered run() throws IOException {

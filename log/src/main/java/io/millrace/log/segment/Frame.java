@@ -1,10 +1,13 @@
 package io.millrace.log.segment;
 
+import io.millrace.log.disk.Disk;
+import io.millrace.log.disk.DiskFile;
 import java.io.ByteArrayOutputStream;
 import java.io.DataOutput;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.zip.CRC32C;
 
 /**
@@ -32,8 +35,22 @@ public final class Frame {
         return frame.putInt(checksum(frame.slice(0, frame.position()))).flip();
     }
 
-    /** Moves past the next frame and returns its content. */
-    public static ByteBuffer next(ByteBuffer frames) throws DamagedFile {
+    /** Throws {@link NewerFormat} if the file begins with a whole frame of a later version. Most cost one byte to clear. */
+    public static void refuseNewer(Disk disk, Path file) throws IOException {
+        ByteBuffer version = ByteBuffer.allocate(1);
+        try (DiskFile opened = disk.openExisting(file)) {
+            if (opened.size() > 0) opened.read(version, 0);
+        }
+        if (version.get(0) == VERSION) return;
+        try {
+            next(disk.readAll(file), file);
+        } catch (DamagedFile notNewer) {
+            // Whoever reads it will find that out.
+        }
+    }
+
+    /** Moves past the next frame of {@code file} and returns its content. */
+    public static ByteBuffer next(ByteBuffer frames, Path file) throws DamagedFile, NewerFormat {
         int start = frames.position();
         int roomBytes = frames.remaining() - HEADER_BYTES - Integer.BYTES;
         int length = roomBytes < 0 ? -1 : frames.getInt(start + 1);
@@ -42,9 +59,7 @@ public final class Frame {
         if (frames.getInt(end) != checksum(frames.slice(start, end - start))) {
             throw new DamagedFile("it does not match its checksum");
         }
-        if (frames.get(start) != VERSION) {
-            throw new DamagedFile("it has format " + frames.get(start) + ", which needs a newer Millrace");
-        }
+        if (frames.get(start) != VERSION) throw new NewerFormat(file, Byte.toUnsignedInt(frames.get(start)));
         frames.position(end + Integer.BYTES);
         return frames.slice(start + HEADER_BYTES, length);
     }

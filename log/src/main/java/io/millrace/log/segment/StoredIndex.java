@@ -37,7 +37,7 @@ record StoredIndex(int sizeBytes, int checksum, Boundary last, long lastAbortOff
         ByteBuffer frame = Frame.of(rows::writeTo);
         StoredIndex extended = new StoredIndex(
                 sizeBytes + frame.remaining(),
-                chain(checksum, Frame.next(frame.duplicate())),
+                chain(checksum, Frame.next(frame.duplicate(), segment.indexPath())),
                 rows.boundaries().isEmpty() ? last : rows.boundaries().last(),
                 rows.aborts().isEmpty() ? lastAbortOffset : rows.aborts().last().markerOffset());
         try (DiskFile file = disk.open(segment.indexPath())) {
@@ -52,7 +52,7 @@ record StoredIndex(int sizeBytes, int checksum, Boundary last, long lastAbortOff
         int chained = 0;
         try {
             for (ByteBuffer frames = disk.readAll(segment.indexPath()); frames.position() < sizeBytes; ) {
-                ByteBuffer content = Frame.next(frames);
+                ByteBuffer content = Frame.next(frames, segment.indexPath());
                 chained = chain(chained, content);
                 rows = rows.plusRead(content);
             }

@@ -114,7 +114,6 @@ class DirectoryTest {
     void aNewerLayoutIsRefused() throws IOException {
         story.directory.close();
         story.disk.rename(story.files(".topic-v1").get(0), FOLDER.resolve(ID.topicId() + ".topic-v2"));
-        story.openDirectory();
-        assertThat(story.directory.damaged().get(ID)).contains("newer Millrace");
+        assertThatThrownBy(story::openDirectory).hasMessageContaining("has format 2, from a newer Millrace");
     }
 }

@@ -39,6 +39,7 @@ import io.millrace.server.metrics.MetricsRoute;
 import io.millrace.server.node.Node;
 import io.millrace.server.node.Surroundings;
 import io.millrace.server.quota.ClientQuotas;
+import io.millrace.server.recovery.MetadataCopy;
 import io.millrace.server.replica.fetcher.PeerLoop;
 import io.millrace.server.tls.BrokerTls;
 import io.millrace.wire.api.Api;
@@ -163,6 +164,7 @@ public final class Broker implements AutoCloseable {
 
         var node = new Node(Tuning.node(config, endpoints()), home, logs, world);
         Services services = Services.of(config, node, threads, diskThreads, world.peerLoops());
+        teardown.add(new MetadataCopy(home.path(), node.metadata()::image)).start(threads.loop("metadata-copy"));
         teardown.add(() -> stop(node, server));
         metrics.follow(node.metadata());
         metrics.follow(quotas);

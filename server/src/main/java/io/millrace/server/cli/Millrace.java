@@ -25,6 +25,7 @@ public final class Millrace {
     private static final List<Class<?>> COMMANDS = List.of(
             StartCommand.class,
             ClusterCommand.class,
+            MetadataCommand.class,
             StatusCommand.class,
             TopicCommand.class,
             ProduceCommand.class,

@@ -5,40 +5,24 @@ import static java.util.stream.Collectors.joining;
 import io.millrace.coordinator.metadata.Endpoint;
 import io.millrace.server.broker.Broker;
 import io.millrace.server.config.BrokerConfig;
-import io.millrace.server.config.SettingsFile;
-import java.nio.file.Path;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Mixin;
 
 @Command(name = "start", description = "Runs one broker in the foreground, until Ctrl-C or SIGTERM.")
 final class StartCommand implements Callable<Integer> {
     /** In the first line that a broker prints once it serves. */
     static final String READY = " is listening on ";
 
-    @Parameters(
-            arity = "0..1",
-            paramLabel = "FILE",
-            description =
-                    "A properties file with Kafka's setting names. Without one: localhost:9092, HTTP on 8080, data in ./data.")
-    private @Nullable Path file;
-
-    @Option(names = "--override", paramLabel = "key=value", description = "A setting that wins over the file's.")
-    private Map<String, String> overrides = new LinkedHashMap<>();
+    @Mixin
+    private SettingsOptions settings = new SettingsOptions();
 
     @Override
     public Integer call() throws InterruptedException {
-        Map<String, String> settings = new HashMap<>(file == null ? Map.of() : SettingsFile.read(file));
-        overrides.forEach((name, value) -> settings.put(name.strip(), value));
-        BrokerConfig config = BrokerConfig.of(settings);
+        BrokerConfig config = BrokerConfig.of(settings.read());
         try (var signals = new StopSignals()) {
             Broker broker = Broker.start(config);
             signals.stopWith(broker::close);

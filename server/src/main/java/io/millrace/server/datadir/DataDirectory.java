@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * StartupException}.
  */
 public final class DataDirectory implements Home, Closeable {
-    private static final String IDENTITY_FILE = "millrace.identity";
+    static final String IDENTITY_FILE = "millrace.identity";
     private static final String LOCK_FILE = ".lock";
 
     private final Disk disk = new LocalDisk();
@@ -145,7 +145,10 @@ public final class DataDirectory implements Home, Closeable {
             throw refusal(path, "belongs to a cluster whose metadata is in etcd", "Set etcd.endpoints");
         }
         if (!identity.clustered() && config.clustered()) {
-            throw refusal(path, "belongs to a single broker, whose topics etcd does not know", "Remove etcd.endpoints");
+            throw refusal(
+                    path,
+                    "belongs to a single broker, whose topics etcd does not know",
+                    "Remove etcd.endpoints or run `millrace metadata migrate`");
         }
         return Optional.of(identity);
     }

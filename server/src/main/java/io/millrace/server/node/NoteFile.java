@@ -14,11 +14,11 @@ import org.slf4j.LoggerFactory;
 record NoteFile(Disk disk, Path path) {
     private static final Logger LOG = LoggerFactory.getLogger(NoteFile.class);
 
-    /** Empty if there is no note or it cannot be read: a node can do without its notes. */
+    /** Empty if there is no note or it is damaged: a node can do without its notes. */
     Optional<ByteBuffer> read() throws IOException {
         if (!disk.exists(path)) return Optional.empty();
         try {
-            return Optional.of(Frame.next(disk.readAll(path)));
+            return Optional.of(Frame.next(disk.readAll(path), path));
         } catch (DamagedFile unreadable) {
             LOG.warn("Ignoring {}: {}", path, unreadable.getMessage());
             return Optional.empty();

@@ -74,6 +74,18 @@ public final class EmbeddedStore implements MetadataStore {
         return new EmbeddedStore(opened.journal(), opened.keys(), loop);
     }
 
+    public static boolean existsIn(Disk disk, Path directory) {
+        return disk.exists(directory.resolve(JournalFile.NAME));
+    }
+
+    /** The content as of the last whole record. It writes nothing, so another process may have the store open. */
+    public static KeySpace peek(Disk disk, Path directory) throws IOException {
+        Path path = directory.resolve(JournalFile.NAME);
+        KeySpace reopened = JournalFormat.read(path, disk.readAll(path)).keys();
+        // Opening takes a revision, and a running store may yet give that one to a change.
+        return reopened.at(reopened.revision() - 1);
+    }
+
     @Override
     public void follow(Follower follower) {
         loop.execute(() -> {

@@ -6,6 +6,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.millrace.coordinator.store.Change;
 import io.millrace.coordinator.store.Entry;
 import io.millrace.coordinator.store.memory.KeySpace;
+import io.millrace.log.segment.DamagedFile;
+import io.millrace.log.segment.NewerFormat;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -111,10 +113,7 @@ final class JournalFormat {
     private static void checkVersion(Path path, ByteBuffer file) throws IOException {
         if (file.limit() < MARKS_AT || !file.slice(1, MAGIC.limit()).equals(MAGIC)) throw damaged(path, 0);
         int version = Byte.toUnsignedInt(file.get(0));
-        if (version > VERSION) {
-            throw new IOException(path + " has format " + version + ", and this release reads up to " + VERSION
-                    + ": run the newer Millrace that wrote it. Nothing was changed.");
-        }
+        if (version > VERSION) throw new NewerFormat(path, version);
         if (version != VERSION || file.limit() < HEADER_BYTES) throw damaged(path, 0);
     }
 
@@ -162,7 +161,7 @@ final class JournalFormat {
     }
 
     private static IOException damaged(Path path, int position) {
-        return new IOException(path + " is damaged at byte " + position
-                + ": restore the data directory from a backup. Nothing was changed.");
+        return new DamagedFile(path + " is damaged at byte " + position
+                + ": run `millrace metadata recover`, or restore a backup. Nothing was changed.");
     }
 }

@@ -33,6 +33,10 @@ public final class KeySpace {
         return revision;
     }
 
+    public KeySpace at(long otherRevision) {
+        return new KeySpace(otherRevision, entries);
+    }
+
     /** In key order. */
     public List<Entry> entries() {
         return List.copyOf(entries.values());

@@ -198,7 +198,7 @@ class EmbeddedStoreTest {
     @Test
     void aNewerFormatIsRefusedUntouched() throws IOException {
         overwrite(smallJournal().put(0, (byte) 2));
-        assertRefusedUntouched("has format 2, and this release reads up to 1");
+        assertRefusedUntouched("has format 2, from a newer Millrace");
     }
 
     /** Every later release must open these bytes. */

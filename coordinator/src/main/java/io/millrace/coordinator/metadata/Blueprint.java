@@ -1,0 +1,60 @@
+package io.millrace.coordinator.metadata;
+
+import io.millrace.coordinator.store.Entry;
+import java.nio.ByteBuffer;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
+/** All that a store is to hold at the start of an era. An {@link Installation} puts it there. */
+public final class Blueprint {
+    /** The kinds of key that describe what is on the brokers' disks, or order its removal. Stale ones would lose data. */
+    private static final Set<String> ABOUT_DISKS =
+            Set.of(Keys.TOPICS, Keys.PARTITIONS, Keys.DELETIONS, Keys.ADMISSIONS);
+
+    final String clusterId;
+
+    /** Every key but the cluster's id. */
+    final SortedMap<String, ByteBuffer> values = new TreeMap<>();
+
+    public Blueprint(String clusterId, Era era) {
+        this.clusterId = clusterId;
+        values.put(Keys.ERA, era.encode());
+    }
+
+    /** Takes over everything, from an image that is known to be the latest. */
+    public Blueprint putAll(Image image) {
+        image.durableEntries().forEach(this::copy);
+        return this;
+    }
+
+    /** Takes over settings, users, ACLs and quotas, and the keys of any kind that a later release adds. */
+    public Blueprint putSettings(Image image) {
+        image.durableEntries().stream()
+                .filter(entry -> !ABOUT_DISKS.contains(Keys.kindOf(entry.key())))
+                .forEach(this::copy);
+        return this;
+    }
+
+    public void putTopic(Topic topic) {
+        values.put(Keys.TOPICS + topic.name(), topic.encode());
+    }
+
+    public void putPartition(PartitionKey key, PartitionState state) {
+        values.put(Keys.partition(key), state.encode());
+    }
+
+    public void putAdmission(Incarnation incarnation) {
+        values.put(
+                Keys.ADMISSIONS + incarnation.nodeId(),
+                incarnation.write(new ValueWriter()).finish());
+    }
+
+    public void putNextProducerId(long producerId) {
+        values.put(Keys.PRODUCER_IDS, new ValueWriter().number(producerId).finish());
+    }
+
+    private void copy(Entry entry) {
+        if (!entry.key().equals(Keys.CLUSTER) && !entry.key().equals(Keys.ERA)) values.put(entry.key(), entry.value());
+    }
+}

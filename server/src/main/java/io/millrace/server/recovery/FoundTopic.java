@@ -1,0 +1,95 @@
+package io.millrace.server.recovery;
+
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.PartitionKey;
+import io.millrace.coordinator.metadata.PartitionState;
+import io.millrace.coordinator.metadata.Topic;
+import io.millrace.server.recovery.Evidence.Folders;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.kafka.common.Uuid;
+
+/**
+ * A topic that a recovery brings back, and the states that its partitions start in.
+ *
+ * <p>Any recorded ISR may be stale, so none is believed: nobody is in sync or eligible, and the controller elects the most
+ * complete log once every candidate has reported. The minimum is set to the number of candidates to make it wait for them
+ * all. It returns to the topic's own with the election.
+ *
+ * @param record the newest image that has the topic, or an empty one
+ */
+record FoundTopic(Uuid id, String name, Map<String, String> configs, Image record, Folders folders) {
+    /** It applies to partitions that are added later, until the controller has looked at them. */
+    int initialMinIsr() {
+        return record.topic(id).map(Topic::initialMinIsr).orElse(2);
+    }
+
+    List<PartitionState> partitions(Evidence evidence, Set<Integer> absent, int epoch) {
+        int onDisks = folders.holders.isEmpty() ? 0 : folders.holders.lastKey() + 1;
+        int count =
+                Math.max(onDisks, record.topic(id).map(Topic::partitionCount).orElse(0));
+        return IntStream.range(0, count)
+                .mapToObj(partition -> record.partition(new PartitionKey(id, partition))
+                        .map(recorded -> known(recorded, holdersOf(partition), evidence, epoch))
+                        .orElseGet(() -> unknown(partition, absent, epoch)))
+                .toList();
+    }
+
+    private static PartitionState known(PartitionState recorded, Set<Integer> holders, Evidence evidence, int epoch) {
+        Set<Integer> replicas = new LinkedHashSet<>(recorded.replicas());
+        replicas.addAll(holders);
+        List<Integer> lacking = recorded.replicas().stream()
+                .filter(nodeId -> !holders.contains(nodeId))
+                .toList();
+        for (int nodeId : lacking) {
+            boolean movedAway = evidence.isSurveyed(nodeId)
+                    && replicas.size() > recorded.replicas().size();
+            if (movedAway) replicas.remove(nodeId);
+        }
+        // An acknowledged record is on minIsr replicas, so with fewer out of sight it is on one that was surveyed. The
+        // record
+        // is heard only against that: the minimum may have been raised while all who were in sync are now out of sight.
+        boolean holdersSuffice = lacking.size() < recorded.minIsr()
+                && Stream.of(recorded.isr(), recorded.eligible(), recorded.lastSufficientIsr())
+                        .flatMap(List::stream)
+                        .anyMatch(holders::contains);
+        return awaiting(
+                List.copyOf(replicas),
+                replicas.stream()
+                        .filter(nodeId -> !holdersSuffice || evidence.isSurveyed(nodeId))
+                        .toList(),
+                epoch);
+    }
+
+    /** Nothing says where this partition was, so any broker that was not surveyed may have the best log. */
+    private PartitionState unknown(int partition, Set<Integer> absent, int epoch) {
+        List<Integer> replicas = new ArrayList<>(holdersOf(partition));
+        // Spreads the preferred leaders.
+        Collections.rotate(replicas, -partition);
+        replicas.addAll(absent);
+        if (replicas.isEmpty()) replicas.addAll(folders.holders.lastEntry().getValue());
+        return awaiting(replicas, replicas, epoch);
+    }
+
+    private Set<Integer> holdersOf(int partition) {
+        return folders.holders.getOrDefault(partition, Collections.emptyNavigableSet());
+    }
+
+    private static PartitionState awaiting(List<Integer> replicas, List<Integer> candidates, int epoch) {
+        return new PartitionState(
+                replicas,
+                PartitionState.NO_LEADER,
+                epoch,
+                List.of(),
+                candidates.size(),
+                List.of(),
+                candidates,
+                List.of());
+    }
+}

@@ -1,0 +1,130 @@
+package io.millrace.server.recovery;
+
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.log.directory.LogDirectory;
+import io.millrace.log.disk.LocalDisk;
+import io.millrace.log.partition.PartitionId;
+import io.millrace.server.config.BrokerConfig;
+import io.millrace.server.datadir.DataDirectory;
+import io.millrace.server.node.StoreNotes;
+import java.io.DataInput;
+import java.io.DataOutput;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.ForkJoinPool;
+
+/**
+ * What one stopped broker's disk has to say about its cluster, in a file that can be carried to another machine.
+ *
+ * <pre>
+ * clusterId nodeId:4 era:4 position:8 highestEpoch:4 count:4 (topicId:16 topic partition:4)... hasCopy:1 backup
+ * </pre>
+ *
+ * @param era the number of the latest era that the broker has seen
+ * @param position how far the broker has seen the metadata go, which may be further than its copy
+ * @param highestEpoch of any batch in its logs
+ * @param logs every partition that it has a folder for, whole or not
+ */
+public record Survey(
+        String clusterId,
+        int nodeId,
+        int era,
+        long position,
+        int highestEpoch,
+        List<PartitionId> logs,
+        Optional<Image> copy) {
+
+    /** Surveys a cluster member's disk, and keeps that broker from starting again before the recovery. */
+    public static Survey take(BrokerConfig config, Path file) throws IOException {
+        if (!config.clustered()) {
+            throw new IOException(
+                    "A single broker needs no survey: run `millrace metadata recover` or `restore` by itself.");
+        }
+        Envelope.SURVEY.checkReplaceable(file);
+        var empty =
+                new IOException(config.logDir() + " holds no broker's data. Check log.dirs; if the disk was lost, leave"
+                        + " this broker out with --without " + config.nodeId() + ".");
+        if (!Files.isDirectory(config.logDir())) throw empty;
+        try (DataDirectory home = DataDirectory.open(config)) {
+            Survey survey = of(config, home).orElseThrow(() -> empty);
+            new StoreNotes(new LocalDisk(), home.path()).seal();
+            Envelope.SURVEY.write(file, survey::writeTo);
+            return survey;
+        }
+    }
+
+    /** Opens the logs as a start would, and leaves them synced. Empty if no cluster has used the directory. */
+    static Optional<Survey> of(BrokerConfig config, DataDirectory home) throws IOException {
+        if (home.clusterId().isEmpty()) return Optional.empty();
+        var disk = new LocalDisk();
+        var notes = new StoreNotes(disk, home.path());
+        // A sync that fails also fails the call that asked for it.
+        try (var directory = LogDirectory.open(
+                disk, home.path(), InstantSource.system(), failure -> {}, ForkJoinPool.commonPool())) {
+            List<PartitionId> logs = new ArrayList<>(directory.damaged().keySet());
+            directory.logs().forEach(log -> logs.add(log.id()));
+            int highestEpoch = directory.logs().stream()
+                    .mapToInt(log -> log.lastBatchEpoch())
+                    .max()
+                    .orElse(0);
+            return Optional.of(new Survey(
+                    home.clusterId().get(),
+                    config.nodeId(),
+                    notes.era().number(),
+                    notes.position(),
+                    highestEpoch,
+                    logs,
+                    MetadataCopy.readIn(home.path())));
+        }
+    }
+
+    static Survey read(Path file) throws IOException {
+        return Envelope.SURVEY.read(file, Survey::readFrom);
+    }
+
+    Survey withoutCopy() {
+        return new Survey(clusterId, nodeId, era, position, highestEpoch, logs, Optional.empty());
+    }
+
+    private void writeTo(DataOutput out) throws IOException {
+        out.writeUTF(clusterId);
+        out.writeInt(nodeId);
+        out.writeInt(era);
+        out.writeLong(position);
+        out.writeInt(highestEpoch);
+        out.writeInt(logs.size());
+        for (PartitionId log : logs) {
+            out.writeLong(log.topicId().getMostSignificantBits());
+            out.writeLong(log.topicId().getLeastSignificantBits());
+            out.writeUTF(log.topic());
+            out.writeInt(log.partition());
+        }
+        out.writeBoolean(copy.isPresent());
+        if (copy.isPresent()) Backup.writeTo(out, copy.get());
+    }
+
+    private static Survey readFrom(DataInput in) throws IOException {
+        return new Survey(
+                in.readUTF(),
+                in.readInt(),
+                in.readInt(),
+                in.readLong(),
+                in.readInt(),
+                readLogs(in),
+                in.readBoolean() ? Optional.of(Backup.readFrom(in)) : Optional.empty());
+    }
+
+    private static List<PartitionId> readLogs(DataInput in) throws IOException {
+        List<PartitionId> logs = new ArrayList<>();
+        for (int left = in.readInt(); left > 0; left--) {
+            logs.add(new PartitionId(new UUID(in.readLong(), in.readLong()), in.readUTF(), in.readInt()));
+        }
+        return logs;
+    }
+}

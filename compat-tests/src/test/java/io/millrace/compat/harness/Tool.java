@@ -21,6 +21,7 @@ public enum Tool {
     LEADER_ELECTION("LeaderElectionCommand"),
     LOG_DIRS("LogDirsCommand"),
     PRODUCER_PERF_TEST("ProducerPerformance"),
+    REASSIGN_PARTITIONS("reassign.ReassignPartitionsCommand"),
     TOPICS("TopicCommand"),
     TRANSACTIONS("TransactionsCommand"),
     KCAT("");

@@ -18,6 +18,9 @@ import java.util.function.IntFunction;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.message.AlterConfigsRequestData;
+import org.apache.kafka.common.message.AlterPartitionReassignmentsRequestData;
+import org.apache.kafka.common.message.AlterPartitionReassignmentsRequestData.ReassignablePartition;
+import org.apache.kafka.common.message.AlterPartitionReassignmentsRequestData.ReassignableTopic;
 import org.apache.kafka.common.message.ConsumerGroupDescribeRequestData;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData;
@@ -153,6 +156,12 @@ public final class SampleRequests {
                                 .setResourceName(topic.name())
                                 .setConfigurationKeys(null))));
         samples.put(ApiKeys.LIST_CONFIG_RESOURCES, version -> new ListConfigResourcesRequestData());
+        samples.put(
+                ApiKeys.ALTER_PARTITION_REASSIGNMENTS,
+                version -> new AlterPartitionReassignmentsRequestData()
+                        .setTopics(List.of(new ReassignableTopic()
+                                .setName(topic.name())
+                                .setPartitions(List.of(new ReassignablePartition().setReplicas(List.of(1)))))));
         samples.put(ApiKeys.LIST_PARTITION_REASSIGNMENTS, version -> new ListPartitionReassignmentsRequestData());
         samples.put(ApiKeys.CREATE_TOPICS, version -> createTopic());
         samples.put(ApiKeys.DELETE_TOPICS, this::deleteTopic);

@@ -16,6 +16,8 @@ import io.millrace.coordinator.runtime.Loop;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -116,28 +118,40 @@ public final class Controller {
         if (topic == null || !topic.hasPartition(key.partition())) return false;
         PartitionState current = image.partition(topic, key.partition());
         PartitionState desired = review.desired(topic, key.partition());
-        if (desired.equals(current)) return false;
+        Optional<PartitionState> arrived = review.arrival(topic, key, desired);
+        if (arrived.isPresent()) {
+            LOG.info(
+                    "{}-{} has moved to {}",
+                    topic.name(),
+                    key.partition(),
+                    arrived.get().replicas());
+            desired = arrived.get();
+        } else if (desired.equals(current)) {
+            return false;
+        }
 
         LOG.debug("{}-{} goes from {} to {}", topic.name(), key.partition(), current, desired);
-        var draft = round.draft().putPartition(key, desired);
+        var draft = arrived.isPresent()
+                ? round.draft().endReassignment(key, desired)
+                : round.draft().putPartition(key, desired);
         if (desired.hasLeader()) draft.relyingOnBroker(desired.leader());
         named.addAll(current.replicas());
         return true;
     }
 
-    /** The key may name this node and still be an earlier incarnation's, until that one's lease is revoked. */
     private boolean isInOffice(Image image) {
-        return image.controllerId().orElse(-1) == self.nodeId()
-                && image.brokers()
-                        .registration(self.nodeId())
-                        .filter(broker -> broker.incarnation().equals(self))
-                        .isPresent();
+        return image.isController(self);
     }
 
+    /** A drained broker is expected to go. */
     private static boolean mostAreAbsent(Brokers brokers) {
-        long absent = brokers.admitted().stream()
-                .filter(broker -> brokers.registration(broker.nodeId()).isEmpty())
+        List<Integer> staying = brokers.admitted().stream()
+                .map(Incarnation::nodeId)
+                .filter(nodeId -> !brokers.isDraining(nodeId))
+                .toList();
+        long absent = staying.stream()
+                .filter(nodeId -> brokers.registration(nodeId).isEmpty())
                 .count();
-        return 2 * absent > brokers.admitted().size();
+        return 2 * absent > staying.size();
     }
 }

@@ -3,8 +3,10 @@ package io.millrace.coordinator.controller;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Incarnation;
 import io.millrace.coordinator.metadata.InternalTopic;
+import io.millrace.coordinator.metadata.PartitionKey;
 import io.millrace.coordinator.metadata.PartitionState;
 import io.millrace.coordinator.metadata.Placement;
+import io.millrace.coordinator.metadata.Reassignment;
 import io.millrace.coordinator.metadata.Topic;
 import io.millrace.coordinator.metadata.TopicPolicy;
 import java.util.Optional;
@@ -27,7 +29,18 @@ final class PartitionReview {
         PartitionState state = withoutDoubtfulLogs(withoutAbsentees(image.partition(topic, partition)));
         if (!state.isr().contains(state.leader())) state = elected(topic, state);
         // With no leader nothing can commit under a new minimum, and the eligible replicas are the way back.
-        return state.hasLeader() ? withPolicyMinIsr(topic, grown(topic, partition, state)) : state;
+        if (!state.hasLeader()) return state;
+        Optional<Reassignment> move = image.reassignment(new PartitionKey(topic.id(), partition));
+        if (move.isEmpty()) state = grown(topic, partition, state);
+        return withPolicyMinIsr(
+                topic,
+                state,
+                move.map(Reassignment::original).orElse(state.replicas()).size());
+    }
+
+    /** The state in which the partition's move ends, if it has one that may. */
+    Optional<PartitionState> arrival(Topic topic, PartitionKey key, PartitionState state) {
+        return image.reassignment(key).flatMap(move -> new Reassigner(image, policy).arrival(topic, state, move));
     }
 
     private PartitionState withoutAbsentees(PartitionState state) {
@@ -68,8 +81,8 @@ final class PartitionReview {
                 .orElse(state);
     }
 
-    private PartitionState withPolicyMinIsr(Topic topic, PartitionState state) {
-        int minIsr = policy.minIsr(image, topic, state.replicas().size());
+    private PartitionState withPolicyMinIsr(Topic topic, PartitionState state, int replicaCount) {
+        int minIsr = policy.minIsr(image, topic, replicaCount);
         return minIsr == state.minIsr() ? state : state.withMinIsr(minIsr);
     }
 }

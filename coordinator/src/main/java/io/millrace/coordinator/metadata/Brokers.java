@@ -5,17 +5,23 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import org.pcollections.TreePMap;
+import org.pcollections.TreePSet;
 
 /** The brokers in an image, in order of node id. */
 public final class Brokers {
-    static final Brokers NONE = new Brokers(TreePMap.empty(), TreePMap.empty());
+    static final Brokers NONE = new Brokers(TreePMap.empty(), TreePMap.empty(), TreePSet.empty());
 
     private final TreePMap<Integer, Registration> registrations;
     private final TreePMap<Integer, Incarnation> admissions;
+    private final TreePSet<Integer> draining;
 
-    private Brokers(TreePMap<Integer, Registration> registrations, TreePMap<Integer, Incarnation> admissions) {
+    private Brokers(
+            TreePMap<Integer, Registration> registrations,
+            TreePMap<Integer, Incarnation> admissions,
+            TreePSet<Integer> draining) {
         this.registrations = registrations;
         this.admissions = admissions;
+        this.draining = draining;
     }
 
     /** Every broker that holds a lease, admitted or not. */
@@ -53,6 +59,11 @@ public final class Brokers {
         return admitted != null && admitted.id().equals(incarnation.id());
     }
 
+    /** Whether the broker is to be emptied and stay so. It serves what it still has like any other. */
+    public boolean isDraining(int nodeId) {
+        return draining.contains(nodeId);
+    }
+
     public boolean isLive(int nodeId) {
         return registration(nodeId).filter(this::isLive).isPresent();
     }
@@ -68,10 +79,14 @@ public final class Brokers {
     }
 
     Brokers withRegistration(int nodeId, Optional<Registration> registration) {
-        return new Brokers(ImageBuilder.set(registrations, nodeId, registration), admissions);
+        return new Brokers(ImageBuilder.set(registrations, nodeId, registration), admissions, draining);
     }
 
     Brokers withAdmission(int nodeId, Optional<Incarnation> admission) {
-        return new Brokers(registrations, ImageBuilder.set(admissions, nodeId, admission));
+        return new Brokers(registrations, ImageBuilder.set(admissions, nodeId, admission), draining);
+    }
+
+    Brokers withDraining(int nodeId, boolean isDraining) {
+        return new Brokers(registrations, admissions, isDraining ? draining.plus(nodeId) : draining.minus(nodeId));
     }
 }

@@ -17,7 +17,9 @@ public record Delta(Image before, Image after, Set<Uuid> topics, Set<PartitionKe
         CONTROLLER,
         BROKER_CONFIGS,
         QUOTAS,
-        DELETIONS
+        DELETIONS,
+        /** A reassignment began or ended, or a drain did. */
+        MOVES
     }
 
     public boolean touches(Area area) {

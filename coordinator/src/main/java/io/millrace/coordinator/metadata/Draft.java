@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * A transaction in the making, decided from one image. Each key that it writes, and each that it is told it relies on,
@@ -46,6 +47,10 @@ public final class Draft {
     /** Relies on the broker's present registration, that is, on its broker epoch. */
     public Draft relyingOnBroker(int nodeId) {
         return relyingOn(Keys.BROKERS + nodeId);
+    }
+
+    public Draft relyingOnPin(Topic topic) {
+        return relyingOn(Keys.PINS + topic.id());
     }
 
     public Draft relyingOnController() {
@@ -93,7 +98,9 @@ public final class Draft {
                 .distinct()
                 .sorted()
                 .toList();
-        writes.add(new DeletePrefix(Keys.partitionsOf(topic.id())));
+        writes.add(new DeletePrefix(Keys.prefix(Keys.PARTITIONS, topic.id())));
+        writes.add(new DeletePrefix(Keys.prefix(Keys.REASSIGNMENTS, topic.id())));
+        writes.add(new Delete(Keys.PINS + topic.id()));
         return delete(Keys.TOPICS + topic.name()).putDeletion(new Deletion(topic.id(), holders));
     }
 
@@ -110,6 +117,55 @@ public final class Draft {
     public Draft putPartition(PartitionKey key, PartitionState state) {
         return relyingOnTopic(image.topic(key.topicId()).orElseThrow().name())
                 .put(Keys.partition(key), state.encode(), Entry.NO_LEASE);
+    }
+
+    public Draft putReassignment(PartitionKey key, Reassignment move) {
+        return put(Keys.of(Keys.REASSIGNMENTS, key), move.encode(), Entry.NO_LEASE);
+    }
+
+    /** Puts the state that a move arrives at, and has the brokers that it leaves behind remove their copies. */
+    public Draft endReassignment(PartitionKey key, PartitionState arrived) {
+        putPartition(key, arrived).delete(Keys.of(Keys.REASSIGNMENTS, key));
+        Topic topic = image.topic(key.topicId()).orElseThrow();
+        List<Integer> dropped = image.partition(topic, key.partition()).replicas().stream()
+                .filter(nodeId -> !arrived.replicas().contains(nodeId))
+                .toList();
+        if (dropped.isEmpty()) return this;
+        Stream<Integer> earlier = image.departure(key).stream().flatMap(departure -> departure.holders().stream());
+        return putDeparture(
+                key,
+                new Departure(
+                        topic.name(),
+                        Stream.concat(earlier, dropped.stream()).distinct().toList()));
+    }
+
+    /** Records that one broker has removed its copy of a partition that moved away. */
+    public Draft confirmDeparture(PartitionKey key, Departure departure, int nodeId) {
+        List<Integer> others =
+                departure.holders().stream().filter(holder -> holder != nodeId).toList();
+        return others.isEmpty()
+                ? delete(Keys.of(Keys.DEPARTURES, key))
+                : putDeparture(key, new Departure(departure.topicName(), others));
+    }
+
+    public Draft pin(Topic topic) {
+        return relyingOnTopic(topic.name()).mark(Keys.PINS + topic.id());
+    }
+
+    public Draft unpin(Topic topic) {
+        return delete(Keys.PINS + topic.id());
+    }
+
+    public Draft drain(int nodeId) {
+        return mark(Keys.DRAINS + nodeId);
+    }
+
+    public Draft undrain(int nodeId) {
+        return delete(Keys.DRAINS + nodeId);
+    }
+
+    public Draft putLoadReport(int nodeId, LoadReport report) {
+        return put(Keys.LOADS + nodeId, report.encode(), Entry.NO_LEASE);
     }
 
     /** Replaces all of a scope's dynamic settings. */
@@ -155,7 +211,7 @@ public final class Draft {
 
     /** Whether the store would refuse this for its size, as it may a topic with very many replicas or long settings. */
     public boolean isOversized() {
-        return sizeBytes > Transaction.MAX_BYTES;
+        return sizeBytes > Transaction.MAX_BYTES || Math.max(guards.size(), writes.size()) > Transaction.MAX_OPERATIONS;
     }
 
     /** This draft, with the answer to give once it has landed or, if it writes nothing, once its guards are confirmed. */
@@ -176,6 +232,18 @@ public final class Draft {
 
     private Draft putDeletion(Deletion deletion) {
         return put(Keys.DELETIONS + deletion.topicId(), deletion.encode(), Entry.NO_LEASE);
+    }
+
+    private Draft putDeparture(PartitionKey key, Departure departure) {
+        return put(Keys.of(Keys.DEPARTURES, key), departure.encode(), Entry.NO_LEASE);
+    }
+
+    /** Puts a key that says all it has to by being there. Doing so twice in one draft does no harm. */
+    private Draft mark(String key) {
+        boolean set = image.entries.containsKey(key)
+                || writes.stream()
+                        .anyMatch(write -> write instanceof Put put && put.key().equals(key));
+        return set ? relyingOn(key) : put(key, new ValueWriter().finish(), Entry.NO_LEASE);
     }
 
     private Draft relyingOn(String key) {

@@ -14,6 +14,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.Uuid;
 import org.pcollections.TreePMap;
@@ -87,6 +88,14 @@ public final class Image {
         return value(Keys.CONTROLLER).stream().mapToInt(ValueReader::integer).findFirst();
     }
 
+    /** The key may name a node and still be an earlier incarnation's, until that one's lease is revoked. */
+    public boolean isController(Incarnation broker) {
+        return controllerId().orElse(-1) == broker.nodeId()
+                && brokers.registration(broker.nodeId())
+                        .filter(registered -> registered.incarnation().equals(broker))
+                        .isPresent();
+    }
+
     public Brokers brokers() {
         return brokers;
     }
@@ -121,6 +130,48 @@ public final class Image {
     /** The same instance from one image to the next, until an ACL changes. */
     public Acls acls() {
         return acls;
+    }
+
+    /** How many replicas a partition is meant to have. It has more while it moves. */
+    public int replicationFactor(Topic topic, int partition) {
+        return reassignment(new PartitionKey(topic.id(), partition))
+                .map(Reassignment::target)
+                .orElseGet(() -> partition(topic, partition).replicas())
+                .size();
+    }
+
+    /** Whether a led partition has fewer replicas in sync than it should. Those that a move is adding are not missed. */
+    public boolean isUnderReplicated(Topic topic, int partition) {
+        PartitionState state = partition(topic, partition);
+        if (!state.hasLeader() || state.isr().size() == state.replicas().size()) return false;
+        return reassignment(new PartitionKey(topic.id(), partition))
+                .map(move -> state.isr().size() < move.original().size())
+                .orElse(true);
+    }
+
+    public Optional<Reassignment> reassignment(PartitionKey key) {
+        return entry(Keys.of(Keys.REASSIGNMENTS, key)).map(Reassignment::decode);
+    }
+
+    public Map<PartitionKey, Reassignment> reassignments() {
+        return byPartition(Keys.REASSIGNMENTS, Reassignment::decode);
+    }
+
+    public Optional<Departure> departure(PartitionKey key) {
+        return entry(Keys.of(Keys.DEPARTURES, key)).map(Departure::decode);
+    }
+
+    public Map<PartitionKey, Departure> departures() {
+        return byPartition(Keys.DEPARTURES, Departure::decode);
+    }
+
+    /** Whether an operator has placed the topic's replicas, which the balancer then leaves alone. */
+    public boolean isPinned(Topic topic) {
+        return value(Keys.PINS + topic.id()).isPresent();
+    }
+
+    public Optional<LoadReport> loadReport(int nodeId) {
+        return entry(Keys.LOADS + nodeId).map(LoadReport::decode);
     }
 
     public List<Deletion> deletions() {
@@ -194,8 +245,19 @@ public final class Image {
         return changes;
     }
 
+    private Optional<Entry> entry(String key) {
+        return Optional.ofNullable(entries.get(key));
+    }
+
     private Optional<ValueReader> value(String key) {
-        return Optional.ofNullable(entries.get(key)).map(ValueReader::new);
+        return entry(key).map(ValueReader::new);
+    }
+
+    private <T> Map<PartitionKey, T> byPartition(String kind, Function<Entry, T> decoder) {
+        Map<PartitionKey, T> values = new LinkedHashMap<>();
+        for (Entry entry : under(kind))
+            values.put(Keys.parsePartition(entry.key().substring(kind.length())), decoder.apply(entry));
+        return values;
     }
 
     /** The entries whose keys start with {@code prefix}, which ends in a slash. */

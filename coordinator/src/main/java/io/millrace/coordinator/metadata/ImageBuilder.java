@@ -85,6 +85,15 @@ public final class ImageBuilder {
                 if (replaced != null) acls = acls.minus(StoredAcl.decode(replaced));
                 if (entry.isPresent()) acls = acls.plus(StoredAcl.decode(entry.get()));
             }
+            case Keys.DRAINS -> {
+                brokers = brokers.withDraining(Integer.parseInt(name), entry.isPresent());
+                touchedAreas.addAll(List.of(Area.BROKERS, Area.MOVES));
+            }
+            case Keys.REASSIGNMENTS -> {
+                touchedPartitions.add(Keys.parsePartition(name));
+                touchedAreas.add(Area.MOVES);
+            }
+            case Keys.DEPARTURES -> touchedPartitions.add(Keys.parsePartition(name));
             case Keys.CONTROLLER -> touchedAreas.add(Area.CONTROLLER);
             case Keys.DELETIONS -> touchedAreas.add(Area.DELETIONS);
             default -> {} // decoded on demand, or of a kind that a later release added

@@ -15,6 +15,11 @@ final class Keys {
     static final String DELETIONS = "deletions/";
     static final String CONFIGS = "configs/";
     static final String QUOTAS = "quotas/";
+    static final String REASSIGNMENTS = "reassignments/";
+    static final String DEPARTURES = "departures/";
+    static final String PINS = "pins/";
+    static final String DRAINS = "drains/";
+    static final String LOADS = "loads/";
 
     static final String ACLS = "acls/";
 
@@ -28,12 +33,17 @@ final class Keys {
         return slash < 0 ? key : key.substring(0, slash + 1);
     }
 
-    static String partitionsOf(Uuid topicId) {
-        return PARTITIONS + topicId + "/";
+    /** What the keys of one kind start with for all of a topic's partitions. */
+    static String prefix(String kind, Uuid topicId) {
+        return kind + topicId + "/";
+    }
+
+    static String of(String kind, PartitionKey key) {
+        return prefix(kind, key.topicId()) + key.partition();
     }
 
     static String partition(PartitionKey key) {
-        return partitionsOf(key.topicId()) + key.partition();
+        return of(PARTITIONS, key);
     }
 
     static PartitionKey parsePartition(String name) {

@@ -50,6 +50,11 @@ public record PartitionState(
         return isr.size() >= minIsr;
     }
 
+    /** Whether a clean election could choose this replica, now or once it has reported. */
+    public boolean dependsOn(int nodeId) {
+        return isr.contains(nodeId) || eligible.contains(nodeId) || lastSufficientIsr.contains(nodeId);
+    }
+
     /** Whether an election waits to hear how far this replica's log goes. A lone candidate has nobody to be compared with. */
     public boolean awaitsReportFrom(int nodeId) {
         return isr.isEmpty()
@@ -113,6 +118,13 @@ public record PartitionState(
     public PartitionState withReplica(int nodeId) {
         return new PartitionState(
                 with(replicas, nodeId), leader, leaderEpoch, isr, minIsr, eligible, lastSufficientIsr, reports);
+    }
+
+    /** Adds, drops or reorders replicas. Any that is dropped must be one that the partition no longer {@link #dependsOn}. */
+    public PartitionState withReplicas(List<Integer> newReplicas) {
+        List<Integer> newIsr = newReplicas.stream().filter(isr::contains).toList();
+        return new PartitionState(
+                newReplicas, leader, leaderEpoch, newIsr, minIsr, eligible, lastSufficientIsr, reports);
     }
 
     public PartitionState withReport(LogReport report) {

@@ -16,17 +16,19 @@ import java.util.stream.IntStream;
 /**
  * Chooses brokers for new replicas. Leaders go round the live brokers in turn, a partition's replicas are spread over as
  * many racks as there are, and each leader's followers vary, so that its load scatters when it fails. A broker that is
- * down is used only when the live ones are too few.
+ * down is used only when the live ones are too few, and one that is being drained never.
  */
 public final class Placement {
     private final List<Incarnation> live;
     private final List<Incarnation> away;
 
     public Placement(Brokers brokers) {
-        live = alternatingRacks(
-                brokers.live().stream().map(Registration::incarnation).toList());
+        live = alternatingRacks(brokers.live().stream()
+                .map(Registration::incarnation)
+                .filter(broker -> !brokers.isDraining(broker.nodeId()))
+                .toList());
         away = brokers.admitted().stream()
-                .filter(broker -> !brokers.isLive(broker.nodeId()))
+                .filter(broker -> !brokers.isLive(broker.nodeId()) && !brokers.isDraining(broker.nodeId()))
                 .toList();
     }
 

@@ -3,7 +3,6 @@ package io.millrace.coordinator.controller;
 import static io.millrace.coordinator.metadata.PartitionState.NO_LEADER;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Incarnation;
 import io.millrace.coordinator.metadata.InternalTopic;
 import io.millrace.coordinator.metadata.LogReport;
@@ -12,7 +11,6 @@ import io.millrace.coordinator.metadata.PartitionKey;
 import io.millrace.coordinator.metadata.PartitionState;
 import io.millrace.coordinator.metadata.Registration.Intent;
 import io.millrace.coordinator.metadata.Topic;
-import io.millrace.coordinator.metadata.TopicPolicy;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -23,13 +21,13 @@ import org.junit.jupiter.api.Test;
 /** Broker 0 is the controller. The partition is on brokers 1, 2 and 3, with a minimum of 2. */
 class ControllerTest {
     private final MetadataScenario cluster = new MetadataScenario();
-    private boolean uncleanAllowed;
+    private final ThreeCopiesPolicy policy = new ThreeCopiesPolicy();
     private Topic topic;
 
     @BeforeEach
     void startFourBrokers() {
         Incarnation self = cluster.incarnation(0, null);
-        cluster.metadata.subscribe(new Controller(self, cluster.metadata, new Policy(), cluster.time)::onImage);
+        cluster.metadata.subscribe(new Controller(self, cluster.metadata, policy, cluster.time)::onImage);
         cluster.register(self, Intent.SERVING);
         cluster.write(draft ->
                 draft.claimController(cluster.image().brokers().registration(0).orElseThrow()));
@@ -128,7 +126,7 @@ class ControllerTest {
         returnAfterCrash(1);
         assertThat(state().leader()).isEqualTo(NO_LEADER);
 
-        uncleanAllowed = true;
+        policy.uncleanAllowed = true;
         cluster.write(draft -> draft.putTopic(topic));
         assertThat(state().leader()).isEqualTo(1);
         assertThat(state().eligible()).isEmpty();
@@ -172,22 +170,5 @@ class ControllerTest {
 
     private PartitionState state() {
         return cluster.image().partition(topic, 0);
-    }
-
-    private final class Policy implements TopicPolicy {
-        @Override
-        public int minIsr(Image image, Topic topic, int replicaCount) {
-            return replicaCount >= 3 ? 2 : 1;
-        }
-
-        @Override
-        public boolean allowsUncleanElection(Image image, Topic topic) {
-            return uncleanAllowed;
-        }
-
-        @Override
-        public int targetReplicas(InternalTopic topic) {
-            return 3;
-        }
     }
 }

@@ -20,7 +20,9 @@ import io.millrace.coordinator.metadata.Endpoint;
 import io.millrace.server.access.Authorizer;
 import io.millrace.server.api.fetch.FetchService;
 import io.millrace.server.config.AclSettings;
+import io.millrace.server.config.BalanceSettings;
 import io.millrace.server.config.BrokerConfig;
+import io.millrace.server.config.ThrottleSettings;
 import io.millrace.server.config.TopicDefaults;
 import io.millrace.server.node.NodeSettings;
 import io.millrace.server.replica.ReplicaKeeper;
@@ -68,7 +70,9 @@ final class Tuning {
                         config.get(REPLICA_FETCH_MAX_BYTES),
                         config.get(REPLICA_FETCH_RESPONSE_MAX_BYTES)),
                 new FetchService.Settings(
-                        config.get(FETCH_MAX_BYTES), config.get(FETCH_SESSION_SLOTS), config.followerFetching()));
+                        config.get(FETCH_MAX_BYTES), config.get(FETCH_SESSION_SLOTS), config.followerFetching()),
+                BalanceSettings.of(config),
+                new ThrottleSettings(config));
     }
 
     static Authorizer.Policy access(BrokerConfig config) {

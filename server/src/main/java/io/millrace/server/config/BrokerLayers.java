@@ -46,7 +46,7 @@ public final class BrokerLayers {
     /** Every setting of this broker, sorted by name. */
     public List<SettingView> describe() {
         Stream<SettingView> fixed = Stream.concat(BrokerSettings.all().stream(), config.listenersOwnSettings())
-                .map(setting -> view(setting, true));
+                .map(setting -> view(setting, !BalanceSettings.DYNAMIC.contains(setting)));
         Stream<SettingView> ofTopics = TopicSettings.all().stream()
                 .flatMap(setting -> setting.synonyms().stream())
                 .map(synonym -> view(synonym.setting(), !synonym.dynamic()));
@@ -74,7 +74,8 @@ public final class BrokerLayers {
                 .filter(synonym -> scope.equals(ConfigScope.CLUSTER)
                         || CLUSTER_WIDE.stream()
                                 .noneMatch(setting -> setting.synonyms().contains(synonym)))
-                .map(Synonym::setting);
+                .<Setting<?>>map(Synonym::setting)
+                .or(() -> BrokerSettings.named(name).filter(BalanceSettings.DYNAMIC::contains));
     }
 
     /** Why {@link #dynamic} has no such setting, and what to do instead. */
@@ -95,6 +96,11 @@ public final class BrokerLayers {
                         + ForeignSettings.meant(name)
                                 .map(meant -> " Did you mean " + meant + "?")
                                 .orElse("");
+    }
+
+    /** The value in force of a setting that has a default. */
+    <T> T get(Setting<T> setting) {
+        return setting.parse(origins(setting).get(0).text());
     }
 
     List<Origin> origins(Setting<?> setting) {

@@ -375,6 +375,7 @@ public final class BrokerSettings {
         tables.add(LimitSettings.TABLE);
         tables.add(TlsSettings.TABLE);
         tables.add(AclSettings.TABLE);
+        tables.add(BalanceSettings.TABLE);
         return tables.build();
     }
 }

@@ -19,8 +19,7 @@ public final class TopicDefaults implements TopicPolicy {
     }
 
     public TopicConfig resolve(Image image, Topic topic) {
-        return resolve(
-                image, topic.configs(), image.partition(topic, 0).replicas().size());
+        return resolve(image, topic.configs(), image.replicationFactor(topic, 0));
     }
 
     /** For a topic that need not exist yet. */

@@ -189,10 +189,20 @@ public final class TopicSettings {
             "The level when the broker compresses with zstd.",
             "compression.zstd.level");
 
+    static final TopicSetting<List<String>> LEADER_THROTTLED_REPLICAS = add(
+            "leader.replication.throttled.replicas",
+            replicaList(),
+            "",
+            "The replicas that `leader.replication.throttled.rate` applies to when they lead.");
+    static final TopicSetting<List<String>> FOLLOWER_THROTTLED_REPLICAS = add(
+            "follower.replication.throttled.replicas",
+            replicaList(),
+            "",
+            "The replicas that `follower.replication.throttled.rate` applies to.");
+
     static {
         absent("dead-letter queues", "errors.deadletterqueue.group.enable", bool(), "false");
-        absent("replication throttles", "leader.replication.throttled.replicas", list(), "");
-        absent("replication throttles", "follower.replication.throttled.replicas", list(), "");
+
         absent("remote storage", "remote.storage.enable", bool(), "false");
         absent("remote storage", "remote.log.copy.disable", bool(), "false");
         absent("remote storage", "remote.log.delete.on.disable", bool(), "false");
@@ -215,6 +225,10 @@ public final class TopicSettings {
 
     public static Optional<Synonym> brokerSynonym(String name) {
         return Optional.ofNullable(SYNONYMS.get(name));
+    }
+
+    private static Domain<List<String>> replicaList() {
+        return list().where("a list of PARTITION:BROKER, or *", ThrottleSettings::isReplicaList);
     }
 
     private static <T> void absent(String feature, String name, Domain<T> domain, String only, String... brokerNames) {

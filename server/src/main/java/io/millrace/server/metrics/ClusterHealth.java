@@ -55,7 +55,7 @@ final class ClusterHealth {
                 all++;
                 if (state.leader() == nodeId) led++;
                 if (!state.hasLeader()) offline++;
-                if (state.hasLeader() && state.isr().size() < state.replicas().size()) underReplicated++;
+                if (image.isUnderReplicated(topic, partition)) underReplicated++;
                 if (state.hasLeader() && !state.hasSufficientIsr()) underMinIsr++;
             }
         }

@@ -1,5 +1,6 @@
 package io.millrace.server.node;
 
+import io.millrace.coordinator.balance.Balancer;
 import io.millrace.coordinator.controller.Controller;
 import io.millrace.coordinator.membership.LeaseKeeper;
 import io.millrace.coordinator.membership.Membership;
@@ -15,10 +16,12 @@ import io.millrace.log.partition.PartitionLog;
 import io.millrace.server.api.fetch.FetchService;
 import io.millrace.server.api.fetch.FetchSessions;
 import io.millrace.server.replica.LeaderReview;
+import io.millrace.server.replica.LoadReporter;
 import io.millrace.server.replica.Replica;
 import io.millrace.server.replica.ReplicaKeeper;
 import io.millrace.server.replica.Replicas;
 import io.millrace.server.replica.RoleListener;
+import io.millrace.server.replica.Throttles;
 import io.millrace.server.replica.fetcher.Fetchers;
 import java.io.IOException;
 import java.time.Duration;
@@ -47,6 +50,8 @@ public final class Node {
     private final LeaseKeeper lease;
     private final Membership membership;
     private final Controller controller;
+    private final Balancer balancer;
+    private final LoadReporter loadReporter;
     private final CrashWatch crashWatch;
     private final ProducerIds producerIds;
     private final Replicas replicas;
@@ -77,6 +82,7 @@ public final class Node {
         membership = new Membership(
                 self, metadata, world.store(), lease, loop, () -> newClusterId(random), leaseTime.multipliedBy(2));
         controller = new Controller(self, metadata, settings.topicPolicy(), loop);
+        balancer = new Balancer(self, metadata, settings.topicPolicy(), settings.balancer(), loop, world.diskThreads());
         crashWatch = new CrashWatch(
                 self.nodeId(),
                 settings.fetchers().listenerName(),
@@ -89,10 +95,19 @@ public final class Node {
         keeper = new ReplicaKeeper(
                 self, metadata, replicas, logs, settings.replicas(), roles, loop, world.diskThreads());
         leaderReview = new LeaderReview(replicas, roles, lease::isConfirmed, leaseTime, loop);
-        fetchers = new Fetchers(self, metadata, settings.fetchers(), world.peerLoops());
+        loadReporter = new LoadReporter(
+                self.nodeId(), metadata, replicas, loop, settings.balancer().interval());
+        var throttles = new Throttles(self.nodeId(), metadata, settings.throttles(), loop::nowNs);
+        fetchers = new Fetchers(self, metadata, settings.fetchers(), throttles, world.peerLoops());
         var sessions = new FetchSessions(settings.fetches().sessionSlots(), loop::nowNs, random);
         fetches = new FetchService(
-                metadata, replicas, settings.fetches(), sessions, world.diskThreads(), leaderReview::onFetchFrom);
+                metadata,
+                replicas,
+                settings.fetches(),
+                sessions,
+                throttles,
+                world.diskThreads(),
+                leaderReview::onFetchFrom);
     }
 
     public Incarnation incarnation() {
@@ -132,6 +147,8 @@ public final class Node {
             if (delta.after().brokers().isAdmitted(self)
                     && !delta.before().brokers().isAdmitted(self)) producerIds.start();
         });
+        balancer.start();
+        loadReporter.start();
         metadata.start();
         loop.repeat(REVIEW_PERIOD, leaderReview::run);
         loop.repeat(REFRESH_PERIOD, () -> {

@@ -1,10 +1,12 @@
 package io.millrace.server.node;
 
+import io.millrace.coordinator.balance.BalancerSettings;
 import io.millrace.coordinator.membership.LeaseKeeper;
 import io.millrace.coordinator.metadata.Endpoint;
 import io.millrace.coordinator.metadata.TopicPolicy;
 import io.millrace.server.api.fetch.FetchService;
 import io.millrace.server.replica.ReplicaKeeper;
+import io.millrace.server.replica.ThrottleRules;
 import io.millrace.server.replica.fetcher.FetcherSettings;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -18,4 +20,6 @@ public record NodeSettings(
         TopicPolicy topicPolicy,
         ReplicaKeeper.Settings replicas,
         FetcherSettings fetchers,
-        FetchService.Settings fetches) {}
+        FetchService.Settings fetches,
+        BalancerSettings balancer,
+        ThrottleRules throttles) {}

@@ -67,6 +67,7 @@ public final class Follower implements Role {
 
     /** Appends fetched batches, which are borrowed only for the call. */
     public CompletableFuture<Void> append(ByteBuffer batches, LeaderOffsets leader) {
+        replica.countTraffic(batches.remaining());
         if (log.startOffset() == log.endOffset() && batches.remaining() >= RecordBatch.HEADER_BYTES) {
             // DeleteRecords can leave the leader's start inside a batch, and batches are copied whole.
             long baseOffset = new RecordBatch(batches.slice()).baseOffset();

@@ -92,6 +92,7 @@ public final class Leader implements Role {
             receipt = receiptFor(appended, acks);
         }
         announcement.run();
+        replica.countTraffic(batch.sizeBytes());
         return Optional.of(receipt);
     }
 

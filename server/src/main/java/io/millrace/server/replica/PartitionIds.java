@@ -11,10 +11,14 @@ final class PartitionIds {
     private PartitionIds() {}
 
     static PartitionId of(Topic topic, int partition) {
+        return of(new PartitionKey(topic.id(), partition), topic.name());
+    }
+
+    static PartitionId of(PartitionKey key, String topicName) {
         return new PartitionId(
-                new UUID(topic.id().getMostSignificantBits(), topic.id().getLeastSignificantBits()),
-                topic.name(),
-                partition);
+                new UUID(key.topicId().getMostSignificantBits(), key.topicId().getLeastSignificantBits()),
+                topicName,
+                key.partition());
     }
 
     static PartitionKey key(PartitionId id) {

@@ -7,6 +7,7 @@ import io.millrace.coordinator.metadata.PartitionState;
 import io.millrace.coordinator.metadata.UnusableMetadata;
 import io.millrace.log.partition.PartitionLog;
 import io.millrace.server.replica.Watchers.News;
+import java.util.concurrent.atomic.LongAdder;
 import org.apache.kafka.common.protocol.Errors;
 
 /** This broker's copy of a partition: a log, and a role that changes with each leader epoch. */
@@ -26,6 +27,7 @@ public final class Replica {
     private final ReplicaHost host;
     private final RoleListener listener;
     private final Watchers watchers = new Watchers();
+    private final LongAdder traffic = new LongAdder();
     private volatile Term term;
 
     Replica(PartitionKey key, PartitionLog log, PartitionState state, ReplicaHost host, RoleListener listener) {
@@ -75,6 +77,15 @@ public final class Replica {
     public boolean isStillIn(int leaderEpoch) {
         Term current = term;
         return current.role() != IDLE && current.state().leaderEpoch() == leaderEpoch;
+    }
+
+    /** Counts bytes written here, or read by a consumer, toward the replica's load. */
+    public void countTraffic(int bytes) {
+        traffic.add(bytes);
+    }
+
+    long trafficBytes() {
+        return traffic.sum();
     }
 
     Role role() {

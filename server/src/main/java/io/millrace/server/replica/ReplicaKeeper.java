@@ -40,6 +40,7 @@ public final class ReplicaKeeper {
     private final ReplicaHost host;
     private final RoundWriter<PartitionKey> reports;
     private final TopicDeletions deletions;
+    private final Departures departures;
 
     public ReplicaKeeper(
             Incarnation self,
@@ -66,6 +67,7 @@ public final class ReplicaKeeper {
                 isrChanges::request);
         this.reports = new RoundWriter<>(metadata, loop, new LogReports(self, replicas));
         this.deletions = new TopicDeletions(self.nodeId(), logs, metadata, loop);
+        this.departures = new Departures(self.nodeId(), replicas, logs, metadata, loop);
     }
 
     public void onImage(Delta delta) {
@@ -73,12 +75,14 @@ public final class ReplicaKeeper {
         List<PartitionKey> touched = delta.touchedPartitions().toList();
         // What is gone goes first, since a topic made again under the same name needs the folders.
         touched.stream().filter(key -> image.partition(key).isEmpty()).forEach(replicas::remove);
-        if (delta.touches(Area.DELETIONS)) deletions.carryOut(image);
+        if (delta.touches(Area.DELETIONS)) deletions.carryOut(delta);
 
         boolean ownStandingChanged =
                 delta.before().brokers().isAdmitted(self) != image.brokers().isAdmitted(self)
                         || delta.before().brokers().isLive(self.nodeId())
                                 != image.brokers().isLive(self.nodeId());
+        if (image.brokers().isAdmitted(self))
+            departures.carryOut(image, ownStandingChanged ? image.departures().keySet() : delta.partitions());
         boolean all = ownStandingChanged || delta.touches(Area.BROKER_CONFIGS);
         apply(image, all ? image.topics().stream().flatMap(Topic::partitionKeys).toList() : touched);
     }
@@ -106,6 +110,7 @@ public final class ReplicaKeeper {
             LogConfig config = configs.computeIfAbsent(
                     topic.id(), id -> settings.logConfig().apply(image, topic));
             Replica replica = replicas.find(key);
+            if (replica == null && departures.isPending(image, key)) continue;
             if (replica == null) replica = open(key, PartitionIds.of(topic, key.partition()), config, state);
             if (replica != null) {
                 replica.log().reconfigure(config);

@@ -2,6 +2,7 @@ package io.millrace.server.simulation;
 
 import static java.time.Duration.ofMillis;
 
+import io.millrace.coordinator.balance.BalancerSettings;
 import io.millrace.coordinator.membership.LeaseKeeper;
 import io.millrace.coordinator.metadata.Endpoint;
 import io.millrace.server.api.fetch.FetchService;
@@ -35,7 +36,9 @@ record Profile(int brokers, Duration lease, Duration maxLag, int fetchersPerLead
                 topics,
                 new ReplicaKeeper.Settings(maxLag, topics::logConfig),
                 new FetcherSettings(LISTENER, fetchersPerLeader, ofMillis(500), maxFetchBytes, 3 * maxFetchBytes),
-                new FetchService.Settings(1 << 20, 1000, true));
+                new FetchService.Settings(1 << 20, 1000, true),
+                new BalancerSettings(false, ofMillis(2000), 4, false, ofMillis(2000)),
+                topics);
     }
 
     static String rackOf(int nodeId) {

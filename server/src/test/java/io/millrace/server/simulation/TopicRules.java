@@ -5,13 +5,14 @@ import io.millrace.coordinator.metadata.InternalTopic;
 import io.millrace.coordinator.metadata.Topic;
 import io.millrace.coordinator.metadata.TopicPolicy;
 import io.millrace.log.partition.LogConfig;
+import io.millrace.server.replica.ThrottleRules;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.apache.kafka.common.Uuid;
 
 /** The meaning of the few settings that simulated topics have. */
-final class TopicRules implements TopicPolicy {
+final class TopicRules implements TopicPolicy, ThrottleRules {
     private static final String MIN_ISR = "min.insync.replicas";
     private static final String FLUSH_MESSAGES = "flush.messages";
 
@@ -60,6 +61,22 @@ final class TopicRules implements TopicPolicy {
     @Override
     public int minIsr(Image image, Topic topic, int replicaCount) {
         return minIsrOf(topic, replicaCount);
+    }
+
+    @Override
+    public long leaderRate(Image image, Topic topic, int partition) {
+        return UNLIMITED;
+    }
+
+    @Override
+    public long followerRate(Image image, Topic topic, int partition) {
+        return UNLIMITED;
+    }
+
+    /** A few batches a second. */
+    @Override
+    public long balancerRate(Image image) {
+        return 2000;
     }
 
     @Override

@@ -43,7 +43,8 @@ public final class AdminApis {
                 new ListConfigResourcesApi(metadata, types),
                 new DescribeClientQuotasApi(metadata),
                 new AlterClientQuotasApi(metadata),
-                new ListPartitionReassignmentsApi(),
+                new AlterPartitionReassignmentsApi(metadata, defaults),
+                new ListPartitionReassignmentsApi(metadata),
                 new UpdateFeaturesApi(FEATURES));
     }
 }

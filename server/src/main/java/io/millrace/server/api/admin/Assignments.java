@@ -48,22 +48,29 @@ final class Assignments {
 
     static List<List<Integer>> checked(Image image, List<List<Integer>> chosen, int replicaCount) {
         for (List<Integer> replicas : chosen) {
-            if (replicas.isEmpty() || replicas.size() != replicaCount) {
-                throw invalid(replicas, "every partition needs the same number of replicas, at least one");
+            if (replicas.size() != replicaCount) {
+                throw invalid(replicas, "every partition needs the same number of replicas");
             }
-            if (Set.copyOf(replicas).size() < replicas.size()) {
-                throw invalid(replicas, "it names a broker twice");
-            }
-            for (int nodeId : replicas) {
-                if (image.brokers().admission(nodeId).isEmpty()) {
-                    throw invalid(replicas, "the cluster has no broker " + nodeId);
-                }
-            }
+            checkReplicas(image, replicas);
             if (replicas.stream().noneMatch(image.brokers()::isLive)) {
                 throw invalid(replicas, "none of these brokers is running");
             }
         }
         return chosen.stream().map(List::copyOf).toList();
+    }
+
+    static void checkReplicas(Image image, List<Integer> replicas) {
+        if (replicas.isEmpty()) {
+            throw invalid(replicas, "a partition needs at least one replica");
+        }
+        if (Set.copyOf(replicas).size() < replicas.size()) {
+            throw invalid(replicas, "it names a broker twice");
+        }
+        for (int nodeId : replicas) {
+            if (image.brokers().admission(nodeId).isEmpty()) {
+                throw invalid(replicas, "the cluster has no broker " + nodeId);
+            }
+        }
     }
 
     private static Refusal invalid(List<Integer> replicas, String reason) {

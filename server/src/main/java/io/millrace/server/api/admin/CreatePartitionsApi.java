@@ -48,6 +48,7 @@ record CreatePartitionsApi(Metadata metadata)
             Topic grown = topic.withMorePartitions(added(wish, topic, image));
             if (!request.validateOnly()) {
                 draft.putTopic(grown);
+                if (wish.assignments() != null) draft.pin(topic);
             }
             return new CreatePartitionsTopicResult().setName(wish.name());
         };
@@ -70,7 +71,7 @@ record CreatePartitionsApi(Metadata metadata)
         }
         Assignments.checkPartitionCount(wish.count());
         int more = wish.count() - topic.partitionCount();
-        int replicas = image.partition(topic, 0).replicas().size();
+        int replicas = image.replicationFactor(topic, 0);
         if (wish.assignments() == null) {
             int nextTurn = Assignments.firstTurn(topic.name()) + topic.partitionCount();
             return Assignments.spread(image, more, replicas, nextTurn, "Start more.");

@@ -52,6 +52,7 @@ record CreateTopicsApi(Metadata metadata, TopicCreator creator)
             }
             if (!request.validateOnly()) {
                 draft.putTopic(topic);
+                if (!wish.assignments().isEmpty()) draft.pin(topic);
             }
             return created(topic, image);
         };

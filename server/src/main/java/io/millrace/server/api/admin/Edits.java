@@ -18,7 +18,7 @@ import org.apache.kafka.common.protocol.Errors;
  * same topic or scope, since those in one transaction do not see each other.
  */
 final class Edits<I, R> {
-    /** Deleting a topic takes the most, three writes, and a transaction holds 128. */
+    /** Most take up to three guards or writes, and a transaction holds 128. A batch that is too large is halved. */
     private static final int ITEMS_PER_TRANSACTION = 40;
 
     /** Decides one item. It may run again on a later image, and must write to the draft only when sure not to refuse. */

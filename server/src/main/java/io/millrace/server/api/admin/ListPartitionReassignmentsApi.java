@@ -1,18 +1,29 @@
 package io.millrace.server.api.admin;
 
 import io.millrace.coordinator.acl.Operation;
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.coordinator.metadata.PartitionKey;
+import io.millrace.coordinator.metadata.PartitionState;
+import io.millrace.coordinator.metadata.Topic;
 import io.millrace.server.access.Guard;
 import io.millrace.server.access.GuardedApi;
 import io.millrace.server.access.Need;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.apache.kafka.common.message.ListPartitionReassignmentsRequestData;
 import org.apache.kafka.common.message.ListPartitionReassignmentsResponseData;
+import org.apache.kafka.common.message.ListPartitionReassignmentsResponseData.OngoingPartitionReassignment;
+import org.apache.kafka.common.message.ListPartitionReassignmentsResponseData.OngoingTopicReassignment;
 import org.apache.kafka.common.protocol.ApiKeys;
 
-/** ListPartitionReassignments, which kafka-topics sends to describe a topic. No API starts one, so the list is empty. */
-record ListPartitionReassignmentsApi()
+/** ListPartitionReassignments. The balancer's moves are listed like an operator's. */
+record ListPartitionReassignmentsApi(Metadata metadata)
         implements GuardedApi<ListPartitionReassignmentsRequestData, ListPartitionReassignmentsResponseData> {
     @Override
     public ApiSpec spec() {
@@ -31,6 +42,31 @@ record ListPartitionReassignmentsApi()
     @Override
     public CompletableFuture<ListPartitionReassignmentsResponseData> handle(
             ListPartitionReassignmentsRequestData request, Call call) {
-        return CompletableFuture.completedFuture(new ListPartitionReassignmentsResponseData().setErrorMessage(null));
+        Image image = metadata.image();
+        Map<String, OngoingTopicReassignment> topics = new LinkedHashMap<>();
+        asked(request, image)
+                .distinct()
+                .forEach(key -> image.reassignment(key).ifPresent(move -> {
+                    Topic topic = image.topic(key.topicId()).orElseThrow();
+                    PartitionState state = image.partition(topic, key.partition());
+                    topics.computeIfAbsent(topic.name(), name -> new OngoingTopicReassignment().setName(name))
+                            .partitions()
+                            .add(new OngoingPartitionReassignment()
+                                    .setPartitionIndex(key.partition())
+                                    .setReplicas(state.replicas())
+                                    .setAddingReplicas(move.adding())
+                                    .setRemovingReplicas(move.removing(state)));
+                }));
+        return CompletableFuture.completedFuture(new ListPartitionReassignmentsResponseData()
+                .setErrorMessage(null)
+                .setTopics(List.copyOf(topics.values())));
+    }
+
+    private static Stream<PartitionKey> asked(ListPartitionReassignmentsRequestData request, Image image) {
+        if (request.topics() == null) return image.reassignments().keySet().stream();
+        return request.topics().stream()
+                .flatMap(asked -> image.topic(asked.name()).stream()
+                        .flatMap(topic -> asked.partitionIndexes().stream()
+                                .map(partition -> new PartitionKey(topic.id(), partition))));
     }
 }

@@ -73,6 +73,10 @@ final class Cursor implements Watcher {
         return replica;
     }
 
+    void countRead(int bytes) {
+        if (watched != null) watched.countTraffic(bytes);
+    }
+
     void detach() {
         if (watched != null) watched.watchers().remove(this);
         watched = null;

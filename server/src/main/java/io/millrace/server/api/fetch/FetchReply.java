@@ -38,10 +38,11 @@ record FetchReply(FetchSession session, FetchTerms terms, LeaderHints hints) {
                         .add(reading.answer());
                 if (terms.version() >= 16) addHint(response, reading);
                 cursor.told(reading.answer());
+                if (!terms.isFollower()) cursor.countRead(reading.sizeBytes());
             }
             // A client that does not move on expects the same answer again, so only a quiet partition may rest.
             if (reading.sizeBytes() > 0 || reading.redirects()) session.sendToBack(cursor);
-            else if (!reading.hasMore()) session.rest(cursor);
+            else if (!reading.hasMore() && !reading.throttled()) session.rest(cursor);
         }
         return response;
     }

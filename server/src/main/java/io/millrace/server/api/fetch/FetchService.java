@@ -5,6 +5,7 @@ import io.millrace.coordinator.runtime.Loop;
 import io.millrace.server.api.LeaderHints;
 import io.millrace.server.replica.PartitionRefusal;
 import io.millrace.server.replica.Replicas;
+import io.millrace.server.replica.Throttles;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
@@ -26,6 +27,7 @@ public final class FetchService {
     private final Replicas replicas;
     private final Settings settings;
     private final FetchSessions sessions;
+    private final Throttles throttles;
     private final Executor disk;
     private final IntConsumer onFollowerFetch;
 
@@ -34,12 +36,14 @@ public final class FetchService {
             Replicas replicas,
             Settings settings,
             FetchSessions sessions,
+            Throttles throttles,
             Executor disk,
             IntConsumer onFollowerFetch) {
         this.metadata = metadata;
         this.replicas = replicas;
         this.settings = settings;
         this.sessions = sessions;
+        this.throttles = throttles;
         this.disk = disk;
         this.onFollowerFetch = onFollowerFetch;
     }
@@ -63,6 +67,7 @@ public final class FetchService {
             var reader = new PartitionReader(
                     terms,
                     replicas,
+                    throttles,
                     new ReadReplicas(metadata, settings.followerFetching(), listenerName),
                     requester.access());
             var reply = new FetchReply(session, terms, new LeaderHints(metadata, listenerName));

@@ -14,6 +14,7 @@ import io.millrace.server.replica.Leader;
 import io.millrace.server.replica.PartitionRefusal;
 import io.millrace.server.replica.Replica;
 import io.millrace.server.replica.Replicas;
+import io.millrace.server.replica.Throttles;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -26,7 +27,8 @@ import org.apache.kafka.common.message.FetchResponseData.PartitionData;
 import org.apache.kafka.common.protocol.Errors;
 
 /** Reads partitions for one fetch. It takes no lock to do so, and checks afterwards that the leader epoch has held. */
-record PartitionReader(FetchTerms terms, Replicas replicas, ReadReplicas readReplicas, Access access) {
+record PartitionReader(
+        FetchTerms terms, Replicas replicas, Throttles throttles, ReadReplicas readReplicas, Access access) {
     private record Room(int maxBytes, Oversize oversize) {}
 
     /** Whether reading could have to wait for the disk. */
@@ -85,8 +87,11 @@ record PartitionReader(FetchTerms terms, Replicas replicas, ReadReplicas readRep
             leader.onFollowerFetch(terms.replicaId(), terms.brokerEpoch(), position);
             PartitionData answer = offsetsOf(cursor, log);
             CleanedOffsetTag.write(answer.unknownTaggedFields(), leader.cleanedEverywhere());
-            return Reading.of(
-                    cursor, answer, log.read(cursor.offset(), log.endOffset(), room.maxBytes(), room.oversize()));
+            if (cursor.offset() < log.highWatermark() && throttles.send(replica, terms.replicaId(), 0))
+                return Reading.throttled(cursor, answer);
+            LogSlice slice = log.read(cursor.offset(), log.endOffset(), room.maxBytes(), room.oversize());
+            throttles.send(replica, terms.replicaId(), slice.sizeBytes());
+            return Reading.of(cursor, answer, slice);
         } catch (OffsetOutOfRange justDeleted) {
             return outOfRange(cursor, log);
         }

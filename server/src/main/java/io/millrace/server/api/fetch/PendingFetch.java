@@ -130,7 +130,7 @@ final class PendingFetch {
         boolean newOffsets = false;
         for (Reading reading : readings) {
             newOffsets |= reading.cursor().hasNewOffsets(reading.answer());
-            if (!reply.mentions(reading)) session.rest(reading.cursor());
+            if (!reply.mentions(reading) && !reading.throttled()) session.rest(reading.cursor());
             reading.release();
         }
         if (newOffsets && terms.isFollower() && !lingering && terms.maxWait().compareTo(OFFSETS_LINGER) > 0) {

@@ -10,15 +10,20 @@ import org.apache.kafka.common.record.internal.MemoryRecords;
  * What one look at a partition found. It holds the file of its records until it is sent or released.
  *
  * @param hasMore more could be read than this reply has room for
+ * @param throttled there are records, but the follower may not have them yet
  */
-record Reading(Cursor cursor, PartitionData answer, boolean hasMore) {
+record Reading(Cursor cursor, PartitionData answer, boolean hasMore, boolean throttled) {
     static Reading of(Cursor cursor, PartitionData answer, LogSlice slice) {
         if (slice.sizeBytes() > 0) answer.setRecords(new SliceBatches(slice));
-        return new Reading(cursor, answer, slice.hasMore());
+        return new Reading(cursor, answer, slice.hasMore(), /* throttled= */ false);
     }
 
     static Reading withoutRecords(Cursor cursor, PartitionData answer) {
-        return new Reading(cursor, answer, false);
+        return new Reading(cursor, answer, /* hasMore= */ false, /* throttled= */ false);
+    }
+
+    static Reading throttled(Cursor cursor, PartitionData answer) {
+        return new Reading(cursor, answer, /* hasMore= */ false, /* throttled= */ true);
     }
 
     /** The message class's default for records is null, which some clients cannot read. */

@@ -28,7 +28,7 @@ record BrokerRoutes(ClusterClient client) {
         for (Topic topic : image.topics()) {
             for (int index = 0; index < topic.partitionCount(); index++) {
                 PartitionState state = image.partition(topic, index);
-                health.add(state);
+                health.add(image, topic, index);
                 leaders.merge(state.leader(), 1, Integer::sum);
                 state.replicas().forEach(id -> replicas.merge(id, 1, Integer::sum));
             }

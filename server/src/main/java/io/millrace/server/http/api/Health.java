@@ -1,6 +1,7 @@
 package io.millrace.server.http.api;
 
-import io.millrace.coordinator.metadata.PartitionState;
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.Topic;
 import io.millrace.server.http.json.JsonObject;
 
 /** Counts partitions by how they are doing. */
@@ -9,10 +10,10 @@ final class Health {
     private int underReplicated;
     private int offline;
 
-    void add(PartitionState state) {
+    void add(Image image, Topic topic, int partition) {
         partitions++;
-        if (!state.hasLeader()) offline++;
-        else if (state.isr().size() < state.replicas().size()) underReplicated++;
+        if (!image.partition(topic, partition).hasLeader()) offline++;
+        if (image.isUnderReplicated(topic, partition)) underReplicated++;
     }
 
     JsonObject addTo(JsonObject json) {

@@ -123,12 +123,12 @@ record TopicRoutes(ClusterClient client) {
         return JsonObject.of("name", topic.name())
                 .with("id", topic.id().toString())
                 .with("internal", topic.isInternal())
-                .with("replication_factor", image.partition(topic, 0).replicas().size());
+                .with("replication_factor", image.replicationFactor(topic, 0));
     }
 
     private static JsonObject summary(Topic topic, Image image) {
         var health = new Health();
-        for (int index = 0; index < topic.partitionCount(); index++) health.add(image.partition(topic, index));
+        for (int index = 0; index < topic.partitionCount(); index++) health.add(image, topic, index);
         return health.addTo(identity(topic, image));
     }
 

@@ -1,5 +1,7 @@
 package io.millrace.server.replica.fetcher;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.coordinator.metadata.Endpoint;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Incarnation;
@@ -8,6 +10,7 @@ import io.millrace.coordinator.metadata.PartitionKey;
 import io.millrace.coordinator.metadata.Registration;
 import io.millrace.coordinator.runtime.Loop;
 import io.millrace.server.replica.Follower;
+import io.millrace.server.replica.Throttles;
 import io.millrace.wire.peer.Dialer;
 import io.millrace.wire.peer.PeerConnection;
 import java.time.Duration;
@@ -46,6 +49,7 @@ final class Fetcher {
     private final int leaderId;
     private final Metadata metadata;
     private final FetcherSettings settings;
+    private final Throttles throttles;
     private final Loop loop;
     private final Dialer dialer;
     private final FollowerSession session;
@@ -53,17 +57,26 @@ final class Fetcher {
     /** Every follower of this fetcher, with how long it will be set aside should it fail now. */
     private final Map<Follower, Duration> retryDelays = new HashMap<>();
 
+    private final Map<Follower, CatchUpPace> paces = new HashMap<>();
+
     private @Nullable PeerConnection connection;
     private @Nullable Flight flight;
     private boolean running;
     private int choresPending;
     private long brokerEpoch = -1;
 
-    Fetcher(Incarnation self, int leaderId, Metadata metadata, FetcherSettings settings, PeerLoop peerLoop) {
+    Fetcher(
+            Incarnation self,
+            int leaderId,
+            Metadata metadata,
+            FetcherSettings settings,
+            Throttles throttles,
+            PeerLoop peerLoop) {
         this.self = self;
         this.leaderId = leaderId;
         this.metadata = metadata;
         this.settings = settings;
+        this.throttles = throttles;
         this.loop = peerLoop.loop();
         this.dialer = peerLoop.dialer();
         this.session = new FollowerSession(settings.maxPartitionBytes());
@@ -72,6 +85,7 @@ final class Fetcher {
     void add(Follower follower) {
         loop.execute(() -> {
             retryDelays.put(follower, FIRST_RETRY);
+            paces.put(follower, new CatchUpPace(follower, throttles));
             join(follower);
         });
     }
@@ -79,6 +93,7 @@ final class Fetcher {
     void remove(Follower follower) {
         loop.execute(() -> {
             retryDelays.remove(follower);
+            paces.remove(follower);
             session.remove(follower);
         });
     }
@@ -88,13 +103,17 @@ final class Fetcher {
     }
 
     private void join(Follower follower) {
+        if (!retryDelays.containsKey(follower)
+                || sitsOut(follower, paceOf(follower).pause())) return;
         loop.await(follower.prepare(), (ready, failure) -> {
             if (failure != null) {
                 setAside(follower, failure);
             } else if (retryDelays.containsKey(follower)) {
                 session.add(follower);
-                // One that keeps failing waits for the next fetch, rather than cost the others theirs every second.
-                if (flight != null && !keepsFailing(follower)) flight.hurry();
+                // One that is throttled or keeps failing waits for the next fetch, rather than cost the others theirs.
+                if (flight != null
+                        && !keepsFailing(follower)
+                        && !paceOf(follower).hasPaused()) flight.hurry();
                 if (!running) loop.execute(this::fetch);
                 running = true;
             }
@@ -176,10 +195,30 @@ final class Fetcher {
         for (FetchableTopicResponse topic : reply.responses()) {
             for (PartitionData partition : topic.partitions()) {
                 Follower follower = session.askedFor(new PartitionKey(topic.topicId(), partition.partitionIndex()));
-                if (follower != null) await(follower, LeaderReply.apply(partition, follower));
+                if (follower != null) apply(partition, follower);
             }
         }
         return Errors.NONE;
+    }
+
+    private void apply(PartitionData reply, Follower follower) {
+        long fromOffset = follower.replica().log().endOffset();
+        int bytes = reply.records() == null ? 0 : reply.records().sizeInBytes();
+        await(follower, LeaderReply.apply(reply, follower));
+        if (bytes > 0 && retryDelays.containsKey(follower))
+            sitsOut(follower, paceOf(follower).afterReply(fromOffset, bytes, reply.highWatermark()));
+    }
+
+    /** Takes a throttled follower out of the session for a while, unless the pause is zero. */
+    private boolean sitsOut(Follower follower, Duration pause) {
+        if (pause.isZero()) return false;
+        session.remove(follower);
+        loop.schedule(pause, () -> join(follower));
+        return true;
+    }
+
+    private CatchUpPace paceOf(Follower follower) {
+        return requireNonNull(paces.get(follower));
     }
 
     private void await(Follower follower, CompletableFuture<Void> chore) {

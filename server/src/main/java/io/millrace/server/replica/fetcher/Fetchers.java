@@ -4,6 +4,7 @@ import io.millrace.coordinator.metadata.Incarnation;
 import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.server.replica.Follower;
 import io.millrace.server.replica.RoleListener;
+import io.millrace.server.replica.Throttles;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -15,13 +16,20 @@ public final class Fetchers implements RoleListener {
     private final Incarnation self;
     private final Metadata metadata;
     private final FetcherSettings settings;
+    private final Throttles throttles;
     private final Supplier<PeerLoop> loops;
     private final Map<Lane, Fetcher> fetchers = new LinkedHashMap<>();
 
-    public Fetchers(Incarnation self, Metadata metadata, FetcherSettings settings, Supplier<PeerLoop> loops) {
+    public Fetchers(
+            Incarnation self,
+            Metadata metadata,
+            FetcherSettings settings,
+            Throttles throttles,
+            Supplier<PeerLoop> loops) {
         this.self = self;
         this.metadata = metadata;
         this.settings = settings;
+        this.throttles = throttles;
         this.loops = loops;
     }
 
@@ -44,6 +52,6 @@ public final class Fetchers implements RoleListener {
         var lane = new Lane(
                 follower.leaderId(), Math.floorMod(follower.replica().key().hashCode(), settings.fetchersPerLeader()));
         return fetchers.computeIfAbsent(
-                lane, unused -> new Fetcher(self, lane.leaderId(), metadata, settings, loops.get()));
+                lane, unused -> new Fetcher(self, lane.leaderId(), metadata, settings, throttles, loops.get()));
     }
 }

@@ -1,0 +1,165 @@
+package io.millrace.coordinator.balance;
+
+import io.millrace.coordinator.controller.Reassigner;
+import io.millrace.coordinator.metadata.Delta;
+import io.millrace.coordinator.metadata.Delta.Area;
+import io.millrace.coordinator.metadata.Draft;
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.Incarnation;
+import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.coordinator.metadata.PartitionKey;
+import io.millrace.coordinator.metadata.PartitionState;
+import io.millrace.coordinator.metadata.Reassignment.Cause;
+import io.millrace.coordinator.metadata.TopicPolicy;
+import io.millrace.coordinator.metadata.WriteRound;
+import io.millrace.coordinator.runtime.Loop;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Plans and starts moves while this broker is the controller. A plan is a function of one image and takes only the next few
+ * steps, so a successor carries on where it stopped. Its writes are guarded like any other, which lets it be worked out
+ * off the metadata loop, where it would hold up a failover.
+ *
+ * <p>Owned by the metadata loop.
+ */
+public final class Balancer {
+    private static final Logger LOG = LoggerFactory.getLogger(Balancer.class);
+
+    /** Moves that end together are followed by one look. */
+    private static final Duration SOON = Duration.ofMillis(200);
+
+    private static final Duration REST_AFTER_SWAP = Duration.ofHours(1);
+
+    private final Incarnation self;
+    private final Metadata metadata;
+    private final TopicPolicy policy;
+    private final BalancerSettings settings;
+    private final Loop loop;
+    private final Executor planner;
+
+    private final Presence presence = new Presence();
+    private final Map<PartitionKey, Long> swappedAtNs = new HashMap<>();
+    private boolean looking;
+    private boolean lookAgain;
+
+    public Balancer(
+            Incarnation self,
+            Metadata metadata,
+            TopicPolicy policy,
+            BalancerSettings settings,
+            Loop loop,
+            Executor planner) {
+        this.self = self;
+        this.metadata = metadata;
+        this.policy = policy;
+        this.settings = settings;
+        this.loop = loop;
+        this.planner = planner;
+    }
+
+    public void start() {
+        metadata.subscribe(this::onImage);
+        loop.repeat(settings.interval(), this::lookSoon);
+    }
+
+    private void onImage(Delta delta) {
+        if (delta.touches(Area.BROKERS)) presence.follow(delta.after().brokers(), loop.nowNs());
+        if (delta.touches(Area.MOVES)) lookSoon();
+    }
+
+    private void lookSoon() {
+        lookAgain = looking;
+        if (looking || !hasWork(metadata.image())) return;
+        looking = true;
+        loop.schedule(SOON, this::look);
+    }
+
+    private boolean hasWork(Image image) {
+        return image.isController(self) && image.brokers().admitted().size() > 1;
+    }
+
+    private void look() {
+        lookAgain = false;
+        Image image = metadata.image();
+        long nowNs = loop.nowNs();
+        swappedAtNs.values().removeIf(timeNs -> nowNs - timeNs > REST_AFTER_SWAP.toNanos());
+        Map<Integer, Presence.Spell> spells = presence.at(nowNs);
+        Set<PartitionKey> resting = Set.copyOf(swappedAtNs.keySet());
+        loop.await(CompletableFuture.supplyAsync(() -> plan(image, spells, resting), planner), (steps, failure) -> {
+            if (failure != null) throw new IllegalStateException("Planning moves failed", failure);
+            // The guards name the controller of the image that was planned from, which must be this one.
+            if (steps.isEmpty() || !hasWork(image)) {
+                onLookDone();
+                return;
+            }
+            var round = new WriteRound(image, Draft::relyingOnController);
+            steps.forEach(step -> write(step, new Reassigner(image, policy), round.draft()));
+            round.settle(metadata, () -> {
+                lookAgain = true;
+                onLookDone();
+            });
+        });
+    }
+
+    private void onLookDone() {
+        looking = false;
+        if (lookAgain) lookSoon();
+    }
+
+    /** Each kind of step waits until those before it have nothing left to do, for they would change its answer. */
+    private List<Step> plan(Image image, Map<Integer, Presence.Spell> spells, Set<PartitionKey> resting) {
+        var layout = new Layout(image, spells);
+        List<Step> steps = new ArrayList<>(new Evacuation(layout, settings).plan());
+        if (settings.movesReplicas() && steps.isEmpty() && !isUnderWay(layout, Cause.DRAIN))
+            steps.addAll(new ReplicaSpread(layout, settings).plan());
+        boolean calm = settings.movesReplicas()
+                && steps.isEmpty()
+                && !isUnderWay(layout, Cause.DRAIN)
+                && !isUnderWay(layout, Cause.BALANCE);
+        if (settings.movesLeaders()) steps.addAll(new LeaderSpread(layout, settings).plan(calm));
+        if (calm && steps.isEmpty()) steps.addAll(new LoadSwaps(layout, settings, image, resting).plan());
+        return steps;
+    }
+
+    private static boolean isUnderWay(Layout layout, Cause cause) {
+        return layout.shares().stream().anyMatch(share -> share.move != null && share.move.cause() == cause);
+    }
+
+    private void write(Step step, Reassigner reassigner, Draft draft) {
+        Share share = step.share();
+        int partition = share.key.partition();
+        if (step instanceof Step.Swap swap) {
+            for (Step.Move half : List.of(swap.heavy(), swap.light())) {
+                swappedAtNs.put(half.share().key, loop.nowNs());
+                write(half, reassigner, draft);
+            }
+        } else if (step instanceof Step.Move move) {
+            LOG.info(
+                    "Moving {}-{} from {} to {}", share.topic.name(), partition, share.state.replicas(), move.target());
+            // An operator who has just placed the topic must not be overruled by a plan from before that.
+            reassigner.move(draft.relyingOnPin(share.topic), share.topic, partition, move.target(), move.cause());
+        } else if (step instanceof Step.Cancel cancel) {
+            LOG.info(
+                    "Calling off the move of {}-{} to {}: a broker there is down or draining",
+                    share.topic.name(),
+                    partition,
+                    cancel.move().target());
+            reassigner.cancel(draft, share.topic, partition, cancel.move());
+        } else if (step instanceof Step.Lead lead) {
+            int leader = lead.order().get(0);
+            PartitionState ordered = share.state.withReplicas(lead.order());
+            draft.putPartition(share.key, ordered.leader() == leader ? ordered : ordered.ledBy(leader))
+                    .relyingOnBroker(leader)
+                    .relyingOnPin(share.topic);
+        }
+    }
+}

@@ -1,0 +1,61 @@
+package io.millrace.coordinator.balance;
+
+import io.millrace.coordinator.metadata.Reassignment;
+import io.millrace.coordinator.metadata.Reassignment.Cause;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+
+/** Takes replicas off the brokers that are being drained, running or not, and calls off moves that cannot arrive. */
+record Evacuation(Layout layout, BalancerSettings settings) {
+    List<Step> plan() {
+        List<Step> steps = new ArrayList<>();
+        for (Share share : layout.shares()) {
+            if (share.move != null && isFutile(share.move)) steps.add(layout.cancel(share, share.move));
+        }
+        List<Host> destinations =
+                layout.hosts().stream().filter(host -> !host.draining).toList();
+        for (Host host : layout.hosts()) {
+            if (!host.draining) continue;
+            for (Share share : host.shares) {
+                if (destinations.stream().noneMatch(this::canTake)) return steps;
+                if (share.isAtRest()) evacuate(share, host, destinations).ifPresent(steps::add);
+            }
+        }
+        return steps;
+    }
+
+    /** An operator's own move is theirs to cancel. */
+    private boolean isFutile(Reassignment move) {
+        return move.cause() != Cause.OPERATOR
+                && move.adding().stream()
+                        .map(layout::host)
+                        .anyMatch(host -> host.draining || host.hasBeenAwayFor(settings.interval()));
+    }
+
+    /** It waits for a broker that is down, or busy, rather than put a replica in a worse rack. */
+    private Optional<Step> evacuate(Share share, Host from, List<Host> destinations) {
+        Optional<Host> best = destinations.stream()
+                .filter(host -> !share.replicas.contains(host.nodeId))
+                .min(Comparator.<Host>comparingInt(host -> layout.inRack(share, host.rack, from))
+                        .thenComparing(host -> !host.spell.live())
+                        .thenComparingInt(host -> host.replicas.total())
+                        .thenComparingInt(host -> host.replicas.ofTopic(share)));
+        if (best.isEmpty()) return shrink(share, from);
+        return best.filter(this::canTake).map(to -> layout.move(share, share.replacing(from, to), Cause.DRAIN));
+    }
+
+    /** An internal topic has as many replicas as the cluster can hold, so it shrinks with it as it grew with it. */
+    private Optional<Step> shrink(Share share, Host from) {
+        List<Integer> others =
+                share.replicas.stream().filter(nodeId -> nodeId != from.nodeId).toList();
+        return share.topic.isInternal() && !others.isEmpty()
+                ? Optional.of(layout.move(share, others, Cause.DRAIN))
+                : Optional.empty();
+    }
+
+    private boolean canTake(Host host) {
+        return host.spell.live() && host.incomingMoves < settings.maxIncomingMoves();
+    }
+}

@@ -1,0 +1,35 @@
+package io.millrace.coordinator.balance;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A broker in a {@link Layout}. */
+final class Host {
+    final int nodeId;
+    final String rack;
+    final boolean draining;
+    final Presence.Spell spell;
+
+    /** What it held when the layout was made. The tallies also follow what has been planned since. */
+    final List<Share> shares = new ArrayList<>();
+
+    final Tally replicas = new Tally();
+    final Tally leaders = new Tally();
+    int incomingMoves;
+
+    Host(int nodeId, String rack, boolean draining, Presence.Spell spell) {
+        this.nodeId = nodeId;
+        this.rack = rack;
+        this.draining = draining;
+        this.spell = spell;
+    }
+
+    boolean hasServedFor(Duration time) {
+        return !draining && spell.live() && spell.length().compareTo(time) >= 0;
+    }
+
+    boolean hasBeenAwayFor(Duration time) {
+        return !spell.live() && spell.length().compareTo(time) >= 0;
+    }
+}

@@ -1,0 +1,116 @@
+package io.millrace.coordinator.balance;
+
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.Incarnation;
+import io.millrace.coordinator.metadata.PartitionKey;
+import io.millrace.coordinator.metadata.Reassignment;
+import io.millrace.coordinator.metadata.Reassignment.Cause;
+import io.millrace.coordinator.metadata.Topic;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+
+/** Who will hold what once the moves under way, and those planned so far, have ended. Planners work on it in turn. */
+final class Layout {
+    private static final Presence.Spell UNSEEN = new Presence.Spell(false, Duration.ZERO);
+
+    private final Map<Integer, Host> hosts = new TreeMap<>();
+    private final List<Share> shares = new ArrayList<>();
+
+    Layout(Image image, Map<Integer, Presence.Spell> spells) {
+        for (Incarnation broker : image.brokers().admitted()) {
+            int nodeId = broker.nodeId();
+            hosts.put(
+                    nodeId,
+                    new Host(
+                            nodeId,
+                            Objects.requireNonNullElse(broker.rack(), ""),
+                            image.brokers().isDraining(nodeId),
+                            spells.getOrDefault(nodeId, UNSEEN)));
+        }
+        Map<PartitionKey, Reassignment> moves = image.reassignments();
+        for (Topic topic : image.topics()) {
+            boolean pinned = image.isPinned(topic);
+            topic.partitionKeys()
+                    .forEach(key -> add(
+                            new Share(topic, key, image.partition(topic, key.partition()), moves.get(key), pinned)));
+        }
+    }
+
+    Collection<Host> hosts() {
+        return hosts.values();
+    }
+
+    List<Share> shares() {
+        return shares;
+    }
+
+    /** A replica may be on a broker that has not been admitted since the metadata was recovered. */
+    Host host(int nodeId) {
+        return hosts.computeIfAbsent(nodeId, unused -> new Host(nodeId, "", false, UNSEEN));
+    }
+
+    /** The hosts that have served for this long, and are to stay. */
+    List<Host> steady(Duration time) {
+        return hosts.values().stream().filter(host -> host.hasServedFor(time)).toList();
+    }
+
+    /** How many of the partition's replicas, but for the one on {@code except}, are in a rack. */
+    int inRack(Share share, String rack, Host except) {
+        int count = 0;
+        for (int nodeId : share.replicas) {
+            if (nodeId != except.nodeId && host(nodeId).rack.equals(rack)) count++;
+        }
+        return count;
+    }
+
+    /** Whether the replica on {@code from} may go to {@code to} for evenness' sake: racks must stay as far apart. */
+    boolean mayMove(Share share, Host from, Host to) {
+        return mayMoveToRack(share, from, to.rack) && !share.replicas.contains(to.nodeId);
+    }
+
+    boolean mayMoveToRack(Share share, Host from, String rack) {
+        return share.isMovable() && inRack(share, rack, from) <= inRack(share, from.rack, from);
+    }
+
+    Step.Move move(Share share, List<Integer> target, Cause cause) {
+        target.stream()
+                .filter(nodeId -> !share.replicas.contains(nodeId))
+                .forEach(nodeId -> host(nodeId).incomingMoves++);
+        place(share, target);
+        return new Step.Move(share, target, cause);
+    }
+
+    Step.Cancel cancel(Share share, Reassignment move) {
+        place(share, move.original());
+        return new Step.Cancel(share, move);
+    }
+
+    Step.Lead lead(Share share, List<Integer> order) {
+        place(share, order);
+        return new Step.Lead(share, order);
+    }
+
+    private void add(Share share) {
+        shares.add(share);
+        share.replicas.forEach(nodeId -> host(nodeId).shares.add(share));
+        if (share.move != null) share.move.adding().forEach(nodeId -> host(nodeId).incomingMoves++);
+        count(share, 1);
+    }
+
+    private void place(Share share, List<Integer> replicas) {
+        count(share, -1);
+        share.replicas = replicas;
+        share.planned = true;
+        count(share, 1);
+    }
+
+    private void count(Share share, int amount) {
+        share.replicas.forEach(nodeId -> host(nodeId).replicas.add(share, amount));
+        host(share.replicas.get(0)).leaders.add(share, amount);
+    }
+}

@@ -1,0 +1,37 @@
+package io.millrace.coordinator.balance;
+
+import io.millrace.coordinator.metadata.Brokers;
+import io.millrace.coordinator.metadata.Incarnation;
+import io.millrace.coordinator.metadata.Registration;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+
+/** How long each broker has been up, or away, as far as this one has seen. A broker that keeps restarting is neither. */
+final class Presence {
+    private static final long AWAY = -1;
+
+    record Spell(boolean live, Duration length) {}
+
+    private record Since(long brokerEpoch, long timeNs) {}
+
+    private final Map<Integer, Since> since = new HashMap<>();
+
+    void follow(Brokers brokers, long nowNs) {
+        for (Incarnation broker : brokers.admitted()) {
+            int nodeId = broker.nodeId();
+            long epoch = brokers.registration(nodeId)
+                    .filter(unused -> brokers.isLive(nodeId))
+                    .map(Registration::epoch)
+                    .orElse(AWAY);
+            since.merge(nodeId, new Since(epoch, nowNs), (old, now) -> old.brokerEpoch() == epoch ? old : now);
+        }
+    }
+
+    Map<Integer, Spell> at(long nowNs) {
+        Map<Integer, Spell> spells = new HashMap<>();
+        since.forEach((nodeId, start) ->
+                spells.put(nodeId, new Spell(start.brokerEpoch() != AWAY, Duration.ofNanos(nowNs - start.timeNs()))));
+        return spells;
+    }
+}

@@ -1,0 +1,46 @@
+package io.millrace.coordinator.balance;
+
+import io.millrace.coordinator.metadata.PartitionKey;
+import io.millrace.coordinator.metadata.PartitionState;
+import io.millrace.coordinator.metadata.Reassignment;
+import io.millrace.coordinator.metadata.Topic;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A partition in a {@link Layout}. A plan gives it one step at most. */
+final class Share {
+    final Topic topic;
+    final PartitionKey key;
+    final PartitionState state;
+    final @Nullable Reassignment move;
+    final boolean pinned;
+
+    /** Where it will be once its move, under way or planned, has ended. */
+    List<Integer> replicas;
+
+    boolean planned;
+
+    Share(Topic topic, PartitionKey key, PartitionState state, @Nullable Reassignment move, boolean pinned) {
+        this.topic = topic;
+        this.key = key;
+        this.state = state;
+        this.move = move;
+        this.pinned = pinned;
+        this.replicas = move == null ? state.replicas() : move.target();
+    }
+
+    boolean isAtRest() {
+        return move == null && !planned && state.hasLeader();
+    }
+
+    /** Evenness is never worth disturbing a partition that is short of replicas, or overruling an operator. */
+    boolean isMovable() {
+        return isAtRest() && !pinned && state.isr().size() == replicas.size();
+    }
+
+    List<Integer> replacing(Host from, Host to) {
+        return replicas.stream()
+                .map(nodeId -> nodeId == from.nodeId ? to.nodeId : nodeId)
+                .toList();
+    }
+}

@@ -1,0 +1,63 @@
+package io.millrace.coordinator.controller;
+
+import io.millrace.coordinator.metadata.Draft;
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.PartitionKey;
+import io.millrace.coordinator.metadata.PartitionState;
+import io.millrace.coordinator.metadata.Reassignment;
+import io.millrace.coordinator.metadata.Reassignment.Cause;
+import io.millrace.coordinator.metadata.Topic;
+import io.millrace.coordinator.metadata.TopicPolicy;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * The two steps of moving a partition: the new replicas are added, and once they are in sync the old ones are dropped.
+ * Any broker may take the first and the controller takes the second. Both are recorded, so neither needs the other alive.
+ */
+public record Reassigner(Image image, TopicPolicy policy) {
+    /** Starts a move, or redirects the one under way. One that has nothing to wait for ends in the same write. */
+    public void move(Draft draft, Topic topic, int partition, List<Integer> target, Cause cause) {
+        var key = new PartitionKey(topic.id(), partition);
+        PartitionState current = image.partition(topic, partition);
+        var move = new Reassignment(
+                image.reassignment(key).map(Reassignment::original).orElse(current.replicas()), target, cause);
+        PartitionState moving = current.withReplicas(
+                Stream.concat(target.stream(), move.removing(current).stream()).toList());
+        arrival(topic, moving, move)
+                .ifPresentOrElse(
+                        arrived -> draft.endReassignment(key, arrived),
+                        () -> draft.putPartition(key, moving).putReassignment(key, move));
+    }
+
+    /** A move back. It waits, like any other, if the partition depends on a replica that it gained. */
+    public void cancel(Draft draft, Topic topic, int partition, Reassignment move) {
+        move(draft, topic, partition, move.original(), move.cause());
+    }
+
+    /** The state on the target alone, if the move may end now. */
+    Optional<PartitionState> arrival(Topic topic, PartitionState state, Reassignment move) {
+        List<Integer> target = move.target();
+        List<Integer> inSync = target.stream()
+                .filter(nodeId ->
+                        state.isr().contains(nodeId) && image.brokers().isLive(nodeId))
+                .toList();
+        if (!inSync.containsAll(move.adding())) return Optional.empty();
+
+        int minIsr = policy.minIsr(image, topic, target.size());
+        List<Integer> removing = move.removing(state);
+        PartitionState arrived;
+        if (state.hasLeader() && inSync.size() >= minIsr) {
+            arrived = state.withMinIsr(minIsr).withIsr(id -> state.isr().contains(id) && target.contains(id));
+        } else if (minIsr == state.minIsr() && removing.stream().noneMatch(state::dependsOn)) {
+            arrived = state;
+        } else {
+            return Optional.empty();
+        }
+        if (removing.isEmpty()) return Optional.of(arrived);
+        // A new epoch even under the same leader, so that nothing it heard from a dropped copy counts for a later one.
+        int leader = removing.contains(state.leader()) ? inSync.get(0) : state.leader();
+        return Optional.of(arrived.withReplicas(target).ledBy(leader));
+    }
+}

@@ -1,0 +1,189 @@
+package io.millrace.coordinator.controller;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.coordinator.metadata.Departure;
+import io.millrace.coordinator.metadata.Incarnation;
+import io.millrace.coordinator.metadata.MetadataScenario;
+import io.millrace.coordinator.metadata.PartitionKey;
+import io.millrace.coordinator.metadata.PartitionState;
+import io.millrace.coordinator.metadata.Reassignment;
+import io.millrace.coordinator.metadata.Reassignment.Cause;
+import io.millrace.coordinator.metadata.Registration.Intent;
+import io.millrace.coordinator.metadata.Topic;
+import java.util.List;
+import java.util.Optional;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Broker 0 is the controller, and brokers 1 to 6 hold replicas. The test plays the leader. */
+class ReassignerTest {
+    private final MetadataScenario cluster = new MetadataScenario();
+    private final ThreeCopiesPolicy policy = new ThreeCopiesPolicy();
+    private Topic topic;
+
+    @BeforeEach
+    void startBrokers() {
+        startController(0);
+        for (int nodeId = 1; nodeId <= 6; nodeId++) cluster.register(cluster.incarnation(nodeId, null), Intent.SERVING);
+        topic = cluster.createTopic("orders", List.of(List.of(1, 2, 3)), 2);
+    }
+
+    @Test
+    void theOldReplicasStayUntilAllTheNewAreInSync() {
+        move(4, 5, 3);
+        setIsr(1, 2, 3, 4);
+        assertThat(state().replicas()).containsExactly(4, 5, 3, 1, 2);
+        assertThat(state().leader()).isEqualTo(1);
+
+        setIsr(1, 2, 3, 4, 5);
+        assertThat(state().replicas()).containsExactly(4, 5, 3);
+        assertThat(state().isr()).containsExactly(4, 5, 3);
+        assertThat(state().leader()).isEqualTo(4);
+        assertThat(reassignment()).isEmpty();
+        assertThat(cluster.image().departure(key())).contains(new Departure("orders", List.of(1, 2)));
+    }
+
+    @Test
+    void droppingAFollowerStartsANewEpochUnderTheSameLeader() {
+        move(1, 2, 4);
+        setIsr(1, 2, 3, 4);
+
+        assertThat(state().leader()).isEqualTo(1);
+        assertThat(state().leaderEpoch()).isEqualTo(1);
+    }
+
+    @Test
+    void aMoveWaitsRatherThanLeaveTooFewInSync() {
+        cluster.loseLeases(2);
+        cluster.loseLeases(3);
+        move(4, 2, 3);
+        setIsr(1, 4);
+        assertThat(state().isr()).containsExactly(4, 1);
+
+        cluster.register(cluster.incarnation(2, null), Intent.SERVING);
+        setIsr(1, 2, 4);
+        assertThat(state().replicas()).containsExactly(4, 2, 3);
+        assertThat(state().isr()).containsExactly(4, 2);
+    }
+
+    @Test
+    void aHigherMinimumComesIntoForceOnlyWithTheReplicasThatMeetIt() {
+        topic = cluster.createTopic("lone", List.of(List.of(1)), 1);
+        move(1, 2, 3);
+        assertThat(state().minIsr()).isEqualTo(1);
+        assertThat(cluster.image().isUnderReplicated(topic, 0)).isFalse();
+
+        setIsr(1, 2, 3);
+        assertThat(state().minIsr()).isEqualTo(2);
+        assertThat(reassignment()).isEmpty();
+    }
+
+    @Test
+    void shrinkingAndReorderingEndInTheWriteThatAsksForThem() {
+        move(3, 2, 1);
+        assertThat(state().isr()).containsExactly(3, 2, 1);
+        assertThat(state().leaderEpoch()).isZero();
+
+        move(2);
+        assertThat(state()).isEqualTo(PartitionState.initial(List.of(2), 1).ledBy(2));
+    }
+
+    @Test
+    void aCancelledMoveGoesBackPastAnyRedirection() {
+        move(4, 2, 3);
+        move(5, 2, 3);
+        cancel();
+
+        assertThat(state().replicas()).containsExactly(1, 2, 3);
+        assertThat(reassignment()).isEmpty();
+        assertThat(cluster.image().departure(key()).orElseThrow().holders()).containsExactlyInAnyOrder(4, 5);
+    }
+
+    @Test
+    void aCancellationWaitsWhileThePartitionDependsOnANewReplica() {
+        move(4, 5, 6);
+        setIsr(1, 2, 3, 4);
+        cluster.loseLeases(2);
+        cluster.loseLeases(3);
+        cancel();
+        assertThat(state().isr()).containsExactly(1, 4);
+
+        cluster.register(cluster.incarnation(2, null), Intent.SERVING);
+        setIsr(1, 2, 4);
+        assertThat(state().replicas()).containsExactly(1, 2, 3);
+    }
+
+    @Test
+    void aPartitionWithNoLeaderKeepsItsEligibleReplicas() {
+        for (int nodeId = 1; nodeId <= 3; nodeId++) cluster.loseLeases(nodeId);
+        move(1);
+        assertThat(state().replicas()).containsExactly(1, 2, 3);
+
+        move(4, 5, 6);
+        cancel();
+        assertThat(state().replicas()).containsExactly(1, 2, 3);
+        assertThat(state().eligible()).containsExactly(2, 3);
+    }
+
+    @Test
+    void aSuccessorEndsTheMove() {
+        move(4, 2, 3);
+        cluster.loseLeases(0);
+        setIsr(1, 2, 3, 4);
+        assertThat(reassignment()).isPresent();
+
+        startController(7);
+        assertThat(state().replicas()).containsExactly(4, 2, 3);
+    }
+
+    @Test
+    void deletingTheTopicEndsItsMovesAndNamesTheNewHolders() {
+        move(4, 2, 3);
+        cluster.write(draft -> draft.pin(topic));
+        cluster.write(draft -> draft.deleteTopic(topic));
+
+        assertThat(cluster.image().reassignments()).isEmpty();
+        assertThat(cluster.image().isPinned(topic)).isFalse();
+        assertThat(cluster.image().deletion(topic.id()).orElseThrow().holders()).containsExactly(1, 2, 3, 4);
+    }
+
+    private void startController(int nodeId) {
+        Incarnation self = cluster.incarnation(nodeId, null);
+        cluster.metadata.subscribe(new Controller(self, cluster.metadata, policy, cluster.time)::onImage);
+        cluster.register(self, Intent.SERVING);
+        cluster.write(draft -> draft.claimController(
+                cluster.image().brokers().registration(nodeId).orElseThrow()));
+    }
+
+    private void move(Integer... target) {
+        cluster.write(draft -> {
+            new Reassigner(cluster.image(), policy).move(draft, topic, 0, List.of(target), Cause.OPERATOR);
+            return draft;
+        });
+    }
+
+    private void cancel() {
+        cluster.write(draft -> {
+            new Reassigner(cluster.image(), policy)
+                    .cancel(draft, topic, 0, reassignment().orElseThrow());
+            return draft;
+        });
+    }
+
+    private void setIsr(Integer... isr) {
+        cluster.write(draft -> draft.putPartition(key(), state().withIsr(List.of(isr)::contains)));
+    }
+
+    private Optional<Reassignment> reassignment() {
+        return cluster.image().reassignment(key());
+    }
+
+    private PartitionKey key() {
+        return new PartitionKey(topic.id(), 0);
+    }
+
+    private PartitionState state() {
+        return cluster.image().partition(topic, 0);
+    }
+}

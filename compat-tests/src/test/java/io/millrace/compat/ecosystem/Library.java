@@ -41,7 +41,7 @@ enum Library {
         return builder;
     }
 
-    private static ProcessBuilder python(String script) {
+    static ProcessBuilder python(String script) {
         return fetched(CACHE.resolve("python/bin/python").toString(), script);
     }
 

@@ -27,23 +27,27 @@ public final class Broker {
 
     private final int id;
     private final Launcher launcher;
+    private final Optional<Security> security;
     private final int port = Ports.reserve();
     private final Path home;
     private final Map<String, String> settings = new TreeMap<>();
     private final Map<String, Integer> furtherPorts = new TreeMap<>();
     private Optional<Path> script = Optional.empty();
+    private final Map<String, String> systemProperties = new TreeMap<>();
     private boolean formatted;
     private ChildProcess process;
 
-    Broker(int id, Launcher launcher) {
+    Broker(int id, Launcher launcher, Optional<Security> security) {
+        this.security = security;
         this.id = id;
         this.launcher = launcher;
         home = Scratch.directory("broker-" + id);
-        String listener = "PLAINTEXT://" + address();
+        String listener = security.map(Security::protocol).orElse("PLAINTEXT") + "://" + address();
         settings.put("node.id", Integer.toString(id));
         settings.put("listeners", listener);
         settings.put("log.dirs", home.resolve("data").toString());
         settings.putAll(launcher.baseSettings(id, listener));
+        security.map(Security::brokerSettings).ifPresent(settings::putAll);
     }
 
     public int id() {
@@ -77,6 +81,12 @@ public final class Broker {
         return this;
     }
 
+    /** From the next launch on. The value must have no spaces. */
+    public Broker setSystemProperty(String name, String value) {
+        systemProperties.put(name, value);
+        return this;
+    }
+
     /** Adds a listener, such as {@code ("OUTSIDE", "SSL")}, on a port of its own from the next launch on. */
     public Broker listen(String name, String protocol) {
         furtherPorts.put(name, Ports.reserve());
@@ -103,8 +113,24 @@ public final class Broker {
         return process != null && process.isAlive();
     }
 
+    /** If the cluster is secured, logged in as its administrator. */
     public RawClient connect() {
-        return new RawClient(port);
+        return security.isPresent() ? connectAs(Security.ADMIN) : connectWithoutLogin();
+    }
+
+    public RawClient connectAs(String user) {
+        RawClient client = connectWithoutLogin();
+        try {
+            Security.logIn(client, user);
+            return client;
+        } catch (RuntimeException | AssertionError failure) {
+            client.close();
+            throw failure;
+        }
+    }
+
+    public RawClient connectWithoutLogin() {
+        return security.map(secured -> new RawClient(secured.sockets(), port)).orElseGet(() -> new RawClient(port));
     }
 
     /** Runs Kafka's format step if it is due. A launch does so too; call this to keep it out of a timed launch. */
@@ -121,7 +147,10 @@ public final class Broker {
             throw new IllegalStateException(this + " is already running");
         }
         format();
-        process = ChildProcess.start("broker-" + id, command());
+        ProcessBuilder command = command();
+        systemProperties.forEach((name, value) ->
+                command.environment().merge("JDK_JAVA_OPTIONS", " -D" + name + "=" + value, String::concat));
+        process = ChildProcess.start("broker-" + id, command);
         return process;
     }
 

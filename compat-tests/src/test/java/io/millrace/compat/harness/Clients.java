@@ -29,9 +29,11 @@ public final class Clients {
     private static final AtomicInteger SERIAL = new AtomicInteger();
 
     private final Cluster cluster;
+    private final Map<String, String> login;
     private final Admin admin;
 
-    Clients(Cluster cluster) {
+    Clients(Cluster cluster, Map<String, String> login) {
+        this.login = login;
         this.cluster = cluster;
         admin = Admin.create(settings(Map.of()));
     }
@@ -133,6 +135,7 @@ public final class Clients {
 
     private Map<String, Object> settings(Map<String, ?> overrides) {
         var settings = new HashMap<String, Object>(overrides);
+        login.forEach(settings::putIfAbsent);
         settings.putIfAbsent("bootstrap.servers", cluster.bootstrap());
         return settings;
     }

@@ -4,7 +4,9 @@ import static java.util.stream.Collectors.joining;
 
 import io.millrace.coordinator.store.etcd.EtcdCluster;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 
@@ -22,10 +24,12 @@ public final class Cluster implements AutoCloseable {
     private Optional<EtcdCluster> etcd;
     private Launcher launcher;
     private final List<Broker> brokers = new ArrayList<>();
-    private Clients clients;
+    private final Optional<Security> security;
+    private final Map<String, Clients> clientsByUser = new HashMap<>();
 
     private Cluster(Builder plan) {
         tuning = plan.tuning;
+        security = plan.security;
         etcd = plan.product == Product.MILLRACE && plan.withEtcd ? Optional.of(EtcdCluster.start(1)) : Optional.empty();
         launcher = switch (plan.product) {
             case MILLRACE -> new MillraceLauncher(plan.tuning, etcd.map(EtcdCluster::endpointsSetting));
@@ -51,7 +55,7 @@ public final class Cluster implements AutoCloseable {
 
     /** Adds a Millrace broker with a port and directory of its own, not yet launched. */
     public Broker addBroker(int id) {
-        var broker = new Broker(id, launcher);
+        var broker = new Broker(id, launcher, security);
         brokers.add(broker);
         return broker;
     }
@@ -80,12 +84,18 @@ public final class Cluster implements AutoCloseable {
         return etcd.orElseThrow();
     }
 
-    /** Java clients of this cluster. */
+    /** Java clients of this cluster; if it is secured, its administrator's. */
     public Clients clients() {
-        if (clients == null) {
-            clients = new Clients(this);
-        }
-        return clients;
+        return clientsAs(Security.ADMIN);
+    }
+
+    /** Java clients of one of {@link Security#USERS}. */
+    public Clients clientsAs(String user) {
+        return clientsByUser.computeIfAbsent(
+                user,
+                name -> new Clients(
+                        this,
+                        security.map(secured -> secured.clientSettings(name)).orElse(Map.of())));
     }
 
     /** Launches every broker that is down, all at once, and waits for them. */
@@ -98,9 +108,7 @@ public final class Cluster implements AutoCloseable {
 
     @Override
     public void close() {
-        if (clients != null) {
-            clients.close();
-        }
+        clientsByUser.values().forEach(Clients::close);
         brokers.forEach(Broker::discard);
         etcd.ifPresent(EtcdCluster::close);
     }
@@ -111,6 +119,7 @@ public final class Cluster implements AutoCloseable {
         private Product product = Product.underTest();
         private Tuning tuning = Tuning.LIGHT;
         private boolean withEtcd;
+        private Optional<Security> security = Optional.empty();
         private Consumer<Broker> configure = broker -> {};
 
         private Builder(int size) {
@@ -125,6 +134,11 @@ public final class Cluster implements AutoCloseable {
 
         public Builder tuning(Tuning tuning) {
             this.tuning = tuning;
+            return this;
+        }
+
+        public Builder secured(Security security) {
+            this.security = Optional.of(security);
             return this;
         }
 

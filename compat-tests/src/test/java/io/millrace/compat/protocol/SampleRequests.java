@@ -21,6 +21,7 @@ import org.apache.kafka.common.message.AlterConfigsRequestData;
 import org.apache.kafka.common.message.AlterPartitionReassignmentsRequestData;
 import org.apache.kafka.common.message.AlterPartitionReassignmentsRequestData.ReassignablePartition;
 import org.apache.kafka.common.message.AlterPartitionReassignmentsRequestData.ReassignableTopic;
+import org.apache.kafka.common.message.AlterUserScramCredentialsRequestData;
 import org.apache.kafka.common.message.ConsumerGroupDescribeRequestData;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData;
@@ -38,6 +39,7 @@ import org.apache.kafka.common.message.DescribeConfigsRequestData.DescribeConfig
 import org.apache.kafka.common.message.DescribeGroupsRequestData;
 import org.apache.kafka.common.message.DescribeLogDirsRequestData;
 import org.apache.kafka.common.message.DescribeTopicPartitionsRequestData;
+import org.apache.kafka.common.message.DescribeUserScramCredentialsRequestData;
 import org.apache.kafka.common.message.ElectLeadersRequestData;
 import org.apache.kafka.common.message.FindCoordinatorRequestData;
 import org.apache.kafka.common.message.IncrementalAlterConfigsRequestData;
@@ -141,6 +143,16 @@ public final class SampleRequests {
                                 List.of(QuotaRequests.clientId("sample")),
                                 QuotaRequests.set("producer_byte_rate", 1024))
                         .setValidateOnly(true));
+        samples.put(ApiKeys.DESCRIBE_USER_SCRAM_CREDENTIALS, version -> new DescribeUserScramCredentialsRequestData());
+        samples.put(
+                ApiKeys.ALTER_USER_SCRAM_CREDENTIALS,
+                version -> new AlterUserScramCredentialsRequestData()
+                        .setUpsertions(List.of(new AlterUserScramCredentialsRequestData.ScramCredentialUpsertion()
+                                .setName("sample")
+                                .setMechanism((byte) 1)
+                                .setIterations(4096)
+                                .setSalt(new byte[16])
+                                .setSaltedPassword(new byte[32]))));
         samples.put(ApiKeys.DESCRIBE_CLUSTER, version -> new DescribeClusterRequestData());
         samples.put(ApiKeys.DESCRIBE_LOG_DIRS, version -> new DescribeLogDirsRequestData().setTopics(null));
         samples.put(

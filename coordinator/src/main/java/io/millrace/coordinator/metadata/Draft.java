@@ -200,6 +200,16 @@ public final class Draft {
         return acls.contains(acl) ? withAcls(acls.minus(acl)).delete(StoredAcl.key(acl)) : relyingOnAcls();
     }
 
+    /** Replaces all of a user's credentials. */
+    public Draft putScramUser(ScramUser user) {
+        String key = Keys.SCRAM_USERS + user.name();
+        return user.credentials().isEmpty() ? delete(key) : put(key, user.encode(), Entry.NO_LEASE);
+    }
+
+    public Draft putScramDecoySecret(String secret) {
+        return put(Keys.SCRAM_DECOY, new ValueWriter().text(secret).finish(), Entry.NO_LEASE);
+    }
+
     public Draft putNextProducerId(long producerId) {
         return put(Keys.PRODUCER_IDS, new ValueWriter().number(producerId).finish(), Entry.NO_LEASE);
     }

@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.common.Uuid;
 import org.pcollections.TreePMap;
 
@@ -214,6 +215,26 @@ public final class Image {
     /** How many entities have quotas. */
     public int quotaCount() {
         return under(Keys.QUOTAS).size();
+    }
+
+    /** One who has no credentials, if the store does not know the name. */
+    public ScramUser scramUser(String name) {
+        Entry entry = entries.get(Keys.SCRAM_USERS + name);
+        return entry == null ? new ScramUser(name, List.of()) : ScramUser.decode(entry);
+    }
+
+    /** In order of name. */
+    public Stream<ScramUser> scramUsers() {
+        return under(Keys.SCRAM_USERS).stream().map(ScramUser::decode);
+    }
+
+    public int scramUserCount() {
+        return under(Keys.SCRAM_USERS).size();
+    }
+
+    /** What every broker derives the salts of users who do not exist from. */
+    public Optional<String> scramDecoySecret() {
+        return value(Keys.SCRAM_DECOY).map(ValueReader::text);
     }
 
     /** No producer id from this one up has been given to any broker. */

@@ -41,6 +41,7 @@ import io.millrace.server.node.Surroundings;
 import io.millrace.server.quota.ClientQuotas;
 import io.millrace.server.recovery.MetadataCopy;
 import io.millrace.server.replica.fetcher.PeerLoop;
+import io.millrace.server.sasl.Logins;
 import io.millrace.server.tls.BrokerTls;
 import io.millrace.wire.api.Api;
 import io.millrace.wire.server.ApiTable;
@@ -68,6 +69,7 @@ public final class Broker implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Broker.class);
 
     private static final int DISK_THREADS = 16;
+    private static final int OAUTH_THREADS = 4;
     private static final Duration MAINTENANCE_PERIOD = Duration.ofMillis(200);
     private static final Duration STUCK_DISK = Duration.ofSeconds(30);
     private static final Duration ADMISSION_NOTICE = Duration.ofSeconds(15);
@@ -78,6 +80,7 @@ public final class Broker implements AutoCloseable {
 
     private final BrokerConfig config;
     private final BrokerTls tls;
+    private final Logins logins;
     private final Dialers dialers;
     private final AuditLog audit = new AuditLog();
     private final BrokerMetrics metrics = new BrokerMetrics(audit);
@@ -94,7 +97,12 @@ public final class Broker implements AutoCloseable {
         this.quotas = new ClientQuotas(
                 config.get(QUOTA_WINDOWS), Duration.ofSeconds(config.get(QUOTA_WINDOW_SECONDS)), System::nanoTime);
         tls = new BrokerTls(config);
-        dialers = new Dialers(tls.interBroker());
+        Threads loginThreads = teardown.add(new Threads(this::fail));
+        logins = new Logins(
+                config,
+                loginThreads.pool("login", Runtime.getRuntime().availableProcessors()),
+                loginThreads.pool("oauth", OAUTH_THREADS));
+        dialers = new Dialers(tls.interBroker(), logins);
     }
 
     /** Returns once the broker serves, and throws {@link StartupException} if it cannot. */
@@ -172,13 +180,16 @@ public final class Broker implements AutoCloseable {
         server.share(new Tenancy(quotas, new OwnBrokers(config)));
         node.start(services.coordinators());
         Image admitted = awaitAdmission(node);
+        logins.start(node.metadata());
 
         keepHouse(logs, threads);
         tls.keepCurrent(() -> threads.loop("certificates"));
         var authorizer = new Authorizer(Tuning.access(config), node.metadata()::image, audit);
         var checkpoint = new Checkpoint(services.apis(), authorizer, audit, config.interBrokerListenerName());
         List<Api<?, ?>> apis = metrics.metered(checkpoint.apis());
-        server.serve(ApiTable.of(apis, admitted.clusterId().orElseThrow(), config.nodeId(), AdminApis.FEATURES));
+        server.serve(
+                ApiTable.of(apis, admitted.clusterId().orElseThrow(), config.nodeId(), AdminApis.FEATURES),
+                logins.policies(new LoginRecorder(metrics.logins(), audit)));
         if (http != null) serveHttp(http, node, apis, monitoring(http, node, services, world, threads));
         if (config.clustered() && config.get(CONTROLLED_SHUTDOWN)) teardown.add(() -> handOver(node));
     }

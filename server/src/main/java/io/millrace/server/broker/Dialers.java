@@ -1,5 +1,6 @@
 package io.millrace.server.broker;
 
+import io.millrace.server.sasl.Logins;
 import io.millrace.wire.peer.Dialer;
 import io.millrace.wire.server.Transport;
 import io.millrace.wire.tls.ClientTls;
@@ -7,8 +8,8 @@ import java.util.concurrent.ScheduledExecutorService;
 import org.jspecify.annotations.Nullable;
 
 /** How this broker reaches the others: as the inter-broker listener asks. Every dialer of a broker is made here. */
-record Dialers(@Nullable ClientTls tls) {
+record Dialers(@Nullable ClientTls tls, Logins logins) {
     Dialer on(Transport transport, ScheduledExecutorService loop, String clientId) {
-        return transport.dialer(loop, clientId, tls);
+        return logins.loggingIn(transport.dialer(loop, clientId, tls), loop);
     }
 }

@@ -66,7 +66,9 @@ public final class BrokerConfig {
             new TreeMap<>(settings).forEach((name, untrimmed) -> {
                 String text = untrimmed.strip();
                 Setting<?> setting = BrokerSettings.named(name).orElse(null);
-                if (setting == null || ForeignSettings.concernsOnlyControllers(name, controllerListeners)) {
+                if (SaslSettings.isIgnorable(name)) {
+                    ignored.add(name);
+                } else if (setting == null || ForeignSettings.concernsOnlyControllers(name, controllerListeners)) {
                     ForeignSettings.checkIgnorable(name, text, controllerListeners);
                     ignored.add(name);
                 } else if (!text.isEmpty() || setting.defaultText() != null) {

@@ -362,6 +362,7 @@ public final class BrokerSettings {
     public static Optional<Setting<?>> named(String name) {
         return tables().flatMap(table -> table.named(name).stream())
                 .findFirst()
+                .or(() -> SaslSettings.ofMechanism(name))
                 .or(() -> TopicSettings.brokerSynonym(name).map(TopicSetting.Synonym::setting));
     }
 
@@ -376,6 +377,7 @@ public final class BrokerSettings {
         tables.add(TlsSettings.TABLE);
         tables.add(AclSettings.TABLE);
         tables.add(BalanceSettings.TABLE);
+        tables.add(SaslSettings.TABLE);
         return tables.build();
     }
 }

@@ -18,12 +18,9 @@ import java.util.stream.Stream;
 final class ForeignSettings {
     private static final Set<String> KAFKA_NAMES = kafkaNames();
     private static final Pattern SECURITY = Pattern.compile("(listener\\.name\\..+\\.)?"
-            + "(ssl\\..+|sasl\\..+|security\\..+|authorizer\\..+|principal\\.builder\\.class|connections\\.max\\.reauth\\.ms)"
+            + "(ssl\\..+|sasl\\..+|security\\..+|authorizer\\..+|principal\\.builder\\.class)"
             + "|delegation\\.token\\.secret\\.key"
             + "|.+\\.policy\\.class\\.name|client\\.quota\\.callback\\.class");
-
-    /** Values that ask for no protection, so that none is missing. */
-    private static final Set<String> OPEN = Set.of("connections.max.reauth.ms=0");
 
     /** They choose among the JDK's ways to do TLS, or limit what kafka-configs may change, and protect nothing here. */
     private static final Pattern TLS_MECHANICS = Pattern.compile("(listener\\.name\\..+\\.)?ssl\\."
@@ -38,7 +35,7 @@ final class ForeignSettings {
             return;
         }
         if (SECURITY.matcher(name).matches()) {
-            if (value.isEmpty() || OPEN.contains(name + "=" + value.toLowerCase(Locale.ROOT))) {
+            if (value.isEmpty()) {
                 return;
             }
             throw new InvalidSetting(name + " is a security setting that Millrace does not enforce. "

@@ -41,7 +41,6 @@ record Listeners(List<Listener> all, Listener interBroker, Set<String> mappedNam
         List<Listener> listeners = new ArrayList<>();
         bound.forEach((name, address) -> {
             SecurityProtocol protocol = protocolOf(name, protocols);
-            checkServed(name, protocol);
             checkPortUnused(address, listeners);
             Address told = toldToClients(name, address, advertised);
             listeners.add(new Listener(name, protocol, address.host, address.port, told.host, told.port));
@@ -124,13 +123,6 @@ record Listeners(List<Listener> all, Listener interBroker, Set<String> mappedNam
                     + ":SSL to " + PROTOCOL_MAP.name() + ".");
         }
         return protocol;
-    }
-
-    private static void checkServed(String name, SecurityProtocol protocol) {
-        if (protocol.needsLogin()) {
-            throw new InvalidSetting("The listener " + name + " in listeners asks for " + protocol
-                    + ", which Millrace does not enforce. Use PLAINTEXT, on a network you trust.");
-        }
     }
 
     private static void checkPortUnused(Address address, List<Listener> others) {

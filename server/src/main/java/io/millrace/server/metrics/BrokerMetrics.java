@@ -19,6 +19,7 @@ public final class BrokerMetrics {
     private final TopicTraffic traffic = new TopicTraffic();
     private final ClusterHealth cluster = new ClusterHealth();
     private final TimedStore.Calls storeCalls = new TimedStore.Calls();
+    private final LoginCounts logins = new LoginCounts();
     private final Latencies syncs = new Latencies();
     private final List<Consumer<Readings>> reporters = new CopyOnWriteArrayList<>();
 
@@ -26,6 +27,10 @@ public final class BrokerMetrics {
 
     public BrokerMetrics(AuditLog audit) {
         this.audit = audit;
+    }
+
+    public LoginCounts logins() {
+        return logins;
     }
 
     public Disk timed(Disk disk) {
@@ -71,6 +76,7 @@ public final class BrokerMetrics {
         storeCalls.report(out);
         out.counter("access.denials", "Refusals for want of a right", audit.denials());
         out.counter("login.failures", "Logins that failed", audit.failedLogins());
+        logins.report(out);
         out.histogram("fsync.duration", "Syncs of files and directories", syncs);
     }
 }

@@ -108,7 +108,6 @@ class BrokerConfigTest {
             listeners=PLAINTEXT://:1,PLAINTEXT://:2  | used twice
             listeners=INSIDE://:9092                 | Add INSIDE:PLAINTEXT
             listeners=SSL://:9093;ssl.enabled.protocols=TLSv1 | a list with TLSv1.2
-            listener.security.protocol.map=PLAINTEXT:SASL_SSL | asks for SASL_SSL
             listeners=C://:9093;controller.listener.names=C   | no listener for clients
             advertised.listeners=PLAINTEXT://0.0.0.0:9092     | Clients cannot connect
             advertised.listeners=OTHER://host:9092   | listeners has only PLAINTEXT
@@ -121,7 +120,7 @@ class BrokerConfigTest {
             ssl.client.auht=required                 | Did you mean ssl.client.auth?
             listener.name.sll.ssl.client.auth=required        | is for a listener SLL
             security.inter.broker.protocol=SSL       | No listener in listeners has that protocol
-            listener.name.plaintext.plain.sasl.jaas.config=x  | is a security setting
+            listener.name.plaintext.gssapi.sasl.jaas.config=x | is a security setting
             etcd.endpoints=localhost:2379            | give a URL such as
             etcd.endpoints=http://h:1;etcd.username=u         | go together
             etcd.endpoints=https://h:1;etcd.ssl.ca.location=/no/such | no such file

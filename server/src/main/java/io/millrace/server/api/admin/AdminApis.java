@@ -45,6 +45,8 @@ public final class AdminApis {
                 new AlterClientQuotasApi(metadata),
                 new AlterPartitionReassignmentsApi(metadata, defaults),
                 new ListPartitionReassignmentsApi(metadata),
+                new DescribeUserScramCredentialsApi(metadata),
+                new AlterUserScramCredentialsApi(metadata),
                 new UpdateFeaturesApi(FEATURES));
     }
 }

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -13,6 +14,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
+import javax.net.SocketFactory;
 import org.apache.kafka.common.message.MetadataRequestData;
 import org.apache.kafka.common.message.MetadataResponseData;
 
@@ -34,6 +36,8 @@ public final class Broker {
     private final Map<String, Integer> furtherPorts = new TreeMap<>();
     private Optional<Path> script = Optional.empty();
     private final Map<String, String> systemProperties = new TreeMap<>();
+    private String host = HOST;
+    private List<String> commandPrefix = List.of();
     private boolean formatted;
     private ChildProcess process;
 
@@ -59,7 +63,7 @@ public final class Broker {
     }
 
     public String address() {
-        return HOST + ":" + port;
+        return host + ":" + port;
     }
 
     /** Millrace only. */
@@ -104,6 +108,13 @@ public final class Broker {
         return HOST + ":" + port(listenerName);
     }
 
+    /** From the next launch on, listens on {@code host} and is started through a command such as {@code env}. */
+    public void moveTo(String host, List<String> commandPrefix) {
+        this.host = host;
+        this.commandPrefix = List.copyOf(commandPrefix);
+        set("listeners", "PLAINTEXT://" + address());
+    }
+
     /** The latest process, running or not: its pid, output and exit status. */
     public ChildProcess process() {
         return process;
@@ -130,7 +141,10 @@ public final class Broker {
     }
 
     public RawClient connectWithoutLogin() {
-        return security.map(secured -> new RawClient(secured.sockets(), port)).orElseGet(() -> new RawClient(port));
+        return new RawClient(
+                security.map(Security::sockets).orElseGet(SocketFactory::getDefault),
+                new InetSocketAddress(host, port),
+                RawClient.PATIENCE);
     }
 
     /** Runs Kafka's format step if it is due. A launch does so too; call this to keep it out of a timed launch. */
@@ -150,6 +164,7 @@ public final class Broker {
         ProcessBuilder command = command();
         systemProperties.forEach((name, value) ->
                 command.environment().merge("JDK_JAVA_OPTIONS", " -D" + name + "=" + value, String::concat));
+        command.command().addAll(0, commandPrefix);
         process = ChildProcess.start("broker-" + id, command);
         return process;
     }

@@ -29,7 +29,7 @@ public final class Checkout {
     }
 
     /** Where the output of every process is kept after the run. */
-    static Path processLogs() {
+    public static Path processLogs() {
         return TARGET.resolve("process-logs");
     }
 

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /**
  * Real broker processes on loopback, numbered from 1. More than one Millrace broker get a real etcd.
@@ -30,7 +31,7 @@ public final class Cluster implements AutoCloseable {
     private Cluster(Builder plan) {
         tuning = plan.tuning;
         security = plan.security;
-        etcd = plan.product == Product.MILLRACE && plan.withEtcd ? Optional.of(EtcdCluster.start(1)) : Optional.empty();
+        etcd = plan.product == Product.MILLRACE && plan.withEtcd ? Optional.of(plan.startEtcd.get()) : Optional.empty();
         launcher = switch (plan.product) {
             case MILLRACE -> new MillraceLauncher(plan.tuning, etcd.map(EtcdCluster::endpointsSetting));
             case KAFKA -> new KafkaLauncher(plan.tuning, plan.size);
@@ -120,6 +121,7 @@ public final class Cluster implements AutoCloseable {
         private Tuning tuning = Tuning.LIGHT;
         private boolean withEtcd;
         private Optional<Security> security = Optional.empty();
+        private Supplier<EtcdCluster> startEtcd = () -> EtcdCluster.start(1);
         private Consumer<Broker> configure = broker -> {};
 
         private Builder(int size) {
@@ -146,6 +148,12 @@ public final class Cluster implements AutoCloseable {
         public Builder withEtcd() {
             withEtcd = true;
             return this;
+        }
+
+        /** In place of one member on loopback. The cluster closes it. */
+        public Builder withEtcd(Supplier<EtcdCluster> start) {
+            startEtcd = start;
+            return withEtcd();
         }
 
         /** Gives every broker this setting. */

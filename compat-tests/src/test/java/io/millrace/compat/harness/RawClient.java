@@ -5,9 +5,11 @@ import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import javax.net.SocketFactory;
 import org.apache.kafka.common.message.RequestHeaderData;
 import org.apache.kafka.common.message.ResponseHeaderData;
@@ -18,7 +20,7 @@ import org.apache.kafka.common.protocol.MessageUtil;
 
 /** One socket that sends exactly what it is given: any request at any version, with no negotiation and no retry. */
 public final class RawClient implements AutoCloseable {
-    private static final int PATIENCE_MS = 60_000;
+    static final Duration PATIENCE = Duration.ofMinutes(1);
 
     private final Socket socket;
     private final DataInputStream in;
@@ -33,10 +35,15 @@ public final class RawClient implements AutoCloseable {
     }
 
     public RawClient(SocketFactory sockets, int port) {
+        this(sockets, new InetSocketAddress(InetAddress.getLoopbackAddress(), port), PATIENCE);
+    }
+
+    public RawClient(SocketFactory sockets, InetSocketAddress address, Duration patience) {
         try {
-            socket = sockets.createSocket(InetAddress.getLoopbackAddress(), port);
+            socket = sockets.createSocket();
+            socket.connect(address, (int) patience.toMillis());
             socket.setTcpNoDelay(true);
-            socket.setSoTimeout(PATIENCE_MS);
+            socket.setSoTimeout((int) patience.toMillis());
             in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
         } catch (IOException e) {
             throw new UncheckedIOException(e);

@@ -1,5 +1,7 @@
 package io.millrace.coordinator.store.etcd;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import com.google.protobuf.ByteString;
 import io.etcd.jetcd.api.AuthEnableRequest;
 import io.etcd.jetcd.api.AuthGrpc;
@@ -9,7 +11,11 @@ import io.etcd.jetcd.api.AuthUserAddRequest;
 import io.etcd.jetcd.api.AuthUserGrantRoleRequest;
 import io.etcd.jetcd.api.CompactionRequest;
 import io.etcd.jetcd.api.KVGrpc;
+import io.etcd.jetcd.api.KeyValue;
+import io.etcd.jetcd.api.LeaseGrpc;
+import io.etcd.jetcd.api.LeaseRevokeRequest;
 import io.etcd.jetcd.api.Permission;
+import io.etcd.jetcd.api.PutRequest;
 import io.etcd.jetcd.api.RangeRequest;
 import io.grpc.ManagedChannel;
 import io.grpc.ManagedChannelBuilder;
@@ -17,10 +23,12 @@ import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 
 /** What an operator does with etcdctl. */
-final class EtcdAdmin implements AutoCloseable {
+public final class EtcdAdmin implements AutoCloseable {
+    private static final int PATIENCE_SECONDS = 3;
+
     private final ManagedChannel channel;
 
-    EtcdAdmin(EtcdServer server) {
+    public EtcdAdmin(EtcdServer server) {
         channel = ManagedChannelBuilder.forAddress(
                         server.endpoint().getHost(), server.endpoint().getPort())
                 .usePlaintext()
@@ -33,6 +41,47 @@ final class EtcdAdmin implements AutoCloseable {
                         .setRevision(revision)
                         .setPhysical(true)
                         .build());
+    }
+
+    /** Writes a key twice and discards all earlier history, so that no watch can resume. False if etcd did not answer. */
+    public boolean compactPastEveryWatch() {
+        var put = PutRequest.newBuilder()
+                .setKey(ByteString.copyFromUtf8("/elsewhere"))
+                .build();
+        try {
+            var kv = KVGrpc.newBlockingStub(channel).withDeadlineAfter(PATIENCE_SECONDS, SECONDS);
+            kv.put(put);
+            kv.compact(CompactionRequest.newBuilder()
+                    .setRevision(kv.put(put).getHeader().getRevision())
+                    .build());
+            return true;
+        } catch (StatusRuntimeException noAnswer) {
+            return false;
+        }
+    }
+
+    /** Those that hold a key. False if etcd did not answer, or a lease ended first by itself. */
+    public boolean revokeEveryLease() {
+        try {
+            var leases = LeaseGrpc.newBlockingStub(channel).withDeadlineAfter(PATIENCE_SECONDS, SECONDS);
+            ByteString everyKey = ByteString.copyFrom(new byte[1]);
+            KVGrpc.newBlockingStub(channel)
+                    .withDeadlineAfter(PATIENCE_SECONDS, SECONDS)
+                    .range(RangeRequest.newBuilder()
+                            .setKey(everyKey)
+                            .setRangeEnd(everyKey)
+                            .build())
+                    .getKvsList()
+                    .stream()
+                    .map(KeyValue::getLease)
+                    .filter(id -> id != 0)
+                    .distinct()
+                    .forEach(id -> leases.leaseRevoke(
+                            LeaseRevokeRequest.newBuilder().setID(id).build()));
+            return true;
+        } catch (StatusRuntimeException noAnswer) {
+            return false;
+        }
     }
 
     boolean hasRevision(long revision) {

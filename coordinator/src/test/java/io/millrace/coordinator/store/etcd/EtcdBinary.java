@@ -6,16 +6,16 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Runs etcd as a child process, on loopback. */
-record EtcdBinary(Path binary) implements EtcdLauncher {
+/** Runs etcd as a child process. */
+record EtcdBinary(Path binary, EtcdHost host) implements EtcdLauncher {
     @Override
     public String listenHost() {
-        return "127.0.0.1";
+        return host.address();
     }
 
     @Override
     public String peerHost(int peerPort) {
-        return "127.0.0.1";
+        return host.address();
     }
 
     @Override
@@ -28,7 +28,7 @@ record EtcdBinary(Path binary) implements EtcdLauncher {
         builder.environment().keySet().removeIf(name -> name.startsWith("ETCD_"));
         if (System.getProperty("os.arch").equals("aarch64"))
             builder.environment().put("ETCD_UNSUPPORTED_ARCH", "arm64");
-        return new Child(builder.start());
+        return new Child(host.start(builder));
     }
 
     private static final class Child implements Running {

@@ -1,5 +1,6 @@
 package io.millrace.coordinator.store.etcd;
 
+import static java.util.Collections.nCopies;
 import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
@@ -12,6 +13,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.IntStream;
 
 /** Real etcd members on free loopback ports, with their data in a temporary directory that closing deletes. */
 public final class EtcdCluster implements AutoCloseable {
@@ -24,8 +26,13 @@ public final class EtcdCluster implements AutoCloseable {
 
     /** Starts {@code size} members, each with these extra flags, and waits until all of them serve. */
     public static EtcdCluster start(int size, String... flags) {
+        return start(nCopies(size, EtcdHost.LOOPBACK), flags);
+    }
+
+    /** One member on each host. */
+    public static EtcdCluster start(List<? extends EtcdHost> hosts, String... flags) {
         try {
-            return start(Files.createTempDirectory("millrace-etcd"), "http", size, List.of(flags));
+            return start(Files.createTempDirectory("millrace-etcd"), "http", hosts, List.of(flags));
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);
         }
@@ -33,9 +40,14 @@ public final class EtcdCluster implements AutoCloseable {
 
     /** Takes over {@code directory}, which holds any file that the flags name. */
     static EtcdCluster start(Path directory, String scheme, int size, List<String> flags) {
+        return start(directory, scheme, nCopies(size, EtcdHost.LOOPBACK), flags);
+    }
+
+    private static EtcdCluster start(
+            Path directory, String scheme, List<? extends EtcdHost> hosts, List<String> flags) {
         var cluster = new EtcdCluster(directory);
         try {
-            cluster.addMembers(scheme, size, flags);
+            cluster.addMembers(scheme, hosts, flags);
             cluster.restart();
             return cluster;
         } catch (RuntimeException | AssertionError failure) {
@@ -78,19 +90,24 @@ public final class EtcdCluster implements AutoCloseable {
         Directories.delete(directory);
     }
 
-    private void addMembers(String scheme, int size, List<String> extraFlags) {
-        EtcdLauncher launcher = EtcdLauncher.find();
+    private void addMembers(String scheme, List<? extends EtcdHost> hosts, List<String> extraFlags) {
+        int size = hosts.size();
+        List<EtcdLauncher> launchers = hosts.stream().map(EtcdLauncher::find).toList();
         List<Integer> ports = freePorts(2 * size);
-        String peers = ports.subList(size, 2 * size).stream()
-                .map(port -> EtcdServer.nameOf(port) + "=http://" + launcher.peerHost(port) + ":" + port)
+        String peers = IntStream.range(0, size)
+                .mapToObj(i -> {
+                    int port = ports.get(size + i);
+                    return EtcdServer.nameOf(port) + "=http://"
+                            + launchers.get(i).peerHost(port) + ":" + port;
+                })
                 .collect(joining(","));
         var flags = new ArrayList<>(List.of("--initial-cluster=" + peers, "--pre-vote=true"));
         // A lone member has nobody to miss a heartbeat from, and waits out an election at each start.
         if (size == 1) flags.addAll(List.of("--heartbeat-interval=10", "--election-timeout=100"));
         flags.addAll(extraFlags);
         for (int i = 0; i < size; i++) {
-            URI endpoint = URI.create(scheme + "://127.0.0.1:" + ports.get(i));
-            members.add(new EtcdServer(launcher, directory, endpoint, ports.get(size + i), flags));
+            URI endpoint = URI.create(scheme + "://" + hosts.get(i).address() + ":" + ports.get(i));
+            members.add(new EtcdServer(launchers.get(i), directory, endpoint, ports.get(size + i), flags));
         }
     }
 

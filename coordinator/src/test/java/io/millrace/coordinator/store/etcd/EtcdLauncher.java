@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 /** A way to run etcd on this machine. */
 interface EtcdLauncher {
     /** The binary named by {@code MILLRACE_ETCD}, else the one on {@code PATH}, else a container. */
-    static EtcdLauncher find() {
+    static EtcdLauncher find(EtcdHost host) {
         Optional<Path> binary = Optional.ofNullable(System.getenv("MILLRACE_ETCD"))
                 .filter(name -> !name.isEmpty())
                 .map(Path::of)
@@ -19,8 +19,8 @@ interface EtcdLauncher {
                         .map(directory -> Path.of(directory, "etcd"))
                         .filter(Files::isExecutable)
                         .findFirst());
-        if (binary.isPresent()) return new EtcdBinary(binary.get());
-        if (EtcdContainer.isAvailable()) return new EtcdContainer();
+        if (binary.isPresent()) return new EtcdBinary(binary.get(), host);
+        if (host.equals(EtcdHost.LOOPBACK) && EtcdContainer.isAvailable()) return new EtcdContainer();
         throw new IllegalStateException("These tests need etcd. Run them with bin/test, which fetches it; or install it"
                 + " (apt install etcd-server, brew install etcd), name it in MILLRACE_ETCD, or start Docker.");
     }

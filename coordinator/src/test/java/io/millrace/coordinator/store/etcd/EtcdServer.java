@@ -70,7 +70,8 @@ public final class EtcdServer {
         Directories.delete(dataDirectory());
     }
 
-    void launch() {
+    /** Starts a member that is down, and returns at once. */
+    public void launch() {
         String listenHost = launcher.listenHost();
         var flags = new ArrayList<>(List.of(
                 "--name=" + name,

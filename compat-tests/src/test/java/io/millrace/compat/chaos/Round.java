@@ -1,0 +1,102 @@
+package io.millrace.compat.chaos;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.millrace.compat.chaos.fault.Fault;
+import io.millrace.compat.chaos.fault.Nemesis;
+import io.millrace.compat.chaos.fault.Stage;
+import io.millrace.compat.chaos.fault.Timeline;
+import io.millrace.compat.chaos.history.Anomaly;
+import io.millrace.compat.chaos.history.History;
+import io.millrace.compat.chaos.load.Operator;
+import io.millrace.compat.chaos.load.Workload;
+import io.millrace.compat.chaos.rig.Rig;
+import io.millrace.compat.chaos.rig.Waiting;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.Random;
+import java.util.SplittableRandom;
+import java.util.concurrent.Executors;
+import java.util.function.BooleanSupplier;
+
+/** A fresh cluster under load and faults, from one seed. */
+final class Round {
+    /** Upkeep that takes hours by default happens every few seconds, and no limit on time loses a record. */
+    private static final Map<String, Object> SETTINGS = Map.ofEntries(
+            Map.entry("auto.create.topics.enable", false),
+            Map.entry("replica.lag.time.max.ms", 3_000),
+            Map.entry("log.roll.ms", 8_000),
+            Map.entry("log.cleaner.backoff.ms", 2_000),
+            Map.entry("log.cleaner.min.cleanable.ratio", 0.1),
+            Map.entry("log.segment.delete.delay.ms", 2_000),
+            Map.entry("offsets.topic.num.partitions", 3),
+            Map.entry("transaction.state.log.num.partitions", 3),
+            Map.entry("group.consumer.min.session.timeout.ms", 6_000),
+            Map.entry("group.consumer.session.timeout.ms", 6_000),
+            Map.entry("group.consumer.min.heartbeat.interval.ms", 1_000),
+            Map.entry("group.consumer.heartbeat.interval.ms", 1_000));
+
+    private final long seed;
+    private final Random random;
+    private final int brokers;
+    private final boolean syncedWrites;
+    private final List<Fault> kinds;
+    private final History history = new History();
+    private final Timeline timeline = new Timeline(history, System.out);
+
+    Round(long seed, OptionalInt brokers, List<Fault> kinds) {
+        this.seed = seed;
+        // Random's first numbers are alike for neighbouring seeds.
+        random = new Random(new SplittableRandom(seed).nextLong());
+        this.brokers = brokers.orElse(List.of(3, 3, 4, 5).get(random.nextInt(4)));
+        var unsynced = kinds.stream()
+                .filter(kind -> kind.needs() != Fault.Needs.ROOT_AND_SYNCED_WRITES)
+                .toList();
+        syncedWrites = random.nextInt(3) == 0 || unsynced.isEmpty();
+        this.kinds = syncedWrites ? kinds : unsynced;
+    }
+
+    History history() {
+        return history;
+    }
+
+    Timeline timeline() {
+        return timeline;
+    }
+
+    void run(int faults, BooleanSupplier timeIsUp) {
+        timeline.note("seed %d: %d brokers%s, at %s"
+                .formatted(seed, brokers, syncedWrites ? " with flush.messages=1" : "", Instant.now()));
+        var settings = new HashMap<>(SETTINGS);
+        if (syncedWrites) settings.put("log.flush.interval.messages", 1);
+        try (var rig = new Rig(brokers, settings)) {
+            rig.machines().forEach(machine -> machine.broker().launch());
+            var supervisor = Executors.newSingleThreadScheduledExecutor();
+            var unused = supervisor.scheduleWithFixedDelay(
+                    () -> rig.restartStopped(timeline::note, this::brokerStopped), 500, 500, MILLISECONDS);
+            try (var operator = new Operator(rig);
+                    var workload = new Workload(rig, operator, history, random)) {
+                operator.awaitHealth();
+                workload.start();
+                timeline.note("every client makes progress");
+                new Nemesis(new Stage(rig, operator, workload, timeline), kinds, random)
+                        .run(faults, () -> history.isAlarmed() || timeIsUp.getAsBoolean());
+                workload.finish();
+                timeline.note("every replica is read");
+            } catch (Waiting.Stuck stuck) {
+                history.alarm(Anomaly.Kind.NO_PROGRESS, stuck.getMessage());
+            } finally {
+                supervisor.shutdown();
+                Waiting.until(supervisor::isTerminated, "the supervisor has not finished");
+            }
+        }
+    }
+
+    private void brokerStopped(String how) {
+        timeline.note(how);
+        history.alarm(Anomaly.Kind.BROKER_STOPPED, how);
+    }
+}

@@ -1,0 +1,27 @@
+package io.millrace.compat.chaos.history;
+
+import java.util.List;
+
+/** A broken promise, and the fewest events that show it. */
+public record Anomaly(Kind kind, String summary, List<Event> evidence) {
+    /** The promises, by how they break. */
+    public enum Kind {
+        LOST_RECORD,
+        DOUBLED_RECORD,
+        REORDERED_RECORDS,
+        TWO_VALUES_AT_ONE_OFFSET,
+        RECORD_NEVER_SENT,
+        SKIPPED_RECORD,
+        OFFSET_WENT_BACK,
+        POSITION_WENT_BACK,
+        ABORTED_READ,
+        TORN_TRANSACTION,
+        NO_PROGRESS,
+        BROKER_STOPPED,
+        CLIENT_FAILED
+    }
+
+    static Anomaly of(Kind kind, String summary, Event... evidence) {
+        return new Anomaly(kind, summary, List.of(evidence));
+    }
+}

@@ -1,0 +1,45 @@
+package io.millrace.compat.chaos.load;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.common.TopicPartition;
+
+/** The topics of a round. Each has three replicas, of which a write needs two. */
+public final class Topics {
+    /** Idempotent writes only. */
+    static final List<TopicPartition> PLAIN = partitions("plain", 3);
+    /** Transactions, with idempotent writes between them. */
+    static final List<TopicPartition> LEDGER = partitions("ledger", 3);
+    /** The same, and compacted. */
+    static final List<TopicPartition> TABLE = partitions("table", 2);
+    /** Deleted and created again. */
+    static final List<TopicPartition> MAYFLY = partitions("mayfly", 2);
+
+    /** The partitions that last the whole round. */
+    public static final List<TopicPartition> LASTING =
+            Stream.of(PLAIN, LEDGER, TABLE).flatMap(List::stream).toList();
+
+    private static final int KEYS = 200;
+
+    private Topics() {}
+
+    static NewTopic toCreate(List<TopicPartition> partitions) {
+        return new NewTopic(partitions.get(0).topic(), partitions.size(), (short) 3)
+                .configs(partitions.equals(TABLE) ? Map.of("cleanup.policy", "compact") : Map.of());
+    }
+
+    static Optional<String> keyFor(TopicPartition partition, Random random) {
+        return TABLE.contains(partition) ? Optional.of("k" + random.nextInt(KEYS)) : Optional.empty();
+    }
+
+    private static List<TopicPartition> partitions(String topic, int count) {
+        return IntStream.range(0, count)
+                .mapToObj(index -> new TopicPartition(topic, index))
+                .toList();
+    }
+}

@@ -98,14 +98,15 @@ public final class Membership {
                 && rival.endpoints().equals(self.endpoints());
         if (isPredecessor && !wasRegistered) {
             step(store.revokeLease(other.leaseId()));
-        } else if (wasRegistered) {
-            throw inUseBy(rival);
         } else {
             outwait(rival);
         }
     }
 
-    /** No lease runs out while the store is away, and the image may be stale, so neither is held against the rival. */
+    /**
+     * Only time tells a running rival from a dead predecessor, whose registration may even land after ours. No lease runs
+     * out while the store is away, and the image may be stale, so neither is held against the rival.
+     */
     private void outwait(Incarnation rival) {
         if (!lease.hasBeenSteadyFor(patience)) {
             loop.schedule(RETRY_DELAY, this::reconcile);

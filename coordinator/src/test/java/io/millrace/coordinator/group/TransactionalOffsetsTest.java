@@ -15,6 +15,7 @@ import io.millrace.coordinator.group.offset.FetchedOffset;
 import io.millrace.coordinator.group.offset.Producer;
 import io.millrace.coordinator.group.record.OffsetKey;
 import io.millrace.log.batch.Marker;
+import io.millrace.log.producer.Producers;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -105,6 +106,21 @@ class TransactionalOffsetsTest {
         assertThat(end(PRODUCER, Marker.commit(5))).isEqualTo(INVALID_PRODUCER_EPOCH);
         assertThat(end(next, Marker.commit(4))).isEqualTo(Errors.TRANSACTION_COORDINATOR_FENCED);
         assertThat(group.committed(ORDERS, 0)).isEqualTo(-1);
+    }
+
+    @Test
+    void aTransactionPastThePartitionsLimitIsRefusedAndTheOthersGoOn() {
+        for (int id = 0; id < Producers.MAX_OPEN_TRANSACTIONS; id++) {
+            assertThat(commit(new Producer(id, (short) 0), id % 2, id)).isEqualTo(NONE);
+        }
+        var oneTooMany = new Producer(Producers.MAX_OPEN_TRANSACTIONS, (short) 0);
+        int batches = group.journal.batches().size();
+
+        assertThat(commit(oneTooMany, 1)).isEqualTo(INVALID_TXN_STATE);
+        assertThat(group.journal.batches()).hasSize(batches);
+        assertThat(commit(new Producer(0, (short) 0), 1)).isEqualTo(NONE);
+        assertThat(end(new Producer(0, (short) 0), Marker.commit(0))).isEqualTo(NONE);
+        assertThat(commit(oneTooMany, 1)).isEqualTo(NONE);
     }
 
     @Test

@@ -1,17 +1,34 @@
 package io.millrace.coordinator.runtime;
 
 import java.time.Duration;
-import java.util.Comparator;
 import java.util.PriorityQueue;
 
 /** A loop whose clock moves only when the test moves it. Everything runs on the test's thread. */
 public final class SimulatedTime implements Loop {
     private static final long START_EPOCH_MS = 1_700_000_000_000L;
 
-    private record Task(long dueNs, long order, Runnable action) {}
+    private final class Task implements Comparable<Task>, Timer {
+        final long dueNs;
+        final long order = nextOrder++;
+        final Runnable action;
 
-    private final PriorityQueue<Task> tasks =
-            new PriorityQueue<>(Comparator.comparingLong(Task::dueNs).thenComparingLong(Task::order));
+        Task(long dueNs, Runnable action) {
+            this.dueNs = dueNs;
+            this.action = action;
+        }
+
+        @Override
+        public int compareTo(Task other) {
+            return dueNs != other.dueNs ? Long.compare(dueNs, other.dueNs) : Long.compare(order, other.order);
+        }
+
+        @Override
+        public void cancel() {
+            tasks.remove(this);
+        }
+    }
+
+    private final PriorityQueue<Task> tasks = new PriorityQueue<>();
     private long nowNs;
     private long nextOrder;
 
@@ -32,9 +49,9 @@ public final class SimulatedTime implements Loop {
 
     @Override
     public Timer schedule(Duration delay, Runnable action) {
-        var task = new Task(nowNs + Math.max(0, delay.toNanos()), nextOrder++, action);
+        var task = new Task(nowNs + Math.max(0, delay.toNanos()), action);
         tasks.add(task);
-        return () -> tasks.remove(task);
+        return task;
     }
 
     /** Runs all that is due now, and all that it makes due. */
@@ -48,10 +65,10 @@ public final class SimulatedTime implements Loop {
 
     public void advance(Duration duration, Runnable afterEachTask) {
         long untilNs = nowNs + duration.toNanos();
-        while (!tasks.isEmpty() && tasks.element().dueNs() <= untilNs) {
+        while (!tasks.isEmpty() && tasks.element().dueNs <= untilNs) {
             Task task = tasks.remove();
-            nowNs = task.dueNs();
-            task.action().run();
+            nowNs = task.dueNs;
+            task.action.run();
             afterEachTask.run();
         }
         nowNs = untilNs;

@@ -21,9 +21,6 @@ import java.util.Random;
 
 /** One run of a broker: the real {@link Node}, wired as the real broker wires it, on simulated threads. */
 final class BrokerProcess {
-    /** Logs are checkpointed when half a minute old, which on an honest clock a short run would hardly see. */
-    private static final int LOG_CLOCK_SPEED = 8;
-
     private static final Duration MAINTENANCE_PERIOD = ofMillis(500);
     private static final Duration HAND_OVER_TIMEOUT = ofSeconds(5);
     private static final Duration FAREWELL = ofMillis(200);
@@ -32,17 +29,21 @@ final class BrokerProcess {
     final int nodeId;
     final Machine machine;
     final Node node;
+    final LogDirectory logs;
     final StoreLink store;
     final ProcessLoop metadataLoop;
     final ProcessLoop leaseLoop;
     final ProcessLoop requestLoop;
     final ProcessLoop fetcherLoop;
     final ProcessLoop diskLoop;
+    final ProcessLoop groupLoop;
+    final ProcessLoop transactionLoop;
+    final BrokerApis apis;
     final ReplicaAudit audit;
 
     private final Cluster cluster;
     private final Random random;
-    private final LogDirectory logs;
+
     private final List<Runnable> socketClosers = new ArrayList<>();
     private Optional<Runnable> deathInDiskWork = Optional.empty();
     private boolean alive = true;
@@ -59,24 +60,26 @@ final class BrokerProcess {
         requestLoop = new ProcessLoop(cluster.time, random, this::run);
         fetcherLoop = new ProcessLoop(cluster.time, random, this::run);
         diskLoop = new ProcessLoop(cluster.time, random, this::run);
-        InstantSource logClock =
-                () -> Instant.ofEpochMilli(Records.TIMESTAMP_MS).plusNanos(LOG_CLOCK_SPEED * cluster.time.nowNs());
+        groupLoop = new ProcessLoop(cluster.time, random, this::run);
+        transactionLoop = new ProcessLoop(cluster.time, random, this::run);
+        InstantSource logClock = () -> Instant.ofEpochMilli(cluster.logClockMs());
         logs = LogDirectory.open(machine.disk, machine.path(), logClock, this::onDiskFailure);
         if (!logs.damaged().isEmpty()) throw new Violation("Broker %d finds damage: %s", nodeId, logs.damaged());
         var peers = new PeerLoop(fetcherLoop, new SimulatedDialer(cluster, this, fetcherLoop));
         var world = new Surroundings(
                 store, machine.disk, metadataLoop, leaseLoop, () -> peers, this::onDisk, () -> true, random);
         node = new Node(cluster.profile.settingsOf(nodeId), machine, logs, world);
-        audit = new ReplicaAudit(this, cluster.ledger);
+        apis = new BrokerApis(this, peers, random);
+        audit = new ReplicaAudit(this, cluster.ledger, cluster.tally);
     }
 
     /** Connections are accepted from the start, and served once the node is ready. */
     void start() {
         requestLoop.gate.close();
-        node.start(List.of());
+        node.start(apis.coordinators);
         metadataLoop.await(node.metadata().await(node::isReady, Duration.ofDays(1)), (image, never) -> {
             requestLoop.gate.open();
-            diskLoop.repeat(MAINTENANCE_PERIOD, () -> onDisk(logs::maintain));
+            diskLoop.repeat(MAINTENANCE_PERIOD, this::keepHouse);
         });
     }
 
@@ -89,7 +92,14 @@ final class BrokerProcess {
     }
 
     List<Gate> threads() {
-        return List.of(metadataLoop.gate, leaseLoop.gate, requestLoop.gate, fetcherLoop.gate, diskLoop.gate);
+        return List.of(
+                metadataLoop.gate,
+                leaseLoop.gate,
+                requestLoop.gate,
+                fetcherLoop.gate,
+                diskLoop.gate,
+                groupLoop.gate,
+                transactionLoop.gate);
     }
 
     /** Disk work has many threads, so it finishes in any order. */
@@ -129,6 +139,15 @@ final class BrokerProcess {
         store.close();
     }
 
+    private void keepHouse() {
+        audit.allowRetention(cluster.logClockMs());
+        doDiskWork(() -> {
+            logs.maintain();
+            logs.enforceRetention();
+            if (random.nextBoolean()) logs.compact();
+        });
+    }
+
     private void closeLogs(Runnable afterExit) {
         try {
             node.closeLogs();
@@ -143,7 +162,7 @@ final class BrokerProcess {
     }
 
     private void doDiskWork(Runnable work) {
-        if (deathInDiskWork.isPresent()) machine.disk.failAfter(random.nextInt(16));
+        if (deathInDiskWork.isPresent()) machine.disk.failAfter(random.nextInt(random.nextBoolean() ? 16 : 100));
         work.run();
         if (machine.disk.hasStopped()) deathInDiskWork.orElseThrow().run();
         else machine.disk.failAfter(NEVER);

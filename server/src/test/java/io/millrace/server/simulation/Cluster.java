@@ -8,6 +8,7 @@ import io.millrace.coordinator.runtime.SimulatedTime;
 import io.millrace.coordinator.store.simulated.SimulatedStore;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.function.BooleanSupplier;
@@ -16,18 +17,30 @@ import java.util.stream.IntStream;
 
 /** Brokers, their network and their store in one thread. All that happens follows from the seed. */
 final class Cluster {
-    private static final Duration POLL_PERIOD = ofMillis(1);
+    private static final Duration POLL_PERIOD = ofMillis(20);
+    /** Some twenty times what the longest runs take. */
+    private static final long MAX_STEPS = 3_000_000;
+    /** Logs are checkpointed when half a minute old, which on an honest clock a short run would hardly see. */
+    private static final int LOG_CLOCK_SPEED = 8;
+
+    private record Note(long timeNs, String format, List<Object> arguments) {
+        @Override
+        public String toString() {
+            return timeNs / 1_000_000 + " ms " + format.formatted(arguments.toArray());
+        }
+    }
 
     final SimulatedTime time = new SimulatedTime();
     final Random random;
     final Profile profile;
     final SimulatedStore store;
     final Network network;
+    final Tally tally = new Tally();
     final Ledger ledger = new Ledger(this);
     final List<Machine> machines;
 
-    private final List<String> timeline = new ArrayList<>();
-    private long steps;
+    private final List<Note> timeline = new ArrayList<>();
+    private boolean stormy;
     private long fingerprint;
 
     Cluster(Random random, Profile profile) {
@@ -38,6 +51,19 @@ final class Cluster {
         machines = IntStream.rangeClosed(1, profile.brokers())
                 .mapToObj(nodeId -> new Machine(this, nodeId))
                 .collect(Collectors.toCollection(ArrayList::new));
+    }
+
+    /** Whether faults still strike. */
+    boolean isStormy() {
+        return stormy;
+    }
+
+    void setStormy(boolean stormy) {
+        this.stormy = stormy;
+    }
+
+    long logClockMs() {
+        return time.nowEpochMs() + (LOG_CLOCK_SPEED - 1) * time.nowNs() / 1_000_000;
     }
 
     Machine machine(int nodeId) {
@@ -65,10 +91,14 @@ final class Cluster {
 
     /** Returns whether the condition came true in time. */
     boolean runUntil(BooleanSupplier condition, Duration limit) {
+        return runUntil(condition, limit, POLL_PERIOD);
+    }
+
+    boolean runUntil(BooleanSupplier condition, Duration limit, Duration pollPeriod) {
         long deadlineNs = time.nowNs() + limit.toNanos();
-        for (long checkedAtStep = -1; time.nowNs() < deadlineNs; run(POLL_PERIOD)) {
-            if (checkedAtStep != steps && condition.getAsBoolean()) return true;
-            checkedAtStep = steps;
+        for (long checkedAtStep = -1; time.nowNs() < deadlineNs; run(pollPeriod)) {
+            if (checkedAtStep != steps() && condition.getAsBoolean()) return true;
+            checkedAtStep = steps();
         }
         return false;
     }
@@ -80,26 +110,29 @@ final class Cluster {
         } catch (RuntimeException | AssertionError failure) {
             note("%s", failure.getMessage());
             throw new AssertionError(
-                    title + ": " + failure.getMessage() + "\n" + profile + "\n" + String.join("\n", timeline), failure);
+                    title + ": " + failure.getMessage() + "\n" + profile + "\n"
+                            + timeline.stream().map(Note::toString).collect(Collectors.joining("\n")),
+                    failure);
         }
     }
 
     @FormatMethod
     void note(String format, Object... arguments) {
-        timeline.add(time.nowNs() / 1_000_000 + " ms " + format.formatted(arguments));
-    }
-
-    long steps() {
-        return steps;
+        timeline.add(new Note(time.nowNs(), format, Arrays.asList(arguments)));
     }
 
     /** Differs between two runs if any step came at another time. */
     long fingerprint() {
-        return 31 * fingerprint + timeline.hashCode();
+        return fingerprint;
+    }
+
+    private long steps() {
+        return tally.get(Tally.Count.STEPS);
     }
 
     private void afterStep() {
-        steps++;
+        tally.add(Tally.Count.STEPS);
+        if (steps() > MAX_STEPS) throw new Violation("The cluster spins");
         fingerprint = 31 * fingerprint + time.nowNs();
         ledger.afterStep();
     }

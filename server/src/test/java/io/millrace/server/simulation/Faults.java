@@ -1,7 +1,5 @@
 package io.millrace.server.simulation;
 
-import static java.time.Duration.ofMillis;
-
 import io.millrace.coordinator.store.simulated.SimulatedClient;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -31,6 +29,7 @@ final class Faults {
         ONE_WAY_SPLIT,
         ISOLATION,
         SLOW_LINK,
+        LATE_REQUESTS,
         STORE_SPLIT,
         STORE_DOWN,
         UNCLEAR_WRITES,
@@ -45,14 +44,13 @@ final class Faults {
     private final Random random;
     private final List<Kind> kinds = new ArrayList<>();
     private final long maxCalmMs;
-    private long seenRevision;
+
     private int lasting;
-    private boolean stopped;
 
     Faults(Cluster cluster) {
         this.cluster = cluster;
         this.random = cluster.random;
-        this.maxCalmMs = random.nextInt(1500, 6000);
+        this.maxCalmMs = random.nextInt(1000, 4000);
         while (kinds.isEmpty()) {
             for (Kind kind : Kind.values()) {
                 if (random.nextBoolean()) kinds.addAll(Collections.nCopies(CLUSTER_WIDE.contains(kind) ? 1 : 4, kind));
@@ -61,16 +59,15 @@ final class Faults {
     }
 
     void start() {
+        cluster.setStormy(true);
         strikeNowAndThen();
-        cluster.time.repeat(ofMillis(10), () -> {
-            long revision = cluster.ledger.stored().revision();
-            if (revision != seenRevision && random.nextInt(8) == 0) strike();
-            seenRevision = revision;
+        cluster.ledger.onStoreChange(() -> {
+            if (random.nextInt(10) == 0) cluster.time.schedule(cluster.anyTime(1, 20), this::strike);
         });
     }
 
     void stop() {
-        stopped = true;
+        cluster.setStormy(false);
     }
 
     boolean areOver() {
@@ -79,11 +76,11 @@ final class Faults {
 
     private void strikeNowAndThen() {
         strike();
-        if (!stopped) cluster.time.schedule(cluster.anyTime(20, maxCalmMs), this::strikeNowAndThen);
+        if (cluster.isStormy()) cluster.time.schedule(cluster.anyTime(20, maxCalmMs), this::strikeNowAndThen);
     }
 
     private void strike() {
-        if (stopped) return;
+        if (!cluster.isStormy()) return;
         Machine machine = cluster.anyOf(cluster.machines);
         Optional<BrokerProcess> process = machine.process();
         switch (cluster.anyOf(kinds)) {
@@ -99,6 +96,11 @@ final class Faults {
             case ONE_WAY_SPLIT -> split(machine.nodeId, anotherHost(machine));
             case ISOLATION -> isolate(machine);
             case SLOW_LINK -> slowLink(machine.nodeId, anotherHost(machine));
+            case LATE_REQUESTS ->
+                impose(
+                        "some requests are late",
+                        cluster.network::startDelayingRequests,
+                        cluster.network::stopDelayingRequests);
             case STORE_SPLIT -> process.ifPresent(this::splitFromStore);
             case STORE_DOWN ->
                 impose("the store is down", () -> cluster.store.setDown(true), () -> cluster.store.setDown(false));
@@ -210,10 +212,11 @@ final class Faults {
     }
 
     private Duration anyDuration() {
-        return random.nextBoolean() ? cluster.anyTime(10, 2000) : cluster.anyTime(2000, 8000);
+        return random.nextBoolean() ? cluster.anyTime(10, 1000) : cluster.anyTime(1000, 6000);
     }
 
     private void later(Duration delay, Runnable end) {
+        cluster.tally.add(Tally.Count.FAULTS);
         lasting++;
         cluster.time.schedule(delay, () -> {
             lasting--;

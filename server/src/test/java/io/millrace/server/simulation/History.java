@@ -1,9 +1,11 @@
 package io.millrace.server.simulation;
 
 import io.millrace.coordinator.metadata.Incarnation;
+import io.millrace.coordinator.metadata.InternalTopic;
 import io.millrace.coordinator.metadata.PartitionKey;
 import io.millrace.coordinator.metadata.PartitionState;
 import io.millrace.coordinator.metadata.Topic;
+import io.millrace.log.batch.RecordBatch;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -14,24 +16,30 @@ import java.util.Optional;
  */
 final class History {
     final PartitionKey key;
+    final String topicName;
     final boolean syncsEveryMessage;
+    final boolean isCompacted;
     final LossBudget budget;
+    final CommittedLog committed;
 
     private final String name;
-    private final Map<Long, Long> recordAt = new HashMap<>();
+    private final Tally tally;
     private final Map<Long, Long> offsetOf = new HashMap<>();
     private final Map<Integer, Incarnation> leaders = new HashMap<>();
     private Optional<PartitionState> stored = Optional.empty();
-    private long committedEnd;
     private long deletableBelow;
     private int latestOffsetEpoch;
     private long latestOffset;
 
-    History(Topic topic, PartitionKey key) {
+    History(Topic topic, PartitionKey key, TransactionBook transactions, Tally tally) {
         this.key = key;
+        this.topicName = topic.name();
         this.name = topic.name() + "-" + key.partition();
+        this.tally = tally;
         this.syncsEveryMessage = TopicRules.syncsEveryMessage(topic);
+        this.isCompacted = TopicRules.compacts(topic);
         this.budget = new LossBudget(topic);
+        this.committed = new CommittedLog(name, transactions);
     }
 
     /** The store's record, until the topic is deleted. */
@@ -47,32 +55,41 @@ final class History {
         return !budget.isOverspent();
     }
 
-    long committedEnd() {
-        return committedEnd;
+    boolean isInternal() {
+        return InternalTopic.named(topicName).isPresent();
     }
 
-    /** The highest offset that any DeleteRecords has named. */
+    long committedEnd() {
+        return committed.endOffset();
+    }
+
+    /** The highest offset that any DeleteRecords has named, or that retention has allowed. */
     long deletableBelow() {
         return deletableBelow;
     }
 
-    void onDeleteRecords(long offset) {
+    void allowDeletingBelow(long offset) {
         deletableBelow = Math.max(deletableBelow, offset);
     }
 
-    void vouch(Object witness, long offset, long recordId) {
-        if (!isPromised()) return;
-        committedEnd = Math.max(committedEnd, offset + 1);
-        Long known = recordAt.putIfAbsent(offset, recordId);
-        if (known != null && known != recordId) {
+    void vouch(Object witness, RecordBatch batch) {
+        if (isPromised()) batch.forEachRecord(record -> vouch(witness, Sighting.of(batch, record)));
+    }
+
+    void vouch(Object witness, Sighting record) {
+        long offset = record.offset();
+        if (offset != committedEnd()) {
+            Sighting known = committed.at(offset).record;
+            if (known.equals(record)) return;
             throw new Violation(
-                    "%s: offset %d was committed as record %d, but %s has %d", this, offset, known, witness, recordId);
+                    "%s: offset %d was committed as %s, but %s has %s", this, offset, known, witness, record);
         }
+        tally.add(Tally.Count.COMMITTED_RECORDS);
+        committed.append(record);
+        Long earlier = record.id() > 0 ? offsetOf.put(record.id(), offset) : null;
         // A replica that never saw a deleted batch cannot know its retry for one.
-        Long earlier = offsetOf.put(recordId, offset);
-        if (earlier != null && earlier != offset && Math.min(earlier, offset) >= deletableBelow) {
-            throw new Violation("%s: record %d is at both offset %d and %d", this, recordId, earlier, offset);
-        }
+        if (earlier != null && earlier >= deletableBelow)
+            throw new Violation("%s: %s is at both offset %d and %d", this, record, earlier, offset);
     }
 
     void onLeading(int epoch, Incarnation leader) {

@@ -13,14 +13,22 @@ import java.util.Optional;
 
 /** The truth that a run is judged by: what the store holds, and the {@link History} of every partition there has been. */
 final class Ledger {
+    final TransactionBook transactions;
+
     private final Cluster cluster;
     private final Map<PartitionKey, History> histories = new LinkedHashMap<>();
     private Image stored = Image.EMPTY;
     private long nextRecordId = 1;
     private long auditedCommits;
+    private Runnable onStoreChange = () -> {};
 
     Ledger(Cluster cluster) {
         this.cluster = cluster;
+        this.transactions = new TransactionBook(cluster);
+    }
+
+    void onStoreChange(Runnable listener) {
+        onStoreChange = listener;
     }
 
     Image stored() {
@@ -44,16 +52,9 @@ final class Ledger {
                 .toList();
     }
 
-    Records.Batch newBatch(int count, long producerId, int baseSequence) {
+    Records.Batch newBatch(History of, int count) {
         nextRecordId += count;
-        return new Records.Batch(nextRecordId - count, count, producerId, baseSequence);
-    }
-
-    /** Of partitions that are within the promise, or up to when they left it. */
-    long committedRecords() {
-        long records = 0;
-        for (History history : histories.values()) records += history.committedEnd();
-        return records;
+        return new Records.Batch(nextRecordId - count, count, cluster.logClockMs(), of.isCompacted);
     }
 
     void onLoss(int nodeId, LossBudget.Loss loss) {
@@ -63,7 +64,7 @@ final class Ledger {
     /** A process is audited after each of its own tasks. The others need it only if more is now asked of them. */
     void afterStep() {
         KeySpace keys = cluster.store.keys();
-        long commits = committedRecords();
+        long commits = cluster.tally.get(Tally.Count.COMMITTED_RECORDS);
         if (keys.revision() == stored.revision() && commits == auditedCommits) return;
         if (keys.revision() != stored.revision()) follow(keys);
         auditedCommits = commits;
@@ -78,13 +79,14 @@ final class Ledger {
         stored = ImageBuilder.apply(Image.EMPTY, keys.revision(), List.copyOf(keys.entries()))
                 .after();
         for (Topic topic : stored.topics()) {
-            topic.partitionKeys().forEach(key -> histories.computeIfAbsent(key, unused -> new History(topic, key)));
+            topic.partitionKeys().forEach(key -> histories.computeIfAbsent(key, unused -> newHistory(topic, key)));
         }
         for (History history : histories.values()) {
             Optional<PartitionState> state = stored.partition(history.key);
             if (!state.equals(history.stored())) {
                 cluster.note("  %s: %s", history, state.map(Ledger::describe).orElse("deleted"));
             }
+            state.ifPresent(after -> history.stored().ifPresent(before -> count(before, after)));
             history.onStored(state);
             state.ifPresent(present -> history.budget.update(
                     present,
@@ -93,11 +95,23 @@ final class Ledger {
                             .filter(this::isAdmitted)
                             .isPresent()));
         }
+        onStoreChange.run();
+    }
+
+    private void count(PartitionState before, PartitionState after) {
+        if (after.hasLeader() && after.leader() != before.leader()) cluster.tally.add(Tally.Count.LEADER_CHANGES);
+        for (int nodeId : before.replicas()) {
+            if (!after.replicas().contains(nodeId)) cluster.tally.add(Tally.Count.REPLICAS_MOVED_AWAY);
+        }
+    }
+
+    private History newHistory(Topic topic, PartitionKey key) {
+        return new History(topic, key, transactions, cluster.tally);
     }
 
     private static String describe(PartitionState state) {
-        String usual = "epoch " + state.leaderEpoch() + " leader " + state.leader() + " isr " + state.isr() + " min "
-                + state.minIsr();
+        String usual = "epoch " + state.leaderEpoch() + " leader " + state.leader() + " of " + state.replicas()
+                + " isr " + state.isr() + " min " + state.minIsr();
         return state.hasSufficientIsr()
                 ? usual
                 : usual + " eligible " + state.eligible() + " last " + state.lastSufficientIsr() + " "

@@ -8,7 +8,7 @@ import java.util.function.IntPredicate;
 
 /**
  * Whether a partition is still within the promise: fewer than {@code min.insync.replicas} of its replicas have lost
- * data. A loss is forgotten when the replica is back in a sufficient ISR. Once overspent, the budget stays so.
+ * data. A loss is forgotten when the replica is back in a sufficient ISR, or the partition has one without it and has moved away. Once overspent, the budget stays so.
  */
 final class LossBudget {
     enum Loss {
@@ -49,7 +49,9 @@ final class LossBudget {
     /** {@code admitted} accepts a broker whose running process is the one that the store has admitted. */
     void update(PartitionState state, IntPredicate admitted) {
         copies = state.hasSufficientIsr() ? state.minIsr() : Math.min(copies, state.minIsr());
-        if (state.hasSufficientIsr()) losers.removeIf(nodeId -> state.isr().contains(nodeId) && admitted.test(nodeId));
+        if (state.hasSufficientIsr())
+            losers.removeIf(nodeId ->
+                    !state.replicas().contains(nodeId) || (state.isr().contains(nodeId) && admitted.test(nodeId)));
         overspent |= losers.size() >= copies;
     }
 

@@ -11,16 +11,21 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import javax.tools.ToolProvider;
 
 /** A second copy of the brokers and of the simulation in this JVM, with a {@link Mutation} compiled in. */
 final class Mutant extends URLClassLoader {
-    private static final List<String> COPIED = List.of("io.millrace.coordinator.", "io.millrace.server.");
+    private static final List<Class<?>> SCENARIOS = List.of(ScenarioTest.class, CoordinatorScenarioTest.class);
+
+    /** A module that is not copied is already loaded and compiled, which saves much of the time. */
+    private final List<String> copied = new ArrayList<>(List.of("io.millrace.coordinator.", "io.millrace.server."));
 
     private Mutant(Path classes) throws IOException {
         super(new URL[] {classes.toUri().toURL()}, Mutant.class.getClassLoader());
+        if (Files.exists(classes.resolve("io/millrace/log"))) copied.add("io.millrace.log.");
     }
 
     static Mutant compile(Mutation mutation, Path scratch) throws IOException {
@@ -44,7 +49,12 @@ final class Mutant extends URLClassLoader {
     }
 
     Optional<String> violationInScenario(String name) throws ReflectiveOperationException {
-        Class<?> scenarios = loadClass(ScenarioTest.class.getName());
+        Class<?> scenarios = loadClass(SCENARIOS.stream()
+                .filter(test -> Arrays.stream(test.getDeclaredMethods())
+                        .anyMatch(method -> method.getName().equals(name)))
+                .findFirst()
+                .orElseThrow()
+                .getName());
         var constructor = scenarios.getDeclaredConstructor();
         constructor.setAccessible(true);
         return violationIn(scenarios.getDeclaredMethod(name), constructor.newInstance());
@@ -52,7 +62,7 @@ final class Mutant extends URLClassLoader {
 
     @Override
     protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
-        if (COPIED.stream().noneMatch(name::startsWith)) return super.loadClass(name, resolve);
+        if (copied.stream().noneMatch(name::startsWith)) return super.loadClass(name, resolve);
         Class<?> loaded = findLoadedClass(name);
         if (loaded != null) return loaded;
         String file = name.replace('.', '/') + ".class";

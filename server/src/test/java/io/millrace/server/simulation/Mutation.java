@@ -7,6 +7,7 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -14,10 +15,9 @@ import java.util.stream.Collectors;
 /**
  * One rule taken out of the product, as {@code mutations.txt} describes it.
  *
- * @param caughtBy {@link #RANDOM}, or a method of {@link ScenarioTest}
+ * @param caughtBy a {@link Workload} whose random runs catch it, or a scenario
  */
 record Mutation(String name, String caughtBy, List<Replacement> replacements) {
-    static final String RANDOM = "random";
 
     record Replacement(String className, String original, String mutated) {
         /** From the server module's directory, where its tests run. */
@@ -48,6 +48,12 @@ record Mutation(String name, String caughtBy, List<Replacement> replacements) {
                 .skip(1)
                 .map(Mutation::parse)
                 .toList();
+    }
+
+    Optional<Workload> workload() {
+        return Arrays.stream(Workload.values())
+                .filter(workload -> workload.name().equals(caughtBy))
+                .findFirst();
     }
 
     /** By the file that each replaces. */

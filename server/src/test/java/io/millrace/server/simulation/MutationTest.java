@@ -8,17 +8,18 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Shows that the simulation can fail: each rule of replication is taken out in turn, and must be missed. */
+/** Shows that the simulation can fail: each rule is taken out in turn, and must be missed. */
 @ExtendWith(QuietLogs.class)
 class MutationTest {
     /** Any change to the product changes what a seed does, so none is recorded. The first few usually suffice. */
-    private static final int MAX_SEEDS = SimulationTest.USUAL_SEEDS;
+    private static final int MAX_RUNS = 500;
 
     @TestFactory
     Stream<DynamicTest> everyRuleIsMissed(@TempDir Path scratch) throws IOException {
@@ -31,8 +32,8 @@ class MutationTest {
                 .map(mutation -> dynamicTest(mutation.name(), () -> {
                     try (Mutant mutant =
                             Mutant.compile(mutation, Files.createDirectory(scratch.resolve(mutation.name())))) {
-                        Optional<String> violation = mutation.caughtBy().equals(Mutation.RANDOM)
-                                ? search(mutant)
+                        Optional<String> violation = mutation.workload().isPresent()
+                                ? search(mutant, mutation.workload().get())
                                 : mutant.violationInScenario(mutation.caughtBy());
 
                         assertThat(violation)
@@ -43,10 +44,15 @@ class MutationTest {
                 }));
     }
 
-    private static Optional<String> search(Mutant mutant) throws ReflectiveOperationException {
-        for (long seed = 1; seed <= MAX_SEEDS; seed++) {
-            Optional<String> violation = mutant.violationInRun(seed);
-            if (violation.isPresent()) return Optional.of("seed " + seed + ": " + violation.get());
+    private static Optional<String> search(Mutant mutant, Workload workload) throws ReflectiveOperationException {
+        long[] seeds = LongStream.iterate(1, seed -> seed + 1)
+                .filter(seed -> RandomRun.planOf(seed).has(workload))
+                .limit(MAX_RUNS)
+                .toArray();
+        for (int run = 0; run < seeds.length; run++) {
+            Optional<String> violation = mutant.violationInRun(seeds[run]);
+            if (violation.isPresent())
+                return Optional.of("run " + (run + 1) + ", seed " + seeds[run] + ": " + violation.get());
         }
         return Optional.empty();
     }

@@ -19,6 +19,7 @@ final class Network {
     private final Loop time;
     private final Random random;
     private final Link[][] links;
+    private int strayFaults;
 
     Network(Loop time, Random random, int brokers) {
         this.time = time;
@@ -29,6 +30,22 @@ final class Network {
 
     Link link(int from, int to) {
         return links[from][to];
+    }
+
+    /** While a fault says so, some requests of clients arrive long after those sent later. */
+    void carryRequest(int to, Runnable arrival) {
+        Link link = link(CLIENTS, to);
+        if (strayFaults > 0 && random.nextInt(5) == 0)
+            time.schedule(ofMillis(random.nextInt(1000, 5000)), () -> link.carry(arrival));
+        else link.carry(arrival);
+    }
+
+    void startDelayingRequests() {
+        strayFaults++;
+    }
+
+    void stopDelayingRequests() {
+        strayFaults--;
     }
 
     final class Link {

@@ -7,70 +7,150 @@ import io.millrace.coordinator.metadata.InternalTopic;
 import io.millrace.coordinator.metadata.MetadataUnavailable;
 import io.millrace.coordinator.metadata.PartitionKey;
 import io.millrace.coordinator.metadata.PartitionState;
-import io.millrace.coordinator.metadata.Placement;
 import io.millrace.coordinator.metadata.Topic;
-import io.millrace.server.api.partition.ElectLeadersApi;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
 import java.util.function.Function;
-import org.apache.kafka.common.Uuid;
+import java.util.stream.Collectors;
+import org.apache.kafka.common.message.AlterPartitionReassignmentsRequestData;
+import org.apache.kafka.common.message.AlterPartitionReassignmentsRequestData.ReassignablePartition;
+import org.apache.kafka.common.message.AlterPartitionReassignmentsRequestData.ReassignableTopic;
 import org.apache.kafka.common.message.ElectLeadersRequestData;
 
 /** Administers the cluster through any of its brokers, and never waits to hear how it went. */
 final class Operator {
-    private static final String STEADY = "steady";
-    private static final String SYNCED = "synced";
-    private static final String TRIMMED = "trimmed";
-    private static final String RETUNED = "retuned";
-    private static final String PASSING = "passing";
-    private static final String UNCLEAN = "unclean";
-    /** It starts on one replica, and the controller adds the others. */
-    private static final String GROWING = InternalTopic.OFFSETS.topicName();
-
-    private static final List<String> TOPICS = List.of(STEADY, SYNCED, TRIMMED, RETUNED, PASSING, UNCLEAN, GROWING);
 
     private final Cluster cluster;
     private final Random random;
+    private final Plan plan;
+    private final RandomTopics topics;
 
-    Operator(Cluster cluster) {
+    Operator(Cluster cluster, Plan plan) {
         this.cluster = cluster;
         this.random = cluster.random;
+        this.plan = plan;
+        this.topics = new RandomTopics(random, cluster.profile.brokers());
+    }
+
+    /** Those that the plan needs and the store lacks. */
+    void createTopics() {
+        for (Workload workload : plan.workloads()) {
+            if (workload != Workload.MOVES) create(workload.topicName(), image -> topics.of(workload, image));
+        }
+        if (plan.has(Workload.TRANSACTIONS)) create(InternalTopic.TRANSACTIONS);
+        if (plan.has(Workload.TRANSACTIONS) || plan.has(Workload.GROUPS)) create(InternalTopic.OFFSETS);
     }
 
     void act() {
-        Image stored = cluster.ledger.stored();
-        TOPICS.stream().filter(name -> stored.topic(name).isEmpty()).forEach(this::create);
-        switch (random.nextInt(10)) {
-            case 0 -> delete(PASSING);
-            case 1, 2 -> changeMinIsr(RETUNED);
-            case 3, 4 -> stored.topic(TRIMMED).ifPresent(this::deleteRecords);
-            case 5 -> stored.topic(UNCLEAN).ifPresent(this::deleteRecords);
-            case 6 -> addPartition(RETUNED);
-            default -> electPreferredLeaders();
+        createTopics();
+        for (Workload workload : plan.workloads()) {
+            if (random.nextInt(3) == 0)
+                cluster.ledger.stored().topic(workload.topicName()).ifPresent(topic -> tend(workload, topic));
+        }
+        if (plan.has(Workload.MOVES)) moveReplicas();
+        switch (random.nextInt(6)) {
+            case 0 -> electPreferredLeaders();
+            case 1 -> moveLeader();
+            default -> {}
         }
     }
 
-    private void create(String name) {
-        var id = new Uuid(random.nextLong(), random.nextLong());
-        boolean usual = name.equals(STEADY) || random.nextBoolean();
-        int replicas = usual ? 3 : random.nextInt(1, cluster.profile.brokers() + 1);
-        int minIsr = usual ? 2 : random.nextInt(1, replicas + 1);
-        boolean syncs = name.equals(SYNCED) || (!name.equals(STEADY) && random.nextInt(4) == 0);
-        TopicRules.Flush flush = syncs ? TopicRules.Flush.EVERY_MESSAGE : TopicRules.Flush.IN_BACKGROUND;
-        int firstTurn = random.nextInt(100);
-        update(image -> {
-            var placement = new Placement(image.brokers());
-            if (image.topic(name).isPresent() || placement.maxReplicas() < replicas) return Edit.none(false);
-            List<List<Integer>> spread = placement.spread(1, name.equals(GROWING) ? 1 : replicas, firstTurn);
-            Topic topic = TopicRules.topic(id, name, spread, minIsr, flush);
-            return new Draft(image)
-                    .putTopic(name.equals(UNCLEAN) ? TopicRules.withUncleanElections(topic) : topic)
-                    .yielding(true);
-        });
+    private void tend(Workload workload, Topic topic) {
+        switch (workload) {
+            case PASSING -> delete(topic.name());
+            case TRIMMED, UNCLEAN -> deleteRecords(topic);
+            case RETUNED -> {
+                if (random.nextInt(4) == 0) addPartition(topic.name());
+                else changeMinIsr(topic.name());
+            }
+            default -> {}
+        }
+    }
+
+    private void moveReplicas() {
+        List<History> partitions = cluster.ledger.present();
+        int nodeId = cluster.anyOf(cluster.machines).nodeId;
+        switch (random.nextInt(8)) {
+            case 0 -> {
+                cluster.note("broker %d is to be drained, or no longer", nodeId);
+                update(image -> (image.brokers().isDraining(nodeId)
+                                ? new Draft(image).undrain(nodeId)
+                                : new Draft(image).drain(nodeId))
+                        .yielding(true));
+            }
+            case 1, 2 ->
+                partitions.stream()
+                        .filter(partition -> cluster.ledger
+                                .stored()
+                                .reassignment(partition.key)
+                                .isPresent())
+                        .findFirst()
+                        .ifPresent(partition -> reassign(partition, null));
+            case 3, 4, 5 -> {
+                if (partitions.isEmpty()) return;
+                History partition = cluster.anyOf(partitions);
+                reassign(partition, anyTarget(partition));
+            }
+            default -> {}
+        }
+    }
+
+    /** Most keep the number of replicas. */
+    private List<Integer> anyTarget(History partition) {
+        Image stored = cluster.ledger.stored();
+        List<Integer> nodeIds = cluster.machines.stream()
+                .map(machine -> machine.nodeId)
+                .collect(Collectors.toCollection(ArrayList::new));
+        Collections.shuffle(nodeIds, random);
+        int factor = stored.replicationFactor(
+                stored.topic(partition.key.topicId()).orElseThrow(), partition.key.partition());
+        return nodeIds.subList(0, random.nextInt(5) > 0 ? factor : random.nextInt(1, nodeIds.size() + 1));
+    }
+
+    /** A null target cancels the move. */
+    private void reassign(History partition, List<Integer> target) {
+        cluster.note("%s is to move %s", partition, target == null ? "back" : "to " + target);
+        var wish = new ReassignablePartition()
+                .setPartitionIndex(partition.key.partition())
+                .setReplicas(target);
+        var request = new AlterPartitionReassignmentsRequestData()
+                .setTopics(List.of(
+                        new ReassignableTopic().setName(partition.topicName).setPartitions(List.of(wish))));
+        through(broker -> broker.apis.handle(request, 0));
+    }
+
+    private void create(InternalTopic topic) {
+        create(topic.topicName(), image -> topics.of(topic, image));
+    }
+
+    private void create(String name, Function<Image, Optional<Topic>> design) {
+        if (cluster.ledger.stored().topic(name).isPresent()) return;
+        update(image -> design.apply(image)
+                .filter(topic -> image.topic(name).isEmpty())
+                .map(topic -> new Draft(image).putTopic(topic).yielding(true))
+                .orElse(Edit.none(false)));
+    }
+
+    /** To any live member of the ISR, as a preferred election does once the replicas have been reordered. */
+    private void moveLeader() {
+        List<History> partitions = cluster.ledger.present();
+        if (partitions.isEmpty()) return;
+        PartitionKey key = cluster.anyOf(partitions).key;
+        int nodeId = cluster.anyOf(cluster.machines).nodeId;
+        update(image -> image.partition(key)
+                .filter(state -> state.leader() != nodeId
+                        && state.isr().contains(nodeId)
+                        && image.brokers().isLive(nodeId))
+                .map(state -> new Draft(image)
+                        .relyingOnBroker(nodeId)
+                        .putPartition(key, state.ledBy(nodeId))
+                        .yielding(true))
+                .orElse(Edit.none(false)));
     }
 
     private void delete(String name) {
@@ -105,7 +185,7 @@ final class Operator {
 
     private void electPreferredLeaders() {
         var everyPartition = new ElectLeadersRequestData().setTopicPartitions(null);
-        through(broker -> new ElectLeadersApi(broker.node.metadata()).handle(everyPartition, new BareCall((short) 2)));
+        through(broker -> broker.apis.handle(everyPartition, 2));
     }
 
     private void change(String name, BiFunction<Draft, Topic, Draft> change) {

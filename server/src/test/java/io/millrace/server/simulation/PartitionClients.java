@@ -2,10 +2,12 @@ package io.millrace.server.simulation;
 
 import io.millrace.coordinator.metadata.PartitionKey;
 import io.millrace.coordinator.metadata.PartitionState;
+import io.millrace.log.batch.BatchBuilder;
 import io.millrace.log.batch.RecordBatch;
 import io.millrace.server.replica.Acks;
 import java.util.List;
 import java.util.Optional;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.protocol.Errors;
 
 /**
@@ -17,7 +19,7 @@ final class PartitionClients {
     private final Requests requests;
     private final History history;
     private final PartitionKey key;
-    private final long maxPauseMs;
+    private final Pace pace;
     /** Readers, as in KIP-320, never go back to an earlier epoch. */
     private PartitionState newest;
 
@@ -26,7 +28,6 @@ final class PartitionClients {
     private int sequence;
     private long position;
     private long latestOffset;
-    private boolean stopped;
 
     PartitionClients(Cluster cluster, History history) {
         this.cluster = cluster;
@@ -34,60 +35,74 @@ final class PartitionClients {
         this.history = history;
         this.key = history.key;
         this.newest = history.stored().orElseThrow();
-        this.maxPauseMs = cluster.anyOf(List.of(500, 1500, 5000));
+        this.pace = new Pace(cluster, cluster.anyOf(List.of(500, 1000, 2000)));
     }
 
     void start() {
-        soon(this::produceIdempotently);
-        soon(this::producePlainly);
-        soon(this::consume);
-        soon(this::readLatestOffset);
+        pace.soon(this::produceIdempotently);
+        pace.soon(this::producePlainly);
+        pace.soon(this::consume);
+        pace.soon(this::readLatestOffset);
+    }
+
+    void startBesideTransactions() {
+        pace.soon(this::consume);
+        if (cluster.random.nextInt(3) == 0) pace.soon(this::producePlainly);
     }
 
     void stop() {
-        stopped = true;
+        pace.stop();
     }
 
     private void produceIdempotently() {
         if (producerId == RecordBatch.NO_PRODUCER) {
             takeProducerId();
-            soon(this::produceIdempotently);
+            pace.soon(this::produceIdempotently);
             return;
         }
-        Records.Batch batch = unacknowledged.orElseGet(() -> newBatch(producerId, sequence));
+        Records.Batch batch = unacknowledged.orElseGet(this::newBatch);
         unacknowledged = Optional.of(batch);
-        requests.produce(supposedLeader(), key, batch, Acks.ALL, answer -> {
-            if (answer.succeeded()) {
-                unacknowledged = Optional.empty();
-                sequence += batch.count();
-            } else if (answer.error() == Errors.OUT_OF_ORDER_SEQUENCE_NUMBER) {
-                // A replaced leader has not seen the latest batches, and says so. Kafka's producer starts afresh too.
-                unacknowledged = Optional.empty();
-                producerId = RecordBatch.NO_PRODUCER;
-                sequence = 0;
-            }
-            soon(this::produceIdempotently);
-        });
+        requests.produce(
+                supposedLeader(),
+                key,
+                batch.encode(new BatchBuilder().idempotent(producerId, (short) 0, sequence)),
+                Acks.ALL,
+                answer -> {
+                    if (answer.succeeded()) {
+                        unacknowledged = Optional.empty();
+                        sequence += batch.count();
+                    } else if (answer.error() == Errors.OUT_OF_ORDER_SEQUENCE_NUMBER) {
+                        // A replaced leader has not seen the latest batches, and says so. Kafka's producer starts
+                        // afresh too.
+                        unacknowledged = Optional.empty();
+                        producerId = RecordBatch.NO_PRODUCER;
+                        sequence = 0;
+                    }
+                    pace.soon(this::produceIdempotently);
+                });
     }
 
     private void takeProducerId() {
         anyBroker()
-                .ifPresent(broker ->
-                        cluster.time.await(broker.node.producerIds().next(), (id, failure) -> {
-                            if (failure == null && producerId == RecordBatch.NO_PRODUCER) producerId = id;
+                .ifPresent(
+                        broker -> cluster.time.await(broker.node.producerIds().next(), (id, failure) -> {
+                            if (failure != null) return;
+                            cluster.ledger.transactions.onProducerId(new Object(), id);
+                            if (producerId == RecordBatch.NO_PRODUCER) producerId = id;
                         }));
     }
 
     /** It neither waits nor retries. */
     private void producePlainly() {
         Acks acks = cluster.random.nextInt(3) == 0 ? Acks.LEADER : Acks.ALL;
-        requests.produce(supposedLeader(), key, newBatch(RecordBatch.NO_PRODUCER, -1), acks, ignored -> {});
-        soon(this::producePlainly);
+        requests.produce(supposedLeader(), key, newBatch().encode(new BatchBuilder()), acks, ignored -> {});
+        pace.soon(this::producePlainly);
     }
 
     private void consume() {
         if (cluster.random.nextInt(20) == 0) position = cluster.random.nextLong(position + 1);
-        requests.fetch(anyReplica(), key, newest.leaderEpoch(), position, answer -> {
+        var isolation = cluster.random.nextInt(4) > 0 ? IsolationLevel.READ_COMMITTED : IsolationLevel.READ_UNCOMMITTED;
+        requests.fetch(anyReplica(), key, newest.leaderEpoch(), position, isolation, answer -> {
             if (answer.succeeded()) position = answer.offset();
             if (answer.error() == Errors.OFFSET_OUT_OF_RANGE) {
                 if (history.isPromised() && position >= history.deletableBelow()) {
@@ -95,7 +110,7 @@ final class PartitionClients {
                 }
                 position = history.deletableBelow();
             }
-            soon(this::consume);
+            pace.soon(this::consume);
         });
     }
 
@@ -105,12 +120,12 @@ final class PartitionClients {
                 throw new Violation("%s: ListOffsets goes back from %d to %d", history, latestOffset, answer.offset());
             }
             if (answer.succeeded()) latestOffset = answer.offset();
-            soon(this::readLatestOffset);
+            pace.soon(this::readLatestOffset);
         });
     }
 
-    private Records.Batch newBatch(long ofProducer, int baseSequence) {
-        return cluster.ledger.newBatch(cluster.random.nextInt(1, 4), ofProducer, baseSequence);
+    private Records.Batch newBatch() {
+        return cluster.ledger.newBatch(history, cluster.random.nextInt(1, 4));
     }
 
     private int anyReplica() {
@@ -127,11 +142,5 @@ final class PartitionClients {
 
     private Optional<BrokerProcess> anyBroker() {
         return cluster.anyOf(cluster.machines).process();
-    }
-
-    private void soon(Runnable next) {
-        cluster.time.schedule(cluster.anyTime(2, maxPauseMs), () -> {
-            if (!stopped) next.run();
-        });
     }
 }

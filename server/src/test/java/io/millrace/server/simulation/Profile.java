@@ -14,16 +14,20 @@ import java.util.List;
 import java.util.Random;
 
 /** The size and settings of a simulated cluster. Limits are small, so that a short run meets them. */
-record Profile(int brokers, Duration lease, Duration maxLag, int fetchersPerLeader, int maxFetchBytes) {
+record Profile(
+        int brokers, Duration lease, Duration maxLag, int fetchersPerLeader, int maxFetchBytes, boolean balances) {
     static final String LISTENER = "PLAINTEXT";
+    static final int MAX_BROKERS = 5;
 
-    static Profile random(Random random) {
+    static Profile random(Random random, Plan plan) {
+        boolean moves = plan.has(Workload.MOVES);
         return new Profile(
-                random.nextBoolean() ? 3 : random.nextInt(4, 6),
-                ofMillis(random.nextInt(1500, 4001)),
-                ofMillis(random.nextInt(600, 5000)),
+                !moves && random.nextInt(4) > 0 ? 3 : random.nextInt(4, MAX_BROKERS + 1),
+                ofMillis(random.nextInt(1000, 3001)),
+                ofMillis(random.nextInt(600, 3000)),
                 random.nextInt(1, 3),
-                random.nextBoolean() ? 300 : 1 << 20);
+                random.nextBoolean() ? 300 : 1 << 20,
+                moves && random.nextBoolean());
     }
 
     NodeSettings settingsOf(int nodeId) {
@@ -37,7 +41,7 @@ record Profile(int brokers, Duration lease, Duration maxLag, int fetchersPerLead
                 new ReplicaKeeper.Settings(maxLag, topics::logConfig),
                 new FetcherSettings(LISTENER, fetchersPerLeader, ofMillis(500), maxFetchBytes, 3 * maxFetchBytes),
                 new FetchService.Settings(1 << 20, 1000, true),
-                new BalancerSettings(false, ofMillis(2000), 4, false, ofMillis(2000)),
+                new BalancerSettings(balances, ofMillis(1000), 4, balances, ofMillis(1000)),
                 topics);
     }
 

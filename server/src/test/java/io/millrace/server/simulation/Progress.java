@@ -5,13 +5,15 @@ import static java.time.Duration.ofSeconds;
 
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.PartitionState;
-import io.millrace.log.batch.RecordBatch;
+import io.millrace.log.batch.BatchBuilder;
 import io.millrace.server.replica.Acks;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.protocol.Errors;
 
 /** What a cluster owes once faults have stopped. */
@@ -26,13 +28,25 @@ final class Progress {
         this.requests = new Requests(cluster);
     }
 
-    void check() {
+    /** Runs the cluster until there is nothing to complain of. */
+    static void await(Cluster cluster, Supplier<Optional<String>> complaint) {
+        if (cluster.runUntil(() -> complaint.get().isEmpty(), PATIENCE)) return;
+        throw new Violation("No progress: %s", complaint.get().orElseThrow());
+    }
+
+    void awaitRecovery() {
         cluster.note("faults are over");
         cluster.machines.forEach(Machine::start);
-        if (!cluster.runUntil(() -> complaint().isEmpty(), PATIENCE)) {
-            throw new Violation("No progress: %s", complaint().orElseThrow());
+        await(cluster, this::complaint);
+    }
+
+    void checkWritesAndReads() {
+        for (History history : cluster.ledger.present()) {
+            if (history.isInternal() || history.topicName.equals(Workload.GROUPS.topicName())) continue;
+            checkWritesAndReads(history);
+            cluster.tally.add(Tally.Count.PARTITIONS);
+            if (!history.isPromised()) cluster.tally.add(Tally.Count.PARTITIONS_PAST_THEIR_BUDGET);
         }
-        cluster.ledger.present().forEach(this::checkWritesAndReads);
     }
 
     private Optional<String> complaint() {
@@ -41,8 +55,21 @@ final class Progress {
         if (!cluster.processes().stream().allMatch(cluster.ledger::isAdmitted))
             return Optional.of("a broker is not admitted");
         if (!stored.deletions().isEmpty()) return Optional.of("a deleted topic is not forgotten");
+        if (!stored.reassignments().isEmpty()) return Optional.of("a move does not end");
+        if (!stored.departures().isEmpty()) return Optional.of("a copy that was left behind is not forgotten");
+        for (BrokerProcess process : cluster.processes()) {
+            if (process.logs.logs().size()
+                    != cluster.ledger.heldBy(process.nodeId).size())
+                return Optional.of("broker " + process.nodeId + " keeps " + process.logs.logs());
+        }
+        long undrained = cluster.machines.stream()
+                .filter(machine -> !stored.brokers().isDraining(machine.nodeId))
+                .count();
         for (History history : cluster.ledger.present()) {
             PartitionState state = history.stored().orElseThrow();
+            if (state.replicas().size() <= undrained
+                    && state.replicas().stream().anyMatch(stored.brokers()::isDraining))
+                return Optional.of(history + " stays on a drained broker");
             int minIsr = TopicRules.minIsrOf(
                     stored.topic(history.key.topicId()).orElseThrow(),
                     state.replicas().size());
@@ -61,10 +88,13 @@ final class Progress {
                 (state, onAnswer) -> requests.produce(
                         state.leader(),
                         history.key,
-                        cluster.ledger.newBatch(1, RecordBatch.NO_PRODUCER, -1),
+                        cluster.ledger.newBatch(history, 1).encode(new BatchBuilder()),
                         Acks.ALL,
                         onAnswer));
         if (lastOffset.isEmpty() || !history.isPromised()) return;
+        var isolation = cluster.ledger.transactions.arePromised()
+                ? IsolationLevel.READ_COMMITTED
+                : IsolationLevel.READ_UNCOMMITTED;
         for (long offset = history.deletableBelow(); offset <= lastOffset.get(); ) {
             long from = offset;
             offset = persist(
@@ -75,12 +105,15 @@ final class Progress {
                                     history.key,
                                     state.leaderEpoch(),
                                     from,
+                                    isolation,
                                     answer -> onAnswer.accept(
-                                            answer.offset() > from
-                                                    ? answer
-                                                    : Requests.Answer.of(Errors.OFFSET_NOT_AVAILABLE))))
+                                            resumingAt(Math.max(answer.offset(), history.deletableBelow()), from))))
                     .orElse(Long.MAX_VALUE);
         }
+    }
+
+    private static Requests.Answer resumingAt(long next, long from) {
+        return next > from ? new Requests.Answer(Errors.NONE, next) : Requests.Answer.of(Errors.OFFSET_NOT_AVAILABLE);
     }
 
     /** Asks until it gets an offset. Empty if the topic is deleted meanwhile, by a write that lands late. */

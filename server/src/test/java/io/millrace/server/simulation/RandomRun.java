@@ -1,8 +1,12 @@
 package io.millrace.server.simulation;
 
+import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.InternalTopic;
 import java.time.Duration;
+import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Random;
@@ -10,42 +14,67 @@ import java.util.SplittableRandom;
 
 /** A cluster under clients, an operator and faults, and then left in peace to recover. */
 final class RandomRun {
-    private static final Duration STORM = ofSeconds(30);
+    private static final Duration SET_UP = ofSeconds(2);
+    private static final Duration LONGEST_FAULT = ofSeconds(30);
 
-    record Result(long steps, long committedRecords, long fingerprint) {}
+    record Result(Tally tally, long fingerprint) {}
 
     private final Cluster cluster;
+    private final Plan plan;
     private final Map<History, PartitionClients> clients = new LinkedHashMap<>();
+    private final Map<Workload, Application> applications = new EnumMap<>(Workload.class);
 
-    private RandomRun(Cluster cluster) {
+    private RandomRun(Cluster cluster, Plan plan) {
         this.cluster = cluster;
+        this.plan = plan;
+    }
+
+    static Plan planOf(long seed) {
+        return Plan.random(randomOf(seed));
     }
 
     static Result of(long seed) {
-        // The first draws of a Random are much alike for neighbouring seeds.
-        var random = new Random(new SplittableRandom(seed).nextLong());
-        var cluster = new Cluster(random, Profile.random(random));
-        cluster.narrate("Seed " + seed + " (replay it with -Dmillrace.seed=" + seed + ")", new RandomRun(cluster)::run);
-        return new Result(cluster.steps(), cluster.ledger.committedRecords(), cluster.fingerprint());
+        Random random = randomOf(seed);
+        Plan plan = Plan.random(random);
+        var cluster = new Cluster(random, Profile.random(random, plan));
+        cluster.note("%s", plan);
+        cluster.narrate("Seed " + seed, new RandomRun(cluster, plan)::run);
+        return new Result(cluster.tally, cluster.fingerprint());
+    }
+
+    /** The first draws of a Random are much alike for neighbouring seeds. */
+    private static Random randomOf(long seed) {
+        return new Random(new SplittableRandom(seed).nextLong());
     }
 
     private void run() {
-        var operator = new Operator(cluster);
+        var operator = new Operator(cluster, plan);
         var faults = new Faults(cluster);
         cluster.machines.forEach(Machine::start);
-        cluster.run(cluster.anyTime(10, 500));
-        operator.act();
+        // Some runs have faults while the cluster is still forming.
+        if (cluster.random.nextInt(8) > 0) {
+            cluster.runUntil(() -> cluster.ledger.stored().brokers().live().size() == cluster.machines.size(), SET_UP);
+            operator.createTopics();
+            cluster.run(ofMillis(50));
+            keepClients();
+            cluster.run(cluster.anyTime(10, 500));
+        }
         faults.start();
-        while (cluster.time.nowNs() < STORM.toNanos()) {
-            cluster.run(cluster.anyTime(100, 2000));
+        for (long endNs = cluster.time.nowNs() + plan.storm().toNanos(); cluster.time.nowNs() < endNs; ) {
+            cluster.run(cluster.anyTime(100, 1000));
             keepClients();
             operator.act();
         }
         faults.stop();
-        cluster.runUntil(faults::areOver, STORM);
+        cluster.runUntil(faults::areOver, LONGEST_FAULT);
         // Half of the runs have to recover under load, and half with no write to prompt them.
         if (cluster.random.nextBoolean()) clients.values().forEach(PartitionClients::stop);
-        new Progress(cluster).check();
+        var progress = new Progress(cluster);
+        progress.awaitRecovery();
+        clients.values().forEach(PartitionClients::stop);
+        applications.values().forEach(Application::checkRecovery);
+        progress.checkWritesAndReads();
+        cluster.tally.add(Tally.Count.SIMULATED_MS, cluster.time.nowNs() / 1_000_000);
     }
 
     private void keepClients() {
@@ -53,9 +82,31 @@ final class RandomRun {
             if (history.stored().isEmpty()) ofPartition.stop();
         });
         for (History history : cluster.ledger.present()) {
-            if (clients.containsKey(history)) continue;
-            clients.put(history, new PartitionClients(cluster, history));
-            clients.get(history).start();
+            if (clients.containsKey(history) || history.isInternal() || isOf(Workload.GROUPS, history)) continue;
+            var ofPartition = new PartitionClients(cluster, history);
+            clients.put(history, ofPartition);
+            if (isOf(Workload.TRANSACTIONS, history)) ofPartition.startBesideTransactions();
+            else ofPartition.start();
         }
+        startApplications();
+        applications.values().forEach(Application::churn);
+    }
+
+    private void startApplications() {
+        Image stored = cluster.ledger.stored();
+        if (stored.topic(InternalTopic.OFFSETS.topicName()).isEmpty()) return;
+        stored.topic(Workload.GROUPS.topicName())
+                .ifPresent(topic -> applications.computeIfAbsent(Workload.GROUPS, absent -> new Group(cluster, topic)));
+        if (stored.topic(InternalTopic.TRANSACTIONS.topicName()).isEmpty()) return;
+        stored.topic(Workload.TRANSACTIONS.topicName())
+                .ifPresent(topic -> applications.computeIfAbsent(
+                        Workload.TRANSACTIONS,
+                        absent -> new Transactions(
+                                cluster,
+                                topic.partitionKeys().map(cluster.ledger::of).toList())));
+    }
+
+    private static boolean isOf(Workload workload, History history) {
+        return history.topicName.equals(workload.topicName());
     }
 }

@@ -4,40 +4,26 @@ import io.millrace.log.batch.BatchBuilder;
 import io.millrace.log.batch.RecordBatch;
 import java.nio.ByteBuffer;
 
-/** Every simulated record carries a number that no other has. */
+/** The records that simulated producers write. Each carries a number that no other has, unless it is a tombstone. */
 final class Records {
-    static final long TIMESTAMP_MS = 1_700_000_000_000L;
+    private static final int KEYS = 24;
 
-    interface Visitor {
-        void visit(long offset, long recordId);
-    }
-
-    /** Records with consecutive ids. */
-    record Batch(long firstId, int count, long producerId, int baseSequence) {
-        RecordBatch encode() {
-            var builder = new BatchBuilder();
-            if (producerId != RecordBatch.NO_PRODUCER) builder.idempotent(producerId, (short) 0, baseSequence);
-            for (int index = 0; index < count; index++) {
-                builder.add(TIMESTAMP_MS, null, ByteBuffer.allocate(Long.BYTES).putLong(0, firstId + index));
+    /** Records with consecutive ids. Their keys follow from the ids. */
+    record Batch(long firstId, int count, long timestampMs, boolean hasTombstones) {
+        RecordBatch encode(BatchBuilder builder) {
+            for (long id = firstId; id < firstId + count; id++) {
+                long scattered = (id * 0x9E3779B97F4A7C15L) >>> 40;
+                // Some keys are rare, so that their tombstones stay the latest for long enough to be removed.
+                var key = (byte) (scattered % (1 + scattered / KEYS % KEYS));
+                boolean deletes = hasTombstones && (scattered >> 12) % 3 == 0;
+                builder.add(
+                        timestampMs,
+                        ByteBuffer.wrap(new byte[] {key}),
+                        deletes ? null : ByteBuffer.allocate(Long.BYTES).putLong(0, id));
             }
             return new RecordBatch(builder.build());
         }
     }
 
     private Records() {}
-
-    /** Visits the records from {@code fromOffset} on, and returns the offset to read next. */
-    static long visit(ByteBuffer batches, long fromOffset, Visitor visitor) {
-        long next = fromOffset;
-        for (RecordBatch batch : RecordBatch.split(batches)) {
-            if (batch.baseOffset() > next)
-                throw new Violation("Offsets %d to %d are missing", next, batch.baseOffset());
-            batch.forEachRecord(record -> {
-                if (record.offset() >= fromOffset)
-                    visitor.visit(record.offset(), record.value().duplicate().getLong());
-            });
-            next = batch.endOffset();
-        }
-        return next;
-    }
 }

@@ -1,35 +1,35 @@
 package io.millrace.server.simulation;
 
+import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.PartitionState;
-import io.millrace.log.partition.LogSlice;
-import io.millrace.log.partition.Oversize;
-import io.millrace.log.partition.PartitionLog;
 import io.millrace.server.replica.Acks;
 import io.millrace.server.replica.Leader;
 import io.millrace.server.replica.PartitionRefusal;
 import io.millrace.server.replica.Receipt;
 import io.millrace.server.replica.Replica;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.protocol.Errors;
 
-/** Holds one process's replicas against the {@link Ledger} after every step. It reads each record once. */
+/** Holds one process's replicas against the {@link Ledger} after every step. */
 final class ReplicaAudit {
     private record Write(Leader leader, Acks acks, Receipt receipt) {}
 
     private final BrokerProcess process;
     private final Ledger ledger;
     private final String witness;
-    private final Map<PartitionLog, Long> comparedBelow = new HashMap<>();
+    private final Tally tally;
+    private final Map<Replica, LogAudit> logs = new HashMap<>();
     private final List<Write> unanswered = new ArrayList<>();
+    private Image admittedIn = Image.EMPTY;
+    private boolean admitted;
+    private Image presenceCheckedIn = Image.EMPTY;
 
-    ReplicaAudit(BrokerProcess process, Ledger ledger) {
+    ReplicaAudit(BrokerProcess process, Ledger ledger, Tally tally) {
         this.process = process;
+        this.tally = tally;
         this.ledger = ledger;
         this.witness = "broker " + process.nodeId;
     }
@@ -39,20 +39,45 @@ final class ReplicaAudit {
     }
 
     void check() {
-        boolean admitted = ledger.isAdmitted(process);
-        for (Replica replica : process.node.replicas().all()) {
-            History history = ledger.of(replica.key());
-            if (replica.state().leader() == process.nodeId) checkLeader(replica, history);
-            if (!history.isPromised()) continue;
-            boolean electable =
-                    admitted && history.stored().filter(this::mayElect).isPresent();
-            if (electable) checkComplete(replica.log(), history);
-            compare(
-                    replica.log(),
-                    history,
-                    Math.max(replica.log().highWatermark(), electable ? history.committedEnd() : 0));
+        if (admittedIn != ledger.stored()) {
+            admittedIn = ledger.stored();
+            admitted = ledger.isAdmitted(process);
         }
-        unanswered.removeIf(this::checkAnswer);
+        for (Replica replica : process.node.replicas().all()) {
+            LogAudit log = auditOf(replica);
+            History history = log.history;
+            if (replica.state().leader() == process.nodeId) checkLeader(replica, history);
+            if (history.isPromised())
+                log.check(admitted
+                        && history.stored().isPresent()
+                        && mayElect(history.stored().get()));
+        }
+        if (admitted && process.image() != presenceCheckedIn && process.image().revision() == admittedIn.revision())
+            checkPresence();
+        if (!unanswered.isEmpty()) unanswered.removeIf(this::checkAnswer);
+    }
+
+    void allowRetention(long nowMs) {
+        process.node.replicas().all().forEach(replica -> auditOf(replica).allowRetention(nowMs));
+    }
+
+    /** Once the broker has caught up with the store: a copy that it has dropped would escape every other check. */
+    private void checkPresence() {
+        presenceCheckedIn = process.image();
+        for (History history : ledger.present()) {
+            if (mayElect(history.stored().orElseThrow())
+                    && process.node.replicas().all().stream()
+                            .noneMatch(replica -> replica.key().equals(history.key)))
+                throw new Violation("%s: %s may be elected, but has no copy", history, witness);
+        }
+    }
+
+    private LogAudit auditOf(Replica replica) {
+        LogAudit known = logs.get(replica);
+        if (known != null) return known;
+        var audit = new LogAudit(witness, replica.log(), ledger.of(replica.key()), tally);
+        logs.put(replica, audit);
+        return audit;
     }
 
     private boolean mayElect(PartitionState stored) {
@@ -67,41 +92,6 @@ final class ReplicaAudit {
                 history.onLatestOffset(leader.epoch(), replica.log().highWatermark());
         } catch (PartitionRefusal refusal) {
             throw new Violation("%s: %s is named as leader and does not lead", history, witness);
-        }
-    }
-
-    /** The controller may elect this replica at any moment, so a record that it lacks is as good as lost. */
-    private void checkComplete(PartitionLog log, History history) {
-        long safeEnd = history.syncsEveryMessage ? log.syncedOffset() : log.endOffset();
-        if (safeEnd >= history.committedEnd()) return;
-        throw new Violation(
-                "%s: %s may be elected, but has %s only %d of %d committed records",
-                history, witness, history.syncsEveryMessage ? "synced" : "stored", safeEnd, history.committedEnd());
-    }
-
-    private void compare(PartitionLog log, History history, long endOffset) {
-        if (log.startOffset() > history.deletableBelow()) {
-            throw new Violation("%s: %s dropped the records below %d unasked", history, witness, log.startOffset());
-        }
-        long offset = Math.max(log.startOffset(), Math.min(comparedBelow.getOrDefault(log, 0L), log.endOffset()));
-        while (offset < endOffset) {
-            offset = Records.visit(read(log, offset), offset, (at, id) -> {
-                if (at < endOffset) history.vouch(witness, at, id);
-            });
-        }
-        comparedBelow.put(log, offset);
-    }
-
-    /** One batch. */
-    private static ByteBuffer read(PartitionLog log, long offset) {
-        try {
-            LogSlice slice = log.read(offset, log.endOffset(), 0, Oversize.ALLOW_FIRST_BATCH);
-            if (slice.sizeBytes() == 0) throw new Violation("%s has nothing at offset %d", log, offset);
-            ByteBuffer bytes = slice.copy();
-            slice.release();
-            return bytes;
-        } catch (IOException failure) {
-            throw new UncheckedIOException(failure);
         }
     }
 

@@ -4,19 +4,17 @@ import static java.time.Duration.ofMillis;
 
 import io.millrace.coordinator.metadata.PartitionKey;
 import io.millrace.coordinator.metadata.Topic;
-import io.millrace.coordinator.runtime.Loop;
-import io.millrace.server.api.partition.ListOffsetsApi;
+import io.millrace.log.batch.RecordBatch;
 import io.millrace.server.replica.Acks;
 import io.millrace.server.replica.Leader;
 import io.millrace.server.replica.PartitionRefusal;
 import io.millrace.server.replica.Receipt;
 import io.millrace.server.replica.Replica;
 import io.millrace.server.replica.TopicRef;
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.message.FetchRequestData.FetchPartition;
 import org.apache.kafka.common.message.FetchRequestData.FetchTopic;
@@ -25,8 +23,8 @@ import org.apache.kafka.common.message.FetchResponseData.PartitionData;
 import org.apache.kafka.common.message.ListOffsetsRequestData;
 import org.apache.kafka.common.message.ListOffsetsRequestData.ListOffsetsPartition;
 import org.apache.kafka.common.message.ListOffsetsRequestData.ListOffsetsTopic;
+import org.apache.kafka.common.message.ListOffsetsResponseData;
 import org.apache.kafka.common.protocol.Errors;
-import org.apache.kafka.common.record.internal.MemoryRecords;
 
 /** What clients ask of brokers. Each request is answered once, if only by its timeout, and enters what it learns in the ledger. */
 final class Requests {
@@ -56,28 +54,32 @@ final class Requests {
         this.cluster = cluster;
     }
 
-    void produce(int nodeId, PartitionKey key, Records.Batch batch, Acks acks, Consumer<Answer> onAnswer) {
+    void produce(int nodeId, PartitionKey key, RecordBatch batch, Acks acks, Consumer<Answer> onAnswer) {
         call(nodeId, onAnswer, (broker, reply) -> {
             Leader leader = leaderOn(broker, key);
-            Receipt receipt = leader.append(batch.encode(), acks);
+            Receipt receipt = leader.append(batch, acks);
             broker.audit.onAppend(leader, acks, receipt);
             long baseOffset = receipt.appended().baseOffset();
             broker.requestLoop.await(receipt.outcome(), (error, never) -> {
-                for (int index = 0; acks == Acks.ALL && error == Errors.NONE && index < batch.count(); index++) {
-                    cluster.ledger.of(key).vouch("an acknowledgement", baseOffset + index, batch.firstId() + index);
+                if (acks == Acks.ALL && error == Errors.NONE) {
+                    // A repeated batch is not stored, and so has no offset yet.
+                    batch.stamp(baseOffset, leader.epoch());
+                    cluster.ledger.of(key).vouch("an acknowledgement", batch);
                 }
                 reply.accept(new Answer(error, baseOffset));
             });
         });
     }
 
-    void fetch(int nodeId, PartitionKey key, int epoch, long offset, Consumer<Answer> onAnswer) {
+    void fetch(
+            int nodeId, PartitionKey key, int epoch, long offset, IsolationLevel isolation, Consumer<Answer> onAnswer) {
         var partition = new FetchPartition()
                 .setPartition(key.partition())
                 .setCurrentLeaderEpoch(epoch)
                 .setFetchOffset(offset)
                 .setPartitionMaxBytes(4096);
         var request = new FetchRequestData()
+                .setIsolationLevel(isolation.id())
                 .setMinBytes(1)
                 .setMaxWaitMs(100)
                 .setTopics(List.of(new FetchTopic().setTopicId(key.topicId()).setPartitions(List.of(partition))));
@@ -89,7 +91,7 @@ final class Requests {
                         FetchWire.carry(request, FETCH_VERSION),
                         FETCH_VERSION,
                         neverAbandoned -> {},
-                        response -> response.ifPresent(sent -> reply.accept(consume(sent, key, offset)))));
+                        response -> response.ifPresent(sent -> reply.accept(consume(sent, key, offset, isolation)))));
     }
 
     /** ListOffsets names a topic, so it cannot tell one life of it from the next. A broker that knows another is not asked. */
@@ -105,9 +107,8 @@ final class Requests {
             var request = new ListOffsetsRequestData()
                     .setTopics(
                             List.of(new ListOffsetsTopic().setName(topic.name()).setPartitions(List.of(partition))));
-            var answer = new ListOffsetsApi(broker.node.replicas(), broker::onDisk)
-                    .handle(request, new BareCall(LIST_OFFSETS_VERSION))
-                    .join()
+            var answer = ((ListOffsetsResponseData)
+                            broker.apis.handle(request, LIST_OFFSETS_VERSION).join())
                     .topics()
                     .get(0)
                     .partitions()
@@ -118,7 +119,7 @@ final class Requests {
 
     void deleteRecords(int nodeId, PartitionKey key, long offset, Consumer<Answer> onAnswer) {
         cluster.note("records of %s below %d are to be deleted", cluster.ledger.of(key), offset);
-        cluster.ledger.of(key).onDeleteRecords(offset);
+        cluster.ledger.of(key).allowDeletingBelow(offset);
         call(
                 nodeId,
                 onAnswer,
@@ -133,12 +134,12 @@ final class Requests {
                 }));
     }
 
-    private Answer consume(FetchResponseData response, PartitionKey key, long offset) {
+    private Answer consume(FetchResponseData response, PartitionKey key, long offset, IsolationLevel isolation) {
         PartitionData partition = response.responses().get(0).partitions().get(0);
         History history = cluster.ledger.of(key);
-        ByteBuffer batches = ((MemoryRecords) partition.records()).buffer();
-        long next = Records.visit(batches, offset, (at, id) -> history.vouch("a consumer", at, id));
-        return new Answer(Errors.forCode(partition.errorCode()), next);
+        var reading = new Reading("a consumer", history, offset, cluster.tally);
+        new FetchedRecords(history, partition).readWith(reading, isolation == IsolationLevel.READ_COMMITTED);
+        return new Answer(Errors.forCode(partition.errorCode()), reading.position());
     }
 
     private static Leader leaderOn(BrokerProcess broker, PartitionKey key) throws PartitionRefusal {
@@ -149,21 +150,8 @@ final class Requests {
     }
 
     private void call(int nodeId, Consumer<Answer> onAnswer, Handler handler) {
-        var result = new CompletableFuture<Answer>();
-        Loop.Timer timeout = cluster.time.schedule(TIMEOUT, () -> result.complete(Answer.of(Errors.REQUEST_TIMED_OUT)));
-        cluster.time.await(result, (answer, never) -> {
-            timeout.cancel();
-            onAnswer.accept(answer);
-        });
-        Consumer<Answer> reply =
-                answer -> cluster.network.link(nodeId, Network.CLIENTS).carry(() -> result.complete(answer));
-        cluster.network
-                .link(Network.CLIENTS, nodeId)
-                .carry(() -> cluster.machine(nodeId)
-                        .process()
-                        .ifPresentOrElse(
-                                broker -> broker.requestLoop.execute(() -> serve(broker, handler, reply)),
-                                () -> reply.accept(Answer.of(Errors.NETWORK_EXCEPTION))));
+        new Exchange<>(cluster, nodeId, TIMEOUT, Answer::of, onAnswer)
+                .send((broker, reply) -> serve(broker, handler, reply));
     }
 
     private static void serve(BrokerProcess broker, Handler handler, Consumer<Answer> reply) {

@@ -5,9 +5,12 @@ import static java.time.Duration.ofSeconds;
 
 import io.millrace.coordinator.metadata.Draft;
 import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.InternalTopic;
 import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.metadata.PartitionKey;
 import io.millrace.coordinator.metadata.PartitionState;
+import io.millrace.coordinator.metadata.Topic;
+import io.millrace.log.batch.BatchBuilder;
 import io.millrace.log.batch.RecordBatch;
 import io.millrace.log.partition.PartitionLog;
 import io.millrace.server.replica.Acks;
@@ -42,14 +45,15 @@ final class Scenario {
     private static final Uuid TOPIC_ID = new Uuid(1, 1);
     private static final PartitionKey KEY = new PartitionKey(TOPIC_ID, 0);
 
-    private final Cluster cluster;
+    final Cluster cluster;
+
     private final Requests requests;
     private final Metadata admin;
     private final List<Gate> held = new ArrayList<>();
     private boolean waived;
 
     private Scenario(Duration maxLag) {
-        cluster = new Cluster(new Random(1), new Profile(4, ofSeconds(2), maxLag, 1, 1 << 20));
+        cluster = new Cluster(new Random(1), new Profile(4, ofSeconds(2), maxLag, 1, 1 << 20, false));
         requests = new Requests(cluster);
         admin = new Metadata(cluster.store.connect(), cluster.time);
     }
@@ -65,7 +69,9 @@ final class Scenario {
             scenario.setUp(flush);
             script.accept(scenario);
             List.copyOf(scenario.held).forEach(scenario::release);
-            new Progress(scenario.cluster).check();
+            var progress = new Progress(scenario.cluster);
+            progress.awaitRecovery();
+            progress.checkWritesAndReads();
             scenario.stage(scenario.waived || scenario.history().isPromised(), "the losses to stay within the promise");
         });
     }
@@ -95,7 +101,9 @@ final class Scenario {
     }
 
     Optional<Replica> replica(int nodeId) {
-        return broker(nodeId).node.replicas().all().stream().findFirst();
+        return broker(nodeId).node.replicas().all().stream()
+                .filter(replica -> replica.key().equals(KEY))
+                .findFirst();
     }
 
     PartitionLog log(int nodeId) {
@@ -119,7 +127,7 @@ final class Scenario {
     }
 
     void await(String what, BooleanSupplier condition) {
-        stage(cluster.runUntil(condition, PATIENCE), what);
+        stage(cluster.runUntil(condition, PATIENCE, ofMillis(1)), what);
     }
 
     void awaitIsr(Integer... members) {
@@ -136,7 +144,7 @@ final class Scenario {
 
     /** Sends one record to the leader and waits for the answer, whatever it is. */
     Requests.Answer write(Acks acks) {
-        Records.Batch batch = cluster.ledger.newBatch(1, RecordBatch.NO_PRODUCER, -1);
+        RecordBatch batch = cluster.ledger.newBatch(history(), 1).encode(new BatchBuilder());
         return ask(onAnswer -> requests.produce(state().leader(), KEY, batch, acks, onAnswer));
     }
 
@@ -155,12 +163,37 @@ final class Scenario {
 
     /** Moves the lead within the ISR, as a preferred election may at any time, and waits until the new leader knows. */
     void elect(int nodeId) {
-        stage(state().isr().contains(nodeId), "broker " + nodeId + " to be in sync");
+        elect(history(), nodeId);
+    }
+
+    void elect(History partition, int nodeId) {
+        PartitionKey key = partition.key;
+        stage(partition.stored().orElseThrow().isr().contains(nodeId), "broker " + nodeId + " to be in sync");
         change(image -> new Draft(image)
-                .putPartition(KEY, image.partition(KEY).orElseThrow().ledBy(nodeId)));
+                .putPartition(key, image.partition(key).orElseThrow().ledBy(nodeId)));
+        int epoch = partition.stored().orElseThrow().leaderEpoch();
         await(
                 "broker " + nodeId + " to lead",
-                () -> replica(nodeId).orElseThrow().state().leaderEpoch() == state().leaderEpoch());
+                () -> broker(nodeId).image().partition(key).orElseThrow().leaderEpoch() == epoch);
+    }
+
+    /** With one partition, which the first of the replicas leads. */
+    History createInternal(InternalTopic internal, Integer... replicas) {
+        Topic topic = TopicRules.topic(
+                new Uuid(2, internal.topicName().length()),
+                internal.topicName(),
+                List.of(List.of(replicas)),
+                2,
+                TopicRules.Flush.IN_BACKGROUND);
+        change(image -> new Draft(image).putTopic(TopicRules.with(topic, TopicRules.DELETE_RETENTION_MS, 0)));
+        pass(ofMillis(300));
+        return cluster.ledger.of(new PartitionKey(topic.id(), 0));
+    }
+
+    <R> R succeed(Consumer<Consumer<Route.Reply<R>>> request) {
+        Route.Reply<R> reply = ask(request);
+        stage(reply.succeeded(), "a request to succeed, not " + reply.error());
+        return reply.body();
     }
 
     /** Returns once the leader has moved its start, whatever the followers have done. */
@@ -190,6 +223,11 @@ final class Scenario {
             throw new UncheckedIOException(failure);
         }
         cluster.ledger.onLoss(nodeId, LossBudget.Loss.DISK);
+    }
+
+    void revokeLease(int nodeId) {
+        long leaseId = stored().brokers().registration(nodeId).orElseThrow().leaseId();
+        await("a lease to be revoked", cluster.store.connect().revokeLease(leaseId)::isDone);
     }
 
     void takeStoreDown(Duration duration) {
@@ -228,8 +266,8 @@ final class Scenario {
         await("a change of metadata", changed::isDone);
     }
 
-    private Requests.Answer ask(Consumer<Consumer<Requests.Answer>> request) {
-        var answer = new CompletableFuture<Requests.Answer>();
+    <T> T ask(Consumer<Consumer<T>> request) {
+        var answer = new CompletableFuture<T>();
         request.accept(answer::complete);
         await("an answer", answer::isDone);
         return answer.join();

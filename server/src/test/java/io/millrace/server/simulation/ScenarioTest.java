@@ -450,10 +450,31 @@ class ScenarioTest {
     void aSecondBrokerWithARunningOnesIdIsRefused() {
         assertThatThrownBy(() -> Scenario.play(s -> {
                     s.replaceMachine(CONTROLLER);
-                    s.pass(ofSeconds(5));
+                    s.pass(ofSeconds(10));
                 }))
                 .hasCauseInstanceOf(UnusableMetadata.class)
                 .hasMessageContaining("node.id 4 is in use");
+    }
+
+    @Test
+    void aPredecessorsLateRegistrationIsNotTakenForARivals() {
+        Scenario.play(s -> {
+            s.stopCleanly(C);
+            s.machine(C).start();
+            Gate lateWrite = s.broker(C).store.commits;
+            s.hold(lateWrite);
+            s.pass(ofMillis(50));
+            s.machine(C).cutPower();
+            s.machine(C).start();
+            s.awaitAdmission(C);
+
+            // The write lands in the moment for which C is without a lease, and its sender's has yet to run out.
+            s.hold(s.broker(C).leaseLoop.gate);
+            s.revokeLease(C);
+            s.release(lateWrite);
+            s.pass(ofMillis(100));
+            s.stage(s.stored().brokers().registration(C).isPresent(), "the late write to land");
+        });
     }
 
     /** C comes back empty while its old registration lasts. */

@@ -8,11 +8,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.apache.kafka.common.message.ApiMessageType;
 import org.apache.kafka.common.message.FetchRequestData;
-import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.protocol.ApiMessage;
+import org.apache.kafka.common.protocol.MessageUtil;
 
-/** A connection onto a peer's fetch service. Requests and replies cross it as bytes. */
+/** A connection to a peer. Requests and replies cross it as bytes. */
 final class SimulatedConnection implements PeerConnection {
     private final Loop loop;
     private final BrokerProcess server;
@@ -34,16 +35,17 @@ final class SimulatedConnection implements PeerConnection {
     @Override
     public <R extends ApiMessage, T> CompletableFuture<T> send(
             ApiMessage request, short version, Duration timeout, Class<R> replyType, Function<R, T> reader) {
-        if (!unanswered.isDone()) throw new Violation("A fetcher has two fetches in flight");
+        if (!unanswered.isDone()) throw new Violation("A connection has two requests in flight");
         if (closed.isDone()) return CompletableFuture.failedFuture(new IOException("closed"));
         var result = new CompletableFuture<T>();
         unanswered = result;
         Loop.Timer timer = loop.schedule(timeout, this::close);
-        Consumer<FetchResponseData> onReply = reply -> toCaller.execute(() -> loop.execute(() -> {
+        Consumer<ApiMessage> onReply = reply -> toCaller.execute(() -> loop.execute(() -> {
             timer.cancel();
             if (!closed.isDone()) result.complete(reader.apply(replyType.cast(reply)));
         }));
-        FetchRequestData sent = FetchWire.carry((FetchRequestData) request, version);
+        ApiMessage sent =
+                copy(request, ApiMessageType.fromApiKey(request.apiKey()).newRequest(), version);
         toServer.execute(() -> {
             if (server.isAlive()) server.requestLoop.execute(() -> serve(sent, version, onReply));
             else if (server.machine.hasPower()) reset();
@@ -63,7 +65,22 @@ final class SimulatedConnection implements PeerConnection {
         hangUp();
     }
 
-    private void serve(FetchRequestData request, short version, Consumer<FetchResponseData> onReply) {
+    private static ApiMessage copy(ApiMessage message, ApiMessage blank, short version) {
+        blank.read(MessageUtil.toByteBufferAccessor(message, version), version);
+        return blank;
+    }
+
+    private void serve(ApiMessage request, short version, Consumer<ApiMessage> onReply) {
+        if (request instanceof FetchRequestData fetch) serveFetch(fetch, version, onReply);
+        else
+            server.apis.serve(
+                    request,
+                    version,
+                    reply -> onReply.accept(copy(
+                            reply, ApiMessageType.fromApiKey(reply.apiKey()).newResponse(), version)));
+    }
+
+    private void serveFetch(FetchRequestData request, short version, Consumer<ApiMessage> onReply) {
         FetchWire.serve(server, request, version, abandon -> abandonFetch = abandon, reply -> {
             abandonFetch = () -> {};
             reply.ifPresentOrElse(onReply, this::reset);

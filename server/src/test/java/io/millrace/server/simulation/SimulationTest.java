@@ -2,38 +2,34 @@ package io.millrace.server.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.List;
-import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 @ExtendWith(QuietLogs.class)
 class SimulationTest {
-    static final int USUAL_SEEDS = 40;
-    private static final int CAMPAIGN_SEEDS = 2000;
+    private static final int USUAL_SEEDS = 150;
 
     @Test
     void everyPromiseHoldsUnderRandomFaults() {
-        Long only = Long.getLong("millrace.seed");
-        long first = only != null ? only : Long.getLong("millrace.seeds.from", 1);
-        int count = only != null ? 1 : Boolean.getBoolean("millrace.long") ? CAMPAIGN_SEEDS : USUAL_SEEDS;
+        long seeds = Long.getLong("millrace.seeds", USUAL_SEEDS);
+        var campaign = new Campaign();
+        campaign.run(Long.getLong("millrace.seeds.from", 1), seeds);
 
-        List<RandomRun.Result> runs =
-                LongStream.range(first, first + count).mapToObj(RandomRun::of).toList();
-
-        long steps = runs.stream().mapToLong(RandomRun.Result::steps).sum();
-        long records =
-                runs.stream().mapToLong(RandomRun.Result::committedRecords).sum();
-        System.out.printf("[simulation] %d seeds, %d steps, %d committed records%n", count, steps, records);
-        if (only == null)
-            assertThat(records / count).as("committed records in a run").isGreaterThan(200);
+        for (AssertionError failure : campaign.failures.values()) throw failure;
+        if (seeds < USUAL_SEEDS) return;
+        for (Tally.Count count : Tally.Count.values())
+            assertThat(campaign.totals.get(count)).as("%s", count).isPositive();
+        assertThat(campaign.totals.get(Tally.Count.COMMITTED_RECORDS) / seeds)
+                .as("committed records in a run")
+                .isGreaterThan(50);
     }
 
     @Test
     void aSeedAlwaysGivesTheSameRun() {
-        RandomRun.Result first = RandomRun.of(7);
-
-        assertThat(RandomRun.of(8)).isNotEqualTo(first);
-        assertThat(RandomRun.of(7)).isEqualTo(first);
+        for (long seed = 1; seed <= 10; seed++) {
+            assertThat(RandomRun.of(seed).fingerprint())
+                    .isEqualTo(RandomRun.of(seed).fingerprint());
+        }
+        assertThat(RandomRun.of(1).fingerprint()).isNotEqualTo(RandomRun.of(2).fingerprint());
     }
 }

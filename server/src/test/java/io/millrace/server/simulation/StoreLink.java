@@ -7,6 +7,7 @@ import io.millrace.coordinator.store.MetadataStore;
 import io.millrace.coordinator.store.Outcome;
 import io.millrace.coordinator.store.Transaction;
 import io.millrace.coordinator.store.simulated.SimulatedClient;
+import io.millrace.server.replica.Follower;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

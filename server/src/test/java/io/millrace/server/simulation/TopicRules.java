@@ -11,11 +11,15 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.apache.kafka.common.Uuid;
 
-/** The meaning of the few settings that simulated topics have. */
+/** The meaning of the few settings that simulated topics have. Their times are by the logs' fast clock. */
 final class TopicRules implements TopicPolicy, ThrottleRules {
+    static final String RETENTION_BYTES = "retention.bytes";
+    static final String RETENTION_MS = "retention.ms";
+    /** Only compacted topics have it. */
+    static final String DELETE_RETENTION_MS = "delete.retention.ms";
+
     private static final String MIN_ISR = "min.insync.replicas";
     private static final String FLUSH_MESSAGES = "flush.messages";
-
     private static final String UNCLEAN_ELECTION = "unclean.leader.election.enable";
 
     enum Flush {
@@ -26,19 +30,30 @@ final class TopicRules implements TopicPolicy, ThrottleRules {
     static Topic topic(Uuid id, String name, List<List<Integer>> placement, int minIsr, Flush flush) {
         long flushMessages = flush == Flush.EVERY_MESSAGE ? 1 : Long.MAX_VALUE;
         var configs = Map.of(MIN_ISR, Integer.toString(minIsr), FLUSH_MESSAGES, Long.toString(flushMessages));
-        return new Topic(id, name, placement, configs, minIsr);
+        return new Topic(
+                id, name, placement, configs, Math.min(minIsr, placement.get(0).size()));
+    }
+
+    static Topic with(Topic topic, String name, Object value) {
+        Map<String, String> configs = new TreeMap<>(topic.configs());
+        configs.put(name, value.toString());
+        return topic.withConfigs(configs);
     }
 
     static Topic withMinIsr(Topic topic, int minIsr) {
-        return with(topic, MIN_ISR, Integer.toString(minIsr));
+        return with(topic, MIN_ISR, minIsr);
     }
 
     static Topic withUncleanElections(Topic topic) {
-        return with(topic, UNCLEAN_ELECTION, "true");
+        return with(topic, UNCLEAN_ELECTION, true);
     }
 
     static boolean electsUncleanly(Topic topic) {
         return topic.configs().containsKey(UNCLEAN_ELECTION);
+    }
+
+    static boolean compacts(Topic topic) {
+        return topic.configs().containsKey(DELETE_RETENTION_MS);
     }
 
     static int minIsrOf(Topic topic, int replicaCount) {
@@ -46,15 +61,21 @@ final class TopicRules implements TopicPolicy, ThrottleRules {
     }
 
     static boolean syncsEveryMessage(Topic topic) {
-        return topic.configs().get(FLUSH_MESSAGES).equals("1");
+        return number(topic, FLUSH_MESSAGES) == 1;
     }
 
     LogConfig logConfig(Image image, Topic topic) {
+        boolean expires = number(topic, RETENTION_BYTES) >= 0 || number(topic, RETENTION_MS) >= 0;
         return LogConfig.builder()
-                .segmentBytes(2048)
+                .segmentBytes(expires || compacts(topic) ? 768 : 2048)
                 .indexIntervalBytes(256)
                 .fileDeleteDelayMs(1000)
-                .flushMessages(Long.parseLong(topic.configs().get(FLUSH_MESSAGES)))
+                .flushMessages(number(topic, FLUSH_MESSAGES))
+                .deletes(expires)
+                .retentionBytes(number(topic, RETENTION_BYTES))
+                .retentionMs(number(topic, RETENTION_MS))
+                .compacts(compacts(topic))
+                .deleteRetentionMs(Math.max(0, number(topic, DELETE_RETENTION_MS)))
                 .build();
     }
 
@@ -89,9 +110,7 @@ final class TopicRules implements TopicPolicy, ThrottleRules {
         return 3;
     }
 
-    private static Topic with(Topic topic, String name, String value) {
-        Map<String, String> configs = new TreeMap<>(topic.configs());
-        configs.put(name, value);
-        return topic.withConfigs(configs);
+    private static long number(Topic topic, String name) {
+        return Long.parseLong(topic.configs().getOrDefault(name, "-1"));
     }
 }

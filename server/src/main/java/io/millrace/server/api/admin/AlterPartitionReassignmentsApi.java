@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * AlterPartitionReassignments. v1 can forbid a change of replication factor. Moving a partition, or cancelling its move,
  * pins its topic: the balancer would otherwise undo what the operator did.
  */
-record AlterPartitionReassignmentsApi(Metadata metadata, TopicPolicy policy)
+public record AlterPartitionReassignmentsApi(Metadata metadata, TopicPolicy policy)
         implements GuardedApi<AlterPartitionReassignmentsRequestData, AlterPartitionReassignmentsResponseData> {
     /** With no target, it is a cancellation. */
     private record Wish(

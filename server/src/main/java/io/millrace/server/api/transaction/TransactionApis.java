@@ -16,7 +16,7 @@ import io.millrace.server.transaction.LocalMarkers;
 import io.millrace.server.transaction.MarkerSender;
 import io.millrace.server.transaction.PeerPool;
 import io.millrace.server.transaction.Verifier;
-import java.time.InstantSource;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
@@ -42,7 +42,7 @@ public final class TransactionApis {
         // Verifications can wait for markers, so the two must not compete for connections.
         var forMarkers = new PeerPool(peerLoops, metadata::image, config.interBrokerListenerName());
         var forVerifications = new PeerPool(peerLoops, metadata::image, config.interBrokerListenerName());
-        markers = new LocalMarkers(node.replicas(), groups, InstantSource.system());
+        markers = new LocalMarkers(node.replicas(), groups, () -> Instant.ofEpochMilli(loop.nowEpochMs()));
         var sender = new MarkerSender(nodeId, metadata, markers, forMarkers);
         coordinator =
                 new TransactionCoordinator(nodeId, loop, metadata::image, settings, node.producerIds()::next, sender);

@@ -1,0 +1,63 @@
+package io.millrace.server.simulation;
+
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.InternalTopic;
+import io.millrace.coordinator.metadata.Placement;
+import io.millrace.coordinator.metadata.Topic;
+import java.util.Optional;
+import java.util.Random;
+import org.apache.kafka.common.Uuid;
+
+/** Makes up the topics that a plan needs. */
+record RandomTopics(Random random, int brokers) {
+    private static final int GROUP_PARTITIONS = 4;
+
+    /** Empty while too few brokers are live. */
+    Optional<Topic> of(Workload workload, Image image) {
+        boolean usual = workload == Workload.STEADY || workload == Workload.TRANSACTIONS || random.nextBoolean();
+        int replicas = usual ? 3 : random.nextInt(1, brokers + 1);
+        int minIsr = usual ? 2 : random.nextInt(1, replicas + 1);
+        boolean syncs = workload == Workload.SYNCED || (workload != Workload.STEADY && random.nextInt(4) == 0);
+        String name = workload.topicName();
+        return switch (workload) {
+            case GROUPS -> place(image, name, GROUP_PARTITIONS, 1, 1, false);
+            case TRANSACTIONS ->
+                place(image, name, 2, replicas, minIsr, syncs)
+                        .map(topic -> random.nextBoolean() ? compacted(topic) : topic);
+            default -> place(image, name, 1, replicas, minIsr, syncs).map(topic -> tuned(workload, topic));
+        };
+    }
+
+    /** Some start on one replica, and the controller adds the others. */
+    Optional<Topic> of(InternalTopic topic, Image image) {
+        return place(image, topic.topicName(), 1, random.nextInt(8) == 0 ? 1 : 3, 2, random.nextInt(4) == 0)
+                .map(this::compacted);
+    }
+
+    private Topic tuned(Workload workload, Topic topic) {
+        return switch (workload) {
+            case UNCLEAN -> TopicRules.withUncleanElections(topic);
+            case COMPACTED -> compacted(topic);
+            case EXPIRING ->
+                random.nextBoolean()
+                        ? TopicRules.with(topic, TopicRules.RETENTION_BYTES, random.nextInt(1500))
+                        : TopicRules.with(topic, TopicRules.RETENTION_MS, random.nextInt(15_000));
+            default -> topic;
+        };
+    }
+
+    private Topic compacted(Topic topic) {
+        return TopicRules.with(topic, TopicRules.DELETE_RETENTION_MS, random.nextBoolean() ? 0 : random.nextInt(8000));
+    }
+
+    private Optional<Topic> place(Image image, String name, int partitions, int replicas, int minIsr, boolean syncs) {
+        var placement = new Placement(image.brokers());
+        if (placement.maxReplicas() < replicas) return Optional.empty();
+        return Optional.of(TopicRules.topic(
+                new Uuid(random.nextLong(), random.nextLong()),
+                name,
+                placement.spread(partitions, replicas, random.nextInt(100)),
+                minIsr,
+                syncs ? TopicRules.Flush.EVERY_MESSAGE : TopicRules.Flush.IN_BACKGROUND));
+    }
+}

@@ -1,0 +1,64 @@
+package io.millrace.server.simulation;
+
+import io.millrace.coordinator.runtime.Loop;
+import io.millrace.wire.api.Call;
+import io.millrace.wire.api.Client;
+import io.millrace.wire.api.Principal;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Supplier;
+
+/** A request on a connection of its own, served by a broker's request loop. */
+record SimulatedCall(short version, Loop loop) implements Call, Client {
+    private static final InetSocketAddress ADDRESS = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
+
+    @Override
+    public String clientId() {
+        return "simulation";
+    }
+
+    @Override
+    public Client client() {
+        return this;
+    }
+
+    @Override
+    public void applied() {}
+
+    @Override
+    public void withholdReply() {}
+
+    @Override
+    public void onAbandoned(Runnable action) {}
+
+    @Override
+    public String listenerName() {
+        return Profile.LISTENER;
+    }
+
+    @Override
+    public InetSocketAddress remoteAddress() {
+        return ADDRESS;
+    }
+
+    @Override
+    public Principal principal() {
+        return Principal.ANONYMOUS;
+    }
+
+    @Override
+    public ScheduledExecutorService eventLoop() {
+        return new LoopExecutor(loop);
+    }
+
+    @Override
+    public <T> T attachment(Class<T> type, Supplier<T> initial) {
+        return initial.get();
+    }
+
+    @Override
+    public void disconnect(String reason) {
+        throw new Violation("A client is disconnected because %s", reason);
+    }
+}

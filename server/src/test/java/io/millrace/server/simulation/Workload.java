@@ -1,0 +1,29 @@
+package io.millrace.server.simulation;
+
+import java.util.Locale;
+
+/** What a run can have going on. Each but the last has a topic of its own, named after it. */
+enum Workload {
+    /** Three replicas and a minimum of two. */
+    STEADY,
+    /** {@code flush.messages=1}. */
+    SYNCED,
+    /** DeleteRecords. */
+    TRIMMED,
+    /** Its minimum changes, and it gains a partition. */
+    RETUNED,
+    /** Deleted and created again. */
+    PASSING,
+    UNCLEAN,
+    /** Retention by size or by time. */
+    EXPIRING,
+    COMPACTED,
+    GROUPS,
+    TRANSACTIONS,
+    /** Reassignments, cancellations, drains and the balancer, on the topics of the others. */
+    MOVES;
+
+    String topicName() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

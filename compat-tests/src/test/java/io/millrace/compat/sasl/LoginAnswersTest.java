@@ -183,6 +183,7 @@ class LoginAnswersTest {
     }
 
     @Test
+    @MillraceOnly("Kafka hangs up without saying why")
     void aSessionIsRenewedOnlyByTheSameMechanism() {
         open(client, "OAUTHBEARER", bearer(token("alice", HOUR)));
         assertThat(handshake(client, "PLAIN", 1).errorCode()).isZero();

@@ -14,12 +14,15 @@ import io.millrace.compat.harness.Slow;
 import io.millrace.compat.harness.Tool;
 import io.millrace.compat.harness.Topic;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.common.message.DescribeUserScramCredentialsRequestData;
+import org.apache.kafka.common.message.DescribeUserScramCredentialsResponseData;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
@@ -41,6 +44,9 @@ class SecuredClusterTest {
     private static final Duration SESSION = Duration.ofSeconds(2);
     private static final String FIRST_USER = "root";
 
+    /** A listener whose sessions last, for the clients that cannot renew them. */
+    private static final String OUTSIDE = "OUTSIDE";
+
     private static Cluster cluster;
 
     @TempDir
@@ -55,6 +61,10 @@ class SecuredClusterTest {
                 .set("sasl.scram.initial.password", Security.passwordOf(FIRST_USER))
                 .set(SECURITY.settingOf("PLAIN", "connections.max.reauth.ms"), SESSION.toMillis())
                 .set(SECURITY.settingOf("SCRAM-SHA-512", "connections.max.reauth.ms"), SESSION.toMillis())
+                .configure(broker -> broker.listen(OUTSIDE, "SASL_SSL")
+                        .set(
+                                "listener.name.outside.plain.sasl.jaas.config",
+                                broker.setting(SECURITY.settingOf("PLAIN", "sasl.jaas.config"))))
                 .set("offsets.topic.num.partitions", 3)
                 .start();
     }
@@ -88,6 +98,8 @@ class SecuredClusterTest {
 
         Topic topic = cluster.clients().createTopic(3, Map.of());
         Path lines = Files.writeString(files.resolve("lines"), "one\ntwo\n");
+        // A broker knows of the user a moment after the one that made her.
+        for (Broker broker : cluster.brokers()) eventually().until(() -> knowsDora(broker));
         Tool.KCAT.runReading(lines, kcat("SCRAM-SHA-256", "dora", "-P", "-t", topic.name()));
         assertThat(Tool.KCAT
                         .run(kcat("SCRAM-SHA-512", "dora", "-C", "-e", "-t", topic.name()))
@@ -102,7 +114,7 @@ class SecuredClusterTest {
         Topic topic = cluster.clients().createTopic(3, Map.of());
         assertThat(Python.run(
                         "sasl_kafka_python.py",
-                        cluster.bootstrap(),
+                        cluster.broker(1).address(OUTSIDE),
                         SECURITY.authorityFile().toString(),
                         topic.name(),
                         "PLAIN:alice:" + Security.passwordOf("alice"),
@@ -143,12 +155,27 @@ class SecuredClusterTest {
         assertThat(output(3)).doesNotContain("lease is revoked", "s3cret");
     }
 
+    private static boolean knowsDora(Broker broker) {
+        try (var client = broker.connect()) {
+            return client
+                    .call(
+                            new DescribeUserScramCredentialsRequestData(),
+                            0,
+                            DescribeUserScramCredentialsResponseData.class)
+                    .results()
+                    .stream()
+                    .anyMatch(result -> result.user().equals("dora"));
+        } catch (UncheckedIOException sessionEnded) {
+            return false;
+        }
+    }
+
     private static String output(int brokerId) {
         return cluster.broker(brokerId).process().output();
     }
 
     private static Object[] kcat(String mechanism, String user, String... args) {
-        var words = new ArrayList<>(List.of("-b", cluster.bootstrap()));
+        var words = new ArrayList<>(List.of("-b", cluster.broker(1).address(OUTSIDE)));
         Map.of(
                         "security.protocol",
                         "SASL_SSL",

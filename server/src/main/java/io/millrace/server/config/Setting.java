@@ -1,5 +1,6 @@
 package io.millrace.server.config;
 
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 public record Setting<T>(
         String name, Domain<T> domain, @Nullable String defaultText, String doc) {
     private static final int MAX_QUOTED_CHARS = 200;
+    private static final Pattern URL_WITH_PASSWORD = Pattern.compile("://[^/]*@");
 
     /** Throws {@link InvalidSetting} if the setting does not take this value. */
     public T parse(String text) {
@@ -34,6 +36,7 @@ public record Setting<T>(
     InvalidSetting invalid(String text, String advice) {
         String shown = text.length() > MAX_QUOTED_CHARS ? text.substring(0, MAX_QUOTED_CHARS) + "..." : text;
         return new InvalidSetting(
-                "Invalid value " + (secret() ? "" : "'" + shown + "' ") + "for " + name + ". " + advice);
+                "Invalid value " + (secret() || URL_WITH_PASSWORD.matcher(text).find() ? "" : "'" + shown + "' ")
+                        + "for " + name + ". " + advice);
     }
 }

@@ -18,6 +18,7 @@ import io.millrace.compat.harness.Clients;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
 import io.millrace.compat.harness.MillraceOnly;
+import io.millrace.compat.harness.Patience;
 import io.millrace.compat.harness.RawClient;
 import io.millrace.compat.harness.RawPartition;
 import io.millrace.compat.harness.Requests;
@@ -75,8 +76,10 @@ class QuotaTest {
             var sends = IntStream.range(0, 70)
                     .mapToObj(n -> greedy.send(new ProducerRecord<>(topic.name(), 0, null, TEN_KB)))
                     .toList();
-            IntStream.range(0, 200).forEach(n -> modest.send(new ProducerRecord<>(topic.name(), 1, null, TEN_KB)));
-            modest.flush();
+            IntStream.range(0, 200)
+                    .mapToObj(n -> modest.send(new ProducerRecord<>(topic.name(), 1, null, TEN_KB)))
+                    .toList()
+                    .forEach(Patience::get);
             get(sends.get(69));
 
             // Of 700 kB, a burst is free, and Kafka forgets one more window's worth as its windows slide.

@@ -49,7 +49,7 @@ public final class Authorizer {
     }
 
     /** On the connection's event loop. */
-    Access accessOf(Client client, String request) {
+    public Access accessOf(Client client, String request) {
         Known known = client.attachment(Known.class, Known::new);
         if (!client.principal().equals(known.principal)) {
             known.principal = client.principal();

@@ -24,6 +24,7 @@ import io.millrace.server.access.Checkpoint;
 import io.millrace.server.api.admin.AdminApis;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.HttpListener;
+import io.millrace.server.config.Limits;
 import io.millrace.server.config.Listener;
 import io.millrace.server.config.StartupException;
 import io.millrace.server.datadir.DataDirectory;
@@ -45,6 +46,7 @@ import io.millrace.server.sasl.Logins;
 import io.millrace.server.tls.BrokerTls;
 import io.millrace.wire.api.Api;
 import io.millrace.wire.server.ApiTable;
+import io.millrace.wire.server.ConnectionCounts;
 import io.millrace.wire.server.KafkaServer;
 import io.millrace.wire.server.Tenancy;
 import io.millrace.wire.server.Transport;
@@ -143,12 +145,15 @@ public final class Broker implements AutoCloseable {
     /** All that can be refused without writing anything comes first. */
     private void open() throws IOException {
         DataDirectory.inspect(config);
+        var limits = new Limits(config);
+        ConnectionCounts connections = limits.connections(Integer.MAX_VALUE);
         Transport transport = teardown.add(new Transport(config.get(NETWORK_THREADS)));
         KafkaServer server = teardown.add(new KafkaServer(transport, Tuning.wire(config)));
         for (Listener listener : config.listeners()) bind(server, listener);
         Optional<HttpListener> httpListener = config.httpListener();
         if (httpListener.isPresent())
-            http = teardown.add(new HttpServer(httpListener.get().url(), tls.server(httpListener.get()), dialers::on));
+            http = teardown.add(
+                    new HttpServer(httpListener.get().url(), tls.server(httpListener.get()), dialers::on, limits));
         Optional<MetadataStore> etcd = config.etcd().isPresent()
                 ? Optional.of(teardown.add(EtcdStore.connect(config.etcd().get())))
                 : Optional.empty();
@@ -176,8 +181,9 @@ public final class Broker implements AutoCloseable {
         teardown.add(() -> stop(node, server));
         metrics.follow(node.metadata());
         metrics.follow(quotas);
+
         node.metadata().beforePublishing(quotas::onMetadata);
-        server.share(new Tenancy(quotas, new OwnBrokers(config)));
+
         node.start(services.coordinators());
         Image admitted = awaitAdmission(node);
         logins.start(node.metadata());
@@ -186,6 +192,9 @@ public final class Broker implements AutoCloseable {
         tls.keepCurrent(() -> threads.loop("certificates"));
         var authorizer = new Authorizer(Tuning.access(config), node.metadata()::image, audit);
         var checkpoint = new Checkpoint(services.apis(), authorizer, audit, config.interBrokerListenerName());
+        var tenancy = new Tenancy(quotas, limits.requestMemory(), connections, OwnBrokers.of(config, authorizer));
+        metrics.follow(tenancy);
+        server.share(tenancy);
         List<Api<?, ?>> apis = metrics.metered(checkpoint.apis());
         server.serve(
                 ApiTable.of(apis, admitted.clusterId().orElseThrow(), config.nodeId(), AdminApis.FEATURES),

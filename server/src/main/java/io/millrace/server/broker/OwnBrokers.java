@@ -1,22 +1,29 @@
 package io.millrace.server.broker;
 
+import io.millrace.coordinator.acl.Operation;
+import io.millrace.server.access.Authorizer;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.http.cluster.ClusterClient;
 import io.millrace.wire.api.Client;
-import java.util.function.BiPredicate;
+import io.millrace.wire.server.Tenancy;
 
-/** Tells the connections of the cluster's own brokers, by the client ids that they give. */
-record OwnBrokers(boolean clustered, String listenerName) implements BiPredicate<Client, String> {
+/** Tells the connections of the cluster's own brokers, by the client ids that they give and their right to act as brokers. */
+record OwnBrokers(String interBrokerListener, Authorizer authorizer) implements Tenancy.Brokers {
     static final String CLIENT_ID_PREFIX = "millrace-broker-";
 
-    OwnBrokers(BrokerConfig config) {
-        this(config.clustered(), config.interBrokerListenerName());
+    static Tenancy.Brokers of(BrokerConfig config, Authorizer authorizer) {
+        return config.clustered() ? new OwnBrokers(config.interBrokerListenerName(), authorizer) : NONE;
     }
 
     @Override
-    public boolean test(Client client, String clientId) {
-        return clustered
-                && (clientId.startsWith(CLIENT_ID_PREFIX) || clientId.equals(ClusterClient.CLIENT_ID))
-                && client.listenerName().equals(listenerName);
+    public boolean use(String listenerName) {
+        return listenerName.equals(interBrokerListener);
+    }
+
+    @Override
+    public boolean own(Client connection, String clientId) {
+        return (clientId.startsWith(CLIENT_ID_PREFIX) || clientId.equals(ClusterClient.CLIENT_ID))
+                && use(connection.listenerName())
+                && authorizer.accessOf(connection, clientId).allowsOnCluster(Operation.CLUSTER_ACTION);
     }
 }

@@ -22,6 +22,7 @@ import io.millrace.server.api.fetch.FetchService;
 import io.millrace.server.config.AclSettings;
 import io.millrace.server.config.BalanceSettings;
 import io.millrace.server.config.BrokerConfig;
+import io.millrace.server.config.LimitSettings;
 import io.millrace.server.config.ThrottleSettings;
 import io.millrace.server.config.TopicDefaults;
 import io.millrace.server.node.NodeSettings;
@@ -44,6 +45,7 @@ final class Tuning {
         return new WireLimits(
                 config.get(REQUEST_MAX_BYTES),
                 Math.min(config.get(REQUEST_MAX_BYTES), defaults.maxControlRequestBytes()),
+                config.get(LimitSettings.LOGIN_MAX_BYTES),
                 defaults.maxInFlightRequests(),
                 defaults.maxInFlightBytes(),
                 ofMillis(config.get(CONNECTIONS_MAX_IDLE_MS)),

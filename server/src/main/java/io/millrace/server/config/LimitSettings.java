@@ -1,11 +1,44 @@
 package io.millrace.server.config;
 
 import static io.millrace.server.config.Domain.intBetween;
+import static io.millrace.server.config.Domain.intFrom;
+import static io.millrace.server.config.Domain.list;
+import static io.millrace.server.config.Domain.longFrom;
+
+import java.util.List;
 
 /** The settings of quotas and of the limits that protect a broker from its clients. */
 public final class LimitSettings {
     static final SettingTable TABLE = new SettingTable();
 
+    public static final Setting<Integer> MAX_CONNECTIONS = TABLE.add(
+            "max.connections",
+            intFrom(0),
+            null,
+            "The most client connections, over all Kafka listeners. By default one per 16 KiB of heap, and at least 16,384.");
+    public static final Setting<Integer> MAX_CONNECTIONS_PER_IP = TABLE.add(
+            "max.connections.per.ip",
+            intFrom(0),
+            "2147483647",
+            "The most from one address, to the Kafka listeners and again to HTTP.");
+    public static final Setting<List<String>> MAX_CONNECTIONS_OVERRIDES = TABLE.add(
+            "max.connections.per.ip.overrides",
+            list().where(
+                            "a list such as 10.0.0.7:200,gateway:5000",
+                            items -> items.stream()
+                                    .allMatch(item -> item.matches("\\S+\\s*:\\s*\\d{1,10}")
+                                            && Long.parseLong(item.substring(item.lastIndexOf(':') + 1)
+                                                            .strip())
+                                                    <= Integer.MAX_VALUE)),
+            "",
+            "Other limits for some addresses, as `host:count`. Names are looked up at the start.");
+    public static final Setting<Long> REQUEST_MEMORY_BYTES = TABLE.add(
+            "queued.max.request.bytes",
+            longFrom(-1),
+            null,
+            "The [memory](limits.md#request-memory) for requests that are arriving or waiting. By default, or if -1, an eighth of the heap.");
+    public static final Setting<Integer> LOGIN_MAX_BYTES = TABLE.add(
+            "sasl.server.max.receive.size", intFrom(1), "524288", "The largest request before a client has logged in.");
     public static final Setting<Integer> QUOTA_WINDOWS = TABLE.add(
             "quota.window.num",
             intBetween(1, 3600),

@@ -2,7 +2,6 @@ package io.millrace.server.http;
 
 import static io.millrace.server.http.HttpLimits.CLIENT_TIMEOUT;
 import static io.millrace.server.http.HttpLimits.MAX_BODY_BYTES;
-import static io.millrace.server.http.HttpLimits.MAX_CONNECTIONS;
 import static io.millrace.server.http.HttpLimits.MAX_HEADER_BYTES;
 import static io.millrace.server.http.HttpLimits.MAX_LINE_BYTES;
 import static io.netty.handler.codec.http.HttpVersion.HTTP_1_1;
@@ -87,13 +86,12 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
         closeAfter(CLIENT_TIMEOUT);
     }
 
-    void turnAway() {
+    void turnAway(String reason) {
         refuse(new HttpError(
                 503,
                 "overloaded",
                 null,
-                "The broker has " + MAX_CONNECTIONS
-                        + " HTTP connections, which is its limit. Reuse them, or close some."));
+                "There is no room for this connection: " + reason + ". Reuse connections, or close some."));
     }
 
     /** Closes the connection once the request that it is serving has been answered. */

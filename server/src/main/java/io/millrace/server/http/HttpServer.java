@@ -4,7 +4,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.millrace.coordinator.runtime.ExecutorLoop;
 import io.millrace.coordinator.runtime.Loop;
+import io.millrace.server.config.Limits;
 import io.millrace.wire.peer.Dialer;
+import io.millrace.wire.server.ConnectionCounts;
 import io.millrace.wire.server.Transport;
 import io.millrace.wire.tls.ServerTls;
 import io.netty.channel.Channel;
@@ -13,6 +15,7 @@ import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.socket.SocketChannel;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.util.ArrayList;
@@ -21,6 +24,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Supplier;
@@ -43,6 +47,7 @@ public final class HttpServer implements AutoCloseable {
     private final Map<Channel, HttpConnection> connections = new HashMap<>();
     private final List<Supplier<CompletableFuture<?>>> farewells = new ArrayList<>();
     private final HeldBytes heldBytes = new HeldBytes();
+    private final ConnectionCounts counts;
     private final String host;
     private final @Nullable ServerTls tls;
     private final PeerAccess peers;
@@ -56,7 +61,8 @@ public final class HttpServer implements AutoCloseable {
     }
 
     /** Takes the port at once. Clients that connect before {@link #serve} wait in the kernel's backlog. */
-    public HttpServer(URI url, @Nullable ServerTls tls, PeerAccess peers) throws IOException {
+    public HttpServer(URI url, @Nullable ServerTls tls, PeerAccess peers, Limits limits) throws IOException {
+        this.counts = limits.connections(HttpLimits.MAX_CONNECTIONS);
         this.tls = tls;
         this.peers = peers;
         host = url.getHost();
@@ -149,10 +155,13 @@ public final class HttpServer implements AutoCloseable {
         if (router == null) router = Objects.requireNonNull(routerMaker).get();
         var connection = new HttpConnection(channel, tls, router, heldBytes);
         connection.open();
-        if (connections.size() >= HttpLimits.MAX_CONNECTIONS) {
-            connection.turnAway();
+        InetAddress address = channel.remoteAddress().getAddress();
+        Optional<String> refusal = counts.addOrExplain(address);
+        if (refusal.isPresent()) {
+            connection.turnAway(refusal.get());
             return;
         }
+        whenClosed(channel, () -> counts.remove(address));
         connections.put(channel, connection);
         whenClosed(channel, () -> connections.remove(channel));
     }

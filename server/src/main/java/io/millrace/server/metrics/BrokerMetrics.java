@@ -8,6 +8,7 @@ import io.millrace.server.node.Node;
 import io.millrace.server.quota.ClientQuotas;
 import io.millrace.server.quota.QuotaKey;
 import io.millrace.wire.api.Api;
+import io.millrace.wire.server.Tenancy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -65,6 +66,23 @@ public final class BrokerMetrics {
                         "quota",
                         key.text());
             }
+        });
+    }
+
+    public void follow(Tenancy tenancy) {
+        reporters.add(out -> {
+            out.gauge(
+                    "connections",
+                    "Open connections to the Kafka listeners",
+                    tenancy.connections().open());
+            out.counter(
+                    "connections.over.limit",
+                    "Connections that the limits had no room for",
+                    tenancy.connections().refusals());
+            out.gauge(
+                    "request.memory.bytes",
+                    "Held by requests and unsent replies",
+                    tenancy.memory().usedBytes());
         });
     }
 

@@ -8,7 +8,11 @@ public final class Frame {
     private final ByteBuf memory;
     private final ByteBuffer bytes;
 
-    Frame(ByteBuf memory, int index, int sizeBytes) {
+    private final int pinnedBytes;
+    private Runnable onRelease = () -> {};
+
+    Frame(ByteBuf memory, int index, int sizeBytes, int pinnedBytes) {
+        this.pinnedBytes = pinnedBytes;
         this.bytes = memory.nioBuffer(index, sizeBytes);
         this.memory = memory.retain();
     }
@@ -21,8 +25,18 @@ public final class Frame {
         return bytes.capacity();
     }
 
+    /** The memory that it keeps in use. The first frame of a shared buffer answers for all of it. */
+    public int pinnedBytes() {
+        return pinnedBytes;
+    }
+
+    public void onRelease(Runnable action) {
+        onRelease = action;
+    }
+
     /** Call once, from any thread. */
     public void release() {
         memory.release();
+        onRelease.run();
     }
 }

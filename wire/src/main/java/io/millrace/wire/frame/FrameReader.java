@@ -1,10 +1,14 @@
 package io.millrace.wire.frame;
 
+import static java.util.Objects.requireNonNull;
+
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.DefaultMaxMessagesRecvByteBufAllocator;
 import io.netty.util.UncheckedBooleanSupplier;
+import java.nio.ByteBuffer;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,11 +23,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class FrameReader {
     public static final int PREFIX_BYTES = Integer.BYTES;
+    public static final int SHARED_BUFFER_BYTES = 128 * 1024;
 
     private static final int GROWTH = 4;
     private static final int LOOKAHEAD_BYTES = 1024;
     private static final int LARGE_FRAME_BYTES = 48 * 1024;
-    private static final int SHARED_BUFFER_BYTES = 128 * 1024;
+
     private static final int MAX_FRAME_BYTES = Integer.MAX_VALUE - PREFIX_BYTES - LOOKAHEAD_BYTES;
 
     /** A read cycle ends after this much, so that replies flow while a fast sender keeps the socket full. */
@@ -39,6 +44,7 @@ public final class FrameReader {
 
     private final ByteBufAllocator allocator;
     private final Screen screen;
+    private final IntSupplier allowance;
 
     /** Readable from the first byte not yet given out. Frames borrow the bytes before it, so it is never compacted. */
     private @Nullable ByteBuf buffer;
@@ -48,6 +54,12 @@ public final class FrameReader {
 
     /** Takes over the choice of {@code channel}'s receive buffers, so it has to come before the first read. */
     public FrameReader(Channel channel, Screen screen) {
+        this(channel, screen, () -> Integer.MAX_VALUE);
+    }
+
+    /** With {@code allowance} as the most for a new buffer. It is exceeded only for bytes that come all the same. */
+    public FrameReader(Channel channel, Screen screen, IntSupplier allowance) {
+        this.allowance = allowance;
         this.allocator = channel.alloc();
         this.screen = screen;
         channel.config().setRecvByteBufAllocator(new InPlace());
@@ -81,10 +93,50 @@ public final class FrameReader {
         if (in.readableBytes() - PREFIX_BYTES < sizeBytes) {
             return null;
         }
-        Frame frame = new Frame(in, in.readerIndex() + PREFIX_BYTES, sizeBytes);
+        Frame frame = new Frame(
+                in, in.readerIndex() + PREFIX_BYTES, sizeBytes, in.readerIndex() == 0 ? in.capacity() : sizeBytes);
         in.skipBytes(PREFIX_BYTES + sizeBytes);
         lastFrameWasLarge = sizeBytes >= LARGE_FRAME_BYTES;
+        // The start of the next frame must not keep a large buffer in use.
+        if (in.capacity() > SHARED_BUFFER_BYTES && in.isReadable() && in.readableBytes() <= LOOKAHEAD_BYTES) {
+            moveTo(LOOKAHEAD_BYTES);
+        }
         return frame;
+    }
+
+    /** The size of the buffer that holds part of a frame, or 0 if there is no such part. */
+    public int heldBytes() {
+        return buffer == null || !buffer.isReadable() ? 0 : buffer.capacity();
+    }
+
+    /** The size of that frame, or 0 if it is not known. */
+    public int announcedBytes() {
+        return buffer == null || buffer.readableBytes() < PREFIX_BYTES ? 0 : buffer.getInt(buffer.readerIndex());
+    }
+
+    /** As much of that frame as has arrived, without its prefix. Call it only if its size is known. */
+    public ByteBuffer start() {
+        ByteBuf in = requireNonNull(buffer);
+        return in.nioBuffer(in.readerIndex() + PREFIX_BYTES, in.readableBytes() - PREFIX_BYTES);
+    }
+
+    /** The buffer that it takes to go on with that frame. */
+    public int neededBytes() {
+        int frameBytes = announcedBytes();
+        return frameBytes >= LARGE_FRAME_BYTES
+                ? plannedCapacity(frameBytes)
+                : Math.min(plannedCapacity(frameBytes), frameBytes == 0 ? 0 : PREFIX_BYTES + frameBytes);
+    }
+
+    /** Gives up a buffer that is larger than its partial frame needs. */
+    public void trim() {
+        if (buffer == null || !buffer.isReadable()) {
+            return;
+        }
+        int enoughBytes = Math.max(LOOKAHEAD_BYTES, Math.max(buffer.readableBytes(), neededBytes()));
+        if (buffer.capacity() > 2L * enoughBytes) {
+            moveTo(enoughBytes);
+        }
     }
 
     /** Ends a read cycle: lets go of the buffer unless it holds part of a frame. */
@@ -105,28 +157,43 @@ public final class FrameReader {
     private ByteBuf room(int neededBytes) {
         ByteBuf old = buffer;
         int heldBytes = old == null ? 0 : old.readableBytes();
-        int frameBytes = old == null || heldBytes < PREFIX_BYTES ? 0 : old.getInt(old.readerIndex());
-        long earnedBytes = Math.max(LOOKAHEAD_BYTES, (long) GROWTH * mostBytesHeld);
-        int capacity = (int) Math.min(earnedBytes, idealCapacity(frameBytes));
+        int frameBytes = announcedBytes();
+        int capacity = Math.min(plannedCapacity(frameBytes), allowance.getAsInt());
         // A frame that is going to outgrow its buffer moves now, while there is least of it to copy.
         if (old != null && old.writableBytes() >= neededBytes && !shouldMove(old, frameBytes, capacity)) {
             return old;
         }
-        capacity = Math.max(capacity, heldBytes + neededBytes);
+        if (capacity < heldBytes + neededBytes) {
+            // Bytes that TLS has decrypted, or that precede a hang-up, cannot wait. The slack keeps their copying
+            // linear.
+            capacity = heldBytes + Math.max(neededBytes, Math.max(LOOKAHEAD_BYTES, heldBytes / GROWTH));
+        }
+        return moveTo(capacity);
+    }
+
+    private ByteBuf moveTo(int capacity) {
         ByteBuf fresh = allocator.directBuffer(capacity, capacity);
-        if (old != null) {
-            fresh.writeBytes(old);
-            old.release();
+        if (buffer != null) {
+            fresh.writeBytes(buffer);
+            buffer.release();
         }
         buffer = fresh;
         return fresh;
     }
 
-    private int idealCapacity(int frameBytes) {
-        if (frameBytes >= LARGE_FRAME_BYTES) {
-            return PREFIX_BYTES + frameBytes + LOOKAHEAD_BYTES;
+    private int plannedCapacity(int frameBytes) {
+        long earnedBytes = Math.max(LOOKAHEAD_BYTES, (long) GROWTH * mostBytesHeld);
+        if (frameBytes < LARGE_FRAME_BYTES) {
+            return frameBytes == 0 && lastFrameWasLarge
+                    ? LOOKAHEAD_BYTES
+                    : (int) Math.min(earnedBytes, SHARED_BUFFER_BYTES);
         }
-        return frameBytes == 0 && lastFrameWasLarge ? LOOKAHEAD_BYTES : SHARED_BUFFER_BYTES;
+        // The steps are counted back from the whole, so that the last and largest move copies only a quarter of it.
+        int capacity = PREFIX_BYTES + frameBytes + LOOKAHEAD_BYTES;
+        while (capacity > earnedBytes) {
+            capacity = (capacity - 1) / GROWTH + 1;
+        }
+        return capacity;
     }
 
     private static boolean shouldMove(ByteBuf old, int frameBytes, int newCapacity) {

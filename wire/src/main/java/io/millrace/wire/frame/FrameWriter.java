@@ -35,6 +35,7 @@ public final class FrameWriter {
     private boolean unflushed;
     private int batchesTaken;
     private int copiedBytes;
+    private int encodedBytes;
 
     /** {@code onCut} runs, on any thread, if batches are cut from their file before they have been sent. */
     public FrameWriter(ChannelHandlerContext context, Runnable onCut) {
@@ -59,6 +60,7 @@ public final class FrameWriter {
             for (int i = 0; i < batches.size(); i++) {
                 bufferedBytes -= batches.get(i).sizeInBytes();
             }
+            encodedBytes = bufferedBytes;
             makeRoom(bufferedBytes);
             unflushed = true;
             buffer.writeInt(size.totalSize());
@@ -87,6 +89,11 @@ public final class FrameWriter {
         handOverBuffer();
         context.flush();
         return true;
+    }
+
+    /** The memory that the last message takes until it is sent. Batches that go from their file take none. */
+    public long lastMessageBytes() {
+        return (long) encodedBytes + copiedBytes;
     }
 
     /** Drops what the channel has not been given yet. */

@@ -28,27 +28,27 @@ final class CallQueue {
         waitingBytes += request.sizeBytes();
     }
 
-    /** Removes the next request if its turn has come. The caller reports it as {@link #started}, or releases it. */
+    /** The next request, if its turn has come. */
     @Nullable
     Frame nextToStart() {
         Frame next = waiting.peek();
-        if (next == null || !mayStart(next)) {
-            return null;
-        }
-        waitingBytes -= next.sizeBytes();
-        return waiting.remove();
+        return next != null && mayStart(next) ? next : null;
     }
 
-    /** The next request, if its turn has come. */
-    @Nullable
-    Frame peekNextToStart() {
-        Frame next = waiting.peek();
-        return next != null && mayStart(next) ? next : null;
+    /** Takes out the next request. The caller reports it as {@link #started}, puts it back, or releases it. */
+    void remove(Frame next) {
+        waiting.remove(next);
+        waitingBytes -= next.sizeBytes();
     }
 
     private boolean mayStart(Frame next) {
         return newest == null
                 || (isProduce(next) && newest.hasTakenEffect() && started.size() < limits.maxInFlightRequests());
+    }
+
+    void putBack(Frame request) {
+        waiting.addFirst(request);
+        waitingBytes += request.sizeBytes();
     }
 
     void started(Exchange exchange) {
@@ -110,7 +110,7 @@ final class CallQueue {
         }
     }
 
-    private static boolean isProduce(Frame request) {
+    static boolean isProduce(Frame request) {
         // A bare login token may be too short to have a key.
         return request.sizeBytes() >= Short.BYTES && RequestDecoder.apiKey(request.bytes()) == ApiKeys.PRODUCE.id;
     }

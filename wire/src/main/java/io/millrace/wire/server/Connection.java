@@ -6,6 +6,7 @@ import io.millrace.wire.frame.Frame;
 import io.millrace.wire.frame.FrameReader;
 import io.millrace.wire.frame.FrameWriter;
 import io.millrace.wire.frame.MalformedFrame;
+import io.millrace.wire.server.WeighingReader.TooHeavy;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
@@ -34,8 +35,8 @@ import org.slf4j.LoggerFactory;
  * <p>A request is decoded, handled and answered in the read cycle that brought it, and the cycle ends with one flush. A
  * result that completes later wakes the connection, and one wake-up serves all that have completed by then.
  *
- * <p>No request starts while the client is behind with reading its replies, and reading pauses once too many wait. TCP
- * then pushes back on the client. Epoll reports a hang-up even so; NIO sees it when reading or writing resumes.
+ * <p>No request starts while the client is behind with reading its replies, and reading pauses once too many wait, a
+ * quota is overdrawn or the broker is short of request memory. TCP then pushes back on the client. Epoll reports a hang-up even so; NIO sees it when reading or writing resumes.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // however a close goes, channelInactive follows
 final class Connection extends ChannelInboundHandlerAdapter implements Client {
@@ -51,6 +52,10 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
     private final FrameReader frames;
     private final CallQueue calls;
     private final Throttle throttle;
+    private final Tenancy tenancy;
+    private final ConnectionMemory memory;
+    private final StallWatch stallWatch;
+    private final Admission admission;
     private final @Nullable Login login;
     private final IdleTimer idleTimer;
     private final RequestDecoder decoder = new RequestDecoder();
@@ -83,7 +88,13 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
                 .loginPolicy(listenerName)
                 .map(policy -> new Login(policy, this, channel.eventLoop()))
                 .orElse(null);
-        this.frames = new FrameReader(channel, new RequestScreen(dispatcher.apis(), limits, this));
+        this.tenancy = tenancy;
+        this.memory = new ConnectionMemory(tenancy.memory(), this::standing, this::wake);
+        this.frames =
+                new FrameReader(channel, new RequestScreen(dispatcher.apis(), limits, this), memory::bufferAllowance);
+        this.stallWatch =
+                new StallWatch(channel.eventLoop(), memory, () -> !paused && frames.heldBytes() > 0, this::evict);
+        this.admission = new Admission(this, channel);
         this.calls = new CallQueue(limits);
         this.throttle = new Throttle(tenancy, this, channel.eventLoop());
         this.idleTimer = new IdleTimer(channel.eventLoop(), limits.maxIdle(), this::onIdle);
@@ -93,15 +104,27 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
     public void handlerAdded(ChannelHandlerContext context) {
         writer = new FrameWriter(context, this::onCut);
         idleTimer.start();
+        admission.start();
     }
 
     @Override
     public void channelRead(ChannelHandlerContext context, Object received) {
+        memory.onReceived(((ByteBuf) received).readableBytes());
         frames.add((ByteBuf) received);
+        boolean finishedAFrame = false;
         try {
             for (Frame frame; !closing.get() && (frame = frames.next()) != null; ) {
+                finishedAFrame = true;
+                memory.hold(frame);
                 calls.add(frame);
                 advance();
+            }
+            // A follower's first request may be large, and belongs in the brokers' pool from the start.
+            if (decoder.lastClientId().isEmpty()
+                    && !closing.get()
+                    && !expectsBareToken()
+                    && frames.announcedBytes() > 0) {
+                decoder.peekClientId(frames.start());
             }
         } catch (MalformedFrame malformed) {
             refuse(malformed);
@@ -109,19 +132,20 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
         if (closing.get()) {
             frames.discard();
         }
+        pace(finishedAFrame);
     }
 
     @Override
     public void channelReadComplete(ChannelHandlerContext context) {
         frames.rest();
         idleTimer.touch();
-        writer.flush();
+        flush();
     }
 
     @Override
     public void channelWritabilityChanged(ChannelHandlerContext context) {
         idleTimer.touch();
-        if (channel.isWritable() && calls.hasWaiting()) {
+        if (channel.isWritable() && (calls.hasWaiting() || memory.holdsReplies())) {
             wake();
         }
     }
@@ -140,8 +164,30 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
             return;
         }
         advance();
-        if (writer.flush()) {
+        if (flush()) {
             idleTimer.touch();
+        }
+    }
+
+    private boolean flush() {
+        boolean sent = writer.flush();
+        boolean behind = !closed && !channel.isWritable();
+        memory.setUnsent(behind ? channel.config().getWriteBufferHighWaterMark() + writer.lastMessageBytes() : 0);
+        pace(false);
+        return sent;
+    }
+
+    /** Accounts for what the connection holds, and pauses or resumes reading. */
+    private void pace(boolean finishedAFrame) {
+        boolean hasRoom = memory.update(frames, finishedAFrame);
+        if (!closed && paused != (!hasRoom || calls.isFull() || throttle.isMuted())) {
+            paused = !paused;
+            channel.config().setAutoRead(!paused);
+        }
+        if (closed && memory.isEmpty()) {
+            stallWatch.stop();
+        } else {
+            stallWatch.update();
         }
     }
 
@@ -155,31 +201,64 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
         } catch (RuntimeException | Error failure) {
             fail(failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure);
         }
-        if (paused != (calls.isFull() || throttle.isMuted())) {
-            paused = !paused;
-            channel.config().setAutoRead(!paused);
-        }
     }
 
+    /** Returns whether it is worth calling again. */
     private boolean startNext() {
-        Frame frame = closing.get() || throttle.isMuted() || isHeldBack() ? null : calls.nextToStart();
-        Exchange exchange = frame == null ? null : dispatcher.start(frame, decoder, this);
-        if (exchange != null) {
-            calls.started(exchange);
-        }
-        return exchange != null;
-    }
-
-    private boolean isHeldBack() {
-        Frame next = throttle.isOn() && isLoggedIn() && !expectsBareToken() ? calls.peekNextToStart() : null;
+        Frame next = closing.get() || throttle.isMuted() ? null : calls.nextToStart();
         try {
-            return next != null
-                    && next.sizeBytes() >= RequestScreen.SHORTEST_HEADER_BYTES
-                    && throttle.holdsBack(RequestDecoder.apiKey(next.bytes()), decoder.clientId(next.bytes()));
+            if (next == null || isHeldBack(next) || !memory.mayStart(CallQueue.isProduce(next))) {
+                return false;
+            }
+            return start(next);
         } catch (MalformedFrame malformed) {
             refuse(malformed);
-            return true;
+            return false;
         }
+    }
+
+    private boolean start(Frame next) throws MalformedFrame {
+        calls.remove(next);
+        try {
+            Exchange exchange = dispatcher.start(next, decoder, this);
+            if (exchange == null) {
+                return false;
+            }
+            memory.onStarted(exchange.weightBytes());
+            calls.started(exchange);
+        } catch (TooHeavy heavy) {
+            calls.putBack(next);
+            memory.reserveMore();
+        }
+        return true;
+    }
+
+    private boolean isHeldBack(Frame next) throws MalformedFrame {
+        return throttle.isOn()
+                && isLoggedIn()
+                && !expectsBareToken()
+                && next.sizeBytes() >= RequestScreen.SHORTEST_HEADER_BYTES
+                && throttle.holdsBack(RequestDecoder.apiKey(next.bytes()), decoder.clientId(next.bytes()));
+    }
+
+    private RequestMemory.Pools standing() {
+        if (!isLoggedIn()) {
+            return tenancy.memory().strangers;
+        }
+        return isBroker() ? tenancy.memory().brokers : tenancy.memory().clients;
+    }
+
+    /** Going by the client id in its latest request. */
+    boolean isBroker() {
+        return isLoggedIn() && tenancy.brokers().own(this, decoder.lastClientId());
+    }
+
+    ConnectionMemory memory() {
+        return memory;
+    }
+
+    Admission admission() {
+        return admission;
     }
 
     Throttle throttle() {
@@ -207,6 +286,8 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
         if (!calls.hasWaiting()) {
             throttle.stop();
         }
+        memory.close(calls.hasWaiting());
+        pace(false);
     }
 
     @Override
@@ -262,6 +343,15 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
         }
         writer.flush();
         channel.close();
+    }
+
+    /** Frees what the connection holds now, without waiting for its client. */
+    private void evict(String reason) {
+        if (closing.compareAndSet(false, true)) {
+            LOG.warn("Closing the connection from {}: {}", this, reason);
+        }
+        channel.close();
+        wake();
     }
 
     private void onCut() {

@@ -3,6 +3,7 @@ package io.millrace.wire.server;
 import io.millrace.wire.frame.Frame;
 import io.millrace.wire.frame.MalformedFrame;
 import io.millrace.wire.sasl.LoginPolicy;
+import io.millrace.wire.server.WeighingReader.TooHeavy;
 import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.Optional;
@@ -33,16 +34,25 @@ final class Dispatcher {
         return apis;
     }
 
-    /** Takes over {@code frame}. Returns null if the request cannot be served, and closes the connection then. */
+    /**
+     * Takes over {@code frame}. Returns null if the request cannot be served, and closes the connection then.
+     *
+     * @throws TooHeavy if it takes more to decode than the connection has reserved. The frame stays the caller's then
+     */
     @Nullable
     Exchange start(Frame frame, RequestDecoder decoder, Connection connection) {
         Exchange exchange = null;
+        boolean kept = false;
         try {
             exchange = decodeAndStart(frame, decoder, connection);
+            kept = exchange != null;
+        } catch (TooHeavy heavy) {
+            kept = true;
+            throw heavy;
         } catch (MalformedFrame malformed) {
             connection.refuse(malformed);
         } finally {
-            if (exchange == null) {
+            if (!kept) {
                 frame.release();
             }
         }
@@ -65,6 +75,9 @@ final class Dispatcher {
         ApiKeys key = route.spec().key();
         short version = RequestDecoder.version(bytes);
         String clientId = decoder.clientId(bytes);
+        if (!connection.admission().admitsRequest()) {
+            return null;
+        }
         if (login != null && !login.admits(key)) {
             var exchange = new Exchange(connection, frame, key, version, clientId);
             exchange.finishByHangingUp(login.explainRefusal(key));
@@ -81,8 +94,10 @@ final class Dispatcher {
             return null;
         }
         Throttle.Bill bill = connection.throttle().open(key, version, clientId);
-        ApiMessage request = RequestDecoder.body(bytes, route.spec());
+        var in = new WeighingReader(bytes, connection.memory().decodeLimitBytes());
+        ApiMessage request = RequestDecoder.body(in, route.spec());
         var exchange = new Exchange(connection, frame, key, version, clientId);
+        exchange.weigh(in.weightBytes());
         if (bill == null) {
             exchange.start(route.api(), request);
         } else {

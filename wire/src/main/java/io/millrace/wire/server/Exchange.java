@@ -1,7 +1,5 @@
 package io.millrace.wire.server;
 
-import static java.util.Objects.requireNonNull;
-
 import io.millrace.wire.api.Api;
 import io.millrace.wire.api.Call;
 import io.millrace.wire.api.Client;
@@ -30,11 +28,13 @@ final class Exchange implements Call {
     private final short version;
     private final int correlationId;
     private final String clientId;
+    private final int frameBytes;
 
     private @Nullable Frame frame;
     private CompletableFuture<? extends ApiMessage> result = NOT_STARTED;
     private @Nullable List<Runnable> onAbandoned;
     private Throttle.@Nullable Bill bill;
+    private long weightBytes;
     private boolean applied;
     private boolean withheld;
     private boolean abandoned;
@@ -50,6 +50,7 @@ final class Exchange implements Call {
             Connection connection, Frame frame, ApiKeys key, short version, int correlationId, String clientId) {
         this.connection = connection;
         this.frame = frame;
+        this.frameBytes = frame.sizeBytes();
         this.key = key;
         this.version = version;
         this.correlationId = correlationId;
@@ -82,9 +83,18 @@ final class Exchange implements Call {
     /** The same for a request that counts toward quotas. */
     void start(Api<?, ?> api, ApiMessage request, Throttle.Bill charges) {
         bill = charges;
-        charges.admit(request, requireNonNull(frame).sizeBytes());
+        charges.admit(request, frameBytes);
         start(api, request);
         charges.endWork();
+    }
+
+    /** Says what the decoded request takes of the heap until it ends. */
+    void weigh(long bytes) {
+        weightBytes = bytes;
+    }
+
+    long weightBytes() {
+        return weightBytes;
     }
 
     void finishWith(ApiMessage reply) {
@@ -131,6 +141,7 @@ final class Exchange implements Call {
             }
         } finally {
             releaseFrame();
+            connection.memory().onEnded(weightBytes, frameBytes);
         }
     }
 
@@ -138,6 +149,7 @@ final class Exchange implements Call {
     @SuppressWarnings("FutureReturnValueIgnored") // nobody is left to tell of a failure
     void abandon() {
         abandoned = true;
+        connection.memory().onEnded(weightBytes, frameBytes);
         Frame borrowed = frame;
         frame = null;
         result.whenComplete((reply, failure) -> {

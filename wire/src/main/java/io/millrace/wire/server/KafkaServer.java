@@ -15,26 +15,33 @@ import io.netty.channel.MessageSizeEstimator;
 import io.netty.channel.WriteBufferWaterMark;
 import io.netty.channel.socket.SocketChannel;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A broker's Kafka listeners. Bind them all, then serve, then close, from a thread that is not an event loop. */
 public final class KafkaServer implements AutoCloseable {
     /** Unsent reply bytes above which a connection starts no request, and below which it starts them again. */
     private static final WriteBufferWaterMark UNSENT_BYTES = new WriteBufferWaterMark(128 * 1024, 256 * 1024);
 
+    private static final Logger LOG = LoggerFactory.getLogger(KafkaServer.class);
+
     private final Transport transport;
     private final WireLimits limits;
+    private final BrokerReserve reserve = new BrokerReserve();
     private final List<Channel> listeners = new ArrayList<>();
     private final Map<Channel, Connection> connections = new ConcurrentHashMap<>();
 
     private volatile @Nullable Dispatcher dispatcher;
-    private volatile Tenancy tenancy = Tenancy.NONE;
+    private volatile Tenancy tenancy = Tenancy.unlimited();
     private volatile boolean closed;
 
     public KafkaServer(Transport transport, WireLimits limits) {
@@ -120,6 +127,16 @@ public final class KafkaServer implements AutoCloseable {
 
     @SuppressWarnings("FutureReturnValueIgnored") // a close future cannot fail
     private void accept(SocketChannel channel, String listenerName, @Nullable ServerTls tls) {
+        InetAddress address = channel.remoteAddress().getAddress();
+        ConnectionCounts counts = tenancy.connections();
+        Optional<String> refusal = counts.addOrExplain(address);
+        if (refusal.isEmpty()) {
+            channel.closeFuture().addListener(done -> counts.remove(address));
+        } else if (!tenancy.brokers().use(listenerName)) {
+            LOG.warn("Refusing a connection from {}: {}", address.getHostAddress(), refusal.get());
+            channel.close();
+            return;
+        }
         var connection = new Connection(
                 channel, listenerName, channel.remoteAddress(), requireNonNull(dispatcher), limits, tenancy);
 
@@ -127,6 +144,7 @@ public final class KafkaServer implements AutoCloseable {
         if (tls != null) {
             tls.secure(channel, connection::certify);
         }
+        refusal.ifPresent(reason -> connection.admission().putOn(reserve.admit(connection, reason)));
         connections.put(channel, connection);
         channel.closeFuture().addListener(done -> connections.remove(channel));
         if (closed) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.frame.MalformedFrame;
+import io.millrace.wire.server.WeighingReader.TooHeavy;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import org.apache.kafka.common.protocol.ApiKeys;
@@ -51,13 +52,21 @@ final class RequestDecoder {
         return clientId;
     }
 
+    /** Learns the name from the start of a frame that has not all arrived, if it reaches that far. */
+    void peekClientId(ByteBuffer start) throws MalformedFrame {
+        if (start.limit() >= CLIENT_ID_AT && clientIdLength(start) <= start.limit() - CLIENT_ID_AT) {
+            clientId(start);
+        }
+    }
+
     /** The name in the latest request. */
     String lastClientId() {
         return clientId;
     }
 
     /** The message classes misread versions that they do not know, so the version is checked first. */
-    static ApiMessage body(ByteBuffer frame, ApiSpec spec) throws MalformedFrame {
+    static ApiMessage body(WeighingReader in, ApiSpec spec) throws MalformedFrame {
+        ByteBuffer frame = in.buffer();
         ApiKeys key = spec.key();
         short version = version(frame);
         if (!spec.serves(version)) {
@@ -66,7 +75,7 @@ final class RequestDecoder {
         }
         ApiMessage request = key.messageType.newRequest();
         try {
-            var in = new ByteBufferAccessor(frame.position(CLIENT_ID_AT + clientIdLength(frame)));
+            frame.position(CLIENT_ID_AT + clientIdLength(frame));
             if (key.requestHeaderVersion(version) >= FLEXIBLE_HEADER) {
                 skipTaggedFields(in);
             }
@@ -74,6 +83,9 @@ final class RequestDecoder {
         } catch (BufferUnderflowException cutShort) {
             throw new MalformedFrame("its " + key.name + " v" + version + " request ends too soon");
         } catch (RuntimeException unreadable) {
+            if (unreadable instanceof TooHeavy || in.hasJustUnderstatedRemaining()) {
+                throw new TooHeavy();
+            }
             throw new MalformedFrame("its " + key.name + " v" + version + " request cannot be read: "
                     + ClientText.quote(String.valueOf(unreadable.getMessage())));
         }

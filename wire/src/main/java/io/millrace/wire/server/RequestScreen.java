@@ -18,11 +18,14 @@ record RequestScreen(ApiTable apis, WireLimits limits, Connection connection) im
     public void check(ByteBuf start) throws MalformedFrame {
         int sizeBytes = start.getInt(start.readerIndex());
         if (connection.expectsBareToken()) {
-            if (sizeBytes > limits.maxControlRequestBytes()) throw new MalformedFrame("its login token is too long");
+            checkLoginSize(sizeBytes);
             return;
         }
         if (sizeBytes < SHORTEST_HEADER_BYTES || sizeBytes > limits.maxRequestBytes()) {
             throw new MalformedFrame(explainSize(sizeBytes));
+        }
+        if (!connection.isLoggedIn()) {
+            checkLoginSize(sizeBytes);
         }
         if (start.readableBytes() < FrameReader.PREFIX_BYTES + Short.BYTES) {
             return;
@@ -36,6 +39,14 @@ record RequestScreen(ApiTable apis, WireLimits limits, Connection connection) im
             throw new MalformedFrame("its " + ApiKeys.forId(apiKey).name + " request of " + sizeBytes
                     + " bytes is over the limit of " + limits.maxControlRequestBytes()
                     + " for requests that carry no records; ask for less at a time");
+        }
+    }
+
+    private void checkLoginSize(int sizeBytes) throws MalformedFrame {
+        if (sizeBytes > limits.maxLoginRequestBytes()) {
+            throw new MalformedFrame(
+                    "it announced " + sizeBytes + " bytes before logging in, over sasl.server.max.receive.size ("
+                            + limits.maxLoginRequestBytes() + ")");
         }
     }
 

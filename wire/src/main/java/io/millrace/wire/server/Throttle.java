@@ -59,7 +59,7 @@ final class Throttle {
 
     /** Whether a request has to wait before it starts. If so, the connection is muted now. */
     boolean holdsBack(short apiKey, String clientId) {
-        if (tenancy.isBroker().test(connection, clientId)) return false;
+        if (tenancy.brokers().own(connection, clientId)) return false;
         if (isNew) {
             isNew = false;
             if (mute(quotas.charge(REQUEST_NANOS, connection.principal(), clientId, 0))) return true;
@@ -72,7 +72,7 @@ final class Throttle {
     /** Starts the clock for a request that is about to be decoded. Null if it is free. */
     @Nullable
     Bill open(ApiKeys key, short version, String clientId) {
-        if (!isOn() || FREE.contains(key) || tenancy.isBroker().test(connection, clientId)) return null;
+        if (!isOn() || FREE.contains(key) || tenancy.brokers().own(connection, clientId)) return null;
         return new Bill(key, version, clientId);
     }
 

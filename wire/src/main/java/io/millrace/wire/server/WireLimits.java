@@ -7,6 +7,7 @@ import java.time.Duration;
  *
  * @param maxRequestBytes {@code socket.request.max.bytes}; a larger request closes its connection
  * @param maxControlRequestBytes the same for requests that carry no records, which grow manyfold when decoded
+ * @param maxLoginRequestBytes the same for any request before the client has logged in
  * @param maxInFlightRequests unanswered requests at which reading pauses
  * @param maxInFlightBytes bytes of requests waiting their turn at which reading pauses
  * @param maxIdle {@code connections.max.idle.ms}; negative for no limit
@@ -16,6 +17,7 @@ import java.time.Duration;
 public record WireLimits(
         int maxRequestBytes,
         int maxControlRequestBytes,
+        int maxLoginRequestBytes,
         int maxInFlightRequests,
         int maxInFlightBytes,
         Duration maxIdle,
@@ -27,6 +29,7 @@ public record WireLimits(
     private static final int MIB = 1024 * 1024;
 
     public static WireLimits defaults() {
-        return new WireLimits(100 * MIB, 8 * MIB, 256, 4 * MIB, Duration.ofMinutes(10), KERNEL_SIZED, KERNEL_SIZED);
+        return new WireLimits(
+                100 * MIB, 8 * MIB, MIB / 2, 256, 4 * MIB, Duration.ofMinutes(10), KERNEL_SIZED, KERNEL_SIZED);
     }
 }

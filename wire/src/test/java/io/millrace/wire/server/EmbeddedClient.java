@@ -15,11 +15,13 @@ import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 
 /** A connection with no socket, on the test's thread. Closing it checks that every buffer was released. */
 final class EmbeddedClient implements AutoCloseable {
     final EmbeddedChannel channel = new EmbeddedChannel();
     private final UnpooledByteBufAllocator allocator = new UnpooledByteBufAllocator(true);
+    private final Connection connection;
     int flushes;
 
     EmbeddedClient(Handlers handlers) {
@@ -27,13 +29,14 @@ final class EmbeddedClient implements AutoCloseable {
     }
 
     EmbeddedClient(Dispatcher dispatcher, WireLimits limits) {
-        this(dispatcher, limits, Tenancy.NONE);
+        this(dispatcher, limits, Tenancy.unlimited());
     }
 
     EmbeddedClient(Dispatcher dispatcher, WireLimits limits, Tenancy tenancy) {
         channel.config().setAllocator(allocator);
         channel.freezeTime();
         var address = new InetSocketAddress(InetAddress.getLoopbackAddress(), 5000);
+        connection = new Connection(channel, "PLAINTEXT", address, dispatcher, limits, tenancy);
         channel.pipeline()
                 .addLast(new ChannelOutboundHandlerAdapter() {
                     @Override
@@ -42,7 +45,7 @@ final class EmbeddedClient implements AutoCloseable {
                         context.flush();
                     }
                 })
-                .addLast(new Connection(channel, "PLAINTEXT", address, dispatcher, limits, tenancy));
+                .addLast(connection);
     }
 
     /** Delivers the bytes in one read cycle. */
@@ -69,6 +72,23 @@ final class EmbeddedClient implements AutoCloseable {
     /** The correlation ids of {@link #replies}. */
     List<Integer> answered() {
         return replies().stream().map(frame -> frame.getInt(0)).toList();
+    }
+
+    /** Lets whole seconds pass, one at a time. */
+    void pass(int seconds) {
+        for (int left = seconds; left > 0; left--) {
+            channel.advanceTimeBy(1, TimeUnit.SECONDS);
+            channel.runPendingTasks();
+        }
+    }
+
+    boolean isReading() {
+        channel.runPendingTasks();
+        return channel.config().isAutoRead();
+    }
+
+    void putOnTrial(BrokerReserve reserve) {
+        connection.admission().putOn(reserve.admit(connection, "there is no room"));
     }
 
     boolean isOpen() {

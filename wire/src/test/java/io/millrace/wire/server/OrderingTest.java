@@ -16,7 +16,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 class OrderingTest {
-    private static final WireLimits LIMITS = new WireLimits(100_000, 1_000, 4, 10_000, Duration.ofMinutes(10), -1, -1);
+    private static final WireLimits LIMITS =
+            new WireLimits(100_000, 1_000, 1_000, 4, 10_000, Duration.ofMinutes(10), -1, -1);
 
     private final Handlers handlers = new Handlers();
     private final EmbeddedClient client = new EmbeddedClient(new Dispatcher(handlers.table()), LIMITS);

@@ -49,7 +49,7 @@ class ThrottleTest {
     };
 
     private final EmbeddedClient client = new EmbeddedClient(
-            new Dispatcher(handlers.table()), WireLimits.defaults(), new Tenancy(quotas, (connection, id) -> isBroker));
+            new Dispatcher(handlers.table()), WireLimits.defaults(), Tenancies.of(quotas, () -> isBroker));
 
     ThrottleTest() {
         handlers.onStart(call -> {

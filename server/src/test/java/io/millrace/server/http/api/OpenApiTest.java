@@ -6,6 +6,7 @@ import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.runtime.SimulatedTime;
 import io.millrace.coordinator.store.simulated.SimulatedStore;
 import io.millrace.server.config.BrokerConfig;
+import io.millrace.server.config.Limits;
 import io.millrace.server.http.HttpServer;
 import io.millrace.server.http.json.Fields;
 import io.millrace.wire.server.Transport;
@@ -31,7 +32,8 @@ class OpenApiTest {
                             .keySet()
                             .forEach(method -> documented.add(method.toUpperCase(Locale.ROOT) + " " + path)));
         }
-        try (var server = new HttpServer(URI.create("http://127.0.0.1:0"), null, Transport::dialer)) {
+        try (var server = new HttpServer(
+                URI.create("http://127.0.0.1:0"), null, Transport::dialer, new Limits(BrokerConfig.of(Map.of())))) {
             var metadata = new Metadata(new SimulatedStore(new SimulatedTime(), 1).connect(), server.loop());
             assertThat(new HttpApi(server, BrokerConfig.of(Map.of()), metadata, List.of()).routes())
                     .map(route -> route.method() + " " + route.pattern())

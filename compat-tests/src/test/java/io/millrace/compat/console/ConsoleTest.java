@@ -16,6 +16,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -89,6 +90,16 @@ class ConsoleTest {
             assertThat(browser.texts(".chart .line")).hasSize(2);
             assertThat(browser.texts(FIRST_ROW)).first().isEqualTo(topic.name());
         });
+    }
+
+    @Test
+    void theBalanceShowsBrokersAndWhatWasPlacedByHand() {
+        clients.createTopic(new NewTopic("by-hand", Map.of(0, List.of(1))));
+        open("balance");
+        browser.awaitPart(".stats div", "Replicas off even0%");
+        browser.awaitPart("td", "live");
+        browser.awaitPart("td a", "by-hand");
+        browser.awaitPart(".foot", "Nothing is being moved.");
     }
 
     @Test

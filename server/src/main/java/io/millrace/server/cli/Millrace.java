@@ -1,5 +1,6 @@
 package io.millrace.server.cli;
 
+import io.millrace.server.cli.remote.BrokerCommand;
 import io.millrace.server.cli.remote.CommandFailure;
 import io.millrace.server.cli.remote.ConsumeCommand;
 import io.millrace.server.cli.remote.GroupCommand;
@@ -27,6 +28,7 @@ public final class Millrace {
             ClusterCommand.class,
             MetadataCommand.class,
             StatusCommand.class,
+            BrokerCommand.class,
             TopicCommand.class,
             ProduceCommand.class,
             ConsumeCommand.class,

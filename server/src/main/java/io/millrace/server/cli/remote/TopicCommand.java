@@ -83,6 +83,16 @@ public final class TopicCommand {
         remote.show(remote.delete(pathOf(name)), () -> "Deleted " + name + ".");
     }
 
+    @Command(name = "pin", description = "Has the balancer leave a topic's replicas where they are.")
+    void pin(@Parameters(paramLabel = "TOPIC") String name, @Mixin Remote remote) {
+        remote.show(remote.post(pathOf(name) + "/pin", new JsonObject()), () -> "Pinned " + name + ".");
+    }
+
+    @Command(name = "unpin", description = "Lets the balancer move a topic's replicas again.")
+    void unpin(@Parameters(paramLabel = "TOPIC") String name, @Mixin Remote remote) {
+        remote.show(remote.delete(pathOf(name) + "/pin"), () -> "Unpinned " + name + ".");
+    }
+
     static Reply fetch(Remote remote, String name) {
         return remote.getAll(pathOf(name) + "?limit=10000&", "partitions", "from");
     }

@@ -24,11 +24,13 @@ import java.util.concurrent.CompletableFuture;
 public final class HttpApi {
     private final ClusterClient client;
     private final GroupLag lag;
+    private final BalanceRoutes balance;
     private final Subscriptions subscriptions;
 
     public HttpApi(HttpServer server, BrokerConfig config, Metadata metadata, List<Api<?, ?>> apis) {
         client = new ClusterClient(server, config, metadata, apis);
         lag = new GroupLag(client);
+        balance = new BalanceRoutes(metadata);
         subscriptions = new Subscriptions(client, config);
         server.beforeClosing(subscriptions::leaveAll);
     }
@@ -53,6 +55,11 @@ public final class HttpApi {
                 Route.get("/groups/{group_id}", groups::describe),
                 Route.delete("/groups/{group_id}", groups::delete),
                 Route.get("/brokers", new BrokerRoutes(client)::list),
+                Route.get("/balance", balance::show),
+                Route.post("/brokers/{id}/drain", balance::drain),
+                Route.delete("/brokers/{id}/drain", balance::undrain),
+                Route.post("/topics/{topic}/pin", balance::pin),
+                Route.delete("/topics/{topic}/pin", balance::unpin),
                 Route.get("/openapi.json", HttpApi::openApi));
     }
 

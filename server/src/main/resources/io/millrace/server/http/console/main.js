@@ -1,5 +1,6 @@
 // Shows the view that the address names. A view is a function of its parameters and a signal that aborts on leaving it.
 import {get} from './api.js';
+import {balanceView} from './balance.js';
 import {patch} from './dom.js';
 import {groupView} from './group.js';
 import {groupsView} from './groups.js';
@@ -8,7 +9,7 @@ import {poll} from './poll.js';
 import {recordsView} from './records.js';
 import {topicView} from './topic.js';
 import {topicsView} from './topics.js';
-import {badge, healthBadge} from './widgets.js';
+import {badge, healthBadge, isRetired} from './widgets.js';
 
 const VIEWS = new Map([
   ['topics', [topicsView, 'topics']],
@@ -16,6 +17,7 @@ const VIEWS = new Map([
   ['groups', [groupsView, 'groups']],
   ['group', [groupView, 'groups']],
   ['records', [recordsView, 'records']],
+  ['balance', [balanceView, 'balance']],
 ]);
 
 let visit;
@@ -34,7 +36,7 @@ function navigate() {
 function clusterBadge(cluster) {
   if (cluster.offline) return healthBadge(cluster);
   if (cluster.controller == null) return badge('No controller', 'bad');
-  const down = cluster.brokers.filter(broker => broker.state === 'down').length;
+  const down = cluster.brokers.filter(broker => broker.state === 'down' && !isRetired(broker)).length;
   return down ? badge(`${down} of ${cluster.brokers.length} brokers down`, 'warn') : healthBadge(cluster);
 }
 

@@ -5,9 +5,7 @@ import {bytes, compact, count, duration} from './format.js';
 import {Growth} from './growth.js';
 import {poll} from './poll.js';
 import {figureColumn, table} from './table.js';
-import {badge, groupLink, heading, meter, stats, topicLink} from './widgets.js';
-
-const STATE_TONES = {live: 'good', down: 'bad'};
+import {badge, brokerBadges, groupLink, heading, isRetired, meter, stats, topicLink} from './widgets.js';
 
 export function overview(_, signal) {
   const identity = h('p.muted');
@@ -41,7 +39,7 @@ export function overview(_, signal) {
     title: 'Brokers',
     columns: [
       {title: 'Broker', value: row => row.id, cell: row => [h('span', row.id), row.controller && badge('controller')]},
-      {title: 'State', value: row => row.state, cell: row => badge(row.state, STATE_TONES[row.state] ?? 'warn')},
+      {title: 'State', value: row => row.state, cell: brokerBadges},
       {title: 'Listeners', value: row => Object.values(row.listeners).join(', ')},
       {title: 'Rack', value: row => row.rack ?? '–'},
       figureColumn('Leaders', row => row.leaders, count),
@@ -54,9 +52,10 @@ export function overview(_, signal) {
     poll(signal, async () => {
       const cluster = await get(['brokers'], {}, signal);
       const live = cluster.brokers.filter(broker => broker.state === 'live').length;
+      const expected = cluster.brokers.filter(broker => !isRetired(broker)).length;
       patch(identity, [h('span', `Cluster ${cluster.cluster_id}, as broker ${cluster.node_id} sees it`)]);
       figures.show([
-        ['Brokers live', `${live} of ${cluster.brokers.length}`, live < cluster.brokers.length ? 'warn' : ''],
+        ['Brokers live', `${live} of ${expected}`, live < expected ? 'warn' : ''],
         ['Topics', count(cluster.topics)],
         ['Partitions', count(cluster.partitions)],
         ['Under-replicated', count(cluster.under_replicated), cluster.under_replicated ? 'warn' : ''],

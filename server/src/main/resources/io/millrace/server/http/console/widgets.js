@@ -26,6 +26,17 @@ export function healthBadge({offline, under_replicated}) {
   return under_replicated ? badge(`${under_replicated} under-replicated`, 'warn') : badge('Healthy', 'good');
 }
 
+const STATE_TONES = {live: 'good', down: 'bad'};
+
+/** Drained and switched off, which is no fault. */
+export const isRetired = broker => broker.state === 'down' && broker.draining && broker.replicas === 0;
+
+export function brokerBadges(broker) {
+  if (isRetired(broker)) return badge('retired');
+  const drain = broker.draining && badge(broker.replicas ? 'draining' : 'drained', 'warn');
+  return [badge(broker.state, STATE_TONES[broker.state] ?? 'warn'), drain];
+}
+
 export function meter(fraction, text, tone = '') {
   const bar = h('div');
   bar.style.width = `${(100 * (fraction || 0)).toFixed(1)}%`;

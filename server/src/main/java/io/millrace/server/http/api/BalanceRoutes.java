@@ -1,0 +1,151 @@
+package io.millrace.server.http.api;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.millrace.coordinator.metadata.Draft;
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.Incarnation;
+import io.millrace.coordinator.metadata.Load;
+import io.millrace.coordinator.metadata.LoadReport;
+import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.coordinator.metadata.MetadataUnavailable;
+import io.millrace.coordinator.metadata.PartitionKey;
+import io.millrace.coordinator.metadata.Reassignment;
+import io.millrace.coordinator.metadata.Topic;
+import io.millrace.server.http.HttpError;
+import io.millrace.server.http.Request;
+import io.millrace.server.http.Response;
+import io.millrace.server.http.cluster.Topics;
+import io.millrace.server.http.json.JsonObject;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.BiFunction;
+import java.util.stream.IntStream;
+
+/** Shows how evenly the brokers are loaded, and steers the balancer. */
+record BalanceRoutes(Metadata metadata) {
+    CompletableFuture<Response> show(Request request) {
+        int limit = Page.limitOf(request.query("limit"), 100);
+        Image image = metadata.image();
+        var census = new Census(image);
+        Map<PartitionKey, Reassignment> moves = image.reassignments();
+        return completedFuture(Response.ok(JsonObject.of(
+                        "brokers",
+                        image.brokers().admitted().stream()
+                                .map(broker -> describe(broker, census, image))
+                                .toList())
+                .with("moving", moves.size())
+                .with(
+                        "moves",
+                        moves.entrySet().stream()
+                                .limit(limit)
+                                .map(move -> describe(move.getKey(), move.getValue(), image))
+                                .toList())
+                .with(
+                        "pinned",
+                        image.topics().stream()
+                                .filter(image::isPinned)
+                                .limit(limit)
+                                .map(Topic::name)
+                                .toList())));
+    }
+
+    CompletableFuture<Response> drain(Request request) {
+        return change(request, JsonObject.of("draining", true), (image, draft) -> {
+            int nodeId = brokerOf(request, image);
+            checkOthersSuffice(nodeId, image);
+            return draft.drain(nodeId);
+        });
+    }
+
+    CompletableFuture<Response> undrain(Request request) {
+        return change(
+                request, JsonObject.of("draining", false), (image, draft) -> draft.undrain(brokerOf(request, image)));
+    }
+
+    CompletableFuture<Response> pin(Request request) {
+        return change(request, JsonObject.of("pinned", true), (image, draft) -> draft.pin(topicOf(request, image)));
+    }
+
+    CompletableFuture<Response> unpin(Request request) {
+        return change(request, JsonObject.of("pinned", false), (image, draft) -> draft.unpin(topicOf(request, image)));
+    }
+
+    private CompletableFuture<Response> change(
+            Request request, JsonObject reply, BiFunction<Image, Draft, Draft> edit) {
+        request.query();
+        return metadata.update(image -> edit.apply(image, new Draft(image)).yielding(Response.ok(reply)))
+                .exceptionally(failure -> {
+                    throw failure instanceof MetadataUnavailable
+                            ? new HttpError(503, "request_timed_out", null, String.valueOf(failure.getMessage()))
+                            : new CompletionException(failure);
+                });
+    }
+
+    private static void checkOthersSuffice(int nodeId, Image image) {
+        long others = image.brokers().admitted().stream()
+                .filter(broker -> broker.nodeId() != nodeId && !image.brokers().isDraining(broker.nodeId()))
+                .count();
+        if (others == 0) throw tooFew("No other broker would be left. Add one first.");
+        for (Topic topic : image.topics()) {
+            int factor = IntStream.range(0, topic.partitionCount())
+                    .map(partition -> image.replicationFactor(topic, partition))
+                    .max()
+                    .orElseThrow();
+            if (factor > others && !topic.isInternal()) {
+                throw tooFew("The topic " + topic.name() + " has " + factor + " replicas, and " + others
+                        + " broker(s) would be left. Add a broker, or lower the topic's replication factor first.");
+            }
+        }
+    }
+
+    private static HttpError tooFew(String message) {
+        return new HttpError(409, "too_few_brokers", null, message);
+    }
+
+    private static int brokerOf(Request request, Image image) {
+        String id = request.segment("id");
+        return image.brokers().admitted().stream()
+                .map(Incarnation::nodeId)
+                .filter(nodeId -> nodeId.toString().equals(id))
+                .findFirst()
+                .orElseThrow(() -> new HttpError(
+                        404,
+                        "unknown_broker",
+                        "id",
+                        "The cluster has no broker " + HttpError.quote(id) + ". GET /brokers lists them."));
+    }
+
+    private static Topic topicOf(Request request, Image image) {
+        String name = request.segment("topic");
+        return image.topic(name).orElseThrow(() -> Topics.unknown(name));
+    }
+
+    private static JsonObject describe(Incarnation broker, Census census, Image image) {
+        int nodeId = broker.nodeId();
+        Optional<Load> load = image.loadReport(nodeId).map(LoadReport::total);
+        return census.describe(broker)
+                .with("stranded", census.strandedOn(nodeId))
+                .with("disk_bytes", load.map(Load::diskBytes).orElse(null))
+                .with("bytes_per_second", load.map(Load::bytesPerSecond).orElse(null));
+    }
+
+    private static JsonObject describe(PartitionKey key, Reassignment move, Image image) {
+        Topic topic = image.topic(key.topicId()).orElseThrow();
+        List<Integer> isr = image.partition(topic, key.partition()).isr();
+        return JsonObject.of("topic", topic.name())
+                .with("partition", key.partition())
+                .with("from", move.original())
+                .with("to", move.target())
+                .with(
+                        "copying",
+                        move.adding().stream()
+                                .filter(nodeId -> !isr.contains(nodeId))
+                                .toList())
+                .with("cause", move.cause().name().toLowerCase(Locale.ROOT));
+    }
+}

@@ -1,0 +1,59 @@
+package io.millrace.server.http.api;
+
+import io.millrace.coordinator.metadata.Brokers;
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.Incarnation;
+import io.millrace.coordinator.metadata.PartitionState;
+import io.millrace.coordinator.metadata.Topic;
+import io.millrace.server.http.json.JsonObject;
+import java.util.HashMap;
+import java.util.Map;
+
+/** What each broker holds in one image. */
+final class Census {
+    private final Brokers brokers;
+    private final Health health = new Health();
+    private final Map<Integer, Integer> leaders = new HashMap<>();
+    private final Map<Integer, Integer> replicas = new HashMap<>();
+    private final Map<Integer, Integer> stranded = new HashMap<>();
+
+    Census(Image image) {
+        brokers = image.brokers();
+        for (Topic topic : image.topics()) {
+            for (int index = 0; index < topic.partitionCount(); index++) {
+                PartitionState state = image.partition(topic, index);
+                health.add(image, topic, index);
+                leaders.merge(state.leader(), 1, Integer::sum);
+                for (int nodeId : state.replicas()) {
+                    replicas.merge(nodeId, 1, Integer::sum);
+                    if (!state.hasLeader()) stranded.merge(nodeId, 1, Integer::sum);
+                }
+            }
+        }
+    }
+
+    Health health() {
+        return health;
+    }
+
+    /** The broker's replicas that have no leader to be copied from. */
+    int strandedOn(int nodeId) {
+        return stranded.getOrDefault(nodeId, 0);
+    }
+
+    JsonObject describe(Incarnation broker) {
+        int nodeId = broker.nodeId();
+        return JsonObject.of("id", nodeId)
+                .with("state", stateOf(broker))
+                .with("draining", brokers.isDraining(nodeId))
+                .with("rack", broker.rack())
+                .with("leaders", leaders.getOrDefault(nodeId, 0))
+                .with("replicas", replicas.getOrDefault(nodeId, 0));
+    }
+
+    private String stateOf(Incarnation broker) {
+        if (brokers.registration(broker.nodeId()).isEmpty()) return "down";
+        if (!brokers.isAdmitted(broker)) return "joining";
+        return brokers.isLive(broker.nodeId()) ? "live" : "leaving";
+    }
+}

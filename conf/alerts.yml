@@ -80,6 +80,20 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} has {{ $value | humanizePercentage }} of its data volume left."
 
+      - alert: MillraceReplicaDamaged
+        expr: millrace_damaged_replicas > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} has {{ $value }} damaged replicas that no other broker has healed. Its log names the offsets."
+
+      - alert: MillraceReplicasOffDuty
+        expr: millrace_offline_replicas + millrace_unwritable_replicas > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot open or write {{ $value }} replicas. Look for a full or failed disk."
+
       - alert: MillraceProduceErrors
         expr: >
           sum by (job) (rate(millrace_request_errors_total{api="Produce"}[5m]))

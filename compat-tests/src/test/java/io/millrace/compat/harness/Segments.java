@@ -2,6 +2,7 @@ package io.millrace.compat.harness;
 
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,6 +19,18 @@ public final class Segments {
             return files.filter(file -> file.toString().endsWith(".log"))
                     .sorted()
                     .toList();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Changes one bit of the first segment. */
+    public static void flip(Broker broker, TopicPartition partition, long position) {
+        try (var file = new RandomAccessFile(of(broker, partition).get(0).toFile(), "rw")) {
+            file.seek(position);
+            int flipped = file.read() ^ 1;
+            file.seek(position);
+            file.write(flipped);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

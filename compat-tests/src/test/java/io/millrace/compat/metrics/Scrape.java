@@ -15,11 +15,11 @@ import java.util.Map;
 import java.util.regex.Pattern;
 
 /** One answer of {@code /metrics}, each line of which is well formed and names a series once. */
-record Scrape(String text, Map<String, Double> series) {
+public record Scrape(String text, Map<String, Double> series) {
     private static final Pattern SAMPLE =
             Pattern.compile("(\\w+(?:\\{(?:\\w+=\"(?:[^\"\\\\]|\\\\[\\\\\"n])*+\",?)+})?) (\\S+)");
 
-    static Scrape of(Broker broker) {
+    public static Scrape of(Broker broker) {
         String reply = get(broker, "/metrics", Broker.HOST);
         assertThat(reply).startsWith("HTTP/1.1 200").contains("text/plain; version=0.0.4");
         String text = reply.substring(reply.indexOf("\r\n\r\n") + 4);
@@ -48,7 +48,7 @@ record Scrape(String text, Map<String, Double> series) {
     }
 
     /** The value of a series, given without the product's prefix and with ' for ". NaN if it is absent. */
-    double value(String name) {
+    public double value(String name) {
         return series.getOrDefault("millrace_" + name.replace('\'', '"'), Double.NaN);
     }
 

@@ -3,27 +3,23 @@ package io.millrace.compat.storage;
 import static io.millrace.compat.harness.Patience.eventually;
 import static io.millrace.compat.harness.Patience.get;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.millrace.compat.harness.Batches;
 import io.millrace.compat.harness.Broker;
-import io.millrace.compat.harness.ChildProcess;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.RawPartition;
-import io.millrace.compat.harness.Scratch;
 import io.millrace.compat.harness.Slow;
+import io.millrace.compat.harness.SmallDisk;
 import io.millrace.compat.harness.Topic;
-import io.millrace.compat.harness.Undertaker;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.protocol.Errors;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 /** A file system that is really full: a small tmpfs, which only root may mount. */
@@ -33,26 +29,10 @@ import org.junit.jupiter.api.Test;
 class FullDiskTest {
     private static final String VALUE = "x".repeat(100_000);
 
-    private final Path disk = Scratch.directory("small-disk");
-    private Undertaker unmount;
+    @AutoClose
+    private final SmallDisk small = SmallDisk.mount();
 
-    @BeforeEach
-    void mount() {
-        assumeTrue(System.getProperty("os.name").equals("Linux"), "tmpfs needs Linux");
-        var mount = ChildProcess.start(
-                "mount", new ProcessBuilder("mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", disk.toString()));
-        assumeTrue(mount.awaitExit() == 0, () -> "Mounting a small tmpfs needs root: " + mount.output());
-        unmount = new Undertaker("umount -l \"$1\"", disk);
-    }
-
-    @AfterEach
-    void unmount() {
-        if (unmount != null) {
-            ChildProcess.start("umount", new ProcessBuilder("umount", "-l", disk.toString()))
-                    .awaitSuccess();
-            unmount.dismiss();
-        }
-    }
+    private final Path disk = small.path();
 
     @Test
     void writesAreRefusedReadsGoOnAndWritesResumeWhenSpaceReturns() throws IOException {

@@ -1,5 +1,6 @@
 package io.millrace.coordinator.controller;
 
+import io.millrace.coordinator.metadata.Faults;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Incarnation;
 import io.millrace.coordinator.metadata.InternalTopic;
@@ -27,7 +28,9 @@ final class PartitionReview {
 
     PartitionState desired(Topic topic, int partition) {
         PartitionState state = withoutDoubtfulLogs(withoutAbsentees(image.partition(topic, partition)));
-        if (!state.isr().contains(state.leader())) state = elected(topic, state);
+        Faults faults = image.faults(new PartitionKey(topic.id(), partition));
+        state = Fitness.withoutUnfit(state, faults, roster::isLive);
+        if (!state.isr().contains(state.leader())) state = elected(topic, state, faults);
         // With no leader nothing can commit under a new minimum, and the eligible replicas are the way back.
         if (!state.hasLeader()) return state;
         Optional<Reassignment> move = image.reassignment(new PartitionKey(topic.id(), partition));
@@ -61,12 +64,16 @@ final class PartitionReview {
         return state;
     }
 
-    private PartitionState elected(Topic topic, PartitionState state) {
+    private PartitionState elected(Topic topic, PartitionState state, Faults faults) {
         boolean mayBeUnclean = state.isr().isEmpty()
                 && policy.allowsUncleanElection(image, topic)
                 && !Elections.awaitsReports(state, roster::isLive);
+        // A replica that cannot be read still reports, as one that has lost everything.
         return Elections.clean(state, roster::isLive)
-                .or(() -> mayBeUnclean ? Elections.unclean(state, roster::isLive) : Optional.empty())
+                .filter(next -> faults.isReadable(next.leader()))
+                .or(() -> mayBeUnclean
+                        ? Elections.unclean(state, id -> roster.isLive(id) && faults.isReadable(id))
+                        : Optional.empty())
                 .orElseGet(() -> Elections.leaderless(state));
     }
 

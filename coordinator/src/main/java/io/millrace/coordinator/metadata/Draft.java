@@ -101,6 +101,7 @@ public final class Draft {
         writes.add(new DeletePrefix(Keys.prefix(Keys.PARTITIONS, topic.id())));
         writes.add(new DeletePrefix(Keys.prefix(Keys.REASSIGNMENTS, topic.id())));
         writes.add(new Delete(Keys.PINS + topic.id()));
+        writes.add(new DeletePrefix(Keys.prefix(Keys.FAULTS, topic.id())));
         return delete(Keys.TOPICS + topic.name()).putDeletion(new Deletion(topic.id(), holders));
     }
 
@@ -166,6 +167,14 @@ public final class Draft {
 
     public Draft putLoadReport(int nodeId, LoadReport report) {
         return put(Keys.LOADS + nodeId, report.encode(), Entry.NO_LEASE);
+    }
+
+    /** Writes the partition's record too, changed or not, so that no decision made without these faults can land. */
+    public Draft putFaults(PartitionKey key, Faults faults, PartitionState state) {
+        putPartition(key, state);
+        return faults.isEmpty()
+                ? delete(Keys.of(Keys.FAULTS, key))
+                : put(Keys.of(Keys.FAULTS, key), faults.encode(), Entry.NO_LEASE);
     }
 
     /** Replaces all of a scope's dynamic settings. */

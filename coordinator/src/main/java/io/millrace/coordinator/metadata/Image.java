@@ -26,6 +26,7 @@ public final class Image {
             0, TreePMap.empty(), Brokers.NONE, TreePMap.empty(), TreePMap.empty(), TreePMap.empty(), Acls.NONE);
 
     private final long revision;
+    private final boolean hasFaults;
 
     // Every key as stored. What is read often is also kept decoded, below.
     final TreePMap<String, Entry> entries;
@@ -44,6 +45,8 @@ public final class Image {
             TreePMap<PartitionKey, PartitionState> partitions,
             Acls acls) {
         this.revision = revision;
+        String firstFault = entries.ceilingKey(Keys.FAULTS);
+        this.hasFaults = firstFault != null && firstFault.startsWith(Keys.FAULTS);
         this.entries = entries;
         this.brokers = brokers;
         this.topicsByName = topicsByName;
@@ -173,6 +176,10 @@ public final class Image {
 
     public Optional<LoadReport> loadReport(int nodeId) {
         return entry(Keys.LOADS + nodeId).map(LoadReport::decode);
+    }
+
+    public Faults faults(PartitionKey key) {
+        return hasFaults ? value(Keys.of(Keys.FAULTS, key)).map(Faults::read).orElse(Faults.NONE) : Faults.NONE;
     }
 
     public List<Deletion> deletions() {

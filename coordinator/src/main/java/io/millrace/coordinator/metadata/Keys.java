@@ -14,6 +14,7 @@ final class Keys {
     static final String ADMISSIONS = "admissions/";
     static final String TOPICS = "topics/";
     static final String PARTITIONS = "partitions/";
+    static final String FAULTS = "faults/";
     static final String DELETIONS = "deletions/";
     static final String CONFIGS = "configs/";
     static final String QUOTAS = "quotas/";

@@ -82,6 +82,12 @@ public record PartitionState(
                 newIsr.isEmpty() ? reports : List.of());
     }
 
+    /** Keeps eligible only those that {@code kept} accepts. */
+    public PartitionState withEligible(IntPredicate kept) {
+        List<Integer> fewer = replicasThat(kept.and(eligible::contains));
+        return new PartitionState(replicas, leader, leaderEpoch, isr, minIsr, fewer, lastSufficientIsr, reports);
+    }
+
     /** Starts the next epoch under a leader, or under {@link #NO_LEADER}. */
     public PartitionState ledBy(int nodeId) {
         return new PartitionState(replicas, nodeId, leaderEpoch + 1, isr, minIsr, eligible, lastSufficientIsr, reports);

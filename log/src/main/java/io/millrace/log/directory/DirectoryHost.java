@@ -1,6 +1,7 @@
 package io.millrace.log.directory;
 
 import io.millrace.log.disk.Disk;
+import io.millrace.log.partition.LogHealth;
 import io.millrace.log.partition.LogHost;
 import io.millrace.log.partition.LogUpkeep;
 import java.io.IOException;
@@ -18,6 +19,7 @@ final class DirectoryHost implements LogHost {
     private final Consumer<IOException> onFailure;
     private final BackgroundFlush flush;
     private final Trash trash;
+    private final Ailments ailments;
     private final AtomicReference<IOException> failure = new AtomicReference<>();
 
     /** Starts ahead, since the last process may have left names unsynced. */
@@ -38,6 +40,11 @@ final class DirectoryHost implements LogHost {
         this.onFailure = onFailure;
         this.flush = flush;
         this.trash = trash;
+        this.ailments = new Ailments(disk, path);
+    }
+
+    Ailments ailments() {
+        return ailments;
     }
 
     /** Call after creating or renaming a folder. */
@@ -57,6 +64,11 @@ final class DirectoryHost implements LogHost {
     @Override
     public void changed(LogUpkeep log) {
         flush.watch(log);
+    }
+
+    @Override
+    public void ailing(LogHealth log) {
+        ailments.add(log);
     }
 
     @Override

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -42,6 +43,7 @@ public final class LogDirectory implements Closeable {
     private final BackgroundFlush flush = new BackgroundFlush();
     private final Trash trash;
     private final DirectoryHost host;
+    private final LongAdder scrubbedBytes = new LongAdder();
 
     /** Held across the creation, renaming and closing of folders. This object's own monitor guards only the maps. */
     private final Object folderLock = new Object();
@@ -96,6 +98,16 @@ public final class LogDirectory implements Closeable {
         return upkeeps().stream().map(LogUpkeep::log).toList();
     }
 
+    /** The open logs whose {@link PartitionLog#health} is not well. */
+    public List<PartitionId> ailing() {
+        return host.ailments().ids();
+    }
+
+    /** Counts what {@link Scrub} has read. */
+    public LongAdder scrubbedBytes() {
+        return scrubbedBytes;
+    }
+
     /** The partitions that lack something they had synced, each with its offsets and the cause. They are untouched. */
     public synchronized Map<PartitionId, String> damaged() {
         Map<PartitionId, String> reports = new LinkedHashMap<>();
@@ -130,7 +142,7 @@ public final class LogDirectory implements Closeable {
                         .orElse(0L);
                 dueMs.put(move(id, FolderNames.DELETED), nowMs + Math.min(delayMs, Long.MAX_VALUE - nowMs));
             }
-            if (!dueMs.isEmpty()) syncMoves();
+            syncMoves();
             dueMs.forEach(trash::add);
         }
     }
@@ -150,6 +162,7 @@ public final class LogDirectory implements Closeable {
         if (!host.isOnline()) return;
         trash.deleteDue(nowMs);
         flush.run(nowMs);
+        host.ailments().review(nowMs);
     }
 
     /** Removes expired segments and producers, and rolls old segments, in each log that has been given its settings. */
@@ -185,6 +198,12 @@ public final class LogDirectory implements Closeable {
             closed = true;
             Fanout.forEach(upkeeps(), workers, LogUpkeep::close);
         }
+    }
+
+    boolean serves(PartitionLog log) {
+        return !closed
+                && host.isOnline()
+                && find(log.id()).filter(held -> held.log() == log).isPresent();
     }
 
     private static void createDurably(Disk disk, Path directory) throws IOException {
@@ -239,7 +258,10 @@ public final class LogDirectory implements Closeable {
             log = logs.remove(id.toString());
             damaged.remove(id.toString());
         }
-        if (log != null) log.abandon();
+        if (log != null) {
+            log.abandon();
+            host.ailments().remove(log.log().health());
+        }
         Path target = FolderNames.aside(disk, path, id, host.nowMs(), suffix);
         try {
             if (suffix.equals(FolderNames.DELETED)) renameDoomed(path.resolve(id.toString()), target);
@@ -266,6 +288,8 @@ public final class LogDirectory implements Closeable {
     private void syncMoves() throws IOException {
         try {
             host.syncFolderNames();
+        } catch (FileSystemException couldNotOpen) {
+            throw couldNotOpen;
         } catch (IOException e) {
             throw host.fail(e);
         }

@@ -34,6 +34,13 @@ public interface Disk {
 
     void syncDirectory(Path directory) throws IOException;
 
+    default OpenDirectory openDirectory(Path directory) throws IOException {
+        return () -> syncDirectory(directory);
+    }
+
+    /** The free space that this process may use, on the file system that holds the directory. */
+    long usableBytes(Path directory) throws IOException;
+
     ByteBuffer readAll(Path file) throws IOException;
 
     /** Gives {@code file} new content, so that a power cut leaves the old or the new, and the new once this returns. */

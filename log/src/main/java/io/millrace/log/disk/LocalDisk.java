@@ -9,15 +9,32 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.OpenOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** The machine's own file system. Never interrupt a thread that uses it: that closes the file for everyone. */
 public final class LocalDisk implements Disk {
     private static final Path NULL_DEVICE =
             ProcessBuilder.Redirect.DISCARD.file().toPath();
+
+    private final Set<OpenOption> access;
+
+    public LocalDisk() {
+        this(Set.of(READ, WRITE));
+    }
+
+    private LocalDisk(Set<OpenOption> access) {
+        this.access = access;
+    }
+
+    /** Its {@link #openExisting} needs no permission to write, and gives a file that refuses writes. */
+    public static LocalDisk readOnly() {
+        return new LocalDisk(Set.of(READ));
+    }
 
     @Override
     public DiskFile open(Path file) throws IOException {
@@ -26,7 +43,7 @@ public final class LocalDisk implements Disk {
 
     @Override
     public DiskFile openExisting(Path file) throws IOException {
-        return new LocalFile(file, FileChannel.open(file, READ, WRITE));
+        return new LocalFile(file, FileChannel.open(file, access));
     }
 
     @Override
@@ -68,14 +85,36 @@ public final class LocalDisk implements Disk {
 
     @Override
     public void syncDirectory(Path directory) throws IOException {
-        try (FileChannel channel = FileChannel.open(directory, READ)) {
-            channel.force(true);
+        try (OpenDirectory opened = openDirectory(directory)) {
+            opened.sync();
         }
+    }
+
+    @Override
+    public OpenDirectory openDirectory(Path directory) throws IOException {
+        return new LocalDirectory(FileChannel.open(directory, READ));
+    }
+
+    @Override
+    public long usableBytes(Path directory) {
+        return directory.toFile().getUsableSpace();
     }
 
     @Override
     public ByteBuffer readAll(Path file) throws IOException {
         return ByteBuffer.wrap(Files.readAllBytes(file));
+    }
+
+    private record LocalDirectory(FileChannel channel) implements OpenDirectory {
+        @Override
+        public void sync() throws IOException {
+            channel.force(true);
+        }
+
+        @Override
+        public void close() throws IOException {
+            channel.close();
+        }
     }
 
     private record LocalFile(Path path, FileChannel channel) implements DiskFile {

@@ -58,7 +58,7 @@ final class Appender {
                 if (first != null) return new Appended(first.baseOffset(), first.endOffset(), first.appendTimeMs());
                 batch.stamp(state.endOffset(), leaderEpoch);
                 LogConfig config = context.config();
-                if (needsRoll(batch, config, nowMs)) roll(nowMs);
+                if (needsRoll(batch, config, nowMs)) rollToWrite(nowMs);
                 write(batch.bytes().slice(0, batch.sizeBytes()), config, nowMs);
                 state.apply(batch, config.indexIntervalBytes(), nowMs);
             }
@@ -69,17 +69,21 @@ final class Appender {
         return new Appended(batch.baseOffset(), batch.endOffset(), appendTimeMs);
     }
 
-    void appendAsFollower(ByteBuffer bytes, int currentLeaderEpoch) throws IOException {
+    void appendAsFollower(ByteBuffer bytes, int currentLeaderEpoch, boolean mayHaveGaps) throws IOException {
         List<RecordBatch> batches = checkCopied(bytes, currentLeaderEpoch);
         long nowMs = context.host().nowMs();
         try {
             synchronized (state) {
                 checkWritable();
-                if (checkOrder(batches)) allowGaps();
+                if (checkOrder(batches)) {
+                    if (!mayHaveGaps)
+                        throw BatchRefusal.corrupt("A batch after offset " + state.endOffset() + " is out of place.");
+                    allowGaps();
+                }
                 LogConfig config = context.config();
                 int position = bytes.position();
                 for (int next = 0; next < batches.size(); ) {
-                    if (needsRoll(batches.get(next), config, nowMs)) roll(nowMs);
+                    if (needsRoll(batches.get(next), config, nowMs)) rollToWrite(nowMs);
                     long roomBytes =
                             config.segmentBytes() - state.segments().active().sizeBytes();
                     int first = next;
@@ -140,6 +144,12 @@ final class Appender {
             syncer.folderChanged();
             context.folder().touch(context.folder().gapsPath());
             hasGaps = true;
+        }
+    }
+
+    boolean hasGaps() {
+        synchronized (state) {
+            return hasGaps;
         }
     }
 
@@ -233,6 +243,16 @@ final class Appender {
                 undo(shared.file(), active.sizeBytes());
                 throw e;
             }
+        } catch (IOException e) {
+            throw context.health().onWriteRefused(e);
+        }
+    }
+
+    private void rollToWrite(long nowMs) throws IOException {
+        try {
+            roll(nowMs);
+        } catch (IOException e) {
+            throw context.health().onWriteRefused(e);
         }
     }
 

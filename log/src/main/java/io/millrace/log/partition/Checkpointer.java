@@ -2,6 +2,7 @@ package io.millrace.log.partition;
 
 import io.millrace.log.disk.Disk;
 import io.millrace.log.disk.DiskFile;
+import io.millrace.log.disk.OpenDirectory;
 import io.millrace.log.segment.Folder;
 import io.millrace.log.segment.Segment;
 import io.millrace.log.segment.SegmentFile;
@@ -112,19 +113,25 @@ final class Checkpointer {
     }
 
     /** Makes the start offset durable. This needs no free space. */
-    synchronized void saveStartOffset(long offset) throws IOException {
+    synchronized void saveStartOffset(long offset, OpenDirectory opened) throws IOException {
         Folder folder = context.folder();
         Path saved = folder.numbered(savedStartOffset, Folder.START);
         Path next = folder.numbered(offset, Folder.START);
         if (folder.disk().exists(saved)) folder.disk().rename(saved, next);
         else folder.touch(next);
         savedStartOffset = offset;
-        syncFolder();
+        sync(opened);
     }
 
-    void syncFolder() throws IOException {
+    /** After this, {@link #saveStartOffset} opens no file. */
+    synchronized void createStartFile() throws IOException {
+        context.folder().touch(context.folder().numbered(savedStartOffset, Folder.START));
+    }
+
+    /** Open the folder before changing it: failing to open it is harmless only then, and a failed sync never is. */
+    void sync(OpenDirectory folder) throws IOException {
         try {
-            context.folder().sync();
+            folder.sync();
         } catch (IOException e) {
             throw context.host().fail(e);
         }
@@ -153,8 +160,10 @@ final class Checkpointer {
             file.write(Checkpoint.encode(image, swap), 0);
             file.sync();
         }
-        disk.rename(temporary, folder.checkpointPath());
-        syncFolder();
+        try (OpenDirectory opened = folder.open()) {
+            disk.rename(temporary, folder.checkpointPath());
+            sync(opened);
+        }
         recoveryPoint = image.segments().endOffset();
         savedHighWatermark = image.highWatermark();
         lastSwap = swap;

@@ -7,6 +7,7 @@ import io.millrace.log.compaction.AbortedRanges;
 import io.millrace.log.compaction.BatchSieve;
 import io.millrace.log.compaction.CleanedSegment;
 import io.millrace.log.compaction.LatestOffsets;
+import io.millrace.log.disk.OpenDirectory;
 import io.millrace.log.producer.Producer;
 import io.millrace.log.segment.BatchWalk;
 import io.millrace.log.segment.Folder;
@@ -29,7 +30,8 @@ record Compaction(
         Checkpointer checkpointer,
         Appender appender,
         LogReader reader,
-        LiveSlices slices) {
+        LiveSlices slices,
+        Inspector inspector) {
 
     void runIfDue(int maxKeys) throws IOException {
         if (!context.mayRemoveData() || !context.config().compacts()) return;
@@ -41,7 +43,8 @@ record Compaction(
             pass = new Pass(this, plan.get());
         }
         try {
-            pass.run(maxKeys);
+            // A wrong offset has no checksum to give it away, and could pass an old record off as its key's latest.
+            if (inspector.isSoundBelow(pass.plan.endOffset())) pass.run(maxKeys);
         } catch (IOException | BatchRefusal e) {
             if (pass.isStillValid()) throw e;
         }
@@ -154,7 +157,10 @@ record Compaction(
             try (CleanedSegment cleaned = new CleanedSegment(empty, config.indexIntervalBytes())) {
                 boolean differs = group.size() > 1;
                 for (Segment segment : group) differs |= copy(segment, sieve, cleaned);
-                if (differs) commit(swap, group, cleaned.finish());
+                if (!differs) return;
+                try (OpenDirectory opened = folder.open()) {
+                    commit(swap, group, cleaned.finish(), opened);
+                }
             } finally {
                 discardUnlessCommitted(swap, empty);
             }
@@ -177,26 +183,30 @@ record Compaction(
             return differs;
         }
 
-        private void commit(Swap swap, List<Segment> replaced, Segment cleaned) throws IOException {
+        private void commit(Swap swap, List<Segment> replaced, Segment cleaned, OpenDirectory opened)
+                throws IOException {
             Folder folder = context.folder();
             synchronized (checkpointer) {
                 checkStillValid();
                 log.appender.allowGaps();
                 dropSnapshotsBelow(swap.endOffset());
                 // The new file's name must be durable before the checkpoint that counts on it.
-                checkpointer.syncFolder();
+                checkpointer.sync(opened);
                 Segments recorded = checkpointer
                         .checkpoint(image -> image.with(swap.applyTo(image.segments(), cleaned)), swap)
                         .segments();
                 state.swap(swap, recorded.get(recorded.indexOf(swap.baseOffset())));
                 log.slices.segmentsReplaced();
                 version = log.slices.version();
+                context.health().forget(damage -> !state.segments().has(damage.file()));
                 replaced.forEach(segment -> segment.file().retire());
                 try {
                     swap.deleteReplaced(
-                            folder, replaced.stream().map(Segment::baseOffset).toList());
+                            folder,
+                            opened,
+                            replaced.stream().map(Segment::baseOffset).toList());
                     cleaned.file().install();
-                    folder.sync();
+                    opened.sync();
                 } catch (IOException e) {
                     throw context.host().fail(e);
                 }

@@ -8,6 +8,7 @@ final class LogContext {
     private final PartitionId id;
     private final Folder folder;
     private final LogHost host;
+    private final LogHealth health;
     private volatile LogConfig config = LogConfig.DEFAULT;
     private volatile boolean configured;
     private volatile boolean closed;
@@ -17,6 +18,11 @@ final class LogContext {
         this.id = id;
         this.folder = folder;
         this.host = host;
+        this.health = new LogHealth(id, host);
+    }
+
+    LogHealth health() {
+        return health;
     }
 
     PartitionId id() {

@@ -10,6 +10,9 @@ public interface LogHost {
     /** The log has something new to checkpoint. Called under the log's lock, once until the next checkpoint. */
     void changed(LogUpkeep log);
 
+    /** The log is damaged or was refused a write. May be called under the log's lock. */
+    void ailing(LogHealth log);
+
     void deleteAt(Path file, long dueMs);
 
     /** Makes the names of the directory's folders durable. */

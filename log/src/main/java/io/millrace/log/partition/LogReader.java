@@ -54,7 +54,7 @@ final class LogReader {
         return query(query, stale -> {});
     }
 
-    private <T> T query(Query<T> query, Consumer<T> discard) throws IOException {
+    <T> T query(Query<T> query, Consumer<T> discard) throws IOException {
         while (true) {
             int version = slices.version();
             try {
@@ -69,19 +69,25 @@ final class LogReader {
         }
     }
 
-    private LogSlice slice(Segments segments, long offset, long endOffsetExclusive, int maxBytes, Oversize oversize)
-            throws IOException {
+    /** The index of the segment that a read begins in, or -1 if there is nothing from {@code offset} up to the bound. */
+    int firstToRead(Segments segments, long offset, long bound) {
         long startOffset = state.startOffset();
         if (offset < startOffset || offset > segments.endOffset()) {
             throw new OffsetOutOfRange(offset, startOffset, segments.endOffset());
         }
-        long bound = Math.min(endOffsetExclusive, segments.endOffset());
-        if (offset >= bound) return new LogSlice(offset, false);
-
+        if (offset >= bound) return -1;
         int index = segments.indexOf(offset);
         while (segments.get(index).endOffset() <= offset || segments.get(index).isEmpty()) {
-            if (++index == segments.size()) return new LogSlice(offset, false);
+            if (++index == segments.size()) return -1;
         }
+        return index;
+    }
+
+    private LogSlice slice(Segments segments, long offset, long endOffsetExclusive, int maxBytes, Oversize oversize)
+            throws IOException {
+        long bound = Math.min(endOffsetExclusive, segments.endOffset());
+        int index = firstToRead(segments, offset, bound);
+        if (index < 0) return new LogSlice(offset, false);
         Segment segment = segments.get(index);
         Boundary start = segment.seek(at -> at.offset() <= offset);
         Boundary limit = segment.seek(at -> at.offset() <= bound);

@@ -29,8 +29,10 @@ public final class LogUpkeep {
         LogReader reader = new LogReader(state, slices, new IndexRepair(context, state, checkpointer));
         retention = new Retention(context, state, syncer, checkpointer, appender, slices);
         Truncation truncation = new Truncation(context, state, syncer, checkpointer, appender, reader, slices);
-        compaction = new Compaction(context, state, checkpointer, appender, reader, slices);
-        log = new PartitionLog(context, state, syncer, appender, reader, truncation, retention);
+        var inspector = new Inspector(context, state, appender, reader, slices);
+        var mending = new Mending(context, checkpointer, inspector);
+        compaction = new Compaction(context, state, checkpointer, appender, reader, slices, inspector);
+        log = new PartitionLog(context, state, syncer, appender, reader, truncation, retention, mending);
     }
 
     /** Makes an empty log, and syncs nothing: the first sync of its records makes it durable. */

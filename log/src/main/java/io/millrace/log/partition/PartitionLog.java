@@ -2,6 +2,8 @@ package io.millrace.log.partition;
 
 import io.millrace.log.batch.BatchRefusal;
 import io.millrace.log.batch.RecordBatch;
+import io.millrace.log.segment.Damage;
+import io.millrace.log.segment.DamagedFile;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -19,6 +21,8 @@ public final class PartitionLog {
     private final LogReader reader;
     private final Truncation truncation;
     private final Retention retention;
+    private final Inspector inspector;
+    private final Mending mending;
 
     PartitionLog(
             LogContext context,
@@ -27,7 +31,8 @@ public final class PartitionLog {
             Appender appender,
             LogReader reader,
             Truncation truncation,
-            Retention retention) {
+            Retention retention,
+            Mending mending) {
         this.context = context;
         this.state = state;
         this.syncer = syncer;
@@ -35,6 +40,8 @@ public final class PartitionLog {
         this.reader = reader;
         this.truncation = truncation;
         this.retention = retention;
+        this.inspector = mending.inspector();
+        this.mending = mending;
     }
 
     public PartitionId id() {
@@ -98,7 +105,12 @@ public final class PartitionLog {
      * @throws BatchRefusal with nothing stored, if one is damaged or begins before the log's end
      */
     public void appendAsFollower(ByteBuffer batches, int currentLeaderEpoch) throws IOException {
-        appender.appendAsFollower(batches, currentLeaderEpoch);
+        appender.appendAsFollower(batches, currentLeaderEpoch, true);
+    }
+
+    /** As {@link #appendAsFollower}, but takes a gap between offsets for damage, since no checksum covers a base offset. */
+    public void appendWithoutGaps(ByteBuffer batches, int currentLeaderEpoch) throws IOException {
+        appender.appendAsFollower(batches, currentLeaderEpoch, false);
     }
 
     /** Never moves it back, nor past the end. */
@@ -118,16 +130,47 @@ public final class PartitionLog {
 
     /** Whether a read from {@code offset} is unlikely to wait for the disk, and so may run on an event loop. */
     public boolean isNearTail(long offset) {
-        return reader.isNearTail(offset);
+        return reader.isNearTail(offset) && (offset >= endOffset() || !inspector.isDamaged());
     }
 
     /**
      * Whole batches from the one that holds {@code offset}, or the next after a hole, that end by the bound.
      *
      * @throws OffsetOutOfRange if {@code offset} is below the start or beyond the end
+     * @throws DamagedFile if it lies in batches that are known to be damaged. A read from before them stops short
      */
     public LogSlice read(long offset, long endOffsetExclusive, int maxBytes, Oversize oversize) throws IOException {
-        return reader.read(offset, endOffsetExclusive, maxBytes, oversize);
+        if (inspector.isDamaged()) return readChecked(offset, endOffsetExclusive, maxBytes, oversize);
+        try {
+            return reader.read(offset, endOffsetExclusive, maxBytes, oversize);
+        } catch (DamagedFile stumbled) {
+            return readChecked(offset, endOffsetExclusive, maxBytes, oversize);
+        }
+    }
+
+    /** As {@link #read}, but checks each batch, and so finds damage that was not known. Blocks. */
+    public LogSlice readChecked(long offset, long endOffsetExclusive, int maxBytes, Oversize oversize)
+            throws IOException {
+        return inspector.read(offset, endOffsetExclusive, maxBytes, oversize);
+    }
+
+    public LogHealth health() {
+        return context.health();
+    }
+
+    /** Checks about {@code maxBytes} from {@code offset} on, rebuilds a bad index, and notes damage in {@link #health}. Blocks. */
+    public Checked check(long offset, long maxBytes) throws IOException {
+        return inspector.check(offset, maxBytes);
+    }
+
+    /**
+     * Replaces damaged batches with another replica's. Blocks.
+     *
+     * @param copy that replica's batches from the damage's first offset on
+     * @return false if they do not fit
+     */
+    public boolean mend(Damage damage, ByteBuffer copy) throws IOException {
+        return mending.mend(damage, copy);
     }
 
     /** The aborted transactions that overlap the offsets from {@code fromOffset} up to {@code toOffset}. */

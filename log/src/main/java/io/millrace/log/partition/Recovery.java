@@ -3,6 +3,7 @@ package io.millrace.log.partition;
 import io.millrace.log.batch.BatchRefusal;
 import io.millrace.log.batch.RecordBatch;
 import io.millrace.log.disk.Disk;
+import io.millrace.log.disk.OpenDirectory;
 import io.millrace.log.producer.Producers;
 import io.millrace.log.segment.BatchWalk;
 import io.millrace.log.segment.DamagedFile;
@@ -64,10 +65,12 @@ final class Recovery {
         Path cleaned = folder.numbered(swap.number(), Folder.CLEANED);
         if (files.contains(cleaned)) {
             // The checkpoint that names the swap must not be lost after the segments it replaces.
-            folder.sync();
-            swap.deleteReplaced(folder, numbers(files, Folder.LOG));
-            folder.disk().rename(cleaned, folder.logPath(swap.baseOffset()));
-            folder.sync();
+            try (OpenDirectory opened = folder.open()) {
+                opened.sync();
+                swap.deleteReplaced(folder, opened, numbers(files, Folder.LOG));
+                folder.disk().rename(cleaned, folder.logPath(swap.baseOffset()));
+                opened.sync();
+            }
             files = folder.disk().list(folder.path());
         }
         return new Recovery(folder, checkpoint, files, nowMs).run();
@@ -222,7 +225,7 @@ final class Recovery {
                 "Offsets " + fromOffset + " to " + checkpoint.recoveryPoint() + " are not whole: " + cause);
     }
 
-    private static NavigableSet<Long> numbers(List<Path> files, String suffix) {
+    static NavigableSet<Long> numbers(List<Path> files, String suffix) {
         NavigableSet<Long> numbers = new TreeSet<>();
         for (Path file : files) numbers.add(Folder.numberOf(file, suffix));
         numbers.remove(-1L);

@@ -1,5 +1,6 @@
 package io.millrace.log.partition;
 
+import io.millrace.log.disk.OpenDirectory;
 import io.millrace.log.segment.Folder;
 import io.millrace.log.segment.Segment;
 import io.millrace.log.segment.Segments;
@@ -51,10 +52,13 @@ record Retention(
             Segments segments = state.segments();
             if (checkpointer.recoveryPoint()
                     < segments.get(segments.indexOf(offset)).baseOffset()) tryCheckpoint();
-            checkpointer.saveStartOffset(offset);
+            try (OpenDirectory opened = context.folder().open()) {
+                checkpointer.saveStartOffset(offset, opened);
+            }
 
             List<Segment> dropped = state.advanceStart(offset);
             slices.segmentsReplaced();
+            context.health().forget(damage -> damage.endOffset() <= offset);
             dropped.forEach(segment -> segment.file().retire());
             for (Segment segment : dropped) discard(segment.baseOffset(), nowMs);
         }

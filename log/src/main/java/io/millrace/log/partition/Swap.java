@@ -1,5 +1,6 @@
 package io.millrace.log.partition;
 
+import io.millrace.log.disk.OpenDirectory;
 import io.millrace.log.segment.Folder;
 import io.millrace.log.segment.Segment;
 import io.millrace.log.segment.Segments;
@@ -21,10 +22,10 @@ record Swap(long number, long baseOffset, long endOffset) {
     }
 
     /** Durably deletes those of the segments that it replaces, but for the first, which the rename overwrites. */
-    void deleteReplaced(Folder folder, Collection<Long> baseOffsets) throws IOException {
+    void deleteReplaced(Folder folder, OpenDirectory opened, Collection<Long> baseOffsets) throws IOException {
         for (long base : baseOffsets) {
             if (baseOffset < base && base < endOffset) folder.deleteSegment(base);
         }
-        folder.sync();
+        opened.sync();
     }
 }

@@ -1,17 +1,23 @@
 package io.millrace.log.partition;
 
+import io.millrace.log.disk.OpenDirectory;
 import io.millrace.log.producer.Producers;
 import io.millrace.log.segment.Boundary;
+import io.millrace.log.segment.Damage;
+import io.millrace.log.segment.DamagedFile;
 import io.millrace.log.segment.Folder;
 import io.millrace.log.segment.Segment;
+import io.millrace.log.segment.SegmentFile;
 import io.millrace.log.segment.Segments;
 import io.millrace.log.segment.SharedFile;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 
 /**
  * Cuts a log's end off. The checkpoint goes back first, so a crash on the way leaves a longer log than was asked for,
- * never one that seems damaged. Once memory has the new end, the disk must follow or the directory fails.
+ * never one that seems damaged. Once memory has the new end, the disk must follow or the directory fails, so all
+ * that this takes is opened beforehand.
  */
 record Truncation(
         LogContext context,
@@ -54,52 +60,69 @@ record Truncation(
     }
 
     private void cut(long offset) throws IOException {
-        Boundary end = reader.query(all -> all.get(all.indexOf(offset)).seek(at -> at.offset() <= offset));
+        Boundary end = boundaryAt(offset);
         if (end.offset() < state.startOffset()) {
             restart(state.startOffset());
             return;
         }
         LogImage shorter = reader.query(all -> imageAt(all, all.indexOf(offset), end));
-        if (checkpointer.recoveryPoint() > end.offset()) {
-            shorter = checkpointer.goBackTo(shorter);
-        } else {
-            // Recovery may have read a lowered checkpoint whose name was not yet durable.
-            checkpointer.syncFolder();
-        }
-
         Segments before = state.segments();
-        Segment last = shorter.segments().active();
-        publish(shorter, state.startOffset(), end.offset());
-        mustSucceed(() -> {
-            delete(before.subList(before.indexOf(offset) + 1, before.size()));
-            try (SharedFile shared = last.file().acquire()) {
-                shared.file().truncate(end.position());
-                shared.file().sync();
+        try (OpenDirectory opened = context.folder().open();
+                SharedFile last = shorter.segments().active().file().acquire()) {
+            if (checkpointer.recoveryPoint() > end.offset()) {
+                shorter = checkpointer.goBackTo(shorter);
+            } else {
+                // Recovery may have read a lowered checkpoint whose name was not yet durable.
+                checkpointer.sync(opened);
             }
-            syncer.sync();
-        });
+            publish(shorter, state.startOffset(), end.offset());
+            mustSucceed(() -> {
+                delete(before.subList(before.indexOf(offset) + 1, before.size()));
+                last.file().truncate(end.position());
+                last.file().sync();
+                opened.sync();
+            });
+        }
+        syncer.sync();
     }
 
     private void restart(long offset) throws IOException {
         Folder folder = context.folder();
         Segments before = state.segments();
-        LogImage empty = checkpointer.goBackTo(LogImage.empty(Segment.empty(folder.segmentFile(offset))));
-        mustSucceed(() -> {
-            publish(empty, offset, Long.MIN_VALUE);
-            delete(before);
-            // The old segments must be gone for good before a new one can take one of their names.
-            folder.sync();
-            folder.touch(folder.logPath(offset));
-            checkpointer.saveStartOffset(offset);
-            syncer.sync();
-        });
+        Path blank = folder.path().resolve("segment" + Folder.TEMPORARY);
+        folder.touch(blank);
+        checkpointer.createStartFile();
+        try (OpenDirectory opened = folder.open()) {
+            LogImage empty = checkpointer.goBackTo(LogImage.empty(Segment.empty(folder.segmentFile(offset))));
+            mustSucceed(() -> {
+                publish(empty, offset, Long.MIN_VALUE);
+                delete(before);
+                // The old segments must be gone for good before a new one can take one of their names.
+                opened.sync();
+                folder.disk().rename(blank, folder.logPath(offset));
+                checkpointer.saveStartOffset(offset, opened);
+            });
+        }
+        syncer.sync();
+    }
+
+    /** A damaged header cannot say where to cut. Those below the cut are mended first, for the leader has them too. */
+    private Boundary boundaryAt(long offset) throws IOException {
+        SegmentFile file = state.segments().from(offset).get(0).file();
+        for (Damage damage : context.health().damage()) {
+            if (damage.firstOffset() == offset && damage.file() == file) return damage.start();
+            if (damage.firstOffset() < offset && offset < damage.endOffset()) throw new DamagedFile(damage.toString());
+        }
+        return reader.query(all -> all.get(all.indexOf(offset)).seek(at -> at.offset() <= offset));
     }
 
     private LogImage imageAt(Segments all, int lastIndex, Boundary end) throws IOException {
+        Segments kept =
+                all.replace(lastIndex, all.size(), List.of(all.get(lastIndex).upTo(end)));
         return new LogImage(
-                all.replace(lastIndex, all.size(), List.of(all.get(lastIndex).upTo(end))),
+                kept,
                 state.epochs().below(end.offset()),
-                producersAt(all, lastIndex, end.offset()),
+                producersAt(kept, lastIndex, end.offset()),
                 Math.min(state.highWatermark(), end.offset()),
                 state.cleaning().below(end.offset()));
     }
@@ -126,6 +149,7 @@ record Truncation(
         }
         checkpointer.changed(0, context.host().nowMs());
         slices.cutFrom(cutOffset);
+        context.health().forget(damage -> damage.endOffset() > cutOffset);
     }
 
     private void delete(List<Segment> segments) throws IOException {

@@ -1,6 +1,7 @@
 package io.millrace.log.segment;
 
 import io.millrace.log.disk.Disk;
+import io.millrace.log.disk.OpenDirectory;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -97,6 +98,10 @@ public record Folder(Disk disk, SegmentCache cache, Path path) {
 
     public void touch(Path file) throws IOException {
         disk.open(file).close();
+    }
+
+    public OpenDirectory open() throws IOException {
+        return disk.openDirectory(path);
     }
 
     public void sync() throws IOException {

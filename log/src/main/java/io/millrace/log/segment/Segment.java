@@ -172,9 +172,31 @@ public final class Segment {
         index.forEachAbort(file, fromOffset, toOffset, action);
     }
 
+    /** A check from the last indexed boundary at or before {@code offset}. It can do without the index file. */
+    public SegmentCheck checkFrom(long offset, Expectations expected) throws IOException {
+        Rows<Boundary> stored = hasSoundIndex() ? file.load(index.stored()).boundaries() : Rows.NO_BOUNDARIES;
+        List<Rows<Boundary>> marks = List.of(stored, index.fresh().boundaries());
+        Boundary start = Boundary.startOf(baseOffset());
+        for (Rows<Boundary> rows : marks) {
+            int passing = rows.countWhile(at -> at.offset() <= offset);
+            if (passing > 0) start = rows.get(passing - 1);
+        }
+        return new SegmentCheck(file, expected, marks, start, end);
+    }
+
+    /** Throws {@link DamagedIndex} if the index file is not what it should be. */
+    public void loadIndex() throws IOException {
+        file.load(index.stored());
+    }
+
+    /** Has the next use of the index read its file again. */
+    public void unloadIndex() {
+        file.unload(index.stored());
+    }
+
     public boolean hasSoundIndex() throws IOException {
         try {
-            file.load(index.stored());
+            loadIndex();
             return true;
         } catch (DamagedIndex e) {
             return false;

@@ -56,6 +56,11 @@ public final class SegmentCache {
         return get(caches().indexes, new IndexKey(segment, stored), key -> stored.load(segment.disk(), segment));
     }
 
+    void forgetIndex(SegmentFile segment, StoredIndex stored) {
+        Caches made = caches;
+        if (made != null) made.indexes.invalidate(new IndexKey(segment, stored));
+    }
+
     void forget(SegmentFile segment) {
         Caches made = caches;
         if (made != null) made.files.invalidate(segment);

@@ -67,6 +67,10 @@ public final class SegmentFile {
         return stored.sizeBytes() == 0 ? IndexRows.NONE : folder.cache().index(this, stored);
     }
 
+    void unload(StoredIndex stored) {
+        folder.cache().forgetIndex(this, stored);
+    }
+
     private synchronized Path path() {
         return temporaryPath == null ? folder.logPath(baseOffset) : temporaryPath;
     }

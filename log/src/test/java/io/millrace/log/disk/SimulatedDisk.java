@@ -7,6 +7,7 @@ import java.nio.channels.ClosedChannelException;
 import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -26,6 +27,7 @@ public final class SimulatedDisk implements Disk {
     private Directory root = new Directory();
     private long capacityBytes = Long.MAX_VALUE;
     private boolean syncsFail;
+    private long opensLeft = Long.MAX_VALUE;
     private long operations;
     private long stopsAtOperation = Long.MAX_VALUE;
     private long syncs;
@@ -75,6 +77,11 @@ public final class SimulatedDisk implements Disk {
         syncsFail = fail;
     }
 
+    /** Has the process run out of descriptors once it has opened {@code count} more files or directories. */
+    public synchronized void refuseOpensAfter(long count) {
+        opensLeft = count;
+    }
+
     /** Lets {@code count} more operations through and fails all after them, until the next crash or power cut. */
     public synchronized void failAfter(long count) {
         stopsAtOperation = operations + count;
@@ -104,6 +111,7 @@ public final class SimulatedDisk implements Disk {
     @Override
     public synchronized DiskFile open(Path file) throws IOException {
         operate();
+        takeDescriptor(file);
         if (find(file) == null) {
             SimulatedContent content = new SimulatedContent();
             directory(parent(file)).change(names -> names.put(name(file), content));
@@ -114,6 +122,7 @@ public final class SimulatedDisk implements Disk {
     @Override
     public synchronized DiskFile openExisting(Path file) throws IOException {
         operate();
+        takeDescriptor(file);
         return new OpenFile(content(file));
     }
 
@@ -179,11 +188,26 @@ public final class SimulatedDisk implements Disk {
     }
 
     @Override
-    public synchronized void syncDirectory(Path directory) throws IOException {
+    public void syncDirectory(Path directory) throws IOException {
+        openDirectory(directory).sync();
+    }
+
+    @Override
+    public synchronized OpenDirectory openDirectory(Path directory) throws IOException {
+        takeDescriptor(directory);
+        return () -> sync(directory);
+    }
+
+    private synchronized void sync(Path directory) throws IOException {
         beginSync();
         Directory synced = directory(directory);
         synced.durable = new TreeMap<>(synced.visible);
         synced.unsynced.clear();
+    }
+
+    @Override
+    public synchronized long usableBytes(Path directory) {
+        return Math.max(0, capacityBytes - usedBytes());
     }
 
     @Override
@@ -207,6 +231,10 @@ public final class SimulatedDisk implements Disk {
 
     private void operate() throws IOException {
         if (++operations > stopsAtOperation) throw new IOException("The simulated disk has stopped");
+    }
+
+    private void takeDescriptor(Path path) throws FileSystemException {
+        if (opensLeft-- <= 0) throw new FileSystemException(path.toString(), null, "Too many open files");
     }
 
     private void beginSync() throws IOException {

@@ -216,6 +216,9 @@ class CompactionTest {
 
     private static final class LoneHost implements LogHost {
         @Override
+        public void ailing(LogHealth log) {}
+
+        @Override
         public long nowMs() {
             return 0;
         }

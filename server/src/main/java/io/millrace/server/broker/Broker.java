@@ -12,10 +12,12 @@ import io.millrace.coordinator.metadata.Endpoint;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.UnusableMetadata;
 import io.millrace.coordinator.runtime.ExecutorLoop;
+import io.millrace.coordinator.runtime.Loop;
 import io.millrace.coordinator.store.MetadataStore;
 import io.millrace.coordinator.store.embedded.EmbeddedStore;
 import io.millrace.coordinator.store.etcd.EtcdStore;
 import io.millrace.log.directory.LogDirectory;
+import io.millrace.log.directory.Scrub;
 import io.millrace.log.disk.Disk;
 import io.millrace.log.disk.LocalDisk;
 import io.millrace.server.access.AuditLog;
@@ -26,6 +28,7 @@ import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.HttpListener;
 import io.millrace.server.config.Limits;
 import io.millrace.server.config.Listener;
+import io.millrace.server.config.ScrubSettings;
 import io.millrace.server.config.StartupException;
 import io.millrace.server.datadir.DataDirectory;
 import io.millrace.server.http.HttpServer;
@@ -57,6 +60,7 @@ import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
@@ -266,6 +270,15 @@ public final class Broker implements AutoCloseable {
                 .repeat(
                         Duration.ofMillis(Math.max(config.get(CLEANER_BACKOFF_MS), MAINTENANCE_PERIOD.toMillis())),
                         logs::compact);
+        ScrubSettings.pace(config)
+                .ifPresent(pace -> scrubAfter(
+                        pace.firstDelay(),
+                        new Scrub(logs, pace, InstantSource.system(), new Random()),
+                        threads.loop("scrub")));
+    }
+
+    private static void scrubAfter(Duration delay, Scrub scrub, Loop loop) {
+        loop.schedule(delay, () -> scrubAfter(scrub.step(), scrub, loop));
     }
 
     private void handOver(Node node) throws InterruptedException {

@@ -29,6 +29,7 @@ public final class Millrace {
             MetadataCommand.class,
             StatusCommand.class,
             BrokerCommand.class,
+            LogCommand.class,
             TopicCommand.class,
             ProduceCommand.class,
             ConsumeCommand.class,

@@ -373,6 +373,7 @@ public final class BrokerSettings {
     private static Stream<SettingTable> tables() {
         Stream.Builder<SettingTable> tables = Stream.builder();
         tables.add(TABLE);
+        tables.add(ScrubSettings.TABLE);
         tables.add(LimitSettings.TABLE);
         tables.add(TlsSettings.TABLE);
         tables.add(AclSettings.TABLE);

@@ -91,6 +91,7 @@ public final class BrokerMetrics {
         apis.forEach(api -> api.report(out));
         traffic.report(out, node.replicas().all());
         cluster.report(out, node.metadata().image(), node.incarnation().nodeId());
+        StorageHealth.report(out, node);
         storeCalls.report(out);
         out.counter("access.denials", "Refusals for want of a right", audit.denials());
         out.counter("login.failures", "Logins that failed", audit.failedLogins());

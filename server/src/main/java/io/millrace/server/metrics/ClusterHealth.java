@@ -49,10 +49,15 @@ final class ClusterHealth {
         int offline = 0;
         int underReplicated = 0;
         int underMinIsr = 0;
+        int faulty = 0;
         for (Topic topic : image.topics()) {
             for (int partition = 0; partition < topic.partitionCount(); partition++) {
                 PartitionState state = image.partition(topic, partition);
                 all++;
+                faulty += image.faults(new PartitionKey(topic.id(), partition)).all().stream()
+                        .filter(fault -> state.replicas().contains(fault.nodeId()))
+                        .toList()
+                        .size();
                 if (state.leader() == nodeId) led++;
                 if (!state.hasLeader()) offline++;
                 if (image.isUnderReplicated(topic, partition)) underReplicated++;
@@ -60,6 +65,7 @@ final class ClusterHealth {
             }
         }
         out.gauge("led.partitions", "Partitions that this broker leads", led);
+        out.gauge("cluster.faulty.replicas", "Replicas reported damaged, unwritable or offline", faulty);
         out.gauge("cluster.partitions", "All partitions", all);
         out.gauge("cluster.offline.partitions", "Partitions with no leader", offline);
         out.gauge("cluster.under.replicated.partitions", "Led partitions with a replica out of sync", underReplicated);

@@ -2,6 +2,7 @@ package io.millrace.server.metrics;
 
 import io.millrace.log.disk.Disk;
 import io.millrace.log.disk.DiskFile;
+import io.millrace.log.disk.OpenDirectory;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -22,9 +23,19 @@ record TimedDisk(Disk disk, Latencies syncs) implements Disk {
 
     @Override
     public void syncDirectory(Path directory) throws IOException {
-        long startNs = System.nanoTime();
-        disk.syncDirectory(directory);
-        syncs.addSince(startNs);
+        try (OpenDirectory opened = openDirectory(directory)) {
+            opened.sync();
+        }
+    }
+
+    @Override
+    public OpenDirectory openDirectory(Path directory) throws IOException {
+        return new TimedDirectory(disk.openDirectory(directory), syncs);
+    }
+
+    @Override
+    public long usableBytes(Path directory) throws IOException {
+        return disk.usableBytes(directory);
     }
 
     @Override
@@ -65,6 +76,20 @@ record TimedDisk(Disk disk, Latencies syncs) implements Disk {
     @Override
     public ByteBuffer readAll(Path file) throws IOException {
         return disk.readAll(file);
+    }
+
+    private record TimedDirectory(OpenDirectory directory, Latencies syncs) implements OpenDirectory {
+        @Override
+        public void sync() throws IOException {
+            long startNs = System.nanoTime();
+            directory.sync();
+            syncs.addSince(startNs);
+        }
+
+        @Override
+        public void close() throws IOException {
+            directory.close();
+        }
     }
 
     private record TimedFile(DiskFile file, Latencies syncs) implements DiskFile {

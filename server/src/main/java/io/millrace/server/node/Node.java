@@ -23,6 +23,7 @@ import io.millrace.server.replica.Replicas;
 import io.millrace.server.replica.RoleListener;
 import io.millrace.server.replica.Throttles;
 import io.millrace.server.replica.fetcher.Fetchers;
+import io.millrace.server.replica.repair.Healer;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -58,6 +59,7 @@ public final class Node {
     private final ReplicaKeeper keeper;
     private final LeaderReview leaderReview;
     private final Fetchers fetchers;
+    private final Healer healer;
     private final FetchService fetches;
     private final List<RoleListener> roleListeners = new ArrayList<>();
 
@@ -99,6 +101,8 @@ public final class Node {
                 self.nodeId(), metadata, replicas, loop, settings.balancer().interval());
         var throttles = new Throttles(self.nodeId(), metadata, settings.throttles(), loop::nowNs);
         fetchers = new Fetchers(self, metadata, settings.fetchers(), throttles, world.peerLoops());
+        var reach = new Healer.Reach(self.nodeId(), settings.fetchers().listenerName(), world.peerLoops());
+        healer = new Healer(reach, metadata, keeper, loop, world.diskThreads());
         var sessions = new FetchSessions(settings.fetches().sessionSlots(), loop::nowNs, random);
         fetches = new FetchService(
                 metadata,
@@ -120,6 +124,10 @@ public final class Node {
 
     public Replicas replicas() {
         return replicas;
+    }
+
+    public LogDirectory logs() {
+        return logs;
     }
 
     public FetchService fetches() {
@@ -150,7 +158,11 @@ public final class Node {
         balancer.start();
         loadReporter.start();
         metadata.start();
-        loop.repeat(REVIEW_PERIOD, leaderReview::run);
+        loop.repeat(REVIEW_PERIOD, () -> {
+            leaderReview.run();
+            keeper.reviewHealth();
+            healer.run();
+        });
         loop.repeat(REFRESH_PERIOD, () -> {
             fetchers.refresh();
             keeper.retryOffline();

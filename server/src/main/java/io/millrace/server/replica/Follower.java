@@ -77,7 +77,7 @@ public final class Follower implements Role {
         }
         try {
             inTerm(() -> {
-                if (batches.hasRemaining()) log.appendAsFollower(batches, epoch);
+                if (batches.hasRemaining()) append(batches);
                 log.advanceHighWatermark(leader.highWatermark());
                 log.allowRemovalBelow(leader.cleanedEverywhere());
             });
@@ -116,6 +116,12 @@ public final class Follower implements Role {
         }
     }
 
+    /** Compaction leaves gaps only among committed records, which a follower in sync has. To it a gap means damage. */
+    private void append(ByteBuffer batches) throws IOException {
+        if (replica.state().isr().contains(host.nodeId())) log.appendWithoutGaps(batches, epoch);
+        else log.appendAsFollower(batches, epoch);
+    }
+
     private CompletableFuture<Void> restartWith(ByteBuffer batches, long baseOffset) {
         return rewrite(() -> {
             log.restartAt(baseOffset);
@@ -123,9 +129,33 @@ public final class Follower implements Role {
         });
     }
 
-    /** Waits for the disk with the lock held, which is what keeps the next term from starting on a half-cut log. */
+    /** Waits for the disk without the lock. Should the term end meanwhile, the next one starts when this is done. */
     private CompletableFuture<Void> rewrite(LogWork work) {
-        return onDisk(() -> inTerm(work)).thenCompose(done -> prepare());
+        return onDisk(() -> {
+                    if (!beginRewrite()) return;
+                    try {
+                        work.run();
+                    } finally {
+                        endRewrite();
+                    }
+                })
+                .thenCompose(done -> prepare());
+    }
+
+    private boolean beginRewrite() {
+        synchronized (replica.lock) {
+            if (ended) return false;
+            replica.isBeingRewritten = true;
+            return true;
+        }
+    }
+
+    private void endRewrite() {
+        synchronized (replica.lock) {
+            replica.isBeingRewritten = false;
+            if (ended) host.roleDue().accept(replica.key());
+        }
+        replica.watchers().tell(News.VISIBLE);
     }
 
     private void inTerm(LogWork work) throws IOException, BatchRefusal {

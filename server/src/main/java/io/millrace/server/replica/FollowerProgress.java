@@ -12,11 +12,14 @@ final class FollowerProgress {
         IN
     }
 
+    private static final int STALLED_FETCHES = 3;
+
     final int nodeId;
     Standing standing = Standing.OUT;
     FetchPosition position = FetchPosition.UNKNOWN;
     long brokerEpoch = -1;
 
+    private int fruitlessFetches;
     private boolean hasCaughtUp;
     private long caughtUpNs;
     private long lastFetchNs;
@@ -31,11 +34,19 @@ final class FollowerProgress {
         if (fetchBrokerEpoch < brokerEpoch) return;
         if (fetchBrokerEpoch > brokerEpoch && standing != Standing.IN) hasCaughtUp = false;
         brokerEpoch = fetchBrokerEpoch;
+        boolean fruitless =
+                fetchPosition.endOffset() == position.endOffset() && position.endOffset() < leaderEndAtLastFetch;
+        fruitlessFetches = fruitless ? Math.min(fruitlessFetches + 1, STALLED_FETCHES) : 0;
         position = fetchPosition;
         if (position.endOffset() >= leaderEnd) caughtUpAt(nowNs);
         else if (position.endOffset() >= leaderEndAtLastFetch) caughtUpAt(lastFetchNs);
         lastFetchNs = nowNs;
         leaderEndAtLastFetch = leaderEnd;
+    }
+
+    /** One that is in sync reads what has just been written, unless it keeps refusing what it is sent. */
+    boolean needsCheckedBatches() {
+        return standing != Standing.IN || fruitlessFetches == STALLED_FETCHES;
     }
 
     void caughtUpAt(long timeNs) {

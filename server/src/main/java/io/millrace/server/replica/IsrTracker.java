@@ -1,5 +1,6 @@
 package io.millrace.server.replica;
 
+import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.PartitionState;
 import io.millrace.log.partition.PartitionLog;
 import io.millrace.server.replica.FollowerProgress.Standing;
@@ -138,8 +139,10 @@ final class IsrTracker {
 
     private void reviewOutsider(FollowerProgress follower, long nowNs) {
         if (follower.standing != Standing.OUT && follower.standing != Standing.CLOSING) return;
+        Image image = host.image().get();
         boolean closing = follower.keepsUp(nowNs, host.maxLag().toNanos())
-                && host.brokers().get().isLive(follower.nodeId, follower.brokerEpoch);
+                && image.brokers().isLive(follower.nodeId, follower.brokerEpoch)
+                && image.faults(PartitionIds.key(log.id())).isSound(follower.nodeId);
         follower.standing = closing ? Standing.CLOSING : Standing.OUT;
     }
 

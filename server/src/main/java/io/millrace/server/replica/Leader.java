@@ -140,18 +140,24 @@ public final class Leader implements Role {
         return agrees ? Optional.empty() : Optional.of(end);
     }
 
-    /** Notes that a follower, whose log agrees with ours, has everything before the offset it fetches from. */
-    public void onFollowerFetch(int nodeId, long brokerEpoch, FetchPosition position) throws PartitionRefusal {
+    /**
+     * Notes that a follower, whose log agrees with ours, has everything before the offset it fetches from. Returns whether
+     * its batches must be checked first: it cannot tell a wrong base offset or leader epoch for itself.
+     */
+    public boolean onFollowerFetch(int nodeId, long brokerEpoch, FetchPosition position) throws PartitionRefusal {
         Runnable announcement;
+        boolean needsCheck;
         synchronized (replica.lock) {
             FollowerProgress follower = isr.follower(nodeId);
             if (phase == Phase.ENDED) throw new PartitionRefusal(Errors.NOT_LEADER_OR_FOLLOWER);
             if (follower == null) throw new PartitionRefusal(Errors.UNKNOWN_LEADER_EPOCH);
             if (isr.onFetch(follower, brokerEpoch, position))
                 host.isrChangeDue().accept(this);
+            needsCheck = follower.needsCheckedBatches();
             announcement = advance(News.NONE);
         }
         announcement.run();
+        return needsCheck;
     }
 
     /** The in-sync followers from which a consumer at this offset could read. */

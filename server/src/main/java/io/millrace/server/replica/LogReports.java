@@ -22,6 +22,7 @@ record LogReports(Incarnation self, Replicas replicas) implements RoundWriter.Pl
                 || !image.brokers().isLive(nodeId)) return false;
 
         Replica replica = replicas.find(key);
+        if (replica != null && replica.isBeingRewritten) return false;
         LogReport report = replica == null
                 ? new LogReport(nodeId, -1, -1)
                 : new LogReport(

@@ -17,10 +17,13 @@ public final class Replica {
 
     private record Term(PartitionState state, Role role) {}
 
-    /** Orders appends, truncations and changes of role. Nothing is told to a client or watcher while it is held. */
+    /** Orders appends and changes of role. It is never held across a sync, nor while a client or watcher is told anything. */
     final Object lock = new Object();
 
     final FlushPolicy flushPolicy;
+
+    /** While a follower cuts the log. No term may start on it, and its end says nothing yet. Set under the lock. */
+    volatile boolean isBeingRewritten;
 
     private final PartitionKey key;
     private final PartitionLog log;
@@ -106,6 +109,7 @@ public final class Replica {
             return;
         }
         retire();
+        if (isBeingRewritten) return;
         if (state.leader() == host.nodeId()) {
             var leader = new Leader(this, host, state);
             leader.review();

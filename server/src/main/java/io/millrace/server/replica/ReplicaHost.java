@@ -1,6 +1,7 @@
 package io.millrace.server.replica;
 
-import io.millrace.coordinator.metadata.Brokers;
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.PartitionKey;
 import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
@@ -12,11 +13,13 @@ import java.util.function.Supplier;
  *
  * @param disk for work that waits for the disk
  * @param isrChangeDue told of a leader that has a change to propose
+ * @param roleDue told of a replica that could not take up its role earlier, and now can
  */
 record ReplicaHost(
         int nodeId,
         Duration maxLag,
         LongSupplier clockNs,
-        Supplier<Brokers> brokers,
+        Supplier<Image> image,
         Executor disk,
-        Consumer<Leader> isrChangeDue) {}
+        Consumer<Leader> isrChangeDue,
+        Consumer<PartitionKey> roleDue) {}

@@ -2,6 +2,7 @@ package io.millrace.server.replica;
 
 import io.millrace.coordinator.metadata.Delta;
 import io.millrace.coordinator.metadata.Delta.Area;
+import io.millrace.coordinator.metadata.Fault;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Incarnation;
 import io.millrace.coordinator.metadata.Metadata;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Executor;
 import java.util.function.BiFunction;
+import java.util.stream.Stream;
 import org.apache.kafka.common.Uuid;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -41,6 +43,12 @@ public final class ReplicaKeeper {
     private final RoundWriter<PartitionKey> reports;
     private final TopicDeletions deletions;
     private final Departures departures;
+    private final FaultReports faults;
+
+    /** The replicas that were not well when last looked at. */
+    private List<PartitionKey> ailing = List.of();
+
+    private boolean retired;
 
     public ReplicaKeeper(
             Incarnation self,
@@ -62,9 +70,11 @@ public final class ReplicaKeeper {
                 self.nodeId(),
                 settings.maxLag(),
                 loop::nowNs,
-                () -> metadata.image().brokers(),
+                metadata::image,
                 disk,
-                isrChanges::request);
+                isrChanges::request,
+                key -> loop.execute(() -> apply(metadata.image(), List.of(key))));
+        this.faults = new FaultReports(self, replicas, metadata, loop);
         this.reports = new RoundWriter<>(metadata, loop, new LogReports(self, replicas));
         this.deletions = new TopicDeletions(self.nodeId(), logs, metadata, loop);
         this.departures = new Departures(self.nodeId(), replicas, logs, metadata, loop);
@@ -92,18 +102,60 @@ public final class ReplicaKeeper {
         apply(metadata.image(), List.copyOf(replicas.offline()));
     }
 
+    /** Has the store told of each replica that has fallen ill or recovered since the last call. */
+    public void reviewHealth() {
+        if (retired) return;
+        List<PartitionKey> earlier = ailing;
+        ailing = logs.ailing().stream().map(PartitionIds::key).toList();
+        Stream.concat(earlier.stream(), ailing.stream()).forEach(key -> faults.review(metadata.image(), key));
+    }
+
+    public List<Replica> damaged() {
+        return ailing.stream()
+                .flatMap(key -> Stream.ofNullable(replicas.find(key)))
+                .filter(replica -> !replica.log().health().damage().isEmpty())
+                .toList();
+    }
+
+    /** Whether the replica is off duty until this broker says otherwise, and that peer leads. */
+    public boolean mayCopyAnew(Replica replica, int peerId) {
+        PartitionState state = metadata.image().partition(replica.key()).orElse(null);
+        return state != null
+                && replicas.find(replica.key()) == replica
+                && faults.isOnRecord(metadata.image(), replica.key())
+                && state.leader() == peerId
+                && isServedByOthers(state)
+                && !state.eligible().contains(self.nodeId());
+    }
+
+    /** Moves a damaged replica's folder aside and starts it empty, now that its leader has shown a sound copy. */
+    public void copyAnew(Replica replica, int leaderId) {
+        if (!mayCopyAnew(replica, leaderId)) return;
+        LOG.warn("{} cannot be mended in place, so it is copied anew from broker {}", replica, leaderId);
+        replicas.remove(replica.key());
+        try {
+            logs.setAside(replica.log().id());
+        } catch (IOException failure) {
+            LOG.error("Could not move {} aside: {}", replica, failure.toString());
+        }
+        apply(metadata.image(), List.of(replica.key()));
+    }
+
     /** Ends every role, so that the logs can be closed. */
     public void retireAll() {
+        retired = true;
         List.copyOf(replicas.all()).forEach(replica -> replicas.remove(replica.key()));
     }
 
     private void apply(Image image, List<PartitionKey> keys) {
+        if (retired) return;
         boolean admitted = image.brokers().isAdmitted(self);
         Map<Uuid, LogConfig> configs = new HashMap<>();
         for (PartitionKey key : keys) {
             PartitionState state = image.partition(key).orElse(null);
             if (!admitted || state == null || !state.replicas().contains(self.nodeId())) {
                 replicas.remove(key);
+                if (admitted) faults.review(image, key);
                 continue;
             }
             Topic topic = image.topic(key.topicId()).orElseThrow();
@@ -111,11 +163,12 @@ public final class ReplicaKeeper {
                     topic.id(), id -> settings.logConfig().apply(image, topic));
             Replica replica = replicas.find(key);
             if (replica == null && departures.isPending(image, key)) continue;
-            if (replica == null) replica = open(key, PartitionIds.of(topic, key.partition()), config, state);
+            if (replica == null) replica = open(key, PartitionIds.of(topic, key.partition()), config, state, image);
             if (replica != null) {
                 replica.log().reconfigure(config);
                 replica.play(state);
             }
+            faults.review(image, key);
             if (state.awaitsReportFrom(self.nodeId())) reports.request(key);
         }
     }
@@ -125,16 +178,21 @@ public final class ReplicaKeeper {
         return state.hasLeader() && !state.isr().contains(self.nodeId());
     }
 
-    private @Nullable Replica open(PartitionKey key, PartitionId id, LogConfig config, PartitionState state) {
+    private @Nullable Replica open(
+            PartitionKey key, PartitionId id, LogConfig config, PartitionState state, Image image) {
         try {
             if (logs.damaged().containsKey(id) && isServedByOthers(state)) logs.setAside(id);
             var replica = new Replica(key, logs.openOrCreate(id, config), state, host, listener);
+            // A log forgets its damage in a restart, and must not be reported sound for that.
+            for (Fault fault : image.faults(key).of(self.nodeId()).stream().toList()) {
+                for (long offset : fault.damagedOffsets()) replica.log().check(offset, 1);
+            }
             replicas.add(replica);
             return replica;
         } catch (IOException failure) {
             String reason = id.topic() + "-" + id.partition() + " is offline on broker " + self.nodeId() + ": "
                     + failure.getMessage();
-            if (replicas.markOffline(key, reason)) LOG.error("{}", reason);
+            if (replicas.markOffline(key, new Outage(Fault.Kind.OFFLINE, reason))) LOG.error("{}", reason);
             return null;
         }
     }

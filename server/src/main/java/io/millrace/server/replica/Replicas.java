@@ -5,6 +5,7 @@ import io.millrace.coordinator.metadata.PartitionKey;
 import io.millrace.coordinator.metadata.Topic;
 import java.util.Collection;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 public final class Replicas {
     private final Metadata metadata;
     private final Map<PartitionKey, Replica> online = new ConcurrentHashMap<>();
-    private final Map<PartitionKey, String> offline = new ConcurrentHashMap<>();
+    private final Map<PartitionKey, Outage> offline = new ConcurrentHashMap<>();
 
     public Replicas(Metadata metadata) {
         this.metadata = metadata;
@@ -38,8 +39,12 @@ public final class Replicas {
     }
 
     /** The replicas that this broker should have and could not open. */
-    Collection<PartitionKey> offline() {
+    public Collection<PartitionKey> offline() {
         return offline.keySet();
+    }
+
+    Optional<Outage> outage(PartitionKey key) {
+        return Optional.ofNullable(offline.get(key));
     }
 
     void add(Replica replica) {
@@ -48,8 +53,8 @@ public final class Replicas {
     }
 
     /** Returns whether it is news. */
-    boolean markOffline(PartitionKey key, String reason) {
-        return offline.put(key, reason) == null;
+    boolean markOffline(PartitionKey key, Outage outage) {
+        return offline.put(key, outage) == null;
     }
 
     void remove(PartitionKey key) {
@@ -69,9 +74,9 @@ public final class Replicas {
         var key = new PartitionKey(topic.id(), partition);
         Replica replica = online.get(key);
         if (replica != null) return replica;
-        String trouble = offline.get(key);
+        Outage trouble = offline.get(key);
         throw trouble == null
                 ? new PartitionRefusal(Errors.NOT_LEADER_OR_FOLLOWER)
-                : new PartitionRefusal(Errors.KAFKA_STORAGE_ERROR, trouble);
+                : new PartitionRefusal(Errors.KAFKA_STORAGE_ERROR, trouble.reason());
     }
 }

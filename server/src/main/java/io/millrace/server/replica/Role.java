@@ -7,7 +7,7 @@ sealed interface Role permits Leader, Follower, Role.Idle {
     /** The partition's record changed within the epoch. */
     default void update(PartitionState state) {}
 
-    /** Once this returns, the role writes to the log no more. */
+    /** Once this returns, the role begins no further write to the log. */
     default void end() {}
 
     /** The partition has no leader, or this broker has no part in it. */

@@ -1,7 +1,9 @@
 package io.millrace.server.api.admin;
 
 import io.millrace.coordinator.metadata.Endpoint;
+import io.millrace.coordinator.metadata.Faults;
 import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.PartitionKey;
 import io.millrace.coordinator.metadata.PartitionState;
 import io.millrace.coordinator.metadata.Registration;
 import java.util.Collection;
@@ -63,9 +65,12 @@ final class ClusterView {
         return image.brokers().isLive(partition.leader()) ? Errors.LISTENER_NOT_FOUND : Errors.LEADER_NOT_AVAILABLE;
     }
 
-    List<Integer> offline(PartitionState partition) {
+    /** The replicas whose broker is away, or that a fault has taken off duty. */
+    List<Integer> offline(PartitionKey key, PartitionState partition) {
+        Faults faults = image.faults(key);
         return partition.replicas().stream()
-                .filter(replica -> !reaches(replica))
+                .filter(replica -> !reaches(replica)
+                        || !(faults.isSound(replica) || partition.isr().contains(replica)))
                 .toList();
     }
 }

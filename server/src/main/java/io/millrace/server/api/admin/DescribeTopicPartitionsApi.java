@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.acl.ResourceType;
 import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.coordinator.metadata.PartitionKey;
 import io.millrace.coordinator.metadata.PartitionState;
 import io.millrace.coordinator.metadata.Topic;
 import io.millrace.server.access.Access;
@@ -99,12 +100,12 @@ record DescribeTopicPartitionsApi(Metadata metadata, int maxPartitionsPerPage)
                 .setTopicId(topic.id())
                 .setIsInternal(topic.isInternal())
                 .setPartitions(IntStream.range(first, endExclusive)
-                        .mapToObj(index -> partition(cluster, cluster.image().partition(topic, index))
-                                .setPartitionIndex(index))
+                        .mapToObj(index -> partition(cluster, topic, index).setPartitionIndex(index))
                         .toList());
     }
 
-    private static DescribeTopicPartitionsResponsePartition partition(ClusterView cluster, PartitionState state) {
+    private static DescribeTopicPartitionsResponsePartition partition(ClusterView cluster, Topic topic, int index) {
+        PartitionState state = cluster.image().partition(topic, index);
         List<Integer> onceEligible = state.lastSufficientIsr().stream()
                 .filter(replica ->
                         !state.isr().contains(replica) && !state.eligible().contains(replica))
@@ -116,7 +117,7 @@ record DescribeTopicPartitionsApi(Metadata metadata, int maxPartitionsPerPage)
                 .setIsrNodes(state.isr())
                 .setEligibleLeaderReplicas(state.eligible())
                 .setLastKnownElr(onceEligible)
-                .setOfflineReplicas(cluster.offline(state));
+                .setOfflineReplicas(cluster.offline(new PartitionKey(topic.id(), index), state));
     }
 
     private static DescribeTopicPartitionsResponseTopic refused(String name, Errors error) {

@@ -6,6 +6,7 @@ import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.acl.ResourceType;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.coordinator.metadata.PartitionKey;
 import io.millrace.coordinator.metadata.PartitionState;
 import io.millrace.coordinator.metadata.Topic;
 import io.millrace.server.access.Access;
@@ -173,14 +174,14 @@ record MetadataApi(Metadata metadata, Optional<AutoCreation> autoCreation)
                     .setTopicId(topic.id())
                     .setIsInternal(topic.isInternal())
                     .setPartitions(IntStream.range(0, topic.partitionCount())
-                            .mapToObj(index -> partition(cluster.image().partition(topic, index))
-                                    .setPartitionIndex(index))
+                            .mapToObj(index -> partition(topic, index).setPartitionIndex(index))
                             .toList());
         }
 
-        private MetadataResponsePartition partition(PartitionState state) {
+        private MetadataResponsePartition partition(Topic topic, int index) {
+            PartitionState state = cluster.image().partition(topic, index);
             Errors error = cluster.leaderError(state);
-            List<Integer> offline = cluster.offline(state);
+            List<Integer> offline = cluster.offline(new PartitionKey(topic.id(), index), state);
             if (version < 6 && error == Errors.LISTENER_NOT_FOUND) {
                 error = Errors.LEADER_NOT_AVAILABLE;
             } else if (version == 0 && error == Errors.NONE && !offline.isEmpty()) {

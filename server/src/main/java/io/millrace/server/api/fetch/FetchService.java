@@ -60,6 +60,7 @@ public final class FetchService {
         try {
             requireOwnCluster(request);
             if (terms.isFollower()
+                    && !terms.forRepair()
                     && metadata.image().brokers().admission(terms.replicaId()).isPresent())
                 onFollowerFetch.accept(terms.replicaId());
             FetchSession session = sessions.claim(request, version, requester.asOwnerOf(request, version));

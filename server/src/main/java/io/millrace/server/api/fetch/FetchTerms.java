@@ -1,5 +1,6 @@
 package io.millrace.server.api.fetch;
 
+import io.millrace.server.replica.RepairTag;
 import java.time.Duration;
 import org.apache.kafka.common.message.FetchRequestData;
 
@@ -8,6 +9,7 @@ record FetchTerms(
         short version,
         int replicaId,
         long brokerEpoch,
+        boolean forRepair,
         boolean readCommitted,
         String rack,
         Duration maxWait,
@@ -21,6 +23,7 @@ record FetchTerms(
                 version,
                 replicaIdOf(request, version),
                 request.replicaState().replicaEpoch(),
+                RepairTag.isAmong(request.unknownTaggedFields()),
                 request.isolationLevel() == READ_COMMITTED,
                 request.rackId(),
                 Duration.ofMillis(Math.max(0, request.maxWaitMs())),

@@ -7,6 +7,7 @@ import io.millrace.log.partition.LogSlice;
 import io.millrace.log.partition.OffsetOutOfRange;
 import io.millrace.log.partition.Oversize;
 import io.millrace.log.partition.PartitionLog;
+import io.millrace.log.segment.DamagedFile;
 import io.millrace.server.access.Access;
 import io.millrace.server.replica.CleanedOffsetTag;
 import io.millrace.server.replica.FetchPosition;
@@ -35,7 +36,8 @@ record PartitionReader(
     boolean anyIsCold(Collection<Cursor> cursors) {
         for (Cursor cursor : cursors) {
             try {
-                if (!cursor.attach(replicas, terms).log().isNearTail(cursor.offset())) return true;
+                Replica replica = cursor.attach(replicas, terms);
+                if (!replica.log().isNearTail(cursor.offset()) || isChecked(replica, cursor)) return true;
             } catch (PartitionRefusal refusal) {
                 // Reading will meet it again, and answer with it.
             }
@@ -57,6 +59,12 @@ record PartitionReader(
         return readings;
     }
 
+    private boolean isChecked(Replica replica, Cursor cursor) {
+        return terms.isFollower()
+                && cursor.offset() < replica.log().endOffset()
+                && (terms.forRepair() || !replica.state().isr().contains(terms.replicaId()));
+    }
+
     private Reading read(Cursor cursor, Room room) {
         // At each look, since a right can be taken away while a fetch waits.
         Errors denial = terms.isFollower() ? Errors.NONE : access.check(Operation.READ, cursor.key.topic());
@@ -71,12 +79,24 @@ record PartitionReader(
             return refused(cursor, Errors.NOT_LEADER_OR_FOLLOWER);
         } catch (PartitionRefusal refusal) {
             return refused(cursor, refusal.error());
+        } catch (DamagedFile damaged) {
+            return refused(cursor, Errors.CORRUPT_MESSAGE);
         } catch (IOException failure) {
             return refused(cursor, Errors.KAFKA_STORAGE_ERROR);
         }
     }
 
+    private static Reading forRepair(Cursor cursor, PartitionLog log, Room room) throws IOException {
+        try {
+            LogSlice slice = log.readChecked(cursor.offset(), log.endOffset(), room.maxBytes(), room.oversize());
+            return Reading.of(cursor, offsetsOf(cursor, log), slice);
+        } catch (OffsetOutOfRange notHere) {
+            return outOfRange(cursor, log);
+        }
+    }
+
     private Reading forFollower(Cursor cursor, Replica replica, Room room) throws PartitionRefusal, IOException {
+        if (terms.forRepair()) return forRepair(cursor, replica.log(), room);
         Leader leader = replica.leaderForFollower(cursor.leaderEpoch());
         PartitionLog log = replica.log();
         FetchPosition position = cursor.position();
@@ -84,12 +104,14 @@ record PartitionReader(
         if (divergence.isPresent()) return diverging(cursor, log, divergence.get());
         try {
             if (!adjoins(position, log)) return outOfRange(cursor, log);
-            leader.onFollowerFetch(terms.replicaId(), terms.brokerEpoch(), position);
+            boolean checked = leader.onFollowerFetch(terms.replicaId(), terms.brokerEpoch(), position);
             PartitionData answer = offsetsOf(cursor, log);
             CleanedOffsetTag.write(answer.unknownTaggedFields(), leader.cleanedEverywhere());
             if (cursor.offset() < log.highWatermark() && throttles.send(replica, terms.replicaId(), 0))
                 return Reading.throttled(cursor, answer);
-            LogSlice slice = log.read(cursor.offset(), log.endOffset(), room.maxBytes(), room.oversize());
+            LogSlice slice = checked
+                    ? log.readChecked(cursor.offset(), log.endOffset(), room.maxBytes(), room.oversize())
+                    : log.read(cursor.offset(), log.endOffset(), room.maxBytes(), room.oversize());
             throttles.send(replica, terms.replicaId(), slice.sizeBytes());
             return Reading.of(cursor, answer, slice);
         } catch (OffsetOutOfRange justDeleted) {

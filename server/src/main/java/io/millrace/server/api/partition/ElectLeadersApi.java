@@ -4,6 +4,7 @@ import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.controller.Elections;
 import io.millrace.coordinator.metadata.Draft;
 import io.millrace.coordinator.metadata.Edit;
+import io.millrace.coordinator.metadata.Faults;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.metadata.PartitionKey;
@@ -103,13 +104,14 @@ public record ElectLeadersApi(Metadata metadata)
         boolean led = registered.test(state.leader());
         if (led && (type == UNCLEAN || state.leader() == state.replicas().get(0))) return Errors.ELECTION_NOT_NEEDED;
 
-        IntPredicate live = image.brokers()::isLive;
+        var key = new PartitionKey(topic.id(), target.partition());
+        Faults faults = image.faults(key);
+        IntPredicate live = nodeId -> image.brokers().isLive(nodeId) && faults.isReadable(nodeId);
         PartitionState present = state.withIsr(registered.and(state.isr()::contains));
         Optional<PartitionState> elected = type == PREFERRED
                 ? Elections.preferred(present, live)
                 : Elections.clean(present, live).or(() -> Elections.unclean(present, live));
-        elected.ifPresent(next -> draft.putPartition(new PartitionKey(topic.id(), target.partition()), next)
-                .relyingOnBroker(next.leader()));
+        elected.ifPresent(next -> draft.putPartition(key, next).relyingOnBroker(next.leader()));
         if (elected.isPresent()) return Errors.NONE;
         return type == PREFERRED ? Errors.PREFERRED_LEADER_NOT_AVAILABLE : Errors.ELIGIBLE_LEADERS_NOT_AVAILABLE;
     }

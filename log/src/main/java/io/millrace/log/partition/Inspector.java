@@ -1,0 +1,149 @@
+package io.millrace.log.partition;
+
+import io.millrace.log.segment.Boundary;
+import io.millrace.log.segment.Damage;
+import io.millrace.log.segment.DamagedFile;
+import io.millrace.log.segment.DamagedIndex;
+import io.millrace.log.segment.Expectations;
+import io.millrace.log.segment.Segment;
+import io.millrace.log.segment.SegmentCheck;
+import io.millrace.log.segment.Segments;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+
+/** Reads a log with every check, and tells its {@link LogHealth} what it finds. It blocks, and holds no lock meanwhile. */
+record Inspector(LogContext context, LogState state, Appender appender, LogReader reader, LiveSlices slices) {
+    /** Checks about {@code maxBytes} of one segment from {@code offset} on, and the segment's index if it starts there. */
+    Checked check(long offset, long maxBytes) throws IOException {
+        return reader.query(ignored -> {
+            View view = view();
+            int index = view.segments.indexOf(offset);
+            Segment segment = view.segments.get(index);
+            if (offset <= segment.baseOffset()) segment.unloadIndex();
+            requireIndex(view, segment);
+            Checked checked = run(view, segment, offset, maxBytes, nothing -> false);
+            boolean finished = checked.endOffset() >= segment.endOffset();
+            return finished ? new Checked(view.segments.limitOf(index), checked.sizeBytes()) : checked;
+        });
+    }
+
+    /** Whether all below {@code endOffset} is sound. */
+    boolean isSoundBelow(long endOffset) throws IOException {
+        for (long offset = 0; offset < Math.min(endOffset, state.endOffset()) && !isDamaged(); ) {
+            offset = check(offset, Long.MAX_VALUE).endOffset();
+        }
+        return !isDamaged();
+    }
+
+    /** Looks again at bytes that were found damaged. Call it under the upkeep lock. */
+    void recheck(Damage damage) throws IOException {
+        View view = view();
+        Segment segment = view.segments.get(view.segments.indexOf(damage.file().baseOffset()));
+        run(view, segment, damage.firstOffset(), damage.sizeBytes(), damage::equals);
+    }
+
+    /** As {@link LogReader#read}, but it stops before damage, and throws {@link DamagedFile} if asked to begin in it. */
+    LogSlice read(long offset, long endOffsetExclusive, int maxBytes, Oversize oversize) throws IOException {
+        return reader.query(
+                ignored -> slice(view(), offset, endOffsetExclusive, maxBytes, oversize), LogSlice::release);
+    }
+
+    boolean isDamaged() {
+        return !context.health().damage().isEmpty();
+    }
+
+    Expectations expectations() {
+        return new Expectations(appender.hasGaps(), state.epochs()::at);
+    }
+
+    private record View(int version, Segments segments, Expectations expected) {}
+
+    private View view() {
+        int version = slices.version();
+        synchronized (state) {
+            return new View(version, state.segments(), expectations());
+        }
+    }
+
+    private LogSlice slice(View view, long offset, long endOffsetExclusive, int maxBytes, Oversize oversize)
+            throws IOException {
+        long bound = Math.min(endOffsetExclusive, view.segments.endOffset());
+        int index = reader.firstToRead(view.segments, offset, bound);
+        if (index < 0) return new LogSlice(offset, false);
+        Segment segment = view.segments.get(index);
+        requireIndex(view, segment);
+        try (SegmentCheck check = segment.checkFrom(offset, view.expected)) {
+            Boundary start = check.at();
+            Boundary end = start;
+            while (check.hasNext()) {
+                Damage damage = check.next();
+                Boundary at = check.at();
+                if (damage != null) report(view, nothing -> false, List.of(damage));
+                if (at.offset() <= offset) {
+                    start = at;
+                    end = at;
+                    continue;
+                }
+                if (damage != null && damage.start().position() <= start.position()) {
+                    throw new DamagedFile(damage.toString());
+                }
+                if (damage != null) end = damage.start();
+                boolean mayExceed = end.equals(start) && oversize == Oversize.ALLOW_FIRST_BATCH;
+                boolean fits = at.position() - start.position() <= maxBytes || mayExceed;
+                if (damage != null || at.offset() > bound || !fits) break;
+                end = at;
+            }
+            if (end.equals(start)) return new LogSlice(offset, check.at().offset() <= bound);
+            var slice = new LogSlice(slices, segment.file().acquire(), start, end, end.offset() < bound);
+            slices.add(slice);
+            return slice;
+        }
+    }
+
+    /** An index is rebuilt from the batches' headers, so only once they are known to be sound. */
+    private void requireIndex(View view, Segment segment) throws IOException {
+        try {
+            segment.loadIndex();
+        } catch (DamagedIndex rebuildable) {
+            if (!hasDamage(segment)) run(view, segment, segment.baseOffset(), Long.MAX_VALUE, nothing -> false);
+            if (!hasDamage(segment)) throw rebuildable;
+        }
+    }
+
+    private boolean hasDamage(Segment segment) {
+        return context.health().damage().stream().anyMatch(damage -> damage.file() == segment.file());
+    }
+
+    private Checked run(View view, Segment segment, long offset, long maxBytes, Predicate<Damage> superseded)
+            throws IOException {
+        List<Damage> found = new ArrayList<>();
+        try (SegmentCheck check = segment.checkFrom(offset, view.expected)) {
+            long firstPosition = check.at().position();
+            long countedFrom = firstPosition;
+            while (check.hasNext() && !(check.isAtMark() && check.at().position() - countedFrom >= maxBytes)) {
+                Damage damage = check.next();
+                if (damage != null) found.add(damage);
+                if (check.at().offset() <= offset) countedFrom = check.at().position();
+            }
+            report(view, superseded, found);
+            return new Checked(check.at().offset(), check.at().position() - firstPosition);
+        }
+    }
+
+    /** Bytes that were cut, replaced or closed under the check only seem damaged. */
+    private void report(View view, Predicate<Damage> superseded, List<Damage> found) throws IOException {
+        synchronized (context.health()) {
+            if (!found.isEmpty()) context.checkWritable();
+            if (slices.version() != view.version) return;
+            long startOffset = state.startOffset();
+            context.health()
+                    .update(
+                            superseded,
+                            found.stream()
+                                    .filter(damage -> damage.endOffset() > startOffset)
+                                    .toList());
+        }
+    }
+}

@@ -1,0 +1,52 @@
+package io.millrace.server.metrics;
+
+import io.millrace.log.directory.LogDirectory;
+import io.millrace.log.partition.LogHealth;
+import io.millrace.log.segment.Damage;
+import io.millrace.server.node.Node;
+import io.millrace.server.replica.Replica;
+import java.util.List;
+
+/** What is wrong with this broker's replicas. */
+final class StorageHealth {
+    private static final int MAX_NAMED_REPLICAS = 100;
+
+    private StorageHealth() {}
+
+    static void report(Readings out, Node node) {
+        List<LogHealth> ailing = node.replicas().all().stream()
+                .map(Replica::log)
+                .map(log -> log.health())
+                .filter(health -> !health.isWell())
+                .toList();
+        List<LogHealth> damaged =
+                ailing.stream().filter(health -> !health.damage().isEmpty()).toList();
+        long unwritable = ailing.stream().filter(LogHealth::refusesWrites).count();
+        out.gauge("damaged.replicas", "Replicas with damaged batches", damaged.size());
+        out.gauge("unwritable.replicas", "Replicas whose disk refuses writes", unwritable);
+        out.gauge(
+                "offline.replicas",
+                "Replicas that are not open",
+                node.replicas().offline().size());
+        damaged.stream().limit(MAX_NAMED_REPLICAS).forEach(health -> reportOffsets(out, health));
+        LogDirectory logs = node.logs();
+        out.counter("scrubbed.bytes", "Read by the scrub", logs.scrubbedBytes().sum());
+    }
+
+    private static void reportOffsets(Readings out, LogHealth health) {
+        List<Damage> runs = health.damage();
+        if (runs.isEmpty()) return;
+        String[] labels = {
+            "topic",
+            health.id().topic(),
+            "partition",
+            Integer.toString(health.id().partition())
+        };
+        out.gauge(
+                "damage.first.offset",
+                "Where a replica's first damage begins",
+                runs.get(0).firstOffset(),
+                labels);
+        out.gauge("damage.last.offset", "Where it ends", runs.get(0).endOffset() - 1, labels);
+    }
+}

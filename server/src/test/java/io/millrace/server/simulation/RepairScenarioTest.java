@@ -1,0 +1,179 @@
+package io.millrace.server.simulation;
+
+import static io.millrace.server.simulation.Scenario.A;
+import static io.millrace.server.simulation.Scenario.B;
+import static io.millrace.server.simulation.Scenario.C;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.coordinator.metadata.Fault;
+import io.millrace.coordinator.metadata.Faults;
+import io.millrace.log.disk.DiskFile;
+import io.millrace.log.disk.SimulatedDisk;
+import io.millrace.server.replica.Acks;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Damaged replicas and full disks, under all the checks of the simulation. */
+@ExtendWith(QuietLogs.class)
+class RepairScenarioTest {
+    private static final Path SEGMENT = Path.of("/data/t-0/00000000000000000000.log");
+    private static final int IN_THE_RECORDS = 65;
+
+    @Test
+    void aDamagedLeaderGivesWayAndIsMended() {
+        withFourRecords(stage -> {
+            damage(stage, A, 1, IN_THE_RECORDS);
+            scrub(stage, A);
+
+            stage.awaitIsr(B, C);
+            assertThat(stage.state().leader()).isEqualTo(B);
+            assertHealed(stage);
+        });
+    }
+
+    @Test
+    void replicasThatAreAllDamagedInDifferentPlacesMendEachOther() {
+        withFourRecords(stage -> {
+            for (int nodeId : List.of(A, B, C)) {
+                damage(stage, nodeId, nodeId, IN_THE_RECORDS);
+                scrub(stage, nodeId);
+            }
+            assertHealed(stage);
+        });
+    }
+
+    @Test
+    void theLastInSyncReplicaKeepsItsPlaceAndIsMendedFromOneThatIsBehind() {
+        withFourRecords(stage -> {
+            stage.stopCleanly(B);
+            stage.stopCleanly(C);
+            stage.append();
+            damage(stage, A, 1, IN_THE_RECORDS);
+            scrub(stage, A);
+            stage.pass(ofSeconds(3));
+            assertThat(faults(stage).all()).containsExactly(new Fault(A, Fault.Kind.DAMAGED, List.of(1L)));
+            assertThat(stage.state().leader()).isEqualTo(A);
+
+            stage.machine(B).start();
+            stage.machine(C).start();
+            assertHealed(stage);
+            assertThat(stage.log(B).endOffset()).isEqualTo(5);
+        });
+    }
+
+    /** The base offset, the length, the leader epoch and the records. */
+    @ParameterizedTest
+    @ValueSource(ints = {6, 11, 15, IN_THE_RECORDS})
+    void damageThatAFollowerRunsIntoIsNoticedAndNeverCopied(int position) {
+        withFourRecords(stage -> {
+            stage.machine(C).wipe();
+            stage.awaitIsr(A, B);
+            damage(stage, A, 2, position);
+            stage.machine(C).start();
+
+            stage.await("the leader to give way", () -> stage.state().leader() == B);
+            assertHealed(stage);
+        });
+    }
+
+    @Test
+    void aLeaderWhoseDiskIsFullGivesWayUntilThereIsRoom() {
+        withFourRecords(stage -> {
+            SimulatedDisk disk = stage.machine(A).disk;
+            disk.capacityBytes(disk.usedBytes());
+            assertThat(stage.write(Acks.ALL).succeeded()).isFalse();
+
+            stage.awaitIsr(B, C);
+            stage.pass(ofSeconds(3));
+            assertThat(stage.state().isr()).containsExactly(B, C);
+            stage.commit();
+
+            disk.capacityBytes(Long.MAX_VALUE);
+            assertHealed(stage);
+        });
+    }
+
+    @Test
+    void logsAreSyncedEvenIfTheMetadataLoopNeverLetsGoOfThem() {
+        withFourRecords(stage -> {
+            BrokerProcess broker = stage.broker(A);
+            stage.hold(broker.metadataLoop.gate);
+            assertThat(broker.node.stop()).isNotDone();
+            io(broker.node::closeLogs);
+
+            stage.machine(A).cutPower();
+            stage.hold(stage.link(A, B), stage.link(A, C));
+            stage.machine(A).start();
+            stage.await("the log to be open", () -> stage.replica(A).isPresent());
+
+            assertThat(stage.log(A).endOffset()).isEqualTo(4);
+        });
+    }
+
+    private static void withFourRecords(Consumer<Scenario> script) {
+        Scenario.play(stage -> {
+            for (int record = 0; record < 4; record++) stage.commit();
+            stage.pass(ofSeconds(1));
+            script.accept(stage);
+        });
+    }
+
+    private static void assertHealed(Scenario stage) {
+        stage.await(
+                "every replica to be sound and in sync",
+                () -> faults(stage).isEmpty()
+                        && stage.state().isr().size() == 3
+                        && List.of(A, B, C).stream()
+                                .allMatch(nodeId -> stage.log(nodeId).health().isWell()));
+        io(() -> assertThat(stage.machine(A).disk.readAll(SEGMENT))
+                .isEqualTo(stage.machine(B).disk.readAll(SEGMENT))
+                .isEqualTo(stage.machine(C).disk.readAll(SEGMENT)));
+    }
+
+    private static Faults faults(Scenario stage) {
+        return stage.stored()
+                .faults(stage.stored()
+                        .topics()
+                        .iterator()
+                        .next()
+                        .partitionKeys()
+                        .findFirst()
+                        .orElseThrow());
+    }
+
+    private static void damage(Scenario stage, int nodeId, int batch, int position) {
+        SimulatedDisk disk = stage.machine(nodeId).disk;
+        io(() -> {
+            ByteBuffer bytes = disk.readAll(SEGMENT);
+            int at = batch * (bytes.getInt(8) + 12) + position;
+            try (DiskFile file = disk.open(SEGMENT)) {
+                file.write(ByteBuffer.wrap(new byte[] {(byte) (bytes.get(at) ^ 1)}), at);
+            }
+        });
+    }
+
+    private static void scrub(Scenario stage, int nodeId) {
+        io(() -> stage.log(nodeId).check(0, Long.MAX_VALUE));
+    }
+
+    private interface Io {
+        void run() throws IOException;
+    }
+
+    private static void io(Io work) {
+        try {
+            work.run();
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
+    }
+}

@@ -6,6 +6,7 @@ import io.millrace.coordinator.metadata.Delta.Area;
 import io.millrace.coordinator.metadata.Draft;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Incarnation;
+import io.millrace.coordinator.metadata.InternalTopic;
 import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.metadata.PartitionKey;
 import io.millrace.coordinator.metadata.PartitionState;
@@ -119,15 +120,25 @@ public final class Balancer {
     private List<Step> plan(Image image, Map<Integer, Presence.Spell> spells, Set<PartitionKey> resting) {
         var layout = new Layout(image, spells);
         List<Step> steps = new ArrayList<>(new Evacuation(layout, settings).plan());
-        if (settings.movesReplicas() && steps.isEmpty() && !isUnderWay(layout, Cause.DRAIN))
-            steps.addAll(new ReplicaSpread(layout, settings).plan());
-        boolean calm = settings.movesReplicas()
-                && steps.isEmpty()
-                && !isUnderWay(layout, Cause.DRAIN)
-                && !isUnderWay(layout, Cause.BALANCE);
+        boolean countsHold =
+                settings.movesReplicas() && steps.isEmpty() && !isUnderWay(layout, Cause.DRAIN) && !isGrowing(layout);
+        if (countsHold) steps.addAll(new ReplicaSpread(layout, settings).plan());
+        boolean calm = countsHold && steps.isEmpty() && !isUnderWay(layout, Cause.BALANCE);
         if (settings.movesLeaders()) steps.addAll(new LeaderSpread(layout, settings).plan(calm));
         if (calm && steps.isEmpty()) steps.addAll(new LoadSwaps(layout, settings, image, resting).plan());
         return steps;
+    }
+
+    /** Whether a broker has only just come, or the internal topics have yet to spread to one. */
+    private boolean isGrowing(Layout layout) {
+        int serving = layout.steady(Duration.ZERO).size();
+        if (layout.steady(settings.interval()).size() < serving) return true;
+        return layout.shares().stream()
+                .anyMatch(share -> InternalTopic.named(share.topic.name())
+                        .filter(topic -> share.replicas.size() < Math.min(policy.targetReplicas(topic), serving))
+                        .filter(topic -> share.replicas.stream()
+                                .allMatch(nodeId -> layout.host(nodeId).spell.live()))
+                        .isPresent());
     }
 
     private static boolean isUnderWay(Layout layout, Cause cause) {

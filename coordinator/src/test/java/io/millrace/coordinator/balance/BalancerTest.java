@@ -59,6 +59,18 @@ class BalancerTest {
     }
 
     @Test
+    void nothingMovesWhileTheInternalTopicsAreStillSpreading() {
+        cluster.createTopic("__consumer_offsets", 50, 1);
+        cluster.createTopic("orders", 12, 1);
+        cluster.stalled.add(2);
+        cluster.join("a", 2, 3);
+        cluster.settle();
+
+        assertThat(cluster.image().reassignments()).isEmpty();
+        assertThat(cluster.replicasOn(3)).isZero();
+    }
+
+    @Test
     void racksStayApartThoughCountsThenDiffer() {
         cluster.join("b", 2);
         cluster.join("c", 3);

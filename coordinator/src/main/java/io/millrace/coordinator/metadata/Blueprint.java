@@ -9,8 +9,14 @@ import java.util.TreeMap;
 /** All that a store is to hold at the start of an era. An {@link Installation} puts it there. */
 public final class Blueprint {
     /** The kinds of key that describe what is on the brokers' disks, or order its removal. Stale ones would lose data. */
-    private static final Set<String> ABOUT_DISKS =
-            Set.of(Keys.TOPICS, Keys.PARTITIONS, Keys.DELETIONS, Keys.ADMISSIONS);
+    private static final Set<String> ABOUT_DISKS = Set.of(
+            Keys.TOPICS,
+            Keys.PARTITIONS,
+            Keys.DELETIONS,
+            Keys.ADMISSIONS,
+            Keys.REASSIGNMENTS,
+            Keys.DEPARTURES,
+            Keys.LOADS);
 
     final String clusterId;
 

@@ -100,11 +100,6 @@ final class Evidence {
                 && surveys().stream().allMatch(survey -> survey.position() <= newest().position());
     }
 
-    /** Whether the newest image may be any age, as opposed to trailing the store by a copy's rest at most. */
-    boolean lacksRecentCopy() {
-        return !isCurrent() && copy.position() <= backup.position();
-    }
-
     /** The brokers that the newest image knows of and no survey speaks for. */
     NavigableSet<Integer> unsurveyed() {
         NavigableSet<Integer> known = new TreeSet<>();

@@ -81,12 +81,12 @@ record TopicSearch(Evidence evidence, Rebuild.Settings settings, Consumer<String
         if (restored.isPresent()) return restored.get().configs();
         Optional<Map<String, String>> recorded = record.topic(id).map(Topic::configs);
         if (InternalTopic.named(name).isPresent()) return recorded.orElse(Map.of(CLEANUP_POLICY.name(), "compact"));
-        if (recorded.isPresent() && !evidence.lacksRecentCopy()) return recorded.get();
+        if (recorded.isPresent() && evidence.isCurrent()) return recorded.get();
 
         // Retention may have been lengthened since, and the old value would delete records at once.
         notes.accept(
                 name + ": keeps every record until you set cleanup.policy, retention.ms and retention.bytes again. "
-                        + recorded.map(configs -> "In the backup it had " + new TreeMap<>(configs) + ".")
+                        + recorded.map(configs -> "It was last known to have " + new TreeMap<>(configs) + ".")
                                 .orElse("Its settings are lost."));
         Map<String, String> configs = new HashMap<>(recorded.orElse(Map.of()));
         configs.putAll(KEEP_EVERYTHING);

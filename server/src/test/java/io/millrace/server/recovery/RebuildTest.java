@@ -12,6 +12,7 @@ import io.millrace.coordinator.metadata.Installation;
 import io.millrace.coordinator.metadata.LogReport;
 import io.millrace.coordinator.metadata.PartitionKey;
 import io.millrace.coordinator.metadata.PartitionState;
+import io.millrace.coordinator.metadata.Reassignment;
 import io.millrace.coordinator.metadata.Registration;
 import io.millrace.coordinator.metadata.Topic;
 import io.millrace.coordinator.store.MetadataStore;
@@ -140,6 +141,21 @@ class RebuildTest {
 
         assertThat(image.topics()).isEmpty();
         assertThat(image.deletions()).isEmpty();
+    }
+
+    @Test
+    void aMoveThatWasUnderWayIsDroppedAndRemovesNothing() throws IOException {
+        var move = new Reassignment(List.of(1, 2, 3), List.of(2, 3), Reassignment.Cause.OPERATOR);
+        lost.write(draft -> draft.putReassignment(FIRST, move));
+        evidence.addBackup(lost.image());
+        for (int nodeId : List.of(1, 2, 3)) surveyWithoutCopy(nodeId, 50, ORDERS);
+        assertThat(rebuild().reassignments()).isEmpty();
+
+        lost.write(draft -> draft.endReassignment(FIRST, PartitionState.initial(move.target(), 1)));
+        assertThat(lost.image().departures()).isNotEmpty();
+        evidence.addBackup(lost.image());
+        assertThat(rebuild().departures()).isEmpty();
+        assertThat(rebuild().partition(FIRST).orElseThrow().lastSufficientIsr()).contains(1);
     }
 
     @Test

@@ -26,7 +26,7 @@ class ConfigurationDocTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"server.properties", "cluster.properties"})
+    @ValueSource(strings = {"server.properties", "cluster.properties", "container.properties"})
     void anExampleLoadsWithoutAWarning(String name) {
         assertThat(BrokerConfig.of(SettingsFile.read(Path.of("../conf", name))).warning())
                 .isEmpty();

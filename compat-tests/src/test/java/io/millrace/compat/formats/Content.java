@@ -57,6 +57,9 @@ final class Content {
                 .set("offsets.topic.num.partitions", 2)
                 .set("transaction.state.log.num.partitions", 2)
                 .set("transaction.max.timeout.ms", Integer.MAX_VALUE)
+                .set("authorizer.class.name", "org.apache.kafka.metadata.authorizer.StandardAuthorizer")
+                .set("super.users", "User:ANONYMOUS")
+                .set("balancer.enable", false)
                 .set("log.cleaner.backoff.ms", 200);
     }
 

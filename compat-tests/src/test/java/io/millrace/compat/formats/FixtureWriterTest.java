@@ -1,35 +1,68 @@
 package io.millrace.compat.formats;
 
+import static io.millrace.compat.harness.Patience.get;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.millrace.compat.harness.Broker;
-import io.millrace.compat.harness.Checkout;
+import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.Topic;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewPartitionReassignment;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
-/** Writes the fixtures named by {@code -Dmillrace.fixture}, with this build or the script in {@code -Dmillrace.release}. */
+/** Writes the pair of fixtures that {@code -Dmillrace.fixture} names. */
 @CompatTest
 @EnabledIfSystemProperty(
         named = "millrace.fixture",
         matches = ".+",
         disabledReason = "It adds files to the source tree")
 class FixtureWriterTest {
-    @ParameterizedTest
-    @CsvSource({"single, 1", "cluster, 2"})
-    void aNewFixtureHoldsEverything(String kind, int brokers) throws IOException {
-        var fixture = new Fixture(System.getProperty("millrace.fixture") + "-" + kind);
-        Path script = Path.of(
-                System.getProperty("millrace.release", Checkout.millrace().toString()));
-        try (var cluster =
-                Content.plan(brokers).configure(broker -> broker.runOn(script)).start()) {
-            new Content(cluster).write();
-            cluster.brokers().forEach(Broker::stop);
-            fixture.save(cluster);
+    private final String name = System.getProperty("millrace.fixture");
 
-            cluster.start();
-            new Content(cluster).check();
+    /** It has been through a restore, and keeps the backup in its directory. */
+    @Test
+    void aSingleBroker() throws IOException {
+        try (var cluster = filled(1)) {
+            Broker broker = cluster.broker(1);
+            Path backup = broker.dataDir().resolve("backup");
+            broker.stop();
+            broker.metadata("backup", "--to", backup).awaitSuccess();
+            broker.metadata("restore", "--from", backup).awaitSuccess();
+            broker.start();
+            broker.stop();
+            new Fixture(name + "-single").save(cluster);
         }
+    }
+
+    /** A partition is on its way to broker 2. */
+    @Test
+    void aCluster() throws IOException {
+        try (var cluster = filled(2)) {
+            Admin admin = cluster.clients().admin();
+            Topic moving = cluster.clients().createTopic(new NewTopic("moving", Map.of(0, List.of(1))));
+            cluster.clients().fill(moving, 3);
+            cluster.broker(2).stop();
+            get(admin.alterPartitionReassignments(
+                            Map.of(moving.partition(0), Optional.of(new NewPartitionReassignment(List.of(2)))))
+                    .all());
+            assertThat(get(admin.listPartitionReassignments().reassignments())).containsKey(moving.partition(0));
+            cluster.broker(1).stop();
+            new Fixture(name + "-cluster").save(cluster);
+        }
+    }
+
+    private static Cluster filled(int brokers) {
+        Cluster cluster = Content.plan(brokers).start();
+        new Content(cluster).write();
+        new Rules(cluster.clients().admin()).write();
+        return cluster;
     }
 }

@@ -23,7 +23,7 @@ class GrowingUpTest {
 
     @BeforeEach
     void load() throws IOException {
-        new Fixture("first-single").load(cluster);
+        new Fixture("second-single").load(cluster);
     }
 
     @Test
@@ -40,5 +40,6 @@ class GrowingUpTest {
             load.verify();
         }
         new Content(cluster).check();
+        new Rules(cluster.clients().admin()).check();
     }
 }

@@ -1,14 +1,19 @@
 package io.millrace.compat.formats;
 
+import static io.millrace.compat.harness.Patience.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.compat.harness.Broker;
+import io.millrace.compat.harness.Clients;
 import io.millrace.compat.harness.CompatTest;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.Scratch;
 import io.millrace.compat.harness.Slow;
+import io.millrace.compat.harness.Topic;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import org.apache.kafka.common.Node;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -27,6 +32,46 @@ class StoredFormatsTest {
             cluster.start();
 
             new Content(cluster).check();
+        }
+    }
+
+    @Test
+    void aClusterWithRulesFinishesTheMoveThatWasUnderWay() throws IOException {
+        try (var cluster = Content.plan(2).create()) {
+            new Fixture("second-cluster").load(cluster);
+            cluster.start();
+
+            new Content(cluster).check();
+            new Rules(cluster.clients().admin()).check();
+            Clients clients = cluster.clients();
+            eventually()
+                    .untilAsserted(() -> assertThat(clients.describe("moving")
+                                    .partitions()
+                                    .get(0)
+                                    .replicas())
+                            .extracting(Node::id)
+                            .containsExactly(2));
+            assertThat(clients.readValues(
+                            new Topic("moving", clients.describe("moving").topicId(), 1)))
+                    .hasSize(3);
+        }
+    }
+
+    @Test
+    void aBackupBringsEverythingBackWhenTheJournalAndItsCopyAreLost() throws IOException {
+        try (var cluster = Content.plan(1).create()) {
+            new Fixture("second-single").load(cluster);
+            Path data = cluster.broker(1).dataDir();
+            Scratch.empty(data.resolve("metadata"));
+            Files.delete(data.resolve("metadata-copy"));
+
+            cluster.broker(1)
+                    .metadata("restore", "--from", data.resolve("backup"))
+                    .awaitSuccess();
+            cluster.start();
+
+            new Content(cluster).check();
+            new Rules(cluster.clients().admin()).check();
         }
     }
 

@@ -8,6 +8,10 @@ import io.millrace.coordinator.store.Outcome;
 import io.millrace.coordinator.store.Transaction;
 import io.millrace.coordinator.store.Transaction.Put;
 import io.millrace.coordinator.store.etcd.EtcdCluster;
+import io.millrace.log.directory.LogDirectory;
+import io.millrace.log.disk.LocalDisk;
+import io.millrace.log.partition.Oversize;
+import io.millrace.log.partition.PartitionLog;
 import io.millrace.log.segment.NewerFormat;
 import io.millrace.server.broker.Broker;
 import io.millrace.server.config.BrokerConfig;
@@ -16,6 +20,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -77,6 +82,21 @@ class NewerFormatsTest {
         Files.write(data.resolve("events-0/00000000000000000005.idx"), newerFrame());
 
         assertRefused("05.idx");
+    }
+
+    @Test
+    void anEarlierIndexWhenItIsFirstRead() throws IOException {
+        Path index = Files.write(data.resolve("events-0/00000000000000000005.idx"), newerFrame());
+        try (var logs = LogDirectory.open(new LocalDisk(), data, InstantSource.system(), failure -> {})) {
+            PartitionLog events = logs.logs().stream()
+                    .filter(log -> log.id().topic().equals("events"))
+                    .findFirst()
+                    .orElseThrow();
+
+            assertThatThrownBy(() -> events.read(7, 8, 1 << 20, Oversize.REFUSE))
+                    .isInstanceOf(NewerFormat.class);
+        }
+        assertThat(index).hasBinaryContent(newerFrame());
     }
 
     @Test

@@ -7,6 +7,7 @@ import java.util.Locale;
 
 /** Apache Kafka's console tools, each run as the process that its script would start, and kcat. */
 public enum Tool {
+    ACLS("AclCommand"),
     BROKER_API_VERSIONS("BrokerApiVersionsCommand"),
     CLUSTER("ClusterTool"),
     CONFIGS("ConfigCommand"),

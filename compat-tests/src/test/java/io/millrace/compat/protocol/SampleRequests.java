@@ -80,7 +80,7 @@ public final class SampleRequests {
         new TransactionSamples(broker, clients.createTopic(1, Map.of())).addTo(samples);
     }
 
-    boolean covers(ApiKeys api) {
+    public boolean covers(ApiKeys api) {
         return samples.containsKey(api);
     }
 
@@ -89,7 +89,7 @@ public final class SampleRequests {
         return samples.get(api).apply(version);
     }
 
-    Errors expectedError(ApiKeys api) {
+    public Errors expectedError(ApiKeys api) {
         return switch (api) {
             case CREATE_ACLS, DESCRIBE_ACLS, DELETE_ACLS -> Errors.SECURITY_DISABLED;
             case ELECT_LEADERS -> Errors.ELECTION_NOT_NEEDED;

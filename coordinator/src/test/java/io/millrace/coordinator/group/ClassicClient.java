@@ -4,6 +4,7 @@ import static io.millrace.coordinator.group.Scenario.GROUP;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.coordinator.acl.TopicSight;
 import io.millrace.coordinator.group.model.Caller;
 import io.millrace.coordinator.group.model.Committer;
 import io.millrace.coordinator.group.model.Join;
@@ -34,6 +35,7 @@ final class ClassicClient {
     String instanceId;
     int generation = -1;
     int version = 9;
+    TopicSight sight = TopicSight.EVERYTHING;
     String protocolType = "connect";
     List<Protocol> protocols;
 
@@ -80,7 +82,7 @@ final class ClassicClient {
                 REBALANCE_SECONDS * 1000,
                 protocolType,
                 protocols,
-                new Caller(name, "/127.0.0.1", version));
+                new Caller(name, "/127.0.0.1", version, sight));
         return scenario.send(scenario.coordinator.join(join).thenApply(joined -> {
             id = joined.memberId();
             generation = joined.errorCode() == 0 ? joined.generationId() : generation;

@@ -19,6 +19,7 @@ import static org.apache.kafka.common.protocol.Errors.REBALANCE_IN_PROGRESS;
 import static org.apache.kafka.common.protocol.Errors.UNKNOWN_MEMBER_ID;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.coordinator.acl.TopicSight;
 import io.millrace.coordinator.group.model.Caller;
 import io.millrace.coordinator.group.model.GroupSettings;
 import io.millrace.coordinator.group.model.Join;
@@ -310,7 +311,15 @@ class ClassicGroupTest {
     }
 
     private Errors joinError(String groupId, int sessionTimeoutMs) {
-        var join = new Join(groupId, "", null, sessionTimeoutMs, 1, "connect", b.protocols, new Caller("", "", 9));
+        var join = new Join(
+                groupId,
+                "",
+                null,
+                sessionTimeoutMs,
+                1,
+                "connect",
+                b.protocols,
+                new Caller("", "", 9, TopicSight.EVERYTHING));
         return Errors.forCode(group.answer(group.coordinator.join(join)).errorCode());
     }
 

@@ -26,6 +26,7 @@ final class ConsumerClient {
     String instanceId;
     String assignor;
     String regex;
+    TopicSight sight = TopicSight.EVERYTHING;
     List<String> topics = List.of(Scenario.ORDERS);
     int epoch;
     Set<PartitionKey> owned = Set.of();
@@ -66,8 +67,8 @@ final class ConsumerClient {
 
     /** Sends a heartbeat whose reply it will not hear. */
     CompletableFuture<ConsumerGroupHeartbeatResponseData> send(ConsumerGroupHeartbeatRequestData request) {
-        return scenario.send(scenario.coordinator.heartbeat(
-                new Heartbeat(request, new Caller(id, "/127.0.0.1", 1), TopicSight.EVERYTHING)));
+        return scenario.send(
+                scenario.coordinator.heartbeat(new Heartbeat(request, new Caller(id, "/127.0.0.1", 1, sight))));
     }
 
     Errors beat() {

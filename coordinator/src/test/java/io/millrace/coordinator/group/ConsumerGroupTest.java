@@ -161,6 +161,28 @@ class ConsumerGroupTest {
         assertThat(a.owned).isEmpty();
     }
 
+    @Test
+    void aPatternGivesEachMemberOnlyWhatItMayDescribeAndFollowsItsRights() {
+        for (ConsumerClient member : List.of(a, b)) {
+            member.topics = List.of();
+            member.regex = Scenario.ORDERS;
+        }
+        a.sight = name -> false;
+        settle(a, b);
+        assertThat(a.owned).isEmpty();
+        assertThat(b.partitions()).containsExactly(0, 1, 2, 3);
+
+        a.sight = Scenario.ORDERS::equals;
+        settle(a, b);
+        assertThat(a.owned).hasSize(2);
+
+        b.sight = name -> false;
+        b.beat();
+        assertThat(b.owned).isEmpty();
+        settle(a, b);
+        assertThat(a.owned).hasSize(4);
+    }
+
     static Stream<String> unusablePatterns() {
         return Stream.of(
                 "[",

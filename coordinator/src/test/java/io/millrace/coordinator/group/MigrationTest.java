@@ -77,6 +77,20 @@ class MigrationTest {
     }
 
     @Test
+    void aClassicMemberIsGivenNoTopicThatItMayNotDescribe() {
+        var recent = new ConsumerClient(group, "recent");
+        recent.topics = List.of();
+        recent.beat();
+        var old = classicConsumer();
+        old.sight = name -> false;
+        assertThat(rejoin(old, Set.of())).isEmpty();
+        assertThat(old.heartbeat()).isEqualTo(NONE);
+
+        old.sight = ORDERS::equals;
+        assertThat(rejoin(old, Set.of())).hasSize(4);
+    }
+
+    @Test
     void aStaticMemberChangesProtocolInOneRestart() {
         var old = classicConsumer().asInstance("i");
         old.join();

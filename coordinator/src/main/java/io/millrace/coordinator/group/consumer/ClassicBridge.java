@@ -79,6 +79,7 @@ final class ClassicBridge implements ClassicProtocol {
             membership.replace(known, memberId);
         }
         membership.put(memberId, profile);
+        targets.see(state.get(memberId), join.caller().sight());
         // A classic member cannot be told to come back in a moment: it would be back at once.
         targets.assign();
         Holdings held = membership.reconcile(memberId, subscription.owned());

@@ -1,6 +1,5 @@
 package io.millrace.coordinator.group.consumer;
 
-import io.millrace.coordinator.acl.TopicSight;
 import io.millrace.coordinator.group.model.Caller;
 import io.millrace.coordinator.group.model.ConsumerSettings;
 import io.millrace.coordinator.group.model.Names;
@@ -18,10 +17,8 @@ import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** A ConsumerGroupHeartbeat request. After the first, a member leaves out the fields that have not changed.
- *
- * @param sight the topics that a subscription by pattern may match
  */
-public record Heartbeat(ConsumerGroupHeartbeatRequestData request, Caller caller, TopicSight sight) {
+public record Heartbeat(ConsumerGroupHeartbeatRequestData request, Caller caller) {
     private static final int JOIN_EPOCH = 0;
     private static final int UNCHANGED_TIMEOUT = -1;
 

@@ -100,7 +100,7 @@ final class Heartbeats {
             membership.replace(known, memberId);
         }
         membership.put(memberId, profile);
-        targets.see(state.get(memberId), beat.sight());
+        targets.see(state.get(memberId), beat.caller().sight());
         targets.assignIfDue();
 
         Holdings before = state.get(memberId).holdings();

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.common.Uuid;
@@ -35,10 +36,13 @@ final class SubscribedTopics {
                 state.regexes.names().stream().flatMap(this::matching));
     }
 
+    /** A KIP-848 member's names were checked when it sent them. A classic member's came inside its metadata, and were not. */
     Set<Uuid> of(MemberProfile profile, TopicSight sight) {
+        Predicate<Topic> visible = topic -> sight.includes(topic.name());
+        Stream<Topic> named = profile.topics().stream().flatMap(name -> image.topic(name).stream());
         return Stream.concat(
-                        profile.topics().stream().flatMap(name -> image.topic(name).stream()),
-                        matching(profile.regex()).filter(topic -> sight.includes(topic.name())))
+                        profile.classic() == null ? named : named.filter(visible),
+                        matching(profile.regex()).filter(visible))
                 .map(Topic::id)
                 .collect(Collectors.toSet());
     }

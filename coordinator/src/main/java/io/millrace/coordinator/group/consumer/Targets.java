@@ -24,10 +24,10 @@ final class Targets {
     private final ConsumerState state;
     private final GroupContext context;
 
-    /** By member id, for those heard from under a pattern. Not stored: each heartbeat brings it. */
+    /** By member id, for those that have a pattern or are classic. Not stored: each heartbeat or join brings it. */
     private final Map<String, TopicSight> sights = new HashMap<>();
 
-    /** Stands in for members that this coordinator has yet to hear from, who are most likely the same user. */
+    /** Stands in for members with a pattern that this coordinator has yet to hear from, who are most likely the same user. */
     private TopicSight latestSight = TopicSight.EVERYTHING;
 
     /** Null from when topics change until a member is next heard from, so that an idle group costs nothing. */
@@ -49,9 +49,9 @@ final class Targets {
         }
     }
 
-    /** Follows what a member's pattern may match. Call it before the member is told of any partition. */
+    /** Follows what a member may be given. Call it before the member is told of any partition. */
     void see(Member member, TopicSight sight) {
-        if (member.profile().regex().isEmpty()) return;
+        if (member.profile().regex().isEmpty() && !member.isClassic()) return;
         TopicSight before = sights.put(member.id(), sight);
         latestSight = sight;
         if (sight.equals(before == null ? TopicSight.EVERYTHING : before)) return;
@@ -113,7 +113,7 @@ final class Targets {
     }
 
     private List<Assignor.Subscriber> subscribers() {
-        record Subscription(List<String> names, String regex, TopicSight sight) {}
+        record Subscription(List<String> names, String regex, boolean classic, TopicSight sight) {}
         Map<Subscription, Set<Uuid>> resolved = new HashMap<>();
         return state.members().stream()
                 .map(member -> new Assignor.Subscriber(
@@ -123,6 +123,7 @@ final class Targets {
                                 new Subscription(
                                         member.profile().topics(),
                                         member.profile().regex(),
+                                        member.isClassic(),
                                         sightOf(member)),
                                 subscription -> topics().of(member.profile(), subscription.sight())),
                         member.target()))
@@ -130,7 +131,7 @@ final class Targets {
     }
 
     private TopicSight sightOf(Member member) {
-        return sights.getOrDefault(member.id(), latestSight);
+        return sights.getOrDefault(member.id(), member.isClassic() ? TopicSight.EVERYTHING : latestSight);
     }
 
     private SubscribedTopics topics() {

@@ -1,11 +1,14 @@
 package io.millrace.coordinator.group.model;
 
+import io.millrace.coordinator.acl.TopicSight;
+
 /**
  * Who sent a request, and in which version of its API.
  *
  * @param host as tools show it, such as {@code /127.0.0.1}
+ * @param sight the topics that its user may describe
  */
-public record Caller(String clientId, String host, int version) {
+public record Caller(String clientId, String host, int version, TopicSight sight) {
     public Caller {
         clientId = Names.fits(clientId) ? clientId : clientId.substring(0, Names.MAX_LENGTH);
     }

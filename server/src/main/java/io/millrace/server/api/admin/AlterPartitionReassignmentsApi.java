@@ -44,11 +44,7 @@ public record AlterPartitionReassignmentsApi(Metadata metadata, TopicPolicy poli
 
     @Override
     public Guard<AlterPartitionReassignmentsRequestData, AlterPartitionReassignmentsResponseData> guard() {
-        return Guard.whole(
-                Need.cluster(Operation.ALTER),
-                (request, error) -> new AlterPartitionReassignmentsResponseData()
-                        .setErrorCode(error.code())
-                        .setErrorMessage(error.message()));
+        return Guard.whole(Need.cluster(Operation.ALTER), AlterPartitionReassignmentsApi::refusal);
     }
 
     @Override
@@ -119,5 +115,23 @@ public record AlterPartitionReassignmentsApi(Metadata metadata, TopicPolicy poli
                     .add(answers.get(index));
         }
         return List.copyOf(topics.values());
+    }
+
+    private static AlterPartitionReassignmentsResponseData refusal(
+            AlterPartitionReassignmentsRequestData request, Errors error) {
+        var reply = new AlterPartitionReassignmentsResponseData()
+                .setErrorCode(error.code())
+                .setErrorMessage(error.message());
+        for (var topic : request.topics()) {
+            reply.responses()
+                    .add(new ReassignableTopicResponse()
+                            .setName(topic.name())
+                            .setPartitions(topic.partitions().stream()
+                                    .map(asked -> new ReassignablePartitionResponse()
+                                            .setPartitionIndex(asked.partitionIndex())
+                                            .setErrorCode(error.code()))
+                                    .toList()));
+        }
+        return reply;
     }
 }

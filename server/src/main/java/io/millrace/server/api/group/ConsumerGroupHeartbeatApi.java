@@ -30,7 +30,7 @@ record ConsumerGroupHeartbeatApi(GroupCoordinator groups)
         Errors error = check(request, access);
         if (error != Errors.NONE)
             return completedFuture(new ConsumerGroupHeartbeatResponseData().setErrorCode(error.code()));
-        return groups.heartbeat(new Heartbeat(request, GroupCalls.caller(call), access.sight()));
+        return groups.heartbeat(new Heartbeat(request, GroupCalls.caller(call, access)));
     }
 
     private static Errors check(ConsumerGroupHeartbeatRequestData request, Access access) {

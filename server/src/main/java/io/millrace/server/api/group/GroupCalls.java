@@ -1,6 +1,7 @@
 package io.millrace.server.api.group;
 
 import io.millrace.coordinator.group.model.Caller;
+import io.millrace.server.access.Access;
 import io.millrace.wire.api.Call;
 import java.util.Collection;
 import java.util.List;
@@ -11,11 +12,12 @@ import java.util.function.Function;
 final class GroupCalls {
     private GroupCalls() {}
 
-    static Caller caller(Call call) {
+    static Caller caller(Call call, Access access) {
         return new Caller(
                 call.clientId(),
                 "/" + call.client().remoteAddress().getAddress().getHostAddress(),
-                call.version());
+                call.version(),
+                access.sight());
     }
 
     /** Asks about each item once, so that a small request cannot ask for the same large answer many times. */

@@ -16,6 +16,7 @@ public final class Blueprint {
             Keys.ADMISSIONS,
             Keys.REASSIGNMENTS,
             Keys.DEPARTURES,
+            Keys.FAULTS,
             Keys.LOADS);
 
     final String clusterId;

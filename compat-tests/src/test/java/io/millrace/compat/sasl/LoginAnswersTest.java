@@ -8,6 +8,7 @@ import static io.millrace.compat.sasl.RawLogin.handshake;
 import static io.millrace.compat.sasl.RawLogin.open;
 import static io.millrace.compat.sasl.RawLogin.sendBare;
 import static io.millrace.compat.sasl.RawLogin.textOf;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.apache.kafka.clients.admin.ScramMechanism.SCRAM_SHA_256;
 import static org.apache.kafka.clients.admin.ScramMechanism.SCRAM_SHA_512;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -17,10 +18,17 @@ import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
 import io.millrace.compat.harness.MillraceOnly;
+import io.millrace.compat.harness.Product;
 import io.millrace.compat.harness.RawClient;
 import io.millrace.compat.harness.Security;
+import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse.BodyHandlers;
 import java.time.Duration;
+import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -271,14 +279,33 @@ class LoginAnswersTest {
     }
 
     @Test
+    void aStrangerFailsAtTheFirstStepOnlyInKafka() {
+        short error = open(client, "SCRAM-SHA-512", "n,,n=stranger,r=abc").errorCode();
+        assertThat(Errors.forCode(error))
+                .isEqualTo(Product.underTest() == Product.KAFKA ? Errors.SASL_AUTHENTICATION_FAILED : Errors.NONE);
+    }
+
+    @Test
     @MillraceOnly("the audit log is Millrace's own")
-    void aFailureIsAuditedAndNoSecretIsShown() {
+    void aFailureIsAuditedAndCountedAndNoSecretIsShown() throws IOException, InterruptedException {
         String user = UUID.randomUUID().toString();
         refusal(open(client, "PLAIN", "\0" + user + "\n\0guess-s3cret"));
         eventually()
                 .untilAsserted(() -> assertThat(broker.process().output())
                         .contains("login-failed user=\"" + user + "\\u000a\"")
                         .doesNotContain("s3cret", "eyJ"));
+
+        String login = Security.ADMIN + ":" + Security.passwordOf(Security.ADMIN);
+        var scrape = HttpRequest.newBuilder(URI.create(broker.httpUrl() + "/metrics"))
+                .header("Authorization", "Basic " + Base64.getEncoder().encodeToString(login.getBytes(UTF_8)))
+                .build();
+        assertThat(HttpClient.newHttpClient()
+                        .send(scrape, BodyHandlers.ofString())
+                        .body())
+                .containsPattern("millrace_login_failures_total [1-9]")
+                .containsPattern(
+                        "millrace_logins_total.listener=.SASL_PLAINTEXT.,mechanism=.PLAIN.,result=.failed.. [1-9]")
+                .doesNotContain(user, "s3cret");
 
         var resource = new ConfigResource(ConfigResource.Type.BROKER, "1");
         var options = new DescribeConfigsOptions().includeSynonyms(true);

@@ -66,6 +66,10 @@ public final class Security {
         return ("listener.name." + protocol() + "." + mechanism + ".").toLowerCase(Locale.ROOT) + name;
     }
 
+    public Authority authority() {
+        return authority.orElseThrow();
+    }
+
     public Path authorityFile() {
         return authority.orElseThrow().file();
     }

@@ -16,6 +16,7 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
+import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.util.List;
 
@@ -44,7 +45,17 @@ final class Http {
         }
     }
 
+    private final HttpClient client;
+    private final List<String> login;
+
     Http(Broker broker) {
+        this(broker, CLIENT, List.of());
+    }
+
+    /** @param login the name and value of a header for every request, or nothing */
+    Http(Broker broker, HttpClient client, List<String> login) {
+        this.client = client;
+        this.login = login;
         url = broker.httpUrl();
         document = new OpenApi(exchange("GET", "/openapi.json", new byte[0]).ok());
     }
@@ -101,9 +112,15 @@ final class Http {
     }
 
     private Reply exchange(String method, String target, byte[] body, String... headers) {
+        HttpResponse<String> response = unchecked(method, target, body, headers);
+        return new Reply(response.statusCode(), parse(response.body()));
+    }
+
+    /** The reply as it came, JSON or not. */
+    HttpResponse<String> unchecked(String method, String target, byte[] body, String... headers) {
         var request = HttpRequest.newBuilder(URI.create(url + target)).method(method, BodyPublishers.ofByteArray(body));
         if (headers.length > 0) request.headers(headers);
-        var response = Patience.get(CLIENT.sendAsync(request.build(), BodyHandlers.ofString()));
-        return new Reply(response.statusCode(), parse(response.body()));
+        if (!login.isEmpty()) request.header(login.get(0), login.get(1));
+        return Patience.get(client.sendAsync(request.build(), BodyHandlers.ofString()));
     }
 }

@@ -22,9 +22,9 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** An OAuth provider on loopback: a key set, and tokens for a client that gives its {@link Security#passwordOf}. */
-final class IdentityProvider implements AutoCloseable {
+public final class IdentityProvider implements AutoCloseable {
     static final String ISSUER = "https://issuer.example";
-    static final String AUDIENCE = "brokers";
+    public static final String AUDIENCE = "brokers";
     static final String OAUTH = "org.apache.kafka.common.security.oauthbearer.";
 
     private final HttpServer server;
@@ -32,7 +32,7 @@ final class IdentityProvider implements AutoCloseable {
     private final Duration tokenLife;
     private final AtomicInteger issued = new AtomicInteger();
 
-    IdentityProvider(Duration tokenLife) {
+    public IdentityProvider(Duration tokenLife) {
         this.tokenLife = tokenLife;
         try {
             var generator = KeyPairGenerator.getInstance("RSA");
@@ -58,7 +58,7 @@ final class IdentityProvider implements AutoCloseable {
     }
 
     /** As Kafka's manual has them. */
-    void configure(Broker broker, Security security) {
+    public void configure(Broker broker, Security security) {
         Map.of(
                         "sasl.server.callback.handler.class",
                         OAUTH + "OAuthBearerValidatorCallbackHandler",
@@ -91,7 +91,7 @@ final class IdentityProvider implements AutoCloseable {
                 url("/token"));
     }
 
-    String token(String user, String audience, Duration life) {
+    public String token(String user, String audience, Duration life) {
         Instant now = Instant.now();
         String claims = "{\"sub\":\"%s\",\"iss\":\"%s\",\"aud\":\"%s\",\"iat\":%d,\"exp\":%d}"
                 .formatted(

@@ -223,7 +223,7 @@ class TlsTest {
     void kafkaConfigsMayAskForAReloadOfTheSameFile() {
         setKeyStore(SERVER.file());
 
-        assertThatThrownBy(() -> setKeyStore(Path.of("/no/such.pem"))).hasMessageContaining("ssl.keystore.location");
+        assertThatThrownBy(() -> setKeyStore(Path.of("/no/such.pem"))).hasMessageContaining("keystore");
     }
 
     @Test

@@ -50,6 +50,7 @@ public final class Authorizer {
 
     /** On the connection's event loop. */
     public Access accessOf(Client client, String request) {
+        if (client instanceof Vouched vouched) return vouched.access();
         Known known = client.attachment(Known.class, Known::new);
         if (!client.principal().equals(known.principal)) {
             known.principal = client.principal();

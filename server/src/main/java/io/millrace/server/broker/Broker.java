@@ -26,11 +26,13 @@ import io.millrace.server.access.Checkpoint;
 import io.millrace.server.api.admin.AdminApis;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.HttpListener;
+import io.millrace.server.config.HttpLogin;
 import io.millrace.server.config.Limits;
 import io.millrace.server.config.Listener;
 import io.millrace.server.config.ScrubSettings;
 import io.millrace.server.config.StartupException;
 import io.millrace.server.datadir.DataDirectory;
+import io.millrace.server.http.Admission;
 import io.millrace.server.http.HttpServer;
 import io.millrace.server.http.Route;
 import io.millrace.server.http.api.HttpApi;
@@ -203,7 +205,8 @@ public final class Broker implements AutoCloseable {
         server.serve(
                 ApiTable.of(apis, admitted.clusterId().orElseThrow(), config.nodeId(), AdminApis.FEATURES),
                 logins.policies(new LoginRecorder(metrics.logins(), audit)));
-        if (http != null) serveHttp(http, node, apis, monitoring(http, node, services, world, threads));
+        if (http != null)
+            serveHttp(http, node, apis, checkpoint, monitoring(http, node, services, checkpoint, world, threads));
         if (config.clustered() && config.get(CONTROLLED_SHUTDOWN)) teardown.add(() -> handOver(node));
     }
 
@@ -214,9 +217,16 @@ public final class Broker implements AutoCloseable {
                 new Endpoint(listener.name(), listener.advertisedHost(), listener.advertisedPortOnceBoundTo(port)));
     }
 
-    private void serveHttp(HttpServer server, Node node, List<Api<?, ?>> apis, Supplier<List<Route>> monitoring) {
-        server.serve(config.httpListener().orElseThrow().hostNames(), () -> {
-            List<Route> routes = new ArrayList<>(new HttpApi(server, config, node.metadata(), apis).routes());
+    private void serveHttp(
+            HttpServer server,
+            Node node,
+            List<Api<?, ?>> apis,
+            Checkpoint checkpoint,
+            Supplier<List<Route>> monitoring) {
+        var admission = new Admission(HttpLogin.of(config), logins.accounts(), checkpoint.authorizer(), audit, quotas);
+        server.serve(config.httpListener().orElseThrow().hostNames(), admission, () -> {
+            List<Route> routes =
+                    new ArrayList<>(new HttpApi(server, config, node.metadata(), apis, checkpoint).routes());
             routes.addAll(monitoring.get());
             routes.addAll(new Console().routes());
             return routes;
@@ -226,11 +236,17 @@ public final class Broker implements AutoCloseable {
     }
 
     private Supplier<List<Route>> monitoring(
-            HttpServer server, Node node, Services services, Surroundings world, Threads threads) {
+            HttpServer server,
+            Node node,
+            Services services,
+            Checkpoint checkpoint,
+            Surroundings world,
+            Threads threads) {
         Executor renderer = threads.pool("metrics", 1);
         return () -> {
             // Over the APIs that are not metered, so that a scrape does not count its own requests.
-            var lag = new GroupLag(new ClusterClient(server, config, node.metadata(), List.copyOf(services.apis())));
+            var lag = new GroupLag(
+                    new ClusterClient(server, config, node.metadata(), List.copyOf(services.apis()), checkpoint));
             var health = new HealthRoutes(node, () -> closing || stopped.isDone(), world.diskResponds());
             List<Route> routes = new ArrayList<>(health.routes());
             routes.add(new MetricsRoute(metrics, node, lag, config.logDir(), renderer).route());

@@ -133,7 +133,11 @@ public final class BrokerConfig {
 
     /** Of a Kafka listener, or of {@link HttpListener#NAME}. */
     public ClientCertificates clientCertificates(String listenerName) {
-        return ClientCertificates.of(this, listenerName);
+        return listeners().stream()
+                .filter(listener -> listener.name().equals(listenerName))
+                .findFirst()
+                .map(listener -> ClientCertificates.of(this, listener))
+                .orElseGet(() -> HttpLogin.of(this).certificates());
     }
 
     public Optional<String> rack() {

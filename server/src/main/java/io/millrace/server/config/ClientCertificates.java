@@ -10,18 +10,12 @@ public enum ClientCertificates {
     REQUESTED,
     REQUIRED;
 
-    static ClientCertificates of(BrokerConfig config, String listenerName) {
-        ClientCertificates set = valueOf(config.get(listenerName, CLIENT_AUTH).toUpperCase(Locale.ROOT));
-        boolean own = config.find(CLIENT_AUTH.ofListener(listenerName)).isPresent();
-        for (Listener listener : config.listeners()) {
-            if (!listener.name().equals(listenerName)) continue;
-            // As in Kafka (KIP-684), the broker-wide setting passes a SASL_SSL listener by.
-            return listener.protocol().encrypted()
-                            && (own || !listener.protocol().needsLogin())
-                    ? set
-                    : NONE;
-        }
-        // HTTP turns a stranger away later, with a reason, and lets health probes in.
-        return own || set == NONE ? set : REQUESTED;
+    static ClientCertificates of(BrokerConfig config, Listener listener) {
+        // As in Kafka (KIP-684), the broker-wide setting passes a SASL_SSL listener by.
+        boolean applies = !listener.protocol().needsLogin()
+                || config.find(CLIENT_AUTH.ofListener(listener.name())).isPresent();
+        return listener.protocol().encrypted() && applies
+                ? valueOf(config.get(listener.name(), CLIENT_AUTH).toUpperCase(Locale.ROOT))
+                : NONE;
     }
 }

@@ -30,6 +30,10 @@ public record HttpListener(URI url, List<String> hostNames) {
         return isEncrypted(url);
     }
 
+    public boolean isLoopback() {
+        return url.getHost().matches("(?i)localhost|127(\\.\\d+){3}|\\[::1]");
+    }
+
     private static boolean isEncrypted(URI url) {
         return "https".equalsIgnoreCase(url.getScheme());
     }

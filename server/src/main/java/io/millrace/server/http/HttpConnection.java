@@ -4,10 +4,12 @@ import static io.millrace.server.http.HttpLimits.CLIENT_TIMEOUT;
 import static io.millrace.server.http.HttpLimits.MAX_BODY_BYTES;
 import static io.millrace.server.http.HttpLimits.MAX_HEADER_BYTES;
 import static io.millrace.server.http.HttpLimits.MAX_LINE_BYTES;
+import static io.millrace.server.http.HttpLimits.SMALL_BYTES;
 import static io.netty.handler.codec.http.HttpVersion.HTTP_1_1;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.millrace.wire.api.Principal;
 import io.millrace.wire.tls.ServerTls;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
@@ -29,9 +31,11 @@ import io.netty.handler.codec.http.TooLongHttpLineException;
 import io.netty.util.ReferenceCountUtil;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -52,18 +56,23 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
 
     private enum Phase {
         RECEIVING,
+        /** Between a head and its body, which waits until it is known whose it is. */
+        IDENTIFYING,
         SERVING,
         REPLYING,
         CLOSING
     }
 
     private final SocketChannel channel;
+    private final InetSocketAddress client;
     private final @Nullable ServerTls tls;
     private final Router router;
     private final HeldBytes.Share held;
     private final Queue<HttpObject> backlog = new ArrayDeque<>();
     private Phase phase = Phase.RECEIVING;
+    private @Nullable Principal certified;
     private @Nullable HttpRequest head;
+    private CompletableFuture<Principal> user = new CompletableFuture<>();
     private ByteArrayOutputStream body = new ByteArrayOutputStream();
     private Runnable onLost = () -> {};
     private @Nullable Future<?> timer;
@@ -72,6 +81,7 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
     HttpConnection(SocketChannel channel, @Nullable ServerTls tls, Router router, HeldBytes heldBytes) {
         this.tls = tls;
         this.channel = channel;
+        this.client = channel.remoteAddress();
         this.router = router;
         this.held = heldBytes.new Share();
     }
@@ -82,7 +92,7 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
                 .setMaxHeaderSize(MAX_HEADER_BYTES)
                 .setMaxChunkSize(MAX_BODY_BYTES);
         channel.pipeline().addLast(new HttpServerCodec(limits), this);
-        if (tls != null) tls.secure(channel, holder -> {});
+        if (tls != null) tls.secure(channel, holder -> certified = holder);
         closeAfter(CLIENT_TIMEOUT);
     }
 
@@ -130,17 +140,39 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
         if (part instanceof HttpRequest request) {
             head = request;
             if (HttpUtil.getContentLength(request, 0L) > MAX_BODY_BYTES) throw tooLarge();
-            if (HttpUtil.is100ContinueExpected(request)) {
-                channel.writeAndFlush(new DefaultFullHttpResponse(HTTP_1_1, HttpResponseStatus.CONTINUE));
-            }
+            identify(request);
         }
         if (part instanceof HttpContent content) {
             int sizeBytes = body.size() + content.content().readableBytes();
             if (sizeBytes > MAX_BODY_BYTES) throw tooLarge();
+            if (sizeBytes > SMALL_BYTES && user.isCompletedExceptionally()) {
+                // The room for bodies is not for strangers to fill.
+                refuse(user.handle((nobody, failure) ->
+                                router.explain(failure, requireNonNull(head).headers()))
+                        .join());
+                return;
+            }
             if (!held.resize(sizeBytes)) throw HeldBytes.noRoom();
             body.writeBytes(ByteBufUtil.getBytes(content.content()));
         }
         if (part instanceof LastHttpContent) serve(requireNonNull(head));
+    }
+
+    private void identify(HttpRequest request) {
+        String authorization = request.headers().get(HttpHeaderNames.AUTHORIZATION);
+        user = router.identifier().identify(authorization, certified, client.getAddress());
+        if (HttpUtil.is100ContinueExpected(request)) {
+            channel.writeAndFlush(new DefaultFullHttpResponse(HTTP_1_1, HttpResponseStatus.CONTINUE));
+        }
+        if (user.isDone()) return;
+        phase = Phase.IDENTIFYING;
+        user.whenCompleteAsync(
+                (known, failure) -> {
+                    if (phase != Phase.IDENTIFYING) return;
+                    phase = Phase.RECEIVING;
+                    advance();
+                },
+                channel.eventLoop());
     }
 
     private void serve(HttpRequest request) {
@@ -152,7 +184,8 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
                 request.uri(),
                 request.headers(),
                 body.toByteArray(),
-                channel.remoteAddress(),
+                client,
+                user,
                 action -> onLost = action);
         body = new ByteArrayOutputStream();
         router.answer(incoming).thenAcceptAsync(this::reply, channel.eventLoop());
@@ -170,9 +203,13 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
     }
 
     private void refuse(HttpError refusal) {
+        refuse(refusal.toResponse());
+    }
+
+    private void refuse(Response refusal) {
         lastRequest = true;
         body = new ByteArrayOutputStream();
-        reply(refusal.toResponse());
+        reply(refusal);
     }
 
     private void write(Response response) {

@@ -1,6 +1,8 @@
 package io.millrace.server.http;
 
 import io.millrace.server.http.json.JsonObject;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 
@@ -11,6 +13,7 @@ public class HttpError extends RuntimeException {
     private final int status;
     private final String code;
     private final @Nullable String field;
+    private final transient Map<String, String> headers = new HashMap<>();
 
     public HttpError(int status, String code, @Nullable String field, String message) {
         super(message, null, false, false);
@@ -43,13 +46,18 @@ public class HttpError extends RuntimeException {
         return new HttpError(status, code, blamedField, String.valueOf(getMessage()));
     }
 
+    HttpError withHeader(String name, String value) {
+        headers.put(name, value);
+        return this;
+    }
+
     public JsonObject toJson() {
         JsonObject json = JsonObject.of("error", code).with("message", getMessage());
         return field == null ? json : json.with("field", field);
     }
 
     public Response toResponse() {
-        Response response = Response.json(status, toJson());
+        var response = new Response(status, Response.JSON, toJson().toLine(), headers);
         return status == 503 ? response.withHeader("Retry-After", "1") : response;
     }
 }

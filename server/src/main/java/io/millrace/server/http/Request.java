@@ -1,21 +1,25 @@
 package io.millrace.server.http;
 
 import io.millrace.server.http.json.Fields;
+import io.millrace.wire.api.Principal;
 import io.netty.handler.codec.http.HttpHeaders;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** A request that has found its route. Use it on the HTTP event loop only. */
 public final class Request {
     private final Incoming incoming;
+    private final @Nullable Caller caller;
     private final Map<String, String> segments;
     private final Map<String, List<String>> query;
 
-    /** A request as its connection hands it over. */
+    /** A request as its connection hands it over, with {@code user} settled one way or the other. */
     @SuppressWarnings("ArrayRecordComponent") // never compared
     record Incoming(
             String method,
@@ -23,10 +27,12 @@ public final class Request {
             HttpHeaders headers,
             byte[] body,
             InetSocketAddress client,
+            CompletableFuture<Principal> user,
             Consumer<Runnable> onLost) {}
 
-    Request(Incoming incoming, Map<String, String> segments, Map<String, List<String>> query) {
+    Request(Incoming incoming, @Nullable Caller caller, Map<String, String> segments, Map<String, List<String>> query) {
         this.incoming = incoming;
+        this.caller = caller;
         this.segments = segments;
         this.query = query;
     }
@@ -51,8 +57,12 @@ public final class Request {
         return Optional.ofNullable(incoming.headers().get(name));
     }
 
-    public InetSocketAddress client() {
-        return incoming.client();
+    public Caller caller() {
+        return Objects.requireNonNull(caller, "a route that needs no login has no caller");
+    }
+
+    int bodyBytes() {
+        return incoming.body().length;
     }
 
     /** Runs {@code action} if the reply is known not to reach the client, be it ready by then or not. */

@@ -1,17 +1,33 @@
 package io.millrace.server.http;
 
+import io.millrace.wire.api.Quotas;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One row of the route table.
  *
  * @param pattern a path in which a segment such as {@code {topic}} stands for any one segment
  * @param hasEffects whether a request changes anything, in which case no other site may cause one
- * @param anyHost whether it answers under a name that the broker does not go by
+ * @param traffic the quota that its bytes count against, if it carries records
  */
-public record Route(String method, String pattern, boolean hasEffects, boolean anyHost, Handler handler) {
-    public Route(String method, String pattern, boolean hasEffects, Handler handler) {
-        this(method, pattern, hasEffects, /* anyHost= */ false, handler);
+public record Route(
+        String method,
+        String pattern,
+        boolean hasEffects,
+        Audience audience,
+        Quotas.@Nullable Kind traffic,
+        Handler handler) {
+    /** Whom a route serves. */
+    public enum Audience {
+        /** Anyone, even under a name that the broker does not go by. */
+        PROBES,
+        /** Anyone, without a login. The answer is the same on every broker of a release. */
+        PUBLIC,
+        /** Any user. The handler checks their rights to what they name, and shows only what they may see. */
+        USERS,
+        /** Users with Describe on the cluster, or with Alter if the route has effects. A route starts as this. */
+        OPERATORS
     }
 
     /** Runs on the HTTP event loop and must not block. The result may complete on any thread. */
@@ -19,14 +35,18 @@ public record Route(String method, String pattern, boolean hasEffects, boolean a
         CompletableFuture<Response> handle(Request request);
     }
 
+    public Route(String method, String pattern, boolean hasEffects, Handler handler) {
+        this(method, pattern, hasEffects, Audience.OPERATORS, null, handler);
+    }
+
     /** A route that only reads. It answers HEAD too. */
     public static Route get(String pattern, Handler handler) {
         return new Route("GET", pattern, false, handler);
     }
 
-    /** A route that only reads, and tells nothing that another site could use, so a probe may send any Host. */
+    /** A route that only reads, and tells nothing that a stranger or another site could use. */
     public static Route probe(String pattern, Handler handler) {
-        return new Route("GET", pattern, /* hasEffects= */ false, /* anyHost= */ true, handler);
+        return get(pattern, handler).openTo(Audience.PROBES);
     }
 
     public static Route post(String pattern, Handler handler) {
@@ -35,6 +55,14 @@ public record Route(String method, String pattern, boolean hasEffects, boolean a
 
     public static Route delete(String pattern, Handler handler) {
         return new Route("DELETE", pattern, true, handler);
+    }
+
+    public Route openTo(Audience wider) {
+        return new Route(method, pattern, hasEffects, wider, traffic, handler);
+    }
+
+    public Route carrying(Quotas.Kind records) {
+        return new Route(method, pattern, hasEffects, audience, records, handler);
     }
 
     boolean answers(String requestMethod) {

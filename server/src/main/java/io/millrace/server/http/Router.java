@@ -3,7 +3,14 @@ package io.millrace.server.http;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.stream.Collectors.joining;
 
+import io.millrace.coordinator.acl.Operation;
+import io.millrace.coordinator.acl.ResourceType;
+import io.millrace.coordinator.runtime.Loop;
+import io.millrace.server.access.Authorizer;
 import io.millrace.server.http.Request.Incoming;
+import io.millrace.server.http.Route.Audience;
+import io.millrace.wire.api.Principal;
+import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -11,6 +18,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -18,7 +26,7 @@ import org.slf4j.LoggerFactory;
 final class Router {
     private static final Logger LOG = LoggerFactory.getLogger(Router.class);
 
-    private record Row(Route route, List<String> pattern) {
+    private record Row(Route route, String name, List<String> pattern) {
         boolean matches(List<String> path) {
             if (path.size() != pattern.size()) return false;
             for (int i = 0; i < path.size(); i++) {
@@ -44,19 +52,30 @@ final class Router {
     private final List<Row> rows;
     private final SiteGuard guard;
 
-    Router(List<Route> routes, SiteGuard guard) {
+    private final Identifier identifier;
+    private final Authorizer authorizer;
+    private final Tolls tolls;
+
+    Router(List<Route> routes, SiteGuard guard, Admission admission, Loop loop) {
         this.rows = routes.stream()
-                .map(route -> new Row(route, segmentsOf(route.pattern())))
+                .map(route -> new Row(route, route.method() + " " + route.pattern(), segmentsOf(route.pattern())))
                 .toList();
         this.guard = guard;
+        this.identifier = new Identifier(admission, loop);
+        this.authorizer = admission.authorizer();
+        this.tolls = new Tolls(admission.quotas());
+    }
+
+    Identifier identifier() {
+        return identifier;
     }
 
     /** The result never fails. */
     CompletableFuture<Response> answer(Incoming request) {
         try {
-            return route(request).exceptionally(Router::explain);
+            return route(request).exceptionally(failure -> explain(failure, request.headers()));
         } catch (RuntimeException failure) {
-            return completedFuture(explain(failure));
+            return completedFuture(explain(failure, request.headers()));
         }
     }
 
@@ -74,9 +93,11 @@ final class Router {
         for (Row row : rows) {
             if (!row.matches(path)) continue;
             if (row.route().answers(request.method())) {
-                if (!row.route().anyHost()) guard.checkHost(request.headers());
+                if (row.route().audience() != Audience.PROBES) guard.checkHost(request.headers());
                 guard.checkSite(row.route(), request.headers());
-                return row.route().handler().handle(new Request(request, row.variablesOf(path), query));
+                Caller caller = admit(row, request);
+                var routed = new Request(request, caller, row.variablesOf(path), query);
+                return caller == null ? row.route().handler().handle(routed) : tolls.serve(row.route(), routed);
             }
             others.add(row.route());
         }
@@ -92,6 +113,24 @@ final class Router {
                 .withHeader("Allow", allowed));
     }
 
+    /** Throws unless the route is for the request's sender. Null where it does not matter who that is. */
+    private @Nullable Caller admit(Row row, Incoming request) {
+        Audience audience = row.route().audience();
+        if (audience == Audience.PROBES || audience == Audience.PUBLIC) return null;
+        Principal user = request.user().join();
+        var caller = new Caller(
+                user,
+                request.client(),
+                authorizer.accessOf(user, request.client().getAddress(), row.name()));
+        if (audience == Audience.OPERATORS) {
+            caller.require(
+                    row.route().hasEffects() ? Operation.ALTER : Operation.DESCRIBE,
+                    ResourceType.CLUSTER,
+                    ResourceType.CLUSTER_NAME);
+        }
+        return caller;
+    }
+
     /** Split first and decoded then, so that a name may hold an escaped slash. */
     private static List<String> segmentsOf(String rawPath) {
         return Arrays.stream(rawPath.split("/"))
@@ -100,8 +139,17 @@ final class Router {
                 .toList();
     }
 
-    private static Response explain(Throwable failure) {
-        if (HttpError.unwrap(failure) instanceof HttpError refusal) return refusal.toResponse();
+    Response explain(Throwable failure, HttpHeaders headers) {
+        if (HttpError.unwrap(failure) instanceof HttpError refusal) {
+            if (refusal.status() != 401) return refusal.toResponse();
+            // A browser meets Basic with a prompt of its own, which a page that asks for the password itself does not
+            // want.
+            String challenge = identifier.challenge();
+            return refusal.toResponse()
+                    .withHeader(
+                            "WWW-Authenticate",
+                            headers.contains("X-Requested-With") ? challenge.replace("Basic", "Password") : challenge);
+        }
         LOG.error("An HTTP request could not be served", failure);
         return new HttpError(500, "internal_error", null, "The broker failed. Its log has the cause.").toResponse();
     }

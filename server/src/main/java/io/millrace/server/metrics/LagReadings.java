@@ -7,6 +7,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Consumer lag by group, within bounds. */
@@ -19,9 +20,10 @@ final class LagReadings {
 
     private LagReadings() {}
 
-    static void report(Readings out, List<Report> groups) {
+    static void report(Readings out, List<Report> groups, Predicate<String> isShown) {
         out.gauge("consumer.groups", "Groups that this broker coordinates", groups.size());
         groups.stream()
+                .filter(report -> isShown.test(report.group().id()))
                 .map(report -> new Lag(report.group().id(), report.records(), report.seconds()))
                 .sorted(Comparator.comparing((Lag lag) -> Objects.requireNonNullElse(lag.records(), -1L))
                         .reversed())

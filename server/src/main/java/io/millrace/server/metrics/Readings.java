@@ -2,6 +2,7 @@ package io.millrace.server.metrics;
 
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.config.MeterFilter;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.prometheus.metrics.model.snapshots.ClassicHistogramBuckets;
@@ -10,6 +11,7 @@ import io.prometheus.metrics.model.snapshots.HistogramSnapshot.HistogramDataPoin
 import io.prometheus.metrics.model.snapshots.Labels;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Predicate;
 
 /**
  * The values of one scrape. Each has a registry of its own, so a topic or group that is gone leaves no series behind.
@@ -20,6 +22,14 @@ final class Readings {
 
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     private final Map<String, HistogramSnapshot.Builder> histograms = new HashMap<>();
+
+    /** Any series with a {@code topic} label is left out unless {@code showsTopic} says otherwise. */
+    Readings(Predicate<String> showsTopic) {
+        registry.config().meterFilter(MeterFilter.deny(id -> {
+            String topic = id.getTag("topic");
+            return topic != null && !showsTopic.test(topic);
+        }));
+    }
 
     void counter(String name, String help, long value, String... labels) {
         Counter.builder(PREFIX + name)

@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** The TLS of all a broker's listeners. If none has any, nothing of TLS is set up, and no thread runs. */
 public final class BrokerTls {
@@ -53,6 +54,10 @@ public final class BrokerTls {
     public void keepCurrent(Supplier<Loop> thread) {
         if (listeners.isEmpty()) return;
         listeners.values().forEach(ListenerTls::announce);
+        config.httpListener()
+                .filter(http -> !http.encrypted() && !http.isLoopback())
+                .ifPresent(http -> LoggerFactory.getLogger(BrokerTls.class)
+                        .warn("Records and passwords reach {} unencrypted. Make http.listener https://", http.url()));
         thread.get().repeat(RENEWAL_PERIOD, () -> listeners.values().forEach(tls -> tls.renew(Instant.now())));
     }
 

@@ -14,7 +14,6 @@ import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslProvider;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
-import java.security.KeyStore;
 import java.security.cert.X509Certificate;
 import java.util.List;
 import java.util.Set;
@@ -77,20 +76,9 @@ record Contexts(
     }
 
     private KeyManagerFactory keyManagers() throws IOException, GeneralSecurityException {
-        // It never leaves memory, and PKCS12 would spend tens of milliseconds on hiding each key.
-        var store = KeyStore.getInstance("JKS");
-        store.load(null, null);
-        char[] noPassword = {};
-        for (Identity identity : identities) {
-            store.setKeyEntry(
-                    "key-" + store.size(),
-                    identity.key(),
-                    noPassword,
-                    identity.chain().toArray(X509Certificate[]::new));
-        }
         var factory = KeyManagerFactory.getInstance("SunX509");
         if (provider() == SslProvider.OPENSSL) factory = new OpenSslCachingX509KeyManagerFactory(factory);
-        factory.init(store, noPassword);
+        Identity.fill(factory, identities);
         return factory;
     }
 }

@@ -1,14 +1,33 @@
 package io.millrace.server.tls;
 
+import java.io.IOException;
 import java.security.GeneralSecurityException;
+import java.security.KeyStore;
 import java.security.PrivateKey;
 import java.security.Signature;
 import java.security.cert.X509Certificate;
 import java.time.Instant;
 import java.util.List;
+import javax.net.ssl.KeyManagerFactory;
 
 /** A private key and its certificate chain, own certificate first. */
 record Identity(PrivateKey key, List<X509Certificate> chain) {
+    static void fill(KeyManagerFactory factory, List<Identity> identities)
+            throws IOException, GeneralSecurityException {
+        // It never leaves memory, and PKCS12 would spend tens of milliseconds on hiding each key.
+        var store = KeyStore.getInstance("JKS");
+        store.load(null, null);
+        char[] noPassword = {};
+        for (Identity identity : identities) {
+            store.setKeyEntry(
+                    "key-" + store.size(),
+                    identity.key(),
+                    noPassword,
+                    identity.chain().toArray(X509Certificate[]::new));
+        }
+        factory.init(store, noPassword);
+    }
+
     X509Certificate certificate() {
         return chain.get(0);
     }

@@ -34,12 +34,26 @@ record Stores(BrokerConfig config, String listenerName) {
     record Contents(Source keys, Optional<Source> trust) {}
 
     Contents read() throws UnusableTls {
-        return new Contents(
-                keySource(),
-                isInline(TRUSTSTORE_CERTIFICATES, TRUSTSTORE_LOCATION)
-                        ? config.find(listenerName, TRUSTSTORE_CERTIFICATES)
-                                .map(text -> Source.ofText(nameOf(TRUSTSTORE_CERTIFICATES), text))
-                        : file(TRUSTSTORE_LOCATION));
+        Source keys = keySource()
+                .orElseThrow(() -> new UnusableTls(
+                        "The listener " + listenerName + " uses TLS and has no key. Set " + KEYSTORE_LOCATION.name()
+                                + ", or " + KEYSTORE_KEY.name() + " and " + KEYSTORE_CHAIN.name() + "."));
+        return new Contents(keys, trustSource());
+    }
+
+    Optional<Source> trustSource() throws UnusableTls {
+        if (!isInline(TRUSTSTORE_CERTIFICATES, TRUSTSTORE_LOCATION)) return file(TRUSTSTORE_LOCATION);
+        return config.find(listenerName, TRUSTSTORE_CERTIFICATES)
+                .map(text -> Source.ofText(nameOf(TRUSTSTORE_CERTIFICATES), text));
+    }
+
+    Optional<Source> keySource() throws UnusableTls {
+        if (!isInline(KEYSTORE_KEY, KEYSTORE_LOCATION)) return file(KEYSTORE_LOCATION);
+        String chain = config.find(listenerName, KEYSTORE_CHAIN)
+                .orElseThrow(() -> new UnusableTls(
+                        nameOf(KEYSTORE_KEY) + " needs its certificate. Set " + KEYSTORE_CHAIN.name() + "."));
+        return config.find(listenerName, KEYSTORE_KEY)
+                .map(key -> Source.ofText(nameOf(KEYSTORE_KEY) + " with " + nameOf(KEYSTORE_CHAIN), key + chain));
     }
 
     /** Those that are valid at {@code now}, of which there is at least one. */
@@ -82,21 +96,6 @@ record Stores(BrokerConfig config, String listenerName) {
                 + (password.isGiven()
                         ? "Add one with keytool -importcert."
                         : "Set " + nameOf(TRUSTSTORE_PASSWORD) + "."));
-    }
-
-    private Source keySource() throws UnusableTls {
-        if (!isInline(KEYSTORE_KEY, KEYSTORE_LOCATION)) {
-            return file(KEYSTORE_LOCATION)
-                    .orElseThrow(() -> new UnusableTls(
-                            "The listener " + listenerName + " uses TLS and has no key. Set " + KEYSTORE_LOCATION.name()
-                                    + ", or " + KEYSTORE_KEY.name() + " and " + KEYSTORE_CHAIN.name() + "."));
-        }
-        String chain = config.find(listenerName, KEYSTORE_CHAIN)
-                .orElseThrow(() -> new UnusableTls(
-                        nameOf(KEYSTORE_KEY) + " needs its certificate. Set " + KEYSTORE_CHAIN.name() + "."));
-        return Source.ofText(
-                nameOf(KEYSTORE_KEY) + " with " + nameOf(KEYSTORE_CHAIN),
-                config.find(listenerName, KEYSTORE_KEY).orElseThrow() + chain);
     }
 
     /** Whichever of the two the listener has for itself wins. */

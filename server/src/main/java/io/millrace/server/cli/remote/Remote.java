@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import io.millrace.server.http.json.JsonObject;
+import io.millrace.wire.tls.Encryption;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -11,7 +12,13 @@ import java.net.HttpURLConnection;
 import java.net.Proxy;
 import java.net.URI;
 import java.net.URLEncoder;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
+import javax.net.ssl.HttpsURLConnection;
+import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -19,6 +26,7 @@ import picocli.CommandLine.Option;
 final class Remote {
     private static final int CONNECT_TIMEOUT_MS = 5_000;
     private static final int REPLY_TIMEOUT_MS = 60_000;
+    private static final Duration QUOTA_PAUSE = Duration.ofSeconds(1);
 
     @Option(
             names = "--url",
@@ -27,8 +35,25 @@ final class Remote {
             description = "Any broker's http.listener. By default MILLRACE_URL, or else http://127.0.0.1:8080.")
     private String url = "";
 
+    @Option(
+            names = "--command-config",
+            paramLabel = "FILE",
+            defaultValue = "${env:MILLRACE_COMMAND_CONFIG}",
+            description =
+                    "A Kafka client's properties, for the password and TLS stores. By default MILLRACE_COMMAND_CONFIG. MILLRACE_USER with MILLRACE_PASSWORD, or MILLRACE_TOKEN, wins over it.")
+    private @Nullable Path commandConfig;
+
+    @Option(
+            names = "--ca-file",
+            paramLabel = "FILE",
+            defaultValue = "${env:MILLRACE_CA_FILE}",
+            description = "The authorities to trust for https, as PEM. By default MILLRACE_CA_FILE, or else the JVM's.")
+    private @Nullable Path caFile;
+
     @Option(names = "--json", description = "Prints JSON, as the HTTP API has it.")
     boolean json;
+
+    private @Nullable Credentials credentials;
 
     /** Makes text safe as a path segment or a parameter. */
     static String escape(String text) {
@@ -71,29 +96,51 @@ final class Remote {
         return reply;
     }
 
-    /** Returns a refusal like any other reply. */
+    /** Returns a refusal like any other reply, but waits out a quota. */
     Reply call(String method, String target, @Nullable JsonObject body) {
+        while (true) {
+            Reply reply = callOnce(method, target, body);
+            if (!"quota_exceeded".equals(reply.get("error"))) return reply;
+            LockSupport.parkNanos(QUOTA_PAUSE.toNanos());
+        }
+    }
+
+    private Reply callOnce(String method, String target, @Nullable JsonObject body) {
+        if (credentials == null) credentials = new Credentials(commandConfig, caFile, System.getenv());
+        Optional<String> authorization = credentials.authorization();
         String base = (url.contains("://") ? url : "http://" + url).strip().replaceFirst("/+$", "");
         try {
             if (!(URI.create(base + target).toURL().openConnection(Proxy.NO_PROXY)
                     instanceof HttpURLConnection connection)) {
                 throw new IllegalArgumentException(base);
             }
+            if (connection instanceof HttpsURLConnection secure) secure.setSSLSocketFactory(credentials.sockets());
+            authorization.ifPresent(value -> connection.setRequestProperty("Authorization", value));
             connection.setRequestMethod(method);
             connection.setInstanceFollowRedirects(false);
             connection.setConnectTimeout(CONNECT_TIMEOUT_MS);
             connection.setReadTimeout(REPLY_TIMEOUT_MS);
             if (body != null) send(body.toLine(), connection);
+            // The JDK drops the body of this one refusal.
+            if (connection.getResponseCode() == HttpURLConnection.HTTP_UNAUTHORIZED) {
+                throw new CommandFailure(
+                        (authorization.isPresent() ? "The broker refused the login. " : "The broker needs a login. ")
+                                + Credentials.ADVICE);
+            }
             try (InputStream in =
                     connection.getResponseCode() < 400 ? connection.getInputStream() : connection.getErrorStream()) {
                 return Reply.parse(in == null ? new byte[0] : in.readAllBytes());
             }
         } catch (IllegalArgumentException notAUrl) {
             throw new CommandFailure("--url must be like http://127.0.0.1:8080, not '" + url + "'.");
+        } catch (SSLException failure) {
+            throw new CommandFailure("TLS with " + base + " failed: " + Encryption.reasonOf(failure)
+                    + ". Check the URL, and --ca-file or --command-config.");
         } catch (IOException failure) {
             String reason = failure instanceof JsonProcessingException ? "the reply is not JSON" : failure.getMessage();
-            throw new CommandFailure("No answer from a broker at " + base + " (" + reason
-                    + "). Start one, or give its http.listener with --url; that is not its Kafka port.");
+            throw new CommandFailure(
+                    "No answer from a broker at " + base + " (" + reason
+                            + "). Start one, or give its http.listener with --url; that is not its Kafka port, and may be https.");
         }
     }
 

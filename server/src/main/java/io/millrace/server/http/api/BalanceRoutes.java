@@ -24,6 +24,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.BiFunction;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /** Shows how evenly the brokers are loaded, and steers the balancer. */
@@ -31,7 +32,8 @@ record BalanceRoutes(Metadata metadata) {
     CompletableFuture<Response> show(Request request) {
         int limit = Page.limitOf(request.query("limit"), 100);
         Image image = metadata.image();
-        var census = new Census(image);
+        var census = new Census(image, image.topics());
+        Predicate<Topic> isShown = topic -> request.caller().access().mayDescribeTopic(topic.name());
         Map<PartitionKey, Reassignment> moves = image.reassignments();
         return completedFuture(Response.ok(JsonObject.of(
                         "brokers",
@@ -42,6 +44,9 @@ record BalanceRoutes(Metadata metadata) {
                 .with(
                         "moves",
                         moves.entrySet().stream()
+                                .filter(move -> image.topic(move.getKey().topicId())
+                                        .filter(isShown)
+                                        .isPresent())
                                 .limit(limit)
                                 .map(move -> describe(move.getKey(), move.getValue(), image))
                                 .toList())
@@ -49,6 +54,7 @@ record BalanceRoutes(Metadata metadata) {
                         "pinned",
                         image.topics().stream()
                                 .filter(image::isPinned)
+                                .filter(isShown)
                                 .limit(limit)
                                 .map(Topic::name)
                                 .toList())));

@@ -1,36 +1,43 @@
 package io.millrace.server.http.api;
 
+import static io.millrace.coordinator.acl.Operation.DESCRIBE;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Incarnation;
+import io.millrace.coordinator.metadata.Topic;
 import io.millrace.server.http.Request;
 import io.millrace.server.http.Response;
 import io.millrace.server.http.cluster.ClusterClient;
+import io.millrace.server.http.cluster.Topics;
 import io.millrace.server.http.json.JsonObject;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 
-/** The cluster as this broker's image shows it. */
+/** The cluster as this broker's image shows it. One who may not describe the cluster gets counts of their own topics. */
 record BrokerRoutes(ClusterClient client) {
     CompletableFuture<Response> list(Request request) {
         request.query();
         Image image = client.image();
-        var census = new Census(image);
+        boolean seesAll = client.caller().access().allowsOnCluster(DESCRIBE);
+        Collection<Topic> topics = seesAll ? image.topics() : new Topics(client).visibleIn(image);
+        var census = new Census(image, topics);
         Map<Integer, Incarnation> known = new TreeMap<>();
         image.brokers().admitted().forEach(broker -> known.put(broker.nodeId(), broker));
         image.brokers().registered().forEach(broker -> known.put(broker.nodeId(), broker.incarnation()));
         List<JsonObject> brokers = known.values().stream()
-                .map(broker -> census.describe(broker).with("listeners", listenersOf(broker)))
+                .map(broker ->
+                        census.describe(broker).with("listeners", seesAll ? listenersOf(broker) : new JsonObject()))
                 .toList();
         JsonObject cluster = JsonObject.of("cluster_id", image.clusterId().orElse(null))
                 .with("node_id", client.nodeId())
                 .with(
                         "controller",
                         image.controllerId().isPresent() ? image.controllerId().getAsInt() : null)
-                .with("topics", image.topics().size());
+                .with("topics", topics.size());
         return completedFuture(Response.ok(census.health().addTo(cluster).with("brokers", brokers)));
     }
 

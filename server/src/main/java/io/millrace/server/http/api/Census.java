@@ -6,6 +6,7 @@ import io.millrace.coordinator.metadata.Incarnation;
 import io.millrace.coordinator.metadata.PartitionState;
 import io.millrace.coordinator.metadata.Topic;
 import io.millrace.server.http.json.JsonObject;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -17,9 +18,9 @@ final class Census {
     private final Map<Integer, Integer> replicas = new HashMap<>();
     private final Map<Integer, Integer> stranded = new HashMap<>();
 
-    Census(Image image) {
+    Census(Image image, Collection<Topic> topics) {
         brokers = image.brokers();
-        for (Topic topic : image.topics()) {
+        for (Topic topic : topics) {
             for (int index = 0; index < topic.partitionCount(); index++) {
                 PartitionState state = image.partition(topic, index);
                 health.add(image, topic, index);

@@ -1,5 +1,8 @@
 package io.millrace.server.http.api;
 
+import static io.millrace.coordinator.acl.Operation.READ;
+import static io.millrace.coordinator.acl.ResourceType.GROUP;
+import static io.millrace.coordinator.acl.ResourceType.TOPIC;
 import static java.util.stream.Collectors.toCollection;
 
 import io.millrace.coordinator.group.model.Names;
@@ -45,10 +48,11 @@ record ConsumerRoutes(ClusterClient client, Subscriptions subscriptions) {
                 Duration.ofMillis(body.find("idle_timeout_ms")
                         .map(value -> value.integer(MIN_IDLE_MS, MAX_IDLE_MS))
                         .orElse(DEFAULT_IDLE_MS)));
+        requireReadable(terms);
         return Futures.all(topics.stream()
                         .map(topic -> new Topics(client).find(topic.text(), topic.path()))
                         .toList())
-                .thenCompose(exist -> subscriptions.subscribe(terms))
+                .thenCompose(exist -> subscriptions.subscribe(request.caller(), terms))
                 .thenApply(member -> Response.ok(JsonObject.of("consumer_id", member.id())
                         .with("group_id", groupId)
                         .with(
@@ -61,8 +65,11 @@ record ConsumerRoutes(ClusterClient client, Subscriptions subscriptions) {
     CompletableFuture<Response> poll(Request request) {
         Fields query = request.query("group_id", "consumer_id", "max_bytes", "max_records", "wait_ms", "encoding");
         ReadOptions options = ReadOptions.of(query, DEFAULT_WAIT_MS);
-        Subscription.Poll poll =
-                subscriptions.get(groupIdOf(query), consumerIdOf(query)).poll(options.limits(), options.maxWait());
+        String groupId = groupIdOf(query);
+        request.caller().require(READ, GROUP, groupId);
+        Subscription member = subscriptions.get(request.caller(), groupId, consumerIdOf(query));
+        requireReadable(member.terms());
+        Subscription.Poll poll = member.poll(options.limits(), options.maxWait());
         request.onLost(poll::lose);
         return poll.start().thenApply(items -> Response.ok(options.toJson(items)));
     }
@@ -70,20 +77,31 @@ record ConsumerRoutes(ClusterClient client, Subscriptions subscriptions) {
     CompletableFuture<Response> commit(Request request) {
         Fields body = request.body("group_id", "consumer_id", "offsets");
         String groupId = groupIdOf(body);
+        request.caller().require(READ, GROUP, groupId);
         return OffsetMap.read(body.get("offsets"), client)
+                .thenApply(offsets -> {
+                    OffsetMap.requireReadable(offsets, request.caller());
+                    return offsets;
+                })
                 .thenCompose(offsets -> subscriptions
-                        .find(groupId, consumerIdOf(body))
+                        .find(request.caller(), groupId, consumerIdOf(body))
                         .map(member -> member.commit(offsets).thenAccept(ConsumerRoutes::requireNone))
                         .orElseGet(() -> new Groups(client)
                                 .describe(groupId)
-                                .thenCompose(exists -> subscriptions.commitAsOutsider(groupId, offsets)))
+                                .thenCompose(
+                                        exists -> subscriptions.commitAsOutsider(request.caller(), groupId, offsets)))
                         .thenApply(committed -> OffsetMap.reply(offsets)));
     }
 
     CompletableFuture<Response> leave(Request request) {
         Fields body = request.body("group_id", "consumer_id");
-        Subscription member = subscriptions.get(groupIdOf(body), consumerIdOf(body));
+        Subscription member = subscriptions.get(request.caller(), groupIdOf(body), consumerIdOf(body));
         return subscriptions.leave(member).thenApply(left -> Response.ok(JsonObject.of("left", member.id())));
+    }
+
+    private void requireReadable(Subscription.Terms terms) {
+        client.caller().require(READ, GROUP, terms.groupId());
+        terms.topics().forEach(topic -> client.caller().require(READ, TOPIC, topic));
     }
 
     static String groupIdOf(Fields fields) {

@@ -1,5 +1,7 @@
 package io.millrace.server.http.api;
 
+import static io.millrace.coordinator.acl.Operation.READ;
+import static io.millrace.coordinator.acl.ResourceType.GROUP;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -58,6 +60,7 @@ record GroupRoutes(ClusterClient client, GroupLag lag, Subscriptions subscriptio
     CompletableFuture<Response> rewind(Request request) {
         Fields body = request.body("group_id", "topic", "to", "timestamp", "offsets", "dry_run");
         String groupId = ConsumerRoutes.groupIdOf(body);
+        request.caller().require(READ, GROUP, groupId);
         body.allowOneOf("to", "timestamp", "offsets");
         body.allowOneOf("offsets", "topic");
         boolean dryRun = body.find("dry_run").map(Value::bool).orElse(false);
@@ -70,9 +73,12 @@ record GroupRoutes(ClusterClient client, GroupLag lag, Subscriptions subscriptio
                         throw HttpError.invalid(
                                 given.isPresent() ? "offsets" : "topic",
                                 "must name something to rewind, as the request covers no partition.");
+                    OffsetMap.requireReadable(offsets, request.caller());
                     return dryRun
                             ? completedFuture(offsets)
-                            : subscriptions.rewind(groupId, offsets).thenApply(rewound -> offsets);
+                            : subscriptions
+                                    .rewind(request.caller(), groupId, offsets)
+                                    .thenApply(rewound -> offsets);
                 })
                 .thenApply(OffsetMap::reply);
     }

@@ -1,16 +1,21 @@
 package io.millrace.server.http.api;
 
+import static io.millrace.wire.api.Quotas.Kind.FETCHED_BYTES;
+import static io.millrace.wire.api.Quotas.Kind.PRODUCED_BYTES;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.server.access.Checkpoint;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.http.HttpServer;
 import io.millrace.server.http.Request;
 import io.millrace.server.http.Response;
 import io.millrace.server.http.Route;
+import io.millrace.server.http.Route.Audience;
 import io.millrace.server.http.cluster.ClusterClient;
 import io.millrace.server.http.groups.GroupLag;
+import io.millrace.server.http.json.JsonObject;
 import io.millrace.server.http.member.Subscriptions;
 import io.millrace.server.http.produce.Producer;
 import io.millrace.wire.api.Api;
@@ -19,6 +24,9 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** The route table of the HTTP API, and what stands behind it. Owned by the HTTP event loop. */
 public final class HttpApi {
@@ -27,8 +35,9 @@ public final class HttpApi {
     private final BalanceRoutes balance;
     private final Subscriptions subscriptions;
 
-    public HttpApi(HttpServer server, BrokerConfig config, Metadata metadata, List<Api<?, ?>> apis) {
-        client = new ClusterClient(server, config, metadata, apis);
+    public HttpApi(
+            HttpServer server, BrokerConfig config, Metadata metadata, List<Api<?, ?>> apis, Checkpoint checkpoint) {
+        client = new ClusterClient(server, config, metadata, apis, checkpoint);
         lag = new GroupLag(client);
         balance = new BalanceRoutes(metadata);
         subscriptions = new Subscriptions(client, config);
@@ -36,31 +45,53 @@ public final class HttpApi {
     }
 
     public List<Route> routes() {
-        var topics = new TopicRoutes(client);
-        var consumers = new ConsumerRoutes(client, subscriptions);
-        var groups = new GroupRoutes(client, lag, subscriptions);
-        return List.of(
-                Route.post("/produce", new ProduceRoute(client, new Producer(client))::produce),
-                Route.post("/subscribe", consumers::subscribe),
-                new Route("GET", "/poll", /* hasEffects= */ true, consumers::poll),
-                Route.post("/commit", consumers::commit),
-                Route.post("/leave", consumers::leave),
-                Route.post("/rewind", groups::rewind),
-                Route.post("/topics", topics::create),
-                Route.get("/topics", topics::list),
-                Route.get("/topics/{topic}", topics::describe),
-                Route.delete("/topics/{topic}", topics::delete),
-                Route.get("/topics/{topic}/partitions/{partition}/records", new RecordsRoute(client)::read),
-                Route.get("/groups", groups::list),
-                Route.get("/groups/{group_id}", groups::describe),
-                Route.delete("/groups/{group_id}", groups::delete),
-                Route.get("/brokers", new BrokerRoutes(client)::list),
-                Route.get("/balance", balance::show),
-                Route.post("/brokers/{id}/drain", balance::drain),
-                Route.delete("/brokers/{id}/drain", balance::undrain),
-                Route.post("/topics/{topic}/pin", balance::pin),
-                Route.delete("/topics/{topic}/pin", balance::unpin),
-                Route.get("/openapi.json", HttpApi::openApi));
+        var producer = new Producer(client);
+        Function<ClusterClient, ConsumerRoutes> consumers = user -> new ConsumerRoutes(user, subscriptions);
+        Function<ClusterClient, GroupRoutes> groups = user -> new GroupRoutes(user, lag, subscriptions);
+        Stream<Route> ofUsers = Stream.of(
+                Route.post("/produce", asCaller(user -> new ProduceRoute(user, producer), ProduceRoute::produce))
+                        .carrying(PRODUCED_BYTES),
+                Route.post("/subscribe", asCaller(consumers, ConsumerRoutes::subscribe)),
+                new Route("GET", "/poll", /* hasEffects= */ true, asCaller(consumers, ConsumerRoutes::poll))
+                        .carrying(FETCHED_BYTES),
+                Route.post("/commit", asCaller(consumers, ConsumerRoutes::commit)),
+                Route.post("/leave", asCaller(consumers, ConsumerRoutes::leave)),
+                Route.post("/rewind", asCaller(groups, GroupRoutes::rewind)),
+                Route.post("/topics", asCaller(TopicRoutes::new, TopicRoutes::create)),
+                Route.get("/topics", asCaller(TopicRoutes::new, TopicRoutes::list)),
+                Route.get("/topics/{topic}", asCaller(TopicRoutes::new, TopicRoutes::describe)),
+                Route.delete("/topics/{topic}", asCaller(TopicRoutes::new, TopicRoutes::delete)),
+                Route.get(
+                                "/topics/{topic}/partitions/{partition}/records",
+                                asCaller(RecordsRoute::new, RecordsRoute::read))
+                        .carrying(FETCHED_BYTES),
+                Route.get("/groups", asCaller(groups, GroupRoutes::list)),
+                Route.get("/groups/{group_id}", asCaller(groups, GroupRoutes::describe)),
+                Route.delete("/groups/{group_id}", asCaller(groups, GroupRoutes::delete)),
+                Route.get("/brokers", asCaller(BrokerRoutes::new, BrokerRoutes::list)),
+                Route.get("/user", HttpApi::user));
+        return Stream.concat(
+                        ofUsers.map(route -> route.openTo(Audience.USERS)),
+                        Stream.of(
+                                Route.get("/balance", balance::show),
+                                Route.post("/brokers/{id}/drain", balance::drain),
+                                Route.delete("/brokers/{id}/drain", balance::undrain),
+                                Route.post("/topics/{topic}/pin", balance::pin),
+                                Route.delete("/topics/{topic}/pin", balance::unpin),
+                                Route.get("/openapi.json", HttpApi::openApi).openTo(Audience.PUBLIC)))
+                .toList();
+    }
+
+    /** Gives a handler a client that has its caller's rights. */
+    private <T> Route.Handler asCaller(
+            Function<ClusterClient, T> routes, BiFunction<T, Request, CompletableFuture<Response>> handler) {
+        return request -> handler.apply(routes.apply(client.as(request.caller())), request);
+    }
+
+    private static CompletableFuture<Response> user(Request request) {
+        request.query();
+        return completedFuture(
+                Response.ok(JsonObject.of("name", request.caller().principal().name())));
     }
 
     private static CompletableFuture<Response> openApi(Request request) {

@@ -1,5 +1,9 @@
 package io.millrace.server.http.api;
 
+import static io.millrace.coordinator.acl.Operation.READ;
+import static io.millrace.coordinator.acl.ResourceType.TOPIC;
+
+import io.millrace.server.http.Caller;
 import io.millrace.server.http.Response;
 import io.millrace.server.http.cluster.ClusterClient;
 import io.millrace.server.http.cluster.Futures;
@@ -35,6 +39,11 @@ final class OffsetMap {
             checks.add(new Topics(client).find(partition, offset.path()));
         });
         return Futures.all(checks).thenApply(exist -> offsets);
+    }
+
+    /** A commit would take those that pass and refuse the rest. This refuses them all. */
+    static void requireReadable(Map<Partition, Long> offsets, Caller caller) {
+        offsets.keySet().forEach(partition -> caller.require(READ, TOPIC, partition.topic()));
     }
 
     static Response reply(Map<Partition, Long> offsets) {

@@ -20,7 +20,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.stream.Stream;
 
-/** Writes one record, or a batch of them to one topic. */
+/**
+ * Writes one record, or a batch of them to one topic. The producer batches all users' records, as the broker, so the
+ * caller's right to write is settled here, before it gets any.
+ */
 record ProduceRoute(ClusterClient client, Producer producer) {
     private static final int MAX_HEADERS = 100_000;
     private static final List<String> RECORD_FIELDS =

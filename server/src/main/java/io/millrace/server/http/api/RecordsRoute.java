@@ -1,5 +1,7 @@
 package io.millrace.server.http.api;
 
+import static io.millrace.coordinator.acl.Operation.READ;
+import static io.millrace.coordinator.acl.ResourceType.TOPIC;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -30,6 +32,7 @@ record RecordsRoute(ClusterClient client) {
         var partition = new Partition(
                 request.segment("topic"),
                 Value.of("partition", request.segment("partition")).integer(0, Integer.MAX_VALUE));
+        request.caller().require(READ, TOPIC, partition.topic());
         long deadlineNs = client.loop().nowNs() + options.maxWait().toNanos();
         var scan = new PartitionScan(client, partition, isolation, options.limits());
         request.onLost(scan::abandon);

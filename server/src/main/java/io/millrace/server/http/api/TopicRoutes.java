@@ -1,5 +1,7 @@
 package io.millrace.server.http.api;
 
+import static io.millrace.coordinator.acl.Operation.DESCRIBE_CONFIGS;
+import static io.millrace.coordinator.acl.ResourceType.TOPIC;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -70,7 +72,7 @@ record TopicRoutes(ClusterClient client) {
     CompletableFuture<Response> list(Request request) {
         Fields query = request.query("search", "after", "limit", "stats");
         Image image = client.image();
-        Page<Topic> page = Page.Query.of(query, DEFAULT_LIMIT).cut(image.topics(), Topic::name);
+        Page<Topic> page = Page.Query.of(query, DEFAULT_LIMIT).cut(new Topics(client).visibleIn(image), Topic::name);
         if (!query.find("stats").map(Value::bool).orElse(false)) {
             return completedFuture(page.reply(
                     "topics",
@@ -99,7 +101,11 @@ record TopicRoutes(ClusterClient client) {
             return figuresOf(shown)
                     .thenApply(figures -> Response.ok(identity(topic, image)
                             .with("partition_count", topic.partitionCount())
-                            .with("config", new TreeMap<>(topic.configs()))
+                            .with(
+                                    "config",
+                                    client.caller().access().allows(DESCRIBE_CONFIGS, TOPIC, topic.name())
+                                            ? new TreeMap<>(topic.configs())
+                                            : null)
                             .with(
                                     "partitions",
                                     shown.stream()

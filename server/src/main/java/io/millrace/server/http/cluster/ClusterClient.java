@@ -13,7 +13,9 @@ import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.metadata.PartitionState;
 import io.millrace.coordinator.metadata.Registration;
 import io.millrace.coordinator.runtime.Loop;
+import io.millrace.server.access.Checkpoint;
 import io.millrace.server.config.BrokerConfig;
+import io.millrace.server.http.Caller;
 import io.millrace.server.http.HttpError;
 import io.millrace.server.http.HttpServer;
 import io.millrace.wire.api.Api;
@@ -39,6 +41,9 @@ import org.apache.kafka.common.protocol.Errors;
 /**
  * Sends Kafka requests to whichever broker the image names. All that HTTP does to a log or a group goes through
  * {@link #send}. Every future completes on the loop, and never within the call that made it.
+ *
+ * <p>Each request is judged as its caller's. Another broker sees only this one's principal, so what goes there is judged
+ * here, before it leaves.
  */
 public final class ClusterClient {
     public static final String CLIENT_ID = "millrace-http";
@@ -76,10 +81,17 @@ public final class ClusterClient {
     private final Metadata metadata;
     private final Loop loop;
     private final Dialer dialer;
-    private final Link local;
-    private final Map<Incarnation, PeerLink> peers = new HashMap<>();
+    private final LocalLink local;
+    private final Map<Incarnation, PeerLink> peers;
+    private final Checkpoint checkpoint;
+    private final Caller caller;
 
-    public ClusterClient(HttpServer server, BrokerConfig config, Metadata metadata, List<Api<?, ?>> apis) {
+    /** A client that acts as the broker itself, with every right. */
+    public ClusterClient(
+            HttpServer server, BrokerConfig config, Metadata metadata, List<Api<?, ?>> apis, Checkpoint checkpoint) {
+        this.checkpoint = checkpoint;
+        this.caller = Caller.BROKER;
+        this.peers = new HashMap<>();
         this.nodeId = config.nodeId();
         this.listenerName = config.interBrokerListenerName();
         this.metadata = metadata;
@@ -91,10 +103,32 @@ public final class ClusterClient {
         });
     }
 
+    private ClusterClient(ClusterClient shared, Caller caller) {
+        this.nodeId = shared.nodeId;
+        this.listenerName = shared.listenerName;
+        this.metadata = shared.metadata;
+        this.loop = shared.loop;
+        this.dialer = shared.dialer;
+        this.local = shared.local;
+        this.peers = shared.peers;
+        this.checkpoint = shared.checkpoint;
+        this.caller = caller;
+    }
+
+    /** A client with a user's rights, over the same connections. */
+    public ClusterClient as(Caller user) {
+        return new ClusterClient(this, user);
+    }
+
+    public Caller caller() {
+        return caller;
+    }
+
     public int nodeId() {
         return nodeId;
     }
 
+    /** All of it, whoever the caller is. */
     public Image image() {
         return metadata.image();
     }
@@ -107,7 +141,13 @@ public final class ClusterClient {
     public <R extends ApiMessage> CompletableFuture<R> send(int brokerId, ApiMessage request, Class<R> replyType) {
         short version =
                 requireNonNull(VERSIONS.get(ApiKeys.forId(request.apiKey()))).shortValue();
-        return Futures.attempt(() -> linkTo(brokerId).send(request, version))
+        return Futures.attempt(() -> brokerId == nodeId
+                        ? local.send(request, version, caller)
+                        : checkpoint.relay(
+                                request,
+                                version,
+                                caller.access(),
+                                passed -> linkTo(brokerId).send(passed, version)))
                 .handleAsync(
                         (reply, failure) -> {
                             if (failure == null) return replyType.cast(reply);
@@ -189,8 +229,7 @@ public final class ClusterClient {
         });
     }
 
-    private Link linkTo(int brokerId) {
-        if (brokerId == nodeId) return local;
+    private PeerLink linkTo(int brokerId) {
         if (brokerId == PartitionState.NO_LEADER) {
             throw new ClusterError(
                     Errors.LEADER_NOT_AVAILABLE, "The partition has no leader. See /brokers for which are down.");

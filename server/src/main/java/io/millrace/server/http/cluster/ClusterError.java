@@ -59,7 +59,10 @@ public final class ClusterError extends HttpError {
                     // This broker's image was asked first, so it is the other broker that has yet to hear of the topic.
                     UNKNOWN_TOPIC_OR_PARTITION,
                     UNKNOWN_TOPIC_ID -> UNAVAILABLE;
-            case TOPIC_DELETION_DISABLED -> 403;
+            case TOPIC_DELETION_DISABLED,
+                    TOPIC_AUTHORIZATION_FAILED,
+                    GROUP_AUTHORIZATION_FAILED,
+                    CLUSTER_AUTHORIZATION_FAILED -> 403;
             case GROUP_ID_NOT_FOUND -> 404;
             case TOPIC_ALREADY_EXISTS,
                     NON_EMPTY_GROUP,

@@ -2,11 +2,13 @@ package io.millrace.server.http.cluster;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.server.access.Access;
+import io.millrace.server.access.Vouched;
+import io.millrace.server.http.Caller;
 import io.millrace.wire.api.Api;
 import io.millrace.wire.api.Call;
 import io.millrace.wire.api.Client;
 import io.millrace.wire.api.Principal;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.HashMap;
 import java.util.List;
@@ -17,8 +19,7 @@ import java.util.function.Supplier;
 import org.apache.kafka.common.protocol.ApiMessage;
 
 /** Hands requests to this broker's own handlers, with no socket and no encoding between. */
-final class LocalLink implements Link {
-    private static final InetSocketAddress HERE = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
+final class LocalLink {
 
     private final Map<Short, Api<?, ?>> apis = new HashMap<>();
     private final String listenerName;
@@ -30,17 +31,22 @@ final class LocalLink implements Link {
         this.eventLoop = eventLoop;
     }
 
-    @Override
+    /** The reply owns its bytes, and may come on any thread. */
     @SuppressWarnings("unchecked") // each handler is filed under the key of the requests that it takes
-    public CompletableFuture<ApiMessage> send(ApiMessage request, short version) {
+    CompletableFuture<ApiMessage> send(ApiMessage request, short version, Caller caller) {
         var api = (Api<ApiMessage, ?>) requireNonNull(apis.get(request.apiKey()));
-        return api.handle(request, new LocalCall(version, listenerName, eventLoop))
+        return api.handle(request, new LocalCall(version, caller, listenerName, eventLoop))
                 .thenApply(FetchedBytes::toHeap);
     }
 
     /** A connection that carries one request, and always waits for the reply. */
-    private record LocalCall(short version, String listenerName, ScheduledExecutorService eventLoop)
-            implements Call, Client {
+    private record LocalCall(short version, Caller caller, String listenerName, ScheduledExecutorService eventLoop)
+            implements Call, Client, Vouched {
+        @Override
+        public Access access() {
+            return caller.access();
+        }
+
         @Override
         public String clientId() {
             return ClusterClient.CLIENT_ID;
@@ -53,12 +59,12 @@ final class LocalLink implements Link {
 
         @Override
         public InetSocketAddress remoteAddress() {
-            return HERE;
+            return caller.address();
         }
 
         @Override
         public Principal principal() {
-            return Principal.ANONYMOUS;
+            return caller.principal();
         }
 
         @Override

@@ -1,5 +1,8 @@
 package io.millrace.server.http.cluster;
 
+import static io.millrace.coordinator.acl.Operation.DESCRIBE;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -48,8 +51,9 @@ public record Logs(ClusterClient client) {
         return offsets(partitions, LATEST, Isolation.READ_UNCOMMITTED);
     }
 
-    /** The bytes on the leader's disk, of those whose leaders answer just now. */
+    /** The bytes on the leader's disk, of those whose leaders answer just now. None without Describe on the cluster. */
     public CompletableFuture<Map<Partition, Long>> sizes(Collection<Partition> partitions) {
+        if (!client.caller().access().allowsOnCluster(DESCRIBE)) return completedFuture(Map.of());
         return askLeaders(partitions, DescribeLogDirsResponseData.class, Logs::sizesRequest, (reply, sizes) -> {
             for (var directory : reply.results()) {
                 for (var topic : directory.topics()) {

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * The connections to one run of another broker. Produces share one, since a broker works on many of them at once. Any
  * other request would hold up those behind it, so it borrows a connection to itself.
  */
-final class PeerLink implements Link {
+final class PeerLink {
     private static final int MAX_IDLE_CONNECTIONS = 32;
 
     /** A rebalance lasts as long as its slowest member may take, which by Java's default is five minutes. */
@@ -43,8 +43,8 @@ final class PeerLink implements Link {
         this.endpoint = endpoint;
     }
 
-    @Override
-    public CompletableFuture<ApiMessage> send(ApiMessage request, short version) {
+    /** The reply owns its bytes. */
+    CompletableFuture<ApiMessage> send(ApiMessage request, short version) {
         boolean rebalances = request instanceof JoinGroupRequestData || request instanceof SyncGroupRequestData;
         Duration timeout = rebalances ? REBALANCE_TIMEOUT : ClusterClient.PATIENCE;
         Function<PeerConnection, CompletableFuture<ApiMessage>> ask =

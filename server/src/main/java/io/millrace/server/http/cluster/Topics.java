@@ -1,7 +1,11 @@
 package io.millrace.server.http.cluster;
 
+import static io.millrace.coordinator.acl.Operation.DESCRIBE;
+import static io.millrace.coordinator.acl.Operation.WRITE;
+import static io.millrace.coordinator.acl.ResourceType.TOPIC;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Topic;
 import io.millrace.server.http.HttpError;
 import java.time.Duration;
@@ -27,8 +31,9 @@ public record Topics(ClusterClient client) {
     /** A topic that another broker has only just made takes a moment to show here. */
     private static final Duration NEWS_DELAY = Duration.ofMillis(250);
 
-    /** Fails with a 404 that blames {@code field}. */
+    /** Fails with a 404 that blames {@code field}. One who may not describe the topic does not learn even that. */
     public CompletableFuture<Topic> find(String name, String field) {
+        client.caller().require(DESCRIBE, TOPIC, name);
         Supplier<Topic> lookUp =
                 () -> client.image().topic(name).orElseThrow(() -> unknown(name).about(field));
         if (client.image().topic(name).isPresent()
@@ -43,6 +48,13 @@ public record Topics(ClusterClient client) {
             requirePartition(topic, partition.index(), field);
             return partition;
         });
+    }
+
+    /** Those that the caller may describe, in order of name. */
+    public List<Topic> visibleIn(Image image) {
+        return image.topics().stream()
+                .filter(topic -> client.caller().access().mayDescribeTopic(topic.name()))
+                .toList();
     }
 
     public static void requirePartition(Topic topic, int index, String field) {
@@ -65,6 +77,7 @@ public record Topics(ClusterClient client) {
 
     /** Creates the topic if {@code auto.create.topics.enable} would have it made for a Kafka producer. */
     public CompletableFuture<Topic> findForWriting(String name, String field) {
+        client.caller().require(WRITE, TOPIC, name);
         Optional<Topic> known = client.image().topic(name);
         if (known.isPresent()) return completedFuture(known.get());
         var request = new MetadataRequestData()
@@ -76,6 +89,11 @@ public record Topics(ClusterClient client) {
                             Errors.forCode(reply.topics().iterator().next().errorCode());
                     return switch (error) {
                         case NONE, UNKNOWN_TOPIC_OR_PARTITION -> find(name, field);
+                        case TOPIC_AUTHORIZATION_FAILED ->
+                            throw new ClusterError(
+                                    error,
+                                    "The topic " + HttpError.quote(name) + " does not exist, and "
+                                            + client.caller().principal() + " may not create it.");
                         case INVALID_TOPIC_EXCEPTION ->
                             throw HttpError.invalid(
                                     field,

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.millrace.server.http.HttpError;
 import io.millrace.server.http.Response;
 import io.millrace.server.http.Route;
+import io.millrace.server.http.Route.Audience;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -27,8 +28,9 @@ public final class Console {
 
     public List<Route> routes() {
         return List.of(
-                Route.get("/", request -> completedFuture(file("index.html"))),
-                Route.get("/console/{file}", request -> completedFuture(asset(request.segment("file")))));
+                Route.get("/", request -> completedFuture(file("index.html"))).openTo(Audience.PUBLIC),
+                Route.get("/console/{file}", request -> completedFuture(asset(request.segment("file"))))
+                        .openTo(Audience.PUBLIC));
     }
 
     private Response asset(String name) {

@@ -1,5 +1,8 @@
 package io.millrace.server.http.groups;
 
+import static io.millrace.coordinator.acl.Operation.DELETE;
+import static io.millrace.coordinator.acl.Operation.DESCRIBE;
+import static io.millrace.coordinator.acl.ResourceType.GROUP;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.stream.Collectors.groupingBy;
@@ -9,6 +12,7 @@ import io.millrace.coordinator.group.model.ConsumerProtocol;
 import io.millrace.coordinator.group.record.Blob;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.PartitionKey;
+import io.millrace.server.access.Access;
 import io.millrace.server.http.HttpError;
 import io.millrace.server.http.cluster.ClusterClient;
 import io.millrace.server.http.cluster.ClusterError;
@@ -46,12 +50,15 @@ public record Groups(ClusterClient client) {
                 "The group " + HttpError.quote(groupId) + " does not exist. Check the name, or subscribe to start it.");
     }
 
-    /** Of the whole cluster. */
+    /** Those of the whole cluster that the caller may describe. */
     public CompletableFuture<SortedSet<String>> ids() {
         return client.retrying(() -> Futures.all(client.image().brokers().reachable().stream()
                         .map(broker -> idsAt(broker.nodeId()))
                         .toList()))
-                .thenApply(lists -> lists.stream().flatMap(List::stream).collect(toCollection(TreeSet::new)));
+                .thenApply(lists -> lists.stream()
+                        .flatMap(List::stream)
+                        .filter(id -> client.caller().access().allows(DESCRIBE, GROUP, id))
+                        .collect(toCollection(TreeSet::new)));
     }
 
     /** Those that one broker coordinates. */
@@ -64,8 +71,9 @@ public record Groups(ClusterClient client) {
     }
 
     public CompletableFuture<Group> describe(String groupId) {
+        client.caller().require(DESCRIBE, GROUP, groupId);
         return describe(List.of(groupId))
-                .thenApply(found -> found.stream().findFirst().orElseThrow(() -> unknown(groupId)));
+                .thenApply(found -> found.stream().findFirst().orElseThrow(() -> unknownOrHidden(groupId)));
     }
 
     /** Those of them that exist, in order of id. */
@@ -80,6 +88,7 @@ public record Groups(ClusterClient client) {
     }
 
     public CompletableFuture<Void> delete(String groupId) {
+        client.caller().require(DELETE, GROUP, groupId);
         if (!client.hasGroups()) return failedFuture(unknown(groupId));
         var request = new DeleteGroupsRequestData().setGroupsNames(List.of(groupId));
         return client.retrying(() -> client.sendToCoordinator(groupId, request, DeleteGroupsResponseData.class)
@@ -138,7 +147,18 @@ public record Groups(ClusterClient client) {
         });
     }
 
+    private HttpError unknownOrHidden(String groupId) {
+        if (client.caller().access().equals(Access.UNLIMITED)) return unknown(groupId);
+        return new HttpError(
+                404,
+                "unknown_group",
+                "group_id",
+                "The group " + HttpError.quote(groupId) + " does not exist, or its members read a topic that "
+                        + client.caller().principal() + " may not describe.");
+    }
+
     private static boolean exists(short errorCode) {
+        if (errorCode == Errors.TOPIC_AUTHORIZATION_FAILED.code()) return false;
         if (errorCode == Errors.GROUP_ID_NOT_FOUND.code() || errorCode == Errors.INVALID_GROUP_ID.code()) return false;
         ClusterError.check(errorCode);
         return true;
@@ -150,8 +170,10 @@ public record Groups(ClusterClient client) {
                 .filter(assignment -> protocolType.equals(ConsumerProtocol.TYPE))
                 .map(ConsumerProtocol.Assignment::partitions)
                 .orElse(Set.of());
-        return new Group.Member(
-                member.memberId(), member.clientId(), member.clientHost(), Partition.named(keys, image));
+        // To the coordinator an assignment is only bytes, so no guard has looked into it.
+        SortedSet<Partition> partitions = new TreeSet<>(Partition.named(keys, image));
+        partitions.removeIf(partition -> !client.caller().access().mayDescribeTopic(partition.topic()));
+        return new Group.Member(member.memberId(), member.clientId(), member.clientHost(), partitions);
     }
 
     private static Group.Member consumerMember(ConsumerGroupDescribeResponseData.Member member) {

@@ -3,6 +3,7 @@ package io.millrace.server.http.member;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import io.millrace.server.http.Caller;
 import io.millrace.server.http.HttpError;
 import io.millrace.server.http.cluster.ClusterClient;
 import io.millrace.server.http.cluster.ClusterError;
@@ -156,6 +157,10 @@ public final class Subscription {
 
     CompletableFuture<Void> leave(HttpError reason) {
         return membership.leave(reason);
+    }
+
+    boolean belongsTo(Caller caller, String groupId) {
+        return terms.groupId().equals(groupId) && client.caller().principal().equals(caller.principal());
     }
 
     boolean isIdle() {

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.BrokerSettings;
+import io.millrace.server.http.Caller;
 import io.millrace.server.http.HttpError;
 import io.millrace.server.http.cluster.ClusterClient;
 import io.millrace.server.http.cluster.ClusterError;
@@ -23,7 +24,7 @@ import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.protocol.Errors;
 
 /**
- * The HTTP consumers that live in this broker.
+ * The HTTP consumers that live in this broker. Each acts with its subscriber's rights, and to other users does not exist.
  *
  * <p>A call without a consumer id means the group's default member: the newest that no call has named. Older ones that
  * were never named are then dropped, since they are what a client leaves behind by subscribing again.
@@ -50,7 +51,7 @@ public final class Subscriptions {
                 config.get(BrokerSettings.GROUP_MAX_SESSION_TIMEOUT_MS)));
     }
 
-    public CompletableFuture<Subscription> subscribe(Subscription.Terms terms) {
+    public CompletableFuture<Subscription> subscribe(Caller caller, Subscription.Terms terms) {
         if (byId.size() >= MAX_MEMBERS) {
             throw new HttpError(
                     429,
@@ -59,8 +60,8 @@ public final class Subscriptions {
                     "This broker has " + MAX_MEMBERS
                             + " HTTP consumers, which is its limit. Have some leave, or use another broker.");
         }
-        var member =
-                new Subscription(client, "broker" + client.nodeId() + "-" + UUID.randomUUID(), terms, sessionTimeout);
+        var member = new Subscription(
+                client.as(caller), "broker" + client.nodeId() + "-" + UUID.randomUUID(), terms, sessionTimeout);
         byId.put(member.id(), member);
         unnamed.add(member.id());
         dropOnceIdle(member);
@@ -68,17 +69,17 @@ public final class Subscriptions {
     }
 
     /** Throws a 404 if there is none. */
-    public Subscription get(String groupId, Optional<String> consumerId) {
-        return find(groupId, consumerId)
+    public Subscription get(Caller caller, String groupId, Optional<String> consumerId) {
+        return find(caller, groupId, consumerId)
                 .orElseThrow(
                         () -> unknown("group_id", "The group " + HttpError.quote(groupId) + " has no HTTP consumer"));
     }
 
     /** Empty only if no id is given and the group has no member here. */
-    public Optional<Subscription> find(String groupId, Optional<String> consumerId) {
-        if (consumerId.isEmpty()) return defaultOf(groupId);
+    public Optional<Subscription> find(Caller caller, String groupId, Optional<String> consumerId) {
+        if (consumerId.isEmpty()) return defaultOf(caller, groupId);
         Subscription member = byId.get(consumerId.get());
-        if (member == null || !member.terms().groupId().equals(groupId)) {
+        if (member == null || !member.belongsTo(caller, groupId)) {
             throw unknown(
                     "consumer_id",
                     "The group " + HttpError.quote(groupId) + " has no consumer " + HttpError.quote(consumerId.get()));
@@ -98,11 +99,11 @@ public final class Subscriptions {
     }
 
     /** Sets a group's offsets: through its members if all the partitions are read from here, and else as an outsider. */
-    public CompletableFuture<Void> rewind(String groupId, Map<Partition, Long> offsets) {
-        List<Subscription> members = membersOf(groupId);
+    public CompletableFuture<Void> rewind(Caller caller, String groupId, Map<Partition, Long> offsets) {
+        List<Subscription> members = membersOf(caller, groupId);
         Set<Partition> held =
                 members.stream().flatMap(member -> member.partitions().stream()).collect(toSet());
-        if (!held.containsAll(offsets.keySet())) return commitAsOutsider(groupId, offsets);
+        if (!held.containsAll(offsets.keySet())) return commitAsOutsider(caller, groupId, offsets);
         return Futures.all(members.stream()
                         .map(member ->
                                 member.commit(offsets).whenComplete((others, failure) -> member.forgetPositions()))
@@ -114,8 +115,9 @@ public final class Subscriptions {
                 });
     }
 
-    public CompletableFuture<Void> commitAsOutsider(String groupId, Map<Partition, Long> offsets) {
-        return client.retrying(() -> new GroupOffsets(client).commit(GroupOffsets.Committer.outsider(groupId), offsets))
+    public CompletableFuture<Void> commitAsOutsider(Caller caller, String groupId, Map<Partition, Long> offsets) {
+        return client.retrying(() ->
+                        new GroupOffsets(client.as(caller)).commit(GroupOffsets.Committer.outsider(groupId), offsets))
                 .exceptionallyCompose(failure -> failedFuture(
                         ClusterError.behind(failure) == Errors.UNKNOWN_MEMBER_ID
                                 ? new HttpError(
@@ -126,8 +128,8 @@ public final class Subscriptions {
                                 : failure));
     }
 
-    private Optional<Subscription> defaultOf(String groupId) {
-        List<Subscription> members = membersOf(groupId);
+    private Optional<Subscription> defaultOf(Caller caller, String groupId) {
+        List<Subscription> members = membersOf(caller, groupId);
         List<Subscription> candidates =
                 members.stream().filter(member -> unnamed.contains(member.id())).toList();
         if (!candidates.isEmpty()) {
@@ -144,9 +146,9 @@ public final class Subscriptions {
         return members.stream().findFirst();
     }
 
-    private List<Subscription> membersOf(String groupId) {
+    private List<Subscription> membersOf(Caller caller, String groupId) {
         return byId.values().stream()
-                .filter(member -> member.terms().groupId().equals(groupId))
+                .filter(member -> member.belongsTo(caller, groupId))
                 .toList();
     }
 

@@ -2,16 +2,46 @@
 const PAGE_LIMIT = 10000;
 const TIMEOUT_MS = 45000;
 
-async function call(url, {signal, ...options}) {
+/** Kept in memory only, so that it is never written to the disk and ends with the page. */
+let authorization;
+let askForLogin;
+
+/** `ask(refusal)` is to resolve once `logIn` has succeeded. A call that needed a login then goes on. */
+export function onLoginNeeded(ask) {
+  askForLogin = ask;
+}
+
+/** Resolves to the user's name, and has every later call use these credentials. */
+export async function logIn(credentials) {
+  const {name} = await callAs(credentials, 'user', {});
+  authorization = credentials;
+  return name;
+}
+
+async function call(url, options) {
+  for (;;) {
+    const used = authorization;
+    try {
+      return await callAs(used, url, options);
+    } catch (failure) {
+      if (failure.status !== 401) throw failure;
+      if (used === authorization) await askForLogin(failure);
+    }
+  }
+}
+
+async function callAs(credentials, url, {signal, ...options}) {
+  // The first header keeps the browser's own password prompt away.
+  const headers = {'X-Requested-With': 'console', ...(credentials && {Authorization: credentials})};
   const signals = [AbortSignal.timeout(TIMEOUT_MS), signal].filter(Boolean);
-  const response = await fetch(url, {...options, signal: AbortSignal.any(signals)}).catch(() => {
+  const response = await fetch(url, {...options, headers, signal: AbortSignal.any(signals)}).catch(() => {
     throw new Error('The broker does not answer. Check that it is running.');
   });
   const body = await response.json().catch(() => null);
   signal?.throwIfAborted();
   if (response.ok && body) return body;
   const message = body?.message ?? `The reply, with status ${response.status}, could not be read.`;
-  throw Object.assign(new Error(message), {field: body?.field});
+  throw Object.assign(new Error(message), {field: body?.field, status: response.status, challenge: response.headers.get('WWW-Authenticate')});
 }
 
 export const get = (segments, query, signal) =>

@@ -4,6 +4,7 @@ import {balanceView} from './balance.js';
 import {patch} from './dom.js';
 import {groupView} from './group.js';
 import {groupsView} from './groups.js';
+import {watchLogin} from './login.js';
 import {overview} from './overview.js';
 import {poll} from './poll.js';
 import {recordsView} from './records.js';
@@ -40,6 +41,7 @@ function clusterBadge(cluster) {
   return down ? badge(`${down} of ${cluster.brokers.length} brokers down`, 'warn') : healthBadge(cluster);
 }
 
+watchLogin();
 addEventListener('hashchange', navigate);
 navigate();
 poll(new AbortController().signal, async () => {

@@ -62,7 +62,7 @@ export function topicView({name = ''}, signal) {
     recent.read(ends);
     const {rows, basis} = withShares(partitions, recent);
     const hot = rows.filter(row => row.hot).length;
-    const overrides = Object.entries(config).map(pair => pair.join('=')).join(', ');
+    const overrides = Object.entries(config ?? {}).map(pair => pair.join('=')).join(', ');
     patch(settings, [h('span', overrides || 'Default settings')]);
     figures.show([
       ['Partitions', count(partitions.length)],

@@ -5,6 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.runtime.SimulatedTime;
 import io.millrace.coordinator.store.simulated.SimulatedStore;
+import io.millrace.server.access.AuditLog;
+import io.millrace.server.access.Authorizer;
+import io.millrace.server.access.Checkpoint;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.Limits;
 import io.millrace.server.http.HttpServer;
@@ -17,6 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 /** What the document says of each route's fields is checked on a running broker, with every request that the tests make. */
@@ -25,7 +29,7 @@ class OpenApiTest {
     void theDocumentHasExactlyTheRoutesThatAreServed() throws IOException {
         List<String> documented = new ArrayList<>();
         try (InputStream in = HttpApi.class.getResourceAsStream("openapi.json")) {
-            Fields.ofBody(in.readAllBytes(), List.of("openapi", "info", "paths", "components"))
+            Fields.ofBody(in.readAllBytes(), List.of("openapi", "info", "security", "paths", "components"))
                     .get("paths")
                     .entries()
                     .forEach((path, methods) -> methods.entries()
@@ -35,7 +39,10 @@ class OpenApiTest {
         try (var server = new HttpServer(
                 URI.create("http://127.0.0.1:0"), null, Transport::dialer, new Limits(BrokerConfig.of(Map.of())))) {
             var metadata = new Metadata(new SimulatedStore(new SimulatedTime(), 1).connect(), server.loop());
-            assertThat(new HttpApi(server, BrokerConfig.of(Map.of()), metadata, List.of()).routes())
+            var audit = new AuditLog();
+            var authorizer = new Authorizer(new Authorizer.Policy(false, Set.of(), false), metadata::image, audit);
+            var checkpoint = new Checkpoint(List.of(), authorizer, audit, "PLAINTEXT");
+            assertThat(new HttpApi(server, BrokerConfig.of(Map.of()), metadata, List.of(), checkpoint).routes())
                     .map(route -> route.method() + " " + route.pattern())
                     .containsExactlyInAnyOrderElementsOf(documented);
         }

@@ -1,0 +1,426 @@
+package io.millrace.compat.http;
+
+import static io.millrace.compat.harness.Patience.eventually;
+import static io.millrace.compat.harness.Patience.get;
+import static io.millrace.compat.harness.Security.passwordOf;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Map.entry;
+import static org.apache.kafka.common.acl.AclOperation.DESCRIBE;
+import static org.apache.kafka.common.acl.AclOperation.READ;
+import static org.apache.kafka.common.acl.AclOperation.WRITE;
+import static org.apache.kafka.common.resource.ResourceType.CLUSTER;
+import static org.apache.kafka.common.resource.ResourceType.GROUP;
+import static org.apache.kafka.common.resource.ResourceType.TOPIC;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.millrace.compat.harness.Authority;
+import io.millrace.compat.harness.Broker;
+import io.millrace.compat.harness.Checkout;
+import io.millrace.compat.harness.ChildProcess;
+import io.millrace.compat.harness.Clients;
+import io.millrace.compat.harness.Cluster;
+import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.MillraceOnly;
+import io.millrace.compat.harness.Scratch;
+import io.millrace.compat.harness.Security;
+import io.millrace.compat.sasl.IdentityProvider;
+import java.io.IOException;
+import java.net.http.HttpClient;
+import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Collectors;
+import javax.net.ssl.SSLContext;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.ScramCredentialInfo;
+import org.apache.kafka.clients.admin.ScramMechanism;
+import org.apache.kafka.clients.admin.UserScramCredentialDeletion;
+import org.apache.kafka.clients.admin.UserScramCredentialUpsertion;
+import org.apache.kafka.common.acl.AccessControlEntry;
+import org.apache.kafka.common.acl.AclBinding;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.acl.AclPermissionType;
+import org.apache.kafka.common.quota.ClientQuotaAlteration;
+import org.apache.kafka.common.quota.ClientQuotaEntity;
+import org.apache.kafka.common.resource.PatternType;
+import org.apache.kafka.common.resource.ResourcePattern;
+import org.apache.kafka.common.resource.ResourceType;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+/**
+ * HTTP on two brokers with logins and ACLs. Whatever leads a partition or a group, one of the two has to ask the other.
+ * Each test that grants rights has a user of its own, who shows a token.
+ */
+@CompatTest
+@MillraceOnly("Kafka has no HTTP")
+class SecuredTest {
+    private static final Security SECURITY = Security.saslSsl();
+    private static final Authority CA = SECURITY.authority();
+    private static final HttpClient CLIENT = clientWith(CA.sslContext());
+    private static final byte[] NO_BODY = {};
+
+    /** A request for each route, about the topic and group that NAME stands for, and the answer to one with no rights. */
+    private record Sample(String target, String body, int status) {}
+
+    private static final Map<String, Sample> SAMPLES = Map.ofEntries(
+            entry("POST /produce", new Sample("/produce", "{'topic':'NAME','value':'x'}", 403)),
+            entry("POST /subscribe", new Sample("/subscribe", "{'group_id':'NAME','topics':['NAME']}", 403)),
+            entry("GET /poll", new Sample("/poll?group_id=NAME", "", 403)),
+            entry("POST /commit", new Sample("/commit", "{'group_id':'NAME','offsets':{'NAME-0':1}}", 403)),
+            entry("POST /leave", new Sample("/leave", "{'group_id':'NAME'}", 404)),
+            entry("POST /rewind", new Sample("/rewind", "{'group_id':'NAME','to':'latest','dry_run':true}", 403)),
+            entry("POST /topics", new Sample("/topics", "{'name':'NAME'}", 403)),
+            entry("GET /topics", new Sample("/topics?stats=true", "", 200)),
+            entry("GET /topics/{topic}", new Sample("/topics/NAME", "", 403)),
+            entry("DELETE /topics/{topic}", new Sample("/topics/NAME", "", 403)),
+            entry(
+                    "GET /topics/{topic}/partitions/{partition}/records",
+                    new Sample("/topics/NAME/partitions/0/records", "", 403)),
+            entry("GET /groups", new Sample("/groups", "", 200)),
+            entry("GET /groups/{group_id}", new Sample("/groups/NAME", "", 403)),
+            entry("DELETE /groups/{group_id}", new Sample("/groups/NAME", "", 403)),
+            entry("GET /brokers", new Sample("/brokers", "", 200)),
+            entry("GET /balance", new Sample("/balance", "", 403)),
+            entry("POST /brokers/{id}/drain", new Sample("/brokers/2/drain", "", 403)),
+            entry("DELETE /brokers/{id}/drain", new Sample("/brokers/2/drain", "", 403)),
+            entry("POST /topics/{topic}/pin", new Sample("/topics/NAME/pin", "", 403)),
+            entry("DELETE /topics/{topic}/pin", new Sample("/topics/NAME/pin", "", 403)),
+            entry("GET /user", new Sample("/user", "", 200)),
+            entry("GET /metrics", new Sample("/metrics", "", 403)));
+
+    private static IdentityProvider provider;
+    private static Cluster cluster;
+    private static Admin admin;
+
+    @BeforeAll
+    static void start() {
+        provider = new IdentityProvider(Duration.ofHours(1));
+        cluster = Cluster.ofSize(2)
+                .secured(SECURITY)
+                .configure(broker -> {
+                    provider.configure(broker, SECURITY);
+                    broker.set("http.listener", broker.httpUrl().replace("http:", "https:"));
+                })
+                .set("listener.name.http.ssl.client.auth", "requested")
+                .set("ssl.principal.mapping.rules", "RULE:^CN=(.*)$/$1/")
+                .set("authorizer.class.name", "org.apache.kafka.metadata.authorizer.StandardAuthorizer")
+                .set("super.users", "User:admin;User:broker")
+                .set("default.replication.factor", 1)
+                .set("offsets.topic.num.partitions", 1)
+                .start();
+        admin = cluster.clients().admin();
+        fill("payroll");
+        for (Broker broker : cluster.brokers()) {
+            as("admin", broker)
+                    .post("/rewind", "{'group_id':'payroll','topic':'payroll','to':'earliest'}")
+                    .ok();
+        }
+        as("admin", cluster.broker(1))
+                .post("/subscribe", "{'group_id':'payroll','topics':['payroll'],'idle_timeout_ms':3600000}")
+                .ok();
+    }
+
+    @AfterAll
+    static void stop() {
+        if (cluster != null) cluster.close();
+        provider.close();
+    }
+
+    @Test
+    void noRouteServesAStrangerOrTellsAUserWithoutRightsWhatExists() {
+        Http stranger = new Http(cluster.broker(1), CLIENT, List.of());
+        List<String> routes = new ArrayList<>(List.of("GET /metrics"));
+        stranger.get("/openapi.json")
+                .ok()
+                .get("paths")
+                .forEachEntry((path, methods) -> methods.forEachEntry((method, operation) -> {
+                    if (!path.equals("/openapi.json")) routes.add(method.toUpperCase(Locale.ROOT) + " " + path);
+                }));
+        assertThat(SAMPLES).as("every route needs a sample here").containsOnlyKeys(routes);
+
+        for (Broker broker : cluster.brokers()) {
+            Http nobody = as("nobody", broker);
+            SAMPLES.forEach((route, sample) -> {
+                assertThat(send(stranger, route, "payroll").statusCode())
+                        .as(route)
+                        .isEqualTo(401);
+                HttpResponse<String> ofReal = send(nobody, route, "payroll");
+                assertThat(ofReal.statusCode()).as(route + ": " + ofReal.body()).isEqualTo(sample.status());
+                if (sample.status() == 200) {
+                    assertThat(ofReal.body()).as(route).doesNotContain("payroll");
+                } else {
+                    assertThat(send(nobody, route, "missing").body())
+                            .isEqualTo(ofReal.body().replace("payroll", "missing"));
+                }
+            });
+        }
+        assertAudited(
+                () -> send(as("nobody", cluster.broker(1)), "POST /produce", "payroll"), "request=\"POST /produce\"");
+        for (String open : List.of("/health/live", "/health/ready", "/", "/console/main.js")) {
+            assertThat(stranger.unchecked("GET", open, NO_BODY).statusCode())
+                    .as(open)
+                    .isEqualTo(200);
+        }
+    }
+
+    @Test
+    void aPasswordATokenOrACertificateIsALogin() {
+        Broker broker = cluster.broker(1);
+        var scram = new ScramCredentialInfo(ScramMechanism.SCRAM_SHA_512, 4096);
+        get(admin.alterUserScramCredentials(List.of(new UserScramCredentialUpsertion("zoe", scram, "a:ü")))
+                .all());
+        Http zoe = with(basic("zoe", "a:ü"), broker);
+
+        eventually().until(() -> zoe.get("/user").status() == 200);
+        assertThat(nameOf(zoe)).isEqualTo("zoe");
+        assertThat(nameOf(with(basic("alice", passwordOf("alice")), broker))).isEqualTo("alice");
+        assertThat(nameOf(as("tom", broker))).isEqualTo("tom");
+        assertThat(nameOf(new Http(broker, clientWith(CA.issue("CN=cleo").sslContext()), List.of())))
+                .isEqualTo("cleo");
+
+        get(admin.alterUserScramCredentials(List.of(new UserScramCredentialDeletion("zoe", scram.mechanism())))
+                .all());
+        eventually().until(() -> zoe.get("/user").status() == 401);
+    }
+
+    @Test
+    void badCredentialsAreRefusedAndNeverLogged() {
+        Broker broker = cluster.broker(1);
+        String expired = provider.token("admin", IdentityProvider.AUDIENCE, Duration.ofHours(-1));
+        for (String header : List.of(
+                basic("admin", "hunter2"),
+                basic("admin", ""),
+                "Basic hunter2!",
+                "hunter2",
+                "Bearer hunter2",
+                "Bearer " + expired)) {
+            with(header, broker).get("/user").refused(401, "login_failed", "Authorization");
+        }
+
+        var large = new Http(broker, CLIENT, List.of()).unchecked("POST", "/produce", new byte[100_000]);
+        assertThat(large.statusCode()).isEqualTo(401);
+        assertThat(large.headers().firstValue("WWW-Authenticate").orElseThrow()).contains("Basic", "Bearer");
+        assertAudited(() -> with(basic("admin", "hunter2"), broker).get("/user"), "login-failed user=\"admin\"");
+        assertThat(broker.process().output()).doesNotContain("hunter2", expired);
+    }
+
+    @Test
+    void eachRightOpensOnlyWhatItNamesOnEitherBroker() {
+        fill("orders");
+        grant("ann", DESCRIBE, TOPIC, "orders");
+        grant("ann", DESCRIBE, GROUP, "payroll");
+        for (Broker broker : cluster.brokers()) {
+            Http ann = as("ann", broker);
+            assertThat(Http.each(ann.get("/topics").ok().get("topics"), "name")).containsExactly("orders");
+            assertThat(ann.get("/brokers").ok().get("topics").asInt()).isOne();
+            JsonNode orders = ann.get("/topics/orders").ok();
+            assertThat(Http.each(orders.get("partitions"), "end_offset")).containsExactly("1", "1");
+            assertThat(orders.get("config").isNull()).isTrue();
+            JsonNode group = ann.get("/groups/payroll").ok();
+            assertThat(group.get("members")).hasSize(1);
+            assertThat(group.get("partitions").toString() + group.at("/members/0/partitions"))
+                    .isEqualTo("[][]");
+            ann.get("/topics/orders/partitions/0/records").refused(403, "topic_authorization_failed", null);
+            ann.post("/produce", "{'topic':'orders','value':'x'}").refused(403, "topic_authorization_failed", null);
+            ann.delete("/topics/orders").refused(403, "topic_authorization_failed", null);
+        }
+
+        grant("ann", READ, TOPIC, "orders");
+        grant("ann", WRITE, TOPIC, "*");
+        for (Broker broker : cluster.brokers()) {
+            Http ann = as("ann", broker);
+            for (int partition = 0; partition < 2; partition++) {
+                ann.post("/produce", "{'topic':'orders','partition':%d,'value':'x'}", partition)
+                        .ok();
+                assertThat(ann.get("/topics/orders/partitions/" + partition + "/records")
+                                .ok()
+                                .get("records"))
+                        .hasSize(1 + broker.id());
+            }
+            assertThat(ann.post("/produce", "{'topic':'new','value':'x'}")
+                            .refused(403, "topic_authorization_failed", null))
+                    .contains("may not create it");
+            assertThat(ann.post("/produce", "{'topic':'__consumer_offsets','value':'x'}")
+                            .status())
+                    .isEqualTo(400);
+        }
+    }
+
+    @Test
+    void aConsumerBelongsToItsUserAndLosesWhatTheyLose() {
+        fill("mail");
+        AclBinding reading = grant("ben", READ, TOPIC, "mail");
+        grant("ben", READ, GROUP, "mail");
+        for (Broker broker : cluster.brokers()) {
+            Http ben = as("ben", broker);
+            String id = ben.post("/subscribe", "{'group_id':'mail','topics':['mail']}")
+                    .ok()
+                    .get("consumer_id")
+                    .asText();
+
+            Http other = as("admin", broker);
+            other.get("/poll?group_id=mail").refused(404, "unknown_consumer", "group_id");
+            other.post("/leave", "{'group_id':'mail','consumer_id':'%s'}", id)
+                    .refused(404, "unknown_consumer", "consumer_id");
+
+            assertThat(ben.get("/poll?group_id=mail").ok().get("records")).hasSize(2);
+            ben.post("/commit", "{'group_id':'mail','offsets':{'mail-0':0}}").ok();
+            ben.post("/commit", "{'group_id':'mail','offsets':{'payroll-0':0}}")
+                    .refused(403, "topic_authorization_failed", null);
+            if (broker.id() == 2) {
+                get(admin.deleteAcls(List.of(reading.toFilter())).all());
+                eventually()
+                        .until(() -> ben.get("/poll?group_id=mail&wait_ms=0").status() == 403);
+            }
+            ben.post("/leave", "{'group_id':'mail'}").ok();
+        }
+    }
+
+    @Test
+    void whatIsForOperatorsNamesOnlyWhatTheyMayDescribe() {
+        fill("public");
+        grant("prometheus", DESCRIBE, CLUSTER, "kafka-cluster");
+        grant("prometheus", DESCRIBE, TOPIC, "public");
+
+        assertThat(metricsFor("admin")).contains("topic=\"payroll\"", "group=\"payroll\"");
+        assertThat(metricsFor("prometheus")).contains("topic=\"public\"").doesNotContain("payroll");
+
+        assertThat(as("admin", cluster.broker(1)).get("/balance").ok().toString())
+                .contains("payroll");
+        assertThat(as("prometheus", cluster.broker(1)).get("/balance").ok().toString())
+                .contains("public")
+                .doesNotContain("payroll");
+    }
+
+    @Test
+    void quotasCountWhatGoesOverHttp() {
+        fill("bulk");
+        grant("greedy", WRITE, TOPIC, "bulk");
+        grant("greedy", READ, TOPIC, "bulk");
+        var limits = List.of(
+                new ClientQuotaAlteration.Op("producer_byte_rate", 100.0),
+                new ClientQuotaAlteration.Op("consumer_byte_rate", 100.0));
+        get(admin.alterClientQuotas(
+                        List.of(new ClientQuotaAlteration(new ClientQuotaEntity(Map.of("user", "greedy")), limits)))
+                .all());
+        Http greedy = as("greedy", cluster.broker(1));
+        String record = "{'topic':'bulk','partition':1,'value':'" + "x".repeat(50_000) + "'}";
+
+        eventually().until(() -> greedy.post("/produce", record).status() == 429);
+        greedy.get("/topics/bulk/partitions/1/records").ok();
+        greedy.get("/topics/bulk/partitions/1/records").refused(429, "quota_exceeded", null);
+        greedy.get("/topics/bulk").ok();
+        as("admin", cluster.broker(1)).post("/produce", record).ok();
+    }
+
+    @Test
+    void theCommandLineTakesAKafkaClientsFileOrTheEnvironment() throws IOException {
+        Path file = Files.writeString(
+                Scratch.directory("client").resolve("client.properties"),
+                SECURITY.clientSettings("admin").entrySet().stream()
+                        .map(String::valueOf)
+                        .collect(Collectors.joining("\r\n")));
+        var wrong = Map.of(
+                "MILLRACE_USER",
+                "admin",
+                "MILLRACE_PASSWORD",
+                "hunter2",
+                "MILLRACE_CA_FILE",
+                CA.file().toString());
+        var token = Map.of(
+                "MILLRACE_TOKEN", provider.token("admin", IdentityProvider.AUDIENCE, Duration.ofHours(1)) + "\n");
+
+        assertThat(millrace(Map.of(), "topic", "list", "--command-config", file.toString())
+                        .awaitSuccess())
+                .contains("payroll");
+        assertThat(millrace(token, "group", "list", "--ca-file", CA.file().toString())
+                        .awaitSuccess())
+                .contains("payroll");
+        Map.of(wrong, "The broker refused the login", token, "not from a trusted authority")
+                .forEach((environment, complaint) -> {
+                    ChildProcess refused = millrace(environment, "produce", "payroll", "x");
+                    assertThat(refused.awaitExit()).isOne();
+                    assertThat(refused.output()).contains(complaint).hasLineCount(1);
+                });
+    }
+
+    private static ChildProcess millrace(Map<String, String> environment, String... args) {
+        var command = new ProcessBuilder(Checkout.millrace().toString());
+        command.command().addAll(List.of(args));
+        command.environment().putAll(environment);
+        command.environment().put("MILLRACE_URL", cluster.broker(1).httpUrl());
+        return ChildProcess.start("millrace", command);
+    }
+
+    /** Makes a topic with a partition on each broker, and a record in each. */
+    private static void fill(String name) {
+        cluster.clients()
+                .fill(cluster.clients().createTopic(new NewTopic(name, Map.of(0, List.of(1), 1, List.of(2)))), 2);
+    }
+
+    /** Returns once both brokers know, which a topic made after it shows. */
+    private static AclBinding grant(String user, AclOperation operation, ResourceType type, String name) {
+        var binding = new AclBinding(
+                new ResourcePattern(type, name, PatternType.LITERAL),
+                new AccessControlEntry("User:" + user, "*", operation, AclPermissionType.ALLOW));
+        get(admin.createAcls(List.of(binding)).all());
+        cluster.clients().createTopic(new NewTopic(Clients.uniqueName("marker"), Map.of(0, List.of(1), 1, List.of(2))));
+        return binding;
+    }
+
+    /** The audit log is rationed, and other tests may have used up this moment's lines. */
+    private static void assertAudited(Runnable refusedByFirstBroker, String part) {
+        eventually().untilAsserted(() -> {
+            refusedByFirstBroker.run();
+            assertThat(cluster.broker(1).process().output()).contains(part);
+        });
+    }
+
+    private static String metricsFor(String user) {
+        return cluster.brokers().stream()
+                .map(broker ->
+                        as(user, broker).unchecked("GET", "/metrics", NO_BODY).body())
+                .collect(Collectors.joining());
+    }
+
+    private static HttpResponse<String> send(Http http, String route, String name) {
+        Sample sample = SAMPLES.get(route);
+        return http.unchecked(
+                route.substring(0, route.indexOf(' ')),
+                sample.target().replace("NAME", name),
+                sample.body().replace("NAME", name).replace('\'', '"').getBytes(UTF_8));
+    }
+
+    private static String nameOf(Http http) {
+        return http.get("/user").ok().get("name").asText();
+    }
+
+    private static Http as(String user, Broker broker) {
+        return with("Bearer " + provider.token(user, IdentityProvider.AUDIENCE, Duration.ofHours(1)), broker);
+    }
+
+    private static Http with(String authorization, Broker broker) {
+        return new Http(broker, CLIENT, List.of("Authorization", authorization));
+    }
+
+    private static String basic(String user, String password) {
+        return "Basic " + Base64.getEncoder().encodeToString((user + ":" + password).getBytes(UTF_8));
+    }
+
+    private static HttpClient clientWith(SSLContext context) {
+        return HttpClient.newBuilder()
+                .version(HttpClient.Version.HTTP_1_1)
+                .sslContext(context)
+                .build();
+    }
+}

@@ -1,0 +1,10 @@
+package io.millrace.server.http;
+
+import io.millrace.server.access.AuditLog;
+import io.millrace.server.access.Authorizer;
+import io.millrace.server.config.HttpLogin;
+import io.millrace.server.sasl.Accounts;
+import io.millrace.wire.api.Quotas;
+
+/** What the HTTP port shares with the Kafka listeners: their users, their ACLs and their quotas. */
+public record Admission(HttpLogin login, Accounts accounts, Authorizer authorizer, AuditLog audit, Quotas quotas) {}

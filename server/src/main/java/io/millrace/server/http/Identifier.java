@@ -1,0 +1,184 @@
+package io.millrace.server.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import io.millrace.coordinator.runtime.Loop;
+import io.millrace.server.config.ClientCertificates;
+import io.millrace.server.config.HttpListener;
+import io.millrace.server.config.HttpLogin;
+import io.millrace.server.sasl.Accounts;
+import io.millrace.wire.api.Principal;
+import io.millrace.wire.sasl.Step;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds out who sent a request. Owned by the HTTP event loop.
+ *
+ * <p>HTTP repeats its credentials with every request. Those that come with the same ones share one check, which runs on
+ * another thread, and its success for a moment afterwards.
+ */
+final class Identifier {
+    /** So also how long a changed password or a deleted user may still get in. */
+    private static final Duration REMEMBERED = Duration.ofSeconds(1);
+
+    private static final Duration FAILURE_DELAY = Duration.ofMillis(100);
+    private static final int MAX_CHECKS_PER_ADDRESS = 32;
+
+    private final Admission admission;
+    private final HttpLogin login;
+    private final Accounts accounts;
+    private final Loop loop;
+    private final MessageDigest sha256;
+
+    /** By the digest of the header, so that no secret is kept. */
+    private final Map<ByteBuffer, CompletableFuture<Principal>> checks = new HashMap<>();
+
+    private final Map<InetAddress, Integer> runningByAddress = new HashMap<>();
+
+    Identifier(Admission admission, Loop loop) {
+        this.admission = admission;
+        this.login = admission.login();
+        this.accounts = admission.accounts();
+        this.loop = loop;
+        try {
+            sha256 = MessageDigest.getInstance("SHA-256");
+        } catch (NoSuchAlgorithmException everyJavaHasIt) {
+            throw new IllegalStateException(everyJavaHasIt);
+        }
+    }
+
+    /**
+     * Completes on the loop, or fails with an {@link HttpError}.
+     *
+     * @param certified the holder of the connection's certificate, if it has one
+     */
+    CompletableFuture<Principal> identify(
+            @Nullable String authorization, @Nullable Principal certified, InetAddress address) {
+        // Where there are no accounts the header is somebody else's, such as a proxy's.
+        if (authorization == null || !(accounts.takesPasswords() || accounts.takesTokens())) {
+            if (certified != null && login.certificateSuffices()) return completedFuture(certified);
+            return login.required() ? failedFuture(loginRequired()) : completedFuture(Principal.ANONYMOUS);
+        }
+        if (certified == null && login.secretNeedsCertificate()) return failedFuture(loginRequired());
+
+        ByteBuffer key = ByteBuffer.wrap(sha256.digest(authorization.getBytes(UTF_8)));
+        CompletableFuture<Principal> known = checks.get(key);
+        if (known != null) return known;
+        if (runningByAddress.getOrDefault(address, 0) >= MAX_CHECKS_PER_ADDRESS) {
+            return failedFuture(new HttpError(
+                            429,
+                            "too_many_logins",
+                            null,
+                            "This address has " + MAX_CHECKS_PER_ADDRESS + " logins under way. Try again.")
+                    .withHeader("Retry-After", "1"));
+        }
+        return start(key, authorization, address);
+    }
+
+    /** For {@code WWW-Authenticate}. */
+    String challenge() {
+        List<String> schemes = new ArrayList<>();
+        if (accounts.takesPasswords()) schemes.add("Basic realm=\"Millrace\", charset=\"UTF-8\"");
+        if (accounts.takesTokens()) schemes.add("Bearer realm=\"Millrace\"");
+        return schemes.isEmpty() ? "Certificate realm=\"Millrace\"" : String.join(", ", schemes);
+    }
+
+    private CompletableFuture<Principal> start(ByteBuffer key, String authorization, InetAddress address) {
+        var user = new CompletableFuture<Principal>();
+        checks.put(key, user);
+        runningByAddress.merge(address, 1, Integer::sum);
+        Runnable ended =
+                () -> runningByAddress.computeIfPresent(address, (same, count) -> count == 1 ? null : count - 1);
+
+        String[] words = authorization.strip().split(" +", 2);
+        // Any other first word may be a secret that was sent bare, so it is not for the log.
+        String scheme = Stream.of("Basic", "Bearer")
+                .filter(known -> words.length == 2 && known.equalsIgnoreCase(words[0]))
+                .findFirst()
+                .orElse("none");
+        CompletableFuture<Step> verdict = switch (scheme) {
+            case "Basic" -> checkPassword(words[1]);
+            case "Bearer" -> accounts.checkToken(words[1]);
+            default -> malformed("Authorization must be Basic or Bearer, and then the credentials");
+        };
+        loop.await(verdict, (step, failure) -> {
+            if (step instanceof Step.Accepted accepted) {
+                ended.run();
+                loop.schedule(
+                        accepted.validFor()
+                                .filter(left -> left.compareTo(REMEMBERED) < 0)
+                                .orElse(REMEMBERED),
+                        () -> checks.remove(key));
+                user.complete(accepted.principal());
+                return;
+            }
+            Throwable refusal = step instanceof Step.Rejected rejected
+                    ? refuse(rejected, scheme, address)
+                    : new IllegalStateException(failure);
+            loop.schedule(FAILURE_DELAY, () -> {
+                ended.run();
+                checks.remove(key);
+                user.completeExceptionally(refusal);
+            });
+        });
+        return user;
+    }
+
+    private CompletableFuture<Step> checkPassword(String base64) {
+        String[] pair;
+        try {
+            pair = new String(Base64.getDecoder().decode(base64), UTF_8).split(":", 2);
+        } catch (IllegalArgumentException notBase64) {
+            pair = new String[0];
+        }
+        return pair.length == 2
+                ? accounts.checkPassword(pair[0], pair[1])
+                : malformed("Basic credentials must be user:password in base64");
+    }
+
+    private static CompletableFuture<Step> malformed(String fault) {
+        return completedFuture(new Step.Rejected(null, fault, fault));
+    }
+
+    private HttpError refuse(Step.Rejected rejected, String scheme, InetAddress address) {
+        admission
+                .audit()
+                .loginFailed(
+                        address, HttpListener.NAME, scheme, requireNonNullElse(rejected.user(), ""), rejected.reason());
+        return new HttpError(
+                401, "login_failed", "Authorization", rejected.message().replaceFirst("\\.?$", "."));
+    }
+
+    private HttpError loginRequired() {
+        List<String> ways = new ArrayList<>();
+        String beside = login.secretNeedsCertificate() ? " together with a client certificate" : "";
+        if (accounts.takesPasswords()) ways.add("a user and password (Basic)" + beside);
+        if (accounts.takesTokens()) ways.add("a token (Bearer)" + beside);
+        if (login.certificateSuffices()) ways.add("a client certificate");
+        boolean impossible =
+                ways.isEmpty() || (login.secretNeedsCertificate() && login.certificates() == ClientCertificates.NONE);
+        return new HttpError(
+                401,
+                "login_required",
+                null,
+                impossible
+                        ? "This broker needs a client certificate, and this port takes none. Its operator can give"
+                                + " http.listener an https:// URL and set listener.name.http.ssl.client.auth=requested."
+                        : "Log in with " + String.join(", or ", ways) + ".");
+    }
+}

@@ -3,6 +3,7 @@ package io.millrace.log.batch;
 import static io.millrace.log.batch.RecordBatch.APPEND_TIME_BIT;
 import static io.millrace.log.batch.RecordBatch.ATTRIBUTES_AT;
 import static io.millrace.log.batch.RecordBatch.MAX_TIMESTAMP_AT;
+import static io.millrace.log.batch.RecordBatch.TRANSACTIONAL_BIT;
 
 import java.io.BufferedOutputStream;
 import java.io.IOException;
@@ -64,6 +65,14 @@ public final class BatchRewrite {
                 .put(0, batch.bytes(), 0, RecordBatch.HEADER_BYTES)
                 .putLong(MAX_TIMESTAMP_AT, maxTimestamp);
         return copy.seal(header, codec, kept.cardinality());
+    }
+
+    /** A copy that needs no marker. It keeps its producer and sequences. */
+    public static RecordBatch withoutTransaction(RecordBatch batch) {
+        var copy = new RecordBatch(ByteBuffer.allocate(batch.sizeBytes()).put(0, batch.bytes(), 0, batch.sizeBytes()));
+        copy.bytes().putShort(ATTRIBUTES_AT, (short) (batch.attributes() & ~TRANSACTIONAL_BIT));
+        copy.updateCrc();
+        return copy;
     }
 
     /** The most bytes that the batch's records can take uncompressed, found without decompressing them. */

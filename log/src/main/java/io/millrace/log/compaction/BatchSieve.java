@@ -6,21 +6,22 @@ import io.millrace.log.batch.RecordBatch;
 import io.millrace.log.batch.RecordCursor;
 import java.nio.ByteBuffer;
 import java.util.BitSet;
-import java.util.HashSet;
-import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Decides, batch by batch from the start of a log, what one pass of compaction leaves. */
+/**
+ * Decides, batch by batch from the start of a log, what one pass of compaction leaves.
+ *
+ * <p>What it keeps of a transaction stops being transactional, so nothing before a marker needs it once every replica has
+ * cleaned past it. Keeping a marker for as long as its batches would not do: replicas drop those at different times, and a
+ * new copy could get a batch from one leader and miss its marker at the next.
+ */
 public final class BatchSieve {
     private final LatestOffsets latest;
     private final long endOffset;
     private final long removalBound;
     private final Predicate<RecordBatch> isNeeded;
     private final CompressionLevels levels;
-
-    /** The producers whose current transaction has left a batch behind, and so needs its marker. */
-    private final Set<Long> transactionsWithData = new HashSet<>();
 
     private long firstRemovableOffset = Long.MAX_VALUE;
 
@@ -48,16 +49,12 @@ public final class BatchSieve {
         return firstRemovableOffset;
     }
 
-    /** The same batch, one with fewer records, or null. */
+    /** The same batch, a rewritten one, or null. */
     public @Nullable RecordBatch sift(RecordBatch batch, AbortedRanges aborted) {
         if (batch.baseOffset() >= endOffset) return batch;
-        if (batch.isControl()) {
-            boolean endsData = transactionsWithData.remove(batch.producerId());
-            return endsData || !mayRemove(batch.baseOffset()) || isNeeded.test(batch) ? batch : null;
-        }
+        if (batch.isControl()) return !mayRemove(batch.baseOffset()) || isNeeded.test(batch) ? batch : null;
         RecordBatch left = aborted.of(batch) == null ? siftRecords(batch) : emptied(batch);
-        if (left != null && batch.isTransactional()) transactionsWithData.add(batch.producerId());
-        return left;
+        return left != null && left.isTransactional() ? BatchRewrite.withoutTransaction(left) : left;
     }
 
     private @Nullable RecordBatch siftRecords(RecordBatch batch) {

@@ -10,15 +10,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes the batches that compaction keeps into a new segment. */
 public final class CleanedSegment implements AutoCloseable {
-    private static final int BUFFER_BYTES = 256 << 10;
+    private static final int MAX_BUFFER_BYTES = 256 << 10;
 
     private final SharedFile shared;
     private final int indexIntervalBytes;
-    private final ByteBuffer buffer = ByteBuffer.allocate(BUFFER_BYTES);
+    private final ByteBuffer buffer;
     private Segment segment;
     private long writtenBytes;
 
-    public CleanedSegment(Segment empty, int indexIntervalBytes) throws IOException {
+    public CleanedSegment(Segment empty, int indexIntervalBytes, long inputBytes) throws IOException {
+        this.buffer = ByteBuffer.allocate((int) Math.min(inputBytes, MAX_BUFFER_BYTES));
         this.shared = empty.file().acquire();
         this.segment = empty;
         this.indexIntervalBytes = indexIntervalBytes;

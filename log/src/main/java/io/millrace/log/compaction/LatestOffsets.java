@@ -12,7 +12,7 @@ import java.security.NoSuchAlgorithmException;
  */
 public final class LatestOffsets {
     private static final int SLOT_LONGS = 3;
-    private static final int FIRST_SLOTS = 1024;
+    private static final int FIRST_SLOTS = 64;
 
     private final MessageDigest sha256;
     private final int maxKeys;

@@ -154,7 +154,8 @@ record Compaction(
                         checkpointer.lastSwap().number() + 1, group.get(0).baseOffset(), endOffset);
                 empty = folder.createCleanedSegment(swap.baseOffset(), swap.number());
             }
-            try (CleanedSegment cleaned = new CleanedSegment(empty, config.indexIntervalBytes())) {
+            long inputBytes = group.stream().mapToLong(Segment::sizeBytes).sum();
+            try (CleanedSegment cleaned = new CleanedSegment(empty, config.indexIntervalBytes(), inputBytes)) {
                 boolean differs = group.size() > 1;
                 for (Segment segment : group) differs |= copy(segment, sieve, cleaned);
                 if (!differs) return;
@@ -166,7 +167,7 @@ record Compaction(
             }
         }
 
-        /** Returns whether anything was left out. */
+        /** Returns whether anything was left out or rewritten. */
         private boolean copy(Segment segment, BatchSieve sieve, CleanedSegment cleaned) throws IOException {
             AbortedRanges aborted = abortedIn(segment);
             boolean differs = false;
@@ -175,7 +176,9 @@ record Compaction(
                     checkStillValid();
                     RecordBatch batch = walk.batch();
                     RecordBatch left = sieve.sift(batch, aborted);
-                    differs |= left == null || left.recordCount() != batch.recordCount();
+                    differs |= left == null
+                            || left.recordCount() != batch.recordCount()
+                            || left.isTransactional() != batch.isTransactional();
                     if (left != null)
                         cleaned.add(left, aborted.of(left), segment.times().lastAppendMs());
                 }

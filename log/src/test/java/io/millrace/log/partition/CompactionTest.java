@@ -81,7 +81,7 @@ class CompactionTest {
         LogFixture follower = new LogFixture(compacted());
         follower.copyFrom(story);
         assertThat(follower.log.producers()).map(ProducerStatus::lastSequence).containsExactly(0, 0, 0);
-        assertThat(follower.log.abortedBetween(0, 5)).isEqualTo(story.log.abortedBetween(0, 5));
+        assertThat(follower.records()).isEqualTo(story.records());
     }
 
     @Test
@@ -101,7 +101,7 @@ class CompactionTest {
     }
 
     @Test
-    void aMarkerStaysAsLongAsItsTransactionHasRecords() throws IOException {
+    void committedRecordsOutliveTheirMarker() throws IOException {
         LogFixture story = new LogFixture(compacted());
         story.transact(1, 0, "a=1");
         story.end(1, Marker.commit(0));
@@ -112,7 +112,34 @@ class CompactionTest {
         story.log.allowRemovalBelow(5);
         story.nowMs += RETENTION_MS;
         compact(story);
-        assertThat(story.records()).containsExactly("0:a=1", "1:COMMIT", "3:ABORT");
+        assertThat(story.records()).containsExactly("0:a=1", "3:ABORT");
+        assertThat(story.batches().get(0).isTransactional()).isFalse();
+        assertThat(story.batches().get(0).hasValidCrc()).isTrue();
+    }
+
+    @Test
+    void aNewCopyThatChangesLeaderBetweenABatchAndItsMarkerHoldsNothingOpen() throws IOException {
+        LogFixture first = new LogFixture(compacted());
+        first.transact(1, 0, "a=1");
+        first.end(1, Marker.commit(0));
+        first.transact(1, 1, "b=1");
+        first.end(1, Marker.commit(0));
+        LogFixture second = new LogFixture(compacted());
+        second.copyFrom(first);
+        compact(first);
+        LogFixture copy = new LogFixture(compacted());
+        copy.log.appendAsFollower(first.batches().get(0).bytes(), Integer.MAX_VALUE);
+
+        second.append("a=2");
+        compact(second);
+        second.log.allowRemovalBelow(first.log.cleanedOffset());
+        second.nowMs += RETENTION_MS;
+        compact(second);
+        assertThat(second.records()).containsExactly("2:b=1", "3:COMMIT", "4:a=2");
+        copy.log.appendAsFollower(second.batches().get(0).bytes(), Integer.MAX_VALUE);
+        copy.commitAll();
+
+        assertThat(copy.log.lastStableOffset()).isEqualTo(3);
     }
 
     @Test

@@ -86,7 +86,7 @@ final class CommittedLog {
     /**
      * Holds that compaction may have removed a record.
      *
-     * @param kept the offsets before it that the same copy of the log still has
+     * @param kept the offsets before it that the same copy of the log still has; for a marker, those that are still transactional
      */
     void checkMissing(Object witness, long offset, BitSet kept) {
         Row row = at(offset);

@@ -80,7 +80,10 @@ final class History {
         long offset = record.offset();
         if (offset != committedEnd()) {
             Sighting known = committed.at(offset).record;
-            if (known.equals(record)) return;
+            if (known.equals(record)
+                    || (isCompacted
+                            && committed.at(offset).counts()
+                            && known.withoutTransaction().equals(record))) return;
             throw new Violation(
                     "%s: offset %d was committed as %s, but %s has %s", this, offset, known, witness, record);
         }

@@ -10,6 +10,7 @@ final class Reading {
     private final History history;
     private final Tally tally;
     private final BitSet seen = new BitSet();
+    private final BitSet seenInTransaction = new BitSet();
     private long position;
 
     Reading(Object witness, History history, long fromOffset, Tally tally) {
@@ -32,6 +33,7 @@ final class Reading {
                 if (record.offset() < position) return;
                 skipTo(record.offset());
                 history.vouch(witness, Sighting.of(batch, record));
+                seenInTransaction.set((int) position, batch.isTransactional());
                 seen.set((int) position++);
                 onRecord.accept(history.committed.at(record.offset()));
             });
@@ -44,9 +46,9 @@ final class Reading {
     void skipTo(long offset) {
         for (; position < offset; position++) {
             if (!history.isCompacted) throw new Violation("%s: %s lacks offset %d", history, witness, position);
-            history.committed.checkMissing(witness, position, seen);
-            Sighting missing = history.committed.at(position).record;
-            if (missing.isMarker()) tally.add(Tally.Count.REMOVED_MARKERS_SEEN);
+            boolean isMarker = history.committed.at(position).record.isMarker();
+            history.committed.checkMissing(witness, position, isMarker ? seenInTransaction : seen);
+            if (isMarker) tally.add(Tally.Count.REMOVED_MARKERS_SEEN);
         }
     }
 }

@@ -35,6 +35,11 @@ record Sighting(long offset, Kind kind, long id, long key, long producerId, shor
                 batch.producerEpoch());
     }
 
+    /** As compaction leaves a committed record. */
+    Sighting withoutTransaction() {
+        return new Sighting(offset, kind, id, key, RecordBatch.NO_PRODUCER, producerEpoch);
+    }
+
     boolean isMarker() {
         return kind == Kind.COMMIT || kind == Kind.ABORT;
     }

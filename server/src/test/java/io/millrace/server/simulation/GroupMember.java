@@ -47,10 +47,9 @@ abstract class GroupMember {
     abstract void leave();
 
     final void goOn() {
-        pace.soon(() -> {
-            if (owned.isEmpty() || cluster.random.nextBoolean()) step();
-            else commit(cluster.anyOf(owned));
-        });
+        if (owned.isEmpty() || cluster.random.nextBoolean()) pace.soon(this::step);
+        else if (cluster.random.nextInt(12) == 0) pace.afterStall(() -> commit(cluster.anyOf(owned)));
+        else pace.soon(() -> commit(cluster.anyOf(owned)));
     }
 
     final void stop() {

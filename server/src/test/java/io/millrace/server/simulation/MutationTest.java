@@ -25,7 +25,7 @@ class MutationTest {
     Stream<DynamicTest> everyRuleIsMissed(@TempDir Path scratch) throws IOException {
         String only = System.getProperty("millrace.mutation");
         List<Mutation> mutations = Mutation.all().stream()
-                .filter(mutation -> only == null || mutation.name().equals(only))
+                .filter(mutation -> only == null || mutation.name().matches(only))
                 .toList();
         assertThat(mutations).as("mutations named %s", only).isNotEmpty();
         return mutations.stream()

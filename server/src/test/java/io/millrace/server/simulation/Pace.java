@@ -1,5 +1,7 @@
 package io.millrace.server.simulation;
 
+import java.time.Duration;
+
 /** The pauses between a client's steps. While faults last, a rare one outlasts the client's timeouts. */
 final class Pace {
     private final Cluster cluster;
@@ -12,10 +14,12 @@ final class Pace {
     }
 
     void soon(Runnable next) {
-        boolean stalls = cluster.isStormy() && cluster.random.nextInt(100) == 0;
-        cluster.time.schedule(stalls ? cluster.anyTime(1000, 5000) : cluster.anyTime(2, maxPauseMs), () -> {
-            if (!stopped) next.run();
-        });
+        if (cluster.random.nextInt(100) == 0) afterStall(next);
+        else after(cluster.anyTime(2, maxPauseMs), next);
+    }
+
+    void afterStall(Runnable next) {
+        after(cluster.isStormy() ? cluster.anyTime(1500, 5000) : Duration.ZERO, next);
     }
 
     void stop() {
@@ -24,5 +28,11 @@ final class Pace {
 
     boolean isStopped() {
         return stopped;
+    }
+
+    private void after(Duration pause, Runnable next) {
+        cluster.time.schedule(pause, () -> {
+            if (!stopped) next.run();
+        });
     }
 }

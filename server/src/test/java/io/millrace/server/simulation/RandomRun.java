@@ -17,6 +17,9 @@ final class RandomRun {
     private static final Duration SET_UP = ofSeconds(2);
     private static final Duration LONGEST_FAULT = ofSeconds(30);
 
+    /** It ends, since a throttled move need not outrun it. */
+    private static final Duration LOAD_AFTER_FAULTS = ofSeconds(15);
+
     record Result(Tally tally, long fingerprint) {}
 
     private final Cluster cluster;
@@ -68,7 +71,9 @@ final class RandomRun {
         faults.stop();
         cluster.runUntil(faults::areOver, LONGEST_FAULT);
         // Half of the runs have to recover under load, and half with no write to prompt them.
-        if (cluster.random.nextBoolean()) clients.values().forEach(PartitionClients::stop);
+        cluster.time.schedule(
+                cluster.random.nextBoolean() ? LOAD_AFTER_FAULTS : Duration.ZERO,
+                () -> clients.values().forEach(PartitionClients::stop));
         var progress = new Progress(cluster);
         progress.awaitRecovery();
         clients.values().forEach(PartitionClients::stop);

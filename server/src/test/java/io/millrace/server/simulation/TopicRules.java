@@ -94,10 +94,10 @@ final class TopicRules implements TopicPolicy, ThrottleRules {
         return UNLIMITED;
     }
 
-    /** A few batches a second. */
+    /** Enough to slow a move down, and more than the coordinators write. */
     @Override
     public long balancerRate(Image image) {
-        return 2000;
+        return 10_000;
     }
 
     @Override

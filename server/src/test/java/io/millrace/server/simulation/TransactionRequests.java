@@ -32,12 +32,14 @@ final class TransactionRequests {
     final Protocol protocol;
 
     private final String id;
+    private final TransactionBook book;
     private final Route coordinator;
     private final Route groupCoordinator;
 
     TransactionRequests(Cluster cluster, String id, Protocol protocol) {
         this.protocol = protocol;
         this.id = id;
+        this.book = cluster.ledger.transactions;
         this.coordinator = Route.toCoordinator(cluster, InternalTopic.TRANSACTIONS, id);
         this.groupCoordinator = Route.toCoordinator(cluster, InternalTopic.OFFSETS, id);
     }
@@ -101,7 +103,9 @@ final class TransactionRequests {
                 ProduceResponseData.class,
                 body -> answerIn(body).errorCode(),
                 reply -> {
-                    if (reply.succeeded()) {
+                    // A coordinator that lost its log gives an epoch out again, and a new batch then passes for a
+                    // repeat.
+                    if (reply.succeeded() && book.arePromised()) {
                         batch.stamp(answerIn(reply.body()).baseOffset(), 0);
                         history.vouch("an acknowledgement", batch);
                     }

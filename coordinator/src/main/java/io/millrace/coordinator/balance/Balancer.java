@@ -16,7 +16,6 @@ import io.millrace.coordinator.metadata.WriteRound;
 import io.millrace.coordinator.runtime.Loop;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -26,7 +25,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Plans and starts moves while this broker is the controller. A plan is a function of one image and takes only the next few
+ * Plans and starts moves while this broker is the controller. A plan is made from one image and takes only the next few
  * steps, so a successor carries on where it stopped. Its writes are guarded like any other, which lets it be worked out
  * off the metadata loop, where it would hold up a failover.
  *
@@ -38,7 +37,8 @@ public final class Balancer {
     /** Moves that end together are followed by one look. */
     private static final Duration SOON = Duration.ofMillis(200);
 
-    private static final Duration REST_AFTER_SWAP = Duration.ofHours(1);
+    /** What a plan takes account of beside the image. A successor does without it. */
+    private record Memory(Map<Integer, Presence.Spell> spells, Set<PartitionKey> swapped, Set<Integer> ailing) {}
 
     private final Incarnation self;
     private final Metadata metadata;
@@ -48,7 +48,11 @@ public final class Balancer {
     private final Executor planner;
 
     private final Presence presence = new Presence();
-    private final Map<PartitionKey, Long> swappedAtNs = new HashMap<>();
+    private final Cooldown<PartitionKey> swapped = new Cooldown<>(Duration.ofHours(1));
+
+    /** Brokers that could not store a replica. The fault goes off the record with the replica, but is likely still there. */
+    private final Cooldown<Integer> ailing = new Cooldown<>(Duration.ofMinutes(10));
+
     private boolean looking;
     private boolean lookAgain;
 
@@ -92,10 +96,8 @@ public final class Balancer {
         lookAgain = false;
         Image image = metadata.image();
         long nowNs = loop.nowNs();
-        swappedAtNs.values().removeIf(timeNs -> nowNs - timeNs > REST_AFTER_SWAP.toNanos());
-        Map<Integer, Presence.Spell> spells = presence.at(nowNs);
-        Set<PartitionKey> resting = Set.copyOf(swappedAtNs.keySet());
-        loop.await(CompletableFuture.supplyAsync(() -> plan(image, spells, resting), planner), (steps, failure) -> {
+        var memory = new Memory(presence.at(nowNs), swapped.at(nowNs), ailing.at(nowNs));
+        loop.await(CompletableFuture.supplyAsync(() -> plan(image, memory), planner), (steps, failure) -> {
             if (failure != null) throw new IllegalStateException("Planning moves failed", failure);
             // The guards name the controller of the image that was planned from, which must be this one.
             if (steps.isEmpty() || !hasWork(image)) {
@@ -117,15 +119,16 @@ public final class Balancer {
     }
 
     /** Each kind of step waits until those before it have nothing left to do, for they would change its answer. */
-    private List<Step> plan(Image image, Map<Integer, Presence.Spell> spells, Set<PartitionKey> resting) {
-        var layout = new Layout(image, spells);
+    private List<Step> plan(Image image, Memory memory) {
+        var layout = new Layout(image, memory.spells());
+        memory.ailing().forEach(nodeId -> layout.host(nodeId).ailing = true);
         List<Step> steps = new ArrayList<>(new Evacuation(layout, settings).plan());
         boolean countsHold =
                 settings.movesReplicas() && steps.isEmpty() && !isUnderWay(layout, Cause.DRAIN) && !isGrowing(layout);
         if (countsHold) steps.addAll(new ReplicaSpread(layout, settings).plan());
         boolean calm = countsHold && steps.isEmpty() && !isUnderWay(layout, Cause.BALANCE);
         if (settings.movesLeaders()) steps.addAll(new LeaderSpread(layout, settings).plan(calm));
-        if (calm && steps.isEmpty()) steps.addAll(new LoadSwaps(layout, settings, image, resting).plan());
+        if (calm && steps.isEmpty()) steps.addAll(new LoadSwaps(layout, settings, image, memory.swapped()).plan());
         return steps;
     }
 
@@ -150,7 +153,7 @@ public final class Balancer {
         int partition = share.key.partition();
         if (step instanceof Step.Swap swap) {
             for (Step.Move half : List.of(swap.heavy(), swap.light())) {
-                swappedAtNs.put(half.share().key, loop.nowNs());
+                swapped.add(half.share().key, loop.nowNs());
                 write(half, reassigner, draft);
             }
         } else if (step instanceof Step.Move move) {
@@ -160,10 +163,13 @@ public final class Balancer {
             reassigner.move(draft.relyingOnPin(share.topic), share.topic, partition, move.target(), move.cause());
         } else if (step instanceof Step.Cancel cancel) {
             LOG.info(
-                    "Calling off the move of {}-{} to {}: a broker there is down or draining",
+                    "Calling off the move of {}-{} to {}: a broker there is down, draining or out of space",
                     share.topic.name(),
                     partition,
                     cancel.move().target());
+            cancel.move().adding().stream()
+                    .filter(share::cannotBeStoredOn)
+                    .forEach(nodeId -> ailing.add(nodeId, loop.nowNs()));
             reassigner.cancel(draft, share.topic, partition, cancel.move());
         } else if (step instanceof Step.Lead lead) {
             int leader = lead.order().get(0);

@@ -12,7 +12,7 @@ record Evacuation(Layout layout, BalancerSettings settings) {
     List<Step> plan() {
         List<Step> steps = new ArrayList<>();
         for (Share share : layout.shares()) {
-            if (share.move != null && isFutile(share.move)) steps.add(layout.cancel(share, share.move));
+            if (share.move != null && isFutile(share, share.move)) steps.add(layout.cancel(share, share.move));
         }
         List<Host> destinations =
                 layout.hosts().stream().filter(host -> !host.draining).toList();
@@ -27,11 +27,13 @@ record Evacuation(Layout layout, BalancerSettings settings) {
     }
 
     /** An operator's own move is theirs to cancel. */
-    private boolean isFutile(Reassignment move) {
+    private boolean isFutile(Share share, Reassignment move) {
         return move.cause() != Cause.OPERATOR
                 && move.adding().stream()
                         .map(layout::host)
-                        .anyMatch(host -> host.draining || host.hasBeenAwayFor(settings.interval()));
+                        .anyMatch(host -> host.draining
+                                || share.cannotBeStoredOn(host.nodeId)
+                                || host.hasBeenAwayFor(settings.interval()));
     }
 
     /** It waits for a broker that is down, or busy, rather than put a replica in a worse rack. */
@@ -39,7 +41,7 @@ record Evacuation(Layout layout, BalancerSettings settings) {
         Optional<Host> best = destinations.stream()
                 .filter(host -> !share.replicas.contains(host.nodeId))
                 .min(Comparator.<Host>comparingInt(host -> layout.inRack(share, host.rack, from))
-                        .thenComparing(host -> !host.spell.live())
+                        .thenComparing(host -> !host.spell.live() || host.ailing)
                         .thenComparingInt(host -> host.replicas.total())
                         .thenComparingInt(host -> host.replicas.ofTopic(share)));
         if (best.isEmpty()) return shrink(share, from);
@@ -56,6 +58,6 @@ record Evacuation(Layout layout, BalancerSettings settings) {
     }
 
     private boolean canTake(Host host) {
-        return host.spell.live() && host.incomingMoves < settings.maxIncomingMoves();
+        return host.spell.live() && !host.ailing && host.incomingMoves < settings.maxIncomingMoves();
     }
 }

@@ -18,6 +18,9 @@ final class Host {
     final Tally leaders = new Tally();
     int incomingMoves;
 
+    /** Its disk is full or failing, or was when it was last given a replica. It is given no more. */
+    boolean ailing;
+
     Host(int nodeId, String rack, boolean draining, Presence.Spell spell) {
         this.nodeId = nodeId;
         this.rack = rack;

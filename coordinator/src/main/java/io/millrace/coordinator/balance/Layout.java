@@ -35,9 +35,7 @@ final class Layout {
         Map<PartitionKey, Reassignment> moves = image.reassignments();
         for (Topic topic : image.topics()) {
             boolean pinned = image.isPinned(topic);
-            topic.partitionKeys()
-                    .forEach(key -> add(
-                            new Share(topic, key, image.partition(topic, key.partition()), moves.get(key), pinned)));
+            topic.partitionKeys().forEach(key -> add(new Share(image, topic, key, moves.get(key), pinned)));
         }
     }
 
@@ -70,7 +68,7 @@ final class Layout {
 
     /** Whether the replica on {@code from} may go to {@code to} for evenness' sake: racks must stay as far apart. */
     boolean mayMove(Share share, Host from, Host to) {
-        return mayMoveToRack(share, from, to.rack) && !share.replicas.contains(to.nodeId);
+        return !to.ailing && mayMoveToRack(share, from, to.rack) && !share.replicas.contains(to.nodeId);
     }
 
     boolean mayMoveToRack(Share share, Host from, String rack) {
@@ -97,7 +95,11 @@ final class Layout {
 
     private void add(Share share) {
         shares.add(share);
-        share.replicas.forEach(nodeId -> host(nodeId).shares.add(share));
+        for (int nodeId : share.replicas) {
+            Host host = host(nodeId);
+            host.shares.add(share);
+            host.ailing |= share.cannotBeStoredOn(nodeId);
+        }
         if (share.move != null) share.move.adding().forEach(nodeId -> host(nodeId).incomingMoves++);
         count(share, 1);
     }

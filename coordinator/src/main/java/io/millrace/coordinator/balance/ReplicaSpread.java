@@ -34,6 +34,7 @@ final class ReplicaSpread {
     List<Step> plan() {
         List<Step> steps = new ArrayList<>();
         List<Host> takers = new ArrayList<>(donors);
+        takers.removeIf(host -> host.ailing);
         while (!takers.isEmpty()) {
             Host emptiest = Collections.min(takers, EMPTIEST_FIRST);
             // Filling the next emptiest meanwhile would give it replicas that it must pass on later.

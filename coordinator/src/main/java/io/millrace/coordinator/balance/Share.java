@@ -1,5 +1,8 @@
 package io.millrace.coordinator.balance;
 
+import io.millrace.coordinator.metadata.Fault.Kind;
+import io.millrace.coordinator.metadata.Faults;
+import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.PartitionKey;
 import io.millrace.coordinator.metadata.PartitionState;
 import io.millrace.coordinator.metadata.Reassignment;
@@ -13,6 +16,7 @@ final class Share {
     final PartitionKey key;
     final PartitionState state;
     final @Nullable Reassignment move;
+    final Faults faults;
     final boolean pinned;
 
     /** Where it will be once its move, under way or planned, has ended. */
@@ -20,10 +24,11 @@ final class Share {
 
     boolean planned;
 
-    Share(Topic topic, PartitionKey key, PartitionState state, @Nullable Reassignment move, boolean pinned) {
+    Share(Image image, Topic topic, PartitionKey key, @Nullable Reassignment move, boolean pinned) {
         this.topic = topic;
         this.key = key;
-        this.state = state;
+        this.state = image.partition(topic, key.partition());
+        this.faults = image.faults(key);
         this.move = move;
         this.pinned = pinned;
         this.replicas = move == null ? state.replicas() : move.target();
@@ -35,7 +40,11 @@ final class Share {
 
     /** Evenness is never worth disturbing a partition that is short of replicas, or overruling an operator. */
     boolean isMovable() {
-        return isAtRest() && !pinned && state.isr().size() == replicas.size();
+        return isAtRest() && !pinned && faults.isEmpty() && state.isr().size() == replicas.size();
+    }
+
+    boolean cannotBeStoredOn(int nodeId) {
+        return faults.has(nodeId, Kind.UNWRITABLE) || faults.has(nodeId, Kind.OFFLINE);
     }
 
     List<Integer> replacing(Host from, Host to) {

@@ -43,7 +43,7 @@ final class PartitionReview {
 
     /** The state in which the partition's move ends, if it has one that may. */
     Optional<PartitionState> arrival(Topic topic, PartitionKey key, PartitionState state) {
-        return image.reassignment(key).flatMap(move -> new Reassigner(image, policy).arrival(topic, state, move));
+        return image.reassignment(key).flatMap(move -> new Reassigner(image, policy).arrival(topic, key, state, move));
     }
 
     private PartitionState withoutAbsentees(PartitionState state) {

@@ -1,6 +1,7 @@
 package io.millrace.coordinator.controller;
 
 import io.millrace.coordinator.metadata.Draft;
+import io.millrace.coordinator.metadata.Faults;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.PartitionKey;
 import io.millrace.coordinator.metadata.PartitionState;
@@ -25,7 +26,7 @@ public record Reassigner(Image image, TopicPolicy policy) {
                 image.reassignment(key).map(Reassignment::original).orElse(current.replicas()), target, cause);
         PartitionState moving = current.withReplicas(
                 Stream.concat(target.stream(), move.removing(current).stream()).toList());
-        arrival(topic, moving, move)
+        arrival(topic, key, moving, move)
                 .ifPresentOrElse(
                         arrived -> draft.endReassignment(key, arrived),
                         () -> draft.putPartition(key, moving).putReassignment(key, move));
@@ -37,11 +38,12 @@ public record Reassigner(Image image, TopicPolicy policy) {
     }
 
     /** The state on the target alone, if the move may end now. */
-    Optional<PartitionState> arrival(Topic topic, PartitionState state, Reassignment move) {
+    Optional<PartitionState> arrival(Topic topic, PartitionKey key, PartitionState state, Reassignment move) {
         List<Integer> target = move.target();
+        Faults faults = image.faults(key);
         List<Integer> inSync = target.stream()
                 .filter(nodeId ->
-                        state.isr().contains(nodeId) && image.brokers().isLive(nodeId))
+                        state.isr().contains(nodeId) && image.brokers().isLive(nodeId) && faults.isSound(nodeId))
                 .toList();
         if (!inSync.containsAll(move.adding())) return Optional.empty();
 

@@ -126,7 +126,7 @@ public final class Draft {
 
     /** Puts the state that a move arrives at, and has the brokers that it leaves behind remove their copies. */
     public Draft endReassignment(PartitionKey key, PartitionState arrived) {
-        putPartition(key, arrived).delete(Keys.of(Keys.REASSIGNMENTS, key));
+        putFaults(key, image.faults(key).among(arrived.replicas()), arrived).delete(Keys.of(Keys.REASSIGNMENTS, key));
         Topic topic = image.topic(key.topicId()).orElseThrow();
         List<Integer> dropped = image.partition(topic, key.partition()).replicas().stream()
                 .filter(nodeId -> !arrived.replicas().contains(nodeId))

@@ -43,6 +43,11 @@ public record Faults(List<Fault> all) {
         return new Faults(all.stream().filter(fault -> fault.nodeId() != nodeId).toList());
     }
 
+    Faults among(List<Integer> replicas) {
+        return new Faults(
+                all.stream().filter(fault -> replicas.contains(fault.nodeId())).toList());
+    }
+
     ByteBuffer encode() {
         return new ValueWriter().list(all, (out, fault) -> fault.write(out)).finish();
     }

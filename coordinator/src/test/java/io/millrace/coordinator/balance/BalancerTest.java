@@ -3,7 +3,10 @@ package io.millrace.coordinator.balance;
 import static io.millrace.coordinator.balance.BalancedCluster.DEFAULTS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.coordinator.metadata.Fault;
+import io.millrace.coordinator.metadata.Faults;
 import io.millrace.coordinator.metadata.Load;
+import io.millrace.coordinator.metadata.PartitionKey;
 import io.millrace.coordinator.metadata.PartitionState;
 import io.millrace.coordinator.metadata.Topic;
 import java.time.Duration;
@@ -124,6 +127,27 @@ class BalancerTest {
         cluster.settle();
         assertThat(cluster.image().reassignments()).isEmpty();
         assertThat(cluster.replicasOn(2)).isZero();
+    }
+
+    @Test
+    void aBrokerWithNoRoomIsNotTriedAgainAtOnce() {
+        cluster.createTopic("orders", 2, 1);
+        cluster.stalled.add(2);
+        cluster.join("a", 2);
+        cluster.settle();
+        PartitionKey moving =
+                cluster.image().reassignments().keySet().iterator().next();
+
+        cluster.scenario.write(draft -> draft.putFaults(
+                moving,
+                Faults.NONE.with(new Fault(2, Fault.Kind.UNWRITABLE)),
+                cluster.image().partition(moving).orElseThrow()));
+        cluster.settle();
+        assertThat(cluster.replicasOn(2)).isZero();
+        assertThat(cluster.image().faults(moving).isEmpty()).isTrue();
+
+        cluster.scenario.time.advance(Duration.ofMinutes(10));
+        assertThat(cluster.replicasOn(2)).isEqualTo(1);
     }
 
     @Test

@@ -3,6 +3,8 @@ package io.millrace.coordinator.controller;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.coordinator.metadata.Departure;
+import io.millrace.coordinator.metadata.Fault;
+import io.millrace.coordinator.metadata.Faults;
 import io.millrace.coordinator.metadata.Incarnation;
 import io.millrace.coordinator.metadata.MetadataScenario;
 import io.millrace.coordinator.metadata.PartitionKey;
@@ -124,6 +126,20 @@ class ReassignerTest {
         cancel();
         assertThat(state().replicas()).containsExactly(1, 2, 3);
         assertThat(state().eligible()).containsExactly(2, 3);
+    }
+
+    @Test
+    void theOnlySoundCopyIsNotDroppedForADamagedOne() {
+        topic = cluster.createTopic("pair", List.of(List.of(1, 2)), 1);
+        cluster.loseLeases(2);
+        cluster.write(draft -> draft.putFaults(key(), Faults.NONE.with(new Fault(1, Fault.Kind.DAMAGED)), state()));
+        move(1, 3);
+        cluster.write(draft -> draft.putFaults(
+                key(),
+                cluster.image().faults(key()).with(new Fault(3, Fault.Kind.DAMAGED)),
+                state().withIsr(id -> id != 2)));
+
+        assertThat(state().replicas()).containsExactly(1, 3, 2);
     }
 
     @Test

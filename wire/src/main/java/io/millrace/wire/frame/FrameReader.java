@@ -49,6 +49,9 @@ public final class FrameReader {
     /** Readable from the first byte not yet given out. Frames borrow the bytes before it, so it is never compacted. */
     private @Nullable ByteBuf buffer;
 
+    /** What a handler in front, such as TLS, has put in a buffer of its own, and is yet to be copied. */
+    private @Nullable ByteBuf foreign;
+
     private int mostBytesHeld;
     private boolean lastFrameWasLarge;
 
@@ -68,18 +71,30 @@ public final class FrameReader {
     /** Takes what the pipeline read, and releases it. Call {@link #next} until it is null before adding more. */
     @SuppressWarnings("ReferenceEquality") // equal contents would not make it the reader's own buffer
     public void add(ByteBuf received) {
-        try {
-            if (received != buffer) {
-                // A handler in front, such as TLS, makes buffers of its own.
-                room(received.readableBytes()).writeBytes(received);
-            }
-        } finally {
+        if (received == buffer) {
             received.release();
+        } else {
+            dropForeign();
+            foreign = received;
         }
     }
 
     /** The next whole frame, which the caller releases, or null if it has not all arrived. */
     public @Nullable Frame next() throws MalformedFrame {
+        Frame frame = cut();
+        while (frame == null && foreign != null) {
+            // No more than a socket would give, or the bytes after a large frame would make it move once more.
+            ByteBuf room = room();
+            room.writeBytes(foreign, Math.min(foreign.readableBytes(), room.writableBytes()));
+            if (!foreign.isReadable()) {
+                dropForeign();
+            }
+            frame = cut();
+        }
+        return frame;
+    }
+
+    private @Nullable Frame cut() throws MalformedFrame {
         ByteBuf in = buffer;
         if (in == null || in.readableBytes() < PREFIX_BYTES) {
             return null;
@@ -148,25 +163,33 @@ public final class FrameReader {
 
     /** Drops whatever has not been given out. */
     public void discard() {
+        dropForeign();
         if (buffer != null) {
             buffer.release();
             buffer = null;
         }
     }
 
-    private ByteBuf room(int neededBytes) {
+    private void dropForeign() {
+        if (foreign != null) {
+            foreign.release();
+            foreign = null;
+        }
+    }
+
+    private ByteBuf room() {
         ByteBuf old = buffer;
         int heldBytes = old == null ? 0 : old.readableBytes();
         int frameBytes = announcedBytes();
         int capacity = Math.min(plannedCapacity(frameBytes), allowance.getAsInt());
         // A frame that is going to outgrow its buffer moves now, while there is least of it to copy.
-        if (old != null && old.writableBytes() >= neededBytes && !shouldMove(old, frameBytes, capacity)) {
+        if (old != null && old.isWritable() && !shouldMove(old, frameBytes, capacity)) {
             return old;
         }
-        if (capacity < heldBytes + neededBytes) {
+        if (capacity <= heldBytes) {
             // Bytes that TLS has decrypted, or that precede a hang-up, cannot wait. The slack keeps their copying
             // linear.
-            capacity = heldBytes + Math.max(neededBytes, Math.max(LOOKAHEAD_BYTES, heldBytes / GROWTH));
+            capacity = heldBytes + Math.max(LOOKAHEAD_BYTES, heldBytes / GROWTH);
         }
         return moveTo(capacity);
     }
@@ -212,7 +235,7 @@ public final class FrameReader {
             return new MaxMessageHandle() {
                 @Override
                 public ByteBuf allocate(ByteBufAllocator ignored) {
-                    return room(1).retain();
+                    return room().retain();
                 }
 
                 @Override

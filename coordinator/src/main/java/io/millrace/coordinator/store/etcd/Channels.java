@@ -9,6 +9,7 @@ import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
+import io.netty.handler.ssl.SslProvider;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.net.URI;
@@ -60,7 +61,8 @@ final class Channels {
     }
 
     private static SslContext loadTls(EtcdSettings settings) throws IOException {
-        SslContextBuilder builder = GrpcSslContexts.forClient();
+        // Metadata is little traffic, and not worth loading the native library that gRPC would otherwise prefer.
+        SslContextBuilder builder = GrpcSslContexts.configure(SslContextBuilder.forClient(), SslProvider.JDK);
         Path ca = settings.caFile();
         Path certificate = settings.certFile();
         Path key = settings.keyFile();

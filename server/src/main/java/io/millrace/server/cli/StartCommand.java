@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.millrace.coordinator.metadata.Endpoint;
 import io.millrace.server.broker.Broker;
 import io.millrace.server.config.BrokerConfig;
+import io.millrace.server.config.SecurityProtocol;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -52,6 +53,9 @@ final class StartCommand implements Callable<Integer> {
         System.out.println("Millrace " + Millrace.version() + ", node " + config.nodeId() + "," + READY + addresses
                 + "\nIts data is in " + config.logDir() + "\n"
                 + commandsToTry(endpoints.get(0).address())
-                + httpUrl.map(url -> "\n" + curlToTry(url)).orElse(""));
+                + httpUrl.map(url -> "\n" + curlToTry(url)).orElse("")
+                + (config.listeners().stream().allMatch(listener -> listener.protocol() == SecurityProtocol.PLAINTEXT)
+                        ? ""
+                        : "\nWhere a listener has TLS or a login, add your client's settings for them."));
     }
 }

@@ -53,6 +53,11 @@ public final class Draft {
         return relyingOn(Keys.PINS + topic.id());
     }
 
+    /** Relies on whether the broker is draining. */
+    public Draft relyingOnDrain(int nodeId) {
+        return relyingOn(Keys.DRAINS + nodeId);
+    }
+
     public Draft relyingOnController() {
         return relyingOn(Keys.CONTROLLER);
     }

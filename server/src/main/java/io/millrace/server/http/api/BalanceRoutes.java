@@ -12,6 +12,7 @@ import io.millrace.coordinator.metadata.MetadataUnavailable;
 import io.millrace.coordinator.metadata.PartitionKey;
 import io.millrace.coordinator.metadata.Reassignment;
 import io.millrace.coordinator.metadata.Topic;
+import io.millrace.coordinator.store.Transaction;
 import io.millrace.server.http.HttpError;
 import io.millrace.server.http.Request;
 import io.millrace.server.http.Response;
@@ -63,7 +64,8 @@ record BalanceRoutes(Metadata metadata) {
     CompletableFuture<Response> drain(Request request) {
         return change(request, JsonObject.of("draining", true), (image, draft) -> {
             int nodeId = brokerOf(request, image);
-            checkOthersSuffice(nodeId, image);
+            // Or two drains at once could each count on the other's broker.
+            brokersToRemain(nodeId, image).forEach(draft::relyingOnDrain);
             return draft.drain(nodeId);
         });
     }
@@ -92,21 +94,28 @@ record BalanceRoutes(Metadata metadata) {
                 });
     }
 
-    private static void checkOthersSuffice(int nodeId, Image image) {
-        long others = image.brokers().admitted().stream()
-                .filter(broker -> broker.nodeId() != nodeId && !image.brokers().isDraining(broker.nodeId()))
-                .count();
-        if (others == 0) throw tooFew("No other broker would be left. Add one first.");
+    /** Enough other brokers for every topic. Refuses the drain if there are too few. */
+    private static List<Integer> brokersToRemain(int nodeId, Image image) {
+        List<Integer> others = image.brokers().admitted().stream()
+                .map(Incarnation::nodeId)
+                .filter(other -> other != nodeId && !image.brokers().isDraining(other))
+                .toList();
+        if (others.isEmpty()) throw tooFew("No other broker would be left. Add one first.");
+        int needed = 1;
         for (Topic topic : image.topics()) {
             int factor = IntStream.range(0, topic.partitionCount())
                     .map(partition -> image.replicationFactor(topic, partition))
                     .max()
                     .orElseThrow();
-            if (factor > others && !topic.isInternal()) {
-                throw tooFew("The topic " + topic.name() + " has " + factor + " replicas, and " + others
+            if (factor > others.size() && !topic.isInternal()) {
+                throw tooFew("The topic " + topic.name() + " has " + factor + " replicas, and " + others.size()
                         + " broker(s) would be left. Add a broker, or lower the topic's replication factor first.");
             }
+            needed = Math.max(needed, factor);
         }
+        return others.stream()
+                .limit(Math.min(needed, Transaction.MAX_OPERATIONS - 1))
+                .toList();
     }
 
     private static HttpError tooFew(String message) {

@@ -6,6 +6,7 @@ import io.millrace.compat.chaos.fault.Fault;
 import io.millrace.compat.chaos.history.Anomaly;
 import io.millrace.compat.chaos.history.Checker;
 import io.millrace.compat.chaos.history.Event;
+import io.millrace.compat.chaos.rig.ClassArchive;
 import io.millrace.compat.harness.Checkout;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -25,6 +26,7 @@ final class Campaign {
 
     private final OptionalInt brokers;
     private final List<Fault> kinds;
+    private final ClassArchive classes = new ClassArchive();
     private final Map<Fault, Integer> faults = new EnumMap<>(Fault.class);
     private final Map<String, Long> operations = new TreeMap<>();
 
@@ -39,8 +41,9 @@ final class Campaign {
         boolean held = true;
         for (long seed = firstSeed; held && faultsSoFar() < mostFaults && !isOver(startNs, mostTime); seed++) {
             int share = Math.min(FAULTS_PER_ROUND, mostFaults - faultsSoFar());
+            classes.makeOnce();
             var round = new Round(seed, brokers, kinds);
-            round.run(share, () -> isOver(startNs, mostTime));
+            round.run(share, () -> isOver(startNs, mostTime), classes);
             round.timeline().counts().forEach((kind, count) -> faults.merge(kind, count, Integer::sum));
             held = judge(round.history().events(), seed, share);
         }

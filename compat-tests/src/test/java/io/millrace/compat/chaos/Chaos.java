@@ -85,6 +85,11 @@ public final class Chaos implements Callable<Integer> {
             return new Soak(Duration.ofMinutes(minutes == null ? SOAK_MINUTES : minutes)).run() ? 0 : 1;
         }
         List<Fault> kinds = List.copyOf(only == null ? EnumSet.allOf(Fault.class) : EnumSet.copyOf(only));
+        refuseIf(
+                brokers != null
+                        && brokers == 3
+                        && kinds.stream().allMatch(kind -> kind.needs() == Fault.Needs.SPARE_BROKER),
+                "Moving replicas takes 4 or 5 brokers");
         if (!Seal.isInside()) {
             Optional<String> obstacle = Seal.obstacle();
             if (obstacle.isEmpty())
@@ -102,9 +107,7 @@ public final class Chaos implements Callable<Integer> {
     }
 
     private List<Fault> withoutRoot(List<Fault> kinds, String obstacle) {
-        List<Fault> leftOut = kinds.stream()
-                .filter(kind -> kind.needs() != Fault.Needs.NOTHING)
-                .toList();
+        List<Fault> leftOut = kinds.stream().filter(Fault::needsRoot).toList();
         String message = "Leaving out " + leftOut + ": " + obstacle + ".";
         refuseIf(leftOut.equals(kinds), message + " No fault is left.");
         if (!leftOut.isEmpty()) System.out.println(message);

@@ -3,13 +3,14 @@ package io.millrace.compat.chaos;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.millrace.compat.chaos.fault.Fault;
+import io.millrace.compat.chaos.fault.Fault.Needs;
 import io.millrace.compat.chaos.fault.Nemesis;
-import io.millrace.compat.chaos.fault.Stage;
 import io.millrace.compat.chaos.fault.Timeline;
 import io.millrace.compat.chaos.history.Anomaly;
 import io.millrace.compat.chaos.history.History;
 import io.millrace.compat.chaos.load.Operator;
 import io.millrace.compat.chaos.load.Workload;
+import io.millrace.compat.chaos.rig.ClassArchive;
 import io.millrace.compat.chaos.rig.Rig;
 import io.millrace.compat.chaos.rig.Waiting;
 import java.time.Instant;
@@ -28,6 +29,9 @@ final class Round {
     private static final Map<String, Object> SETTINGS = Map.ofEntries(
             Map.entry("auto.create.topics.enable", false),
             Map.entry("replica.lag.time.max.ms", 3_000),
+            Map.entry("balancer.interval.ms", 3_000),
+            Map.entry("leader.imbalance.check.interval.seconds", 5),
+            Map.entry("log.scrub.interval.ms", 5_000),
             Map.entry("log.roll.ms", 8_000),
             Map.entry("log.cleaner.backoff.ms", 2_000),
             Map.entry("log.cleaner.min.cleanable.ratio", 0.1),
@@ -51,12 +55,12 @@ final class Round {
         this.seed = seed;
         // Random's first numbers are alike for neighbouring seeds.
         random = new Random(new SplittableRandom(seed).nextLong());
-        this.brokers = brokers.orElse(List.of(3, 3, 4, 5).get(random.nextInt(4)));
-        var unsynced = kinds.stream()
-                .filter(kind -> kind.needs() != Fault.Needs.ROOT_AND_SYNCED_WRITES)
-                .toList();
+        int drawn = List.of(3, 4, 4, 5).get(random.nextInt(4));
+        this.brokers = brokers.orElse(without(Needs.SPARE_BROKER, kinds).isEmpty() ? 4 : drawn);
+        List<Fault> possible = this.brokers > 3 ? kinds : without(Needs.SPARE_BROKER, kinds);
+        List<Fault> unsynced = without(Needs.ROOT_AND_SYNCED_WRITES, possible);
         syncedWrites = random.nextInt(3) == 0 || unsynced.isEmpty();
-        this.kinds = syncedWrites ? kinds : unsynced;
+        this.kinds = syncedWrites ? possible : unsynced;
     }
 
     History history() {
@@ -67,12 +71,12 @@ final class Round {
         return timeline;
     }
 
-    void run(int faults, BooleanSupplier timeIsUp) {
+    void run(int faults, BooleanSupplier timeIsUp, ClassArchive classes) {
         timeline.note("seed %d: %d brokers%s, at %s"
                 .formatted(seed, brokers, syncedWrites ? " with flush.messages=1" : "", Instant.now()));
         var settings = new HashMap<>(SETTINGS);
         if (syncedWrites) settings.put("log.flush.interval.messages", 1);
-        try (var rig = new Rig(brokers, settings)) {
+        try (var rig = new Rig(brokers, settings, classes)) {
             rig.machines().forEach(machine -> machine.broker().launch());
             var supervisor = Executors.newSingleThreadScheduledExecutor();
             var unused = supervisor.scheduleWithFixedDelay(
@@ -81,8 +85,9 @@ final class Round {
                     var workload = new Workload(rig, operator, history, random)) {
                 operator.awaitHealth();
                 workload.start();
+
                 timeline.note("every client makes progress");
-                new Nemesis(new Stage(rig, operator, workload, timeline), kinds, random)
+                new Nemesis(rig, operator, workload, timeline, kinds, random)
                         .run(faults, () -> history.isAlarmed() || timeIsUp.getAsBoolean());
                 workload.finish();
                 timeline.note("every replica is read");
@@ -93,6 +98,10 @@ final class Round {
                 Waiting.until(supervisor::isTerminated, "the supervisor has not finished");
             }
         }
+    }
+
+    private static List<Fault> without(Needs needs, List<Fault> kinds) {
+        return kinds.stream().filter(kind -> kind.needs() != needs).toList();
     }
 
     private void brokerStopped(String how) {

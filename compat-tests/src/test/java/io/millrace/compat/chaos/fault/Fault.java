@@ -17,6 +17,8 @@ public enum Fault {
     EMPTY_DISK(5, Needs.NOTHING, Harm.ONE_COPY, DiskFaults::empty),
     FULL_DISK(4, Needs.ROOT, Harm.NONE, DiskFaults::fill),
     STALLED_DISK(4, Needs.ROOT, Harm.NONE, DiskFaults::stall),
+    FLIP_SEGMENT(8, Needs.NOTHING, Harm.ONE_COPY, DamageFaults::flipSegment),
+    FLIP_INDEX(3, Needs.NOTHING, Harm.NONE, DamageFaults::flipIndex),
     KILL_ETCD(3, Needs.NOTHING, Harm.NONE, EtcdFaults::kill),
     FREEZE_ETCD(3, Needs.NOTHING, Harm.NONE, EtcdFaults::freeze),
     ETCD_QUORUM_LOSS(3, Needs.NOTHING, Harm.NONE, EtcdFaults::loseQuorum),
@@ -24,11 +26,15 @@ public enum Fault {
     COMPACT_ETCD(3, Needs.NOTHING, Harm.NONE, EtcdFaults::compactUnderWatch),
     RECREATE_TOPIC(3, Needs.NOTHING, Harm.NONE, AdminFaults::recreateTopic),
     CHANGE_SETTING(4, Needs.NOTHING, Harm.NONE, AdminFaults::changeSetting),
-    ELECT_LEADERS(3, Needs.NOTHING, Harm.NONE, AdminFaults::electPreferredLeaders);
+    ELECT_LEADERS(3, Needs.NOTHING, Harm.NONE, AdminFaults::electPreferredLeaders),
+    REASSIGN(6, Needs.SPARE_BROKER, Harm.NONE, MoveFaults::reassign),
+    CANCEL_REASSIGNMENT(4, Needs.SPARE_BROKER, Harm.NONE, MoveFaults::cancel),
+    DRAIN(4, Needs.SPARE_BROKER, Harm.NONE, MoveFaults::drain);
 
     /** What a round must have for the fault to be possible, and to be within the promise. */
     public enum Needs {
         NOTHING,
+        SPARE_BROKER,
         ROOT,
         ROOT_AND_SYNCED_WRITES
     }
@@ -56,6 +62,10 @@ public enum Fault {
 
     public Needs needs() {
         return needs;
+    }
+
+    public boolean needsRoot() {
+        return needs == Needs.ROOT || needs == Needs.ROOT_AND_SYNCED_WRITES;
     }
 
     @Override

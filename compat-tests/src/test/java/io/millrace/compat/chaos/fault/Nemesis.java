@@ -1,10 +1,14 @@
 package io.millrace.compat.chaos.fault;
 
+import io.millrace.compat.chaos.load.Operator;
+import io.millrace.compat.chaos.load.Workload;
+import io.millrace.compat.chaos.rig.Rig;
 import io.millrace.compat.chaos.rig.Waiting;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.BooleanSupplier;
 
 /**
@@ -17,8 +21,8 @@ public final class Nemesis {
     private final Random random;
     private boolean copyMayBeMissing;
 
-    public Nemesis(Stage stage, List<Fault> kinds, Random random) {
-        this.stage = stage;
+    public Nemesis(Rig rig, Operator operator, Workload workload, Timeline timeline, List<Fault> kinds, Random random) {
+        this.stage = new Stage(rig, operator, workload, timeline, new ConcurrentLinkedQueue<>());
         this.kinds = kinds;
         this.random = random;
     }
@@ -57,6 +61,8 @@ public final class Nemesis {
     }
 
     private void awaitHealth() {
+        stage.flips().forEach(flip -> Waiting.until(() -> !flip.remains(), flip + " is not healed"));
+        stage.flips().clear();
         stage.operator().awaitHealth();
         copyMayBeMissing = false;
         stage.timeline().note("every replica is in sync");

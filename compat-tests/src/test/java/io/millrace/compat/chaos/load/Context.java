@@ -80,6 +80,7 @@ final class Context {
     KafkaProducer<String, String> producer(String name, Map<String, ?> overrides) {
         var settings = settings(name, overrides);
         settings.putIfAbsent("max.block.ms", 6_000);
+        settings.put("linger.ms", 20);
         settings.putIfAbsent("delivery.timeout.ms", 10_000);
         return clients.producer(settings);
     }

@@ -87,7 +87,7 @@ final class GroupMember extends Worker {
                 }
                 if (committing.isEmpty() && !uncommitted.isEmpty()) commit();
                 if (random.nextInt(5) == 0) fetchPositions();
-                Waiting.sleepMs(random.nextInt(400));
+                Waiting.sleepMs(random.nextInt(700));
             }
         }
 

@@ -57,7 +57,7 @@ final class Reader extends Worker {
                 if (dice == 0) passes.put(any, rewind(consumer, any));
                 // A new leader may know a lower last stable offset, in Kafka too.
                 else if (dice < 25 && isolation == Isolation.READ_UNCOMMITTED) watchEnd(consumer, life, any);
-                else Waiting.sleepMs(random.nextInt(150));
+                Waiting.sleepMs(random.nextInt(500));
             }
         } finally {
             consumer.close(CloseOptions.timeout(Duration.ZERO));

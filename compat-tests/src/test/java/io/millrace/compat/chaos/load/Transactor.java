@@ -45,7 +45,7 @@ final class Transactor extends Worker {
             producer.initTransactions();
             do {
                 fetchPosition(consumer);
-                Waiting.sleepMs(random.nextInt(300));
+                Waiting.sleepMs(random.nextInt(100));
             } while (!isStopping() && transact(producer, consumer));
         } finally {
             producer.close(Duration.ZERO);
@@ -78,7 +78,7 @@ final class Transactor extends Worker {
             }
             producer.sendOffsetsToTransaction(Map.of(SOURCE, new OffsetAndMetadata(number)), consumer.groupMetadata());
             // So that most faults find a transaction open, and some ends find records still on their way.
-            if (random.nextInt(4) > 0) Waiting.sleepMs(random.nextInt(400));
+            if (random.nextInt(4) > 0) Waiting.sleepMs(random.nextInt(200));
             int dice = random.nextInt(40);
             if (dice == 0) return false;
             if (dice < 12) {

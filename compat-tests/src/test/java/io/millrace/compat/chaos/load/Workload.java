@@ -14,7 +14,7 @@ import java.util.Random;
 import java.util.stream.Stream;
 import org.apache.kafka.common.errors.TopicExistsException;
 
-/** All of a round's clients: the official Java ones, at about 300 records a second. */
+/** All of a round's clients: the official Java ones, at up to 300 records a second. */
 public final class Workload implements AutoCloseable {
     private final Rig rig;
     private final Operator operator;

@@ -5,7 +5,10 @@ import io.millrace.compat.harness.ChildProcess;
 import io.millrace.compat.harness.RawClient;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
+import java.net.URI;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
@@ -23,12 +26,18 @@ public final class Machine {
     private final Lock diskLock = new ReentrantLock();
     private final Lock processLock = new ReentrantLock();
 
-    Machine(Broker broker, Host host, Optional<LoopDisk> disk) {
+    Machine(Broker broker, Host host, Optional<LoopDisk> disk, String jvmOptions) {
         this.broker = broker;
         this.host = host;
         this.disk = disk;
-        broker.moveTo(host.address(), host.entry());
+        broker.set(
+                "http.listener",
+                "http://" + host.address() + ":" + URI.create(broker.httpUrl()).getPort());
         disk.ifPresent(own -> broker.set("log.dirs", own.root().resolve("data")));
+
+        var prefix = new ArrayList<>(host.entry());
+        prefix.addAll(List.of("env", "MILLRACE_OPTS=-XX:+UseSerialGC -Xms64m " + jvmOptions));
+        broker.moveTo(host.address(), prefix);
     }
 
     public Broker broker() {

@@ -27,12 +27,14 @@ public final class Rig implements AutoCloseable {
 
     private final Optional<Network> network = Seal.isInside() ? Optional.of(new Network()) : Optional.empty();
     private final List<LoopDisk> disks = new ArrayList<>();
+
     private final Cluster cluster;
     private final List<Machine> machines;
     private final List<EtcdMember> etcd;
 
     /** Starts etcd, but no broker. */
-    public Rig(int brokers, Map<String, ?> settings) {
+    public Rig(int brokers, Map<String, ?> settings, ClassArchive classes) {
+
         List<Host> etcdHosts =
                 IntStream.rangeClosed(1, 3).mapToObj(n -> addHost("etcd " + n)).toList();
         cluster = Cluster.ofSize(brokers)
@@ -45,7 +47,8 @@ public final class Rig implements AutoCloseable {
                 .mapToObj(i -> new EtcdMember(cluster.etcd().member(i), etcdHosts.get(i), new ReentrantLock()))
                 .toList();
         machines = cluster.brokers().stream()
-                .map(broker -> new Machine(broker, addHost(broker.toString()), addDisk()))
+                .map(broker ->
+                        new Machine(broker, addHost(broker.toString()), addDisk(), classes.optionsFor(broker.id())))
                 .toList();
     }
 

@@ -24,7 +24,6 @@ import io.millrace.compat.harness.RawProducer;
 import io.millrace.compat.harness.Requests;
 import io.millrace.compat.harness.Slow;
 import io.millrace.compat.harness.Topic;
-import io.millrace.compat.metrics.Scrape;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -348,6 +347,9 @@ class AclAnswersTest {
         Rule read = Rule.topic(READ, mine.name());
         User user = secured.user(read);
         try (var client = user.connect()) {
+            // A first fetch is slow to start, and could be overtaken by the revocation before it ever waits.
+            assertThat(errors(client, Requests.fetch(mine, Requests.from(0, 0)), 17))
+                    .isEmpty();
             var waiting = client.send(
                     Requests.fetch(mine, Requests.from(0, 0)).setMinBytes(1).setMaxWaitMs(50_000), 17);
             user.revoke(read);
@@ -381,8 +383,8 @@ class AclAnswersTest {
     }
 
     @Test
-    @MillraceOnly("Kafka has its own audit log and metrics")
-    void aRefusalIsOneLineOfTheAuditLogAndIsCounted() {
+    @MillraceOnly("Kafka has its own audit log")
+    void aRefusalIsOneLineOfTheAuditLog() {
         User user = secured.user();
         // Other tests may have used up this address's ration of lines.
         eventually().until(() -> {
@@ -394,7 +396,6 @@ class AclAnswersTest {
                             "audit: denied principal=\"" + user.principal
                                     + "\" address=127.0.0.1 request=\"DescribeGroups\" operation=DESCRIBE type=GROUP name=\"a\\\"\\u000ab\"\n");
         });
-        assertThat(Scrape.of(secured.broker()).value("access_denials_total")).isPositive();
     }
 
     private static Set<Errors> errors(RawClient client, ApiMessage request, int version) {

@@ -15,6 +15,7 @@ import io.millrace.compat.harness.RawProducer;
 import io.millrace.compat.harness.Requests;
 import io.millrace.compat.harness.Slow;
 import io.millrace.compat.harness.Topic;
+import io.millrace.compat.metrics.Scrape;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -60,6 +61,8 @@ class BrokerTrafficTest {
                     .isEmpty();
             assertThat(errors.apply(producer.addRequest(5, 0), 5)).isEmpty();
             assertThat(errors.apply(producer.markerRequest(0), 1)).isEmpty();
+            assertThat(Scrape.of(cluster.broker(1)).value("access_denials_total"))
+                    .isEqualTo(4);
         }
     }
 

@@ -42,7 +42,7 @@ final class Faults {
             case "producer_epoch", "acks", "replication_factor" -> (short) 7;
             case "fetch_offset", "offset", "producer_id" -> 1_000_000L;
             case "session_timeout_ms", "num_partitions", "count" -> 0;
-            case "value" -> "nonsense";
+            case "value" -> value instanceof String ? "nonsense" : null;
             default -> null;
         };
     }

@@ -66,13 +66,13 @@ final class Fields {
         }
     }
 
-    /** A list's entry is known by its first field that is not about an error. */
+    /** A list's entry is known by its first field that is not about an error, if it has one. */
     private static Key keyOf(String name, Object item) {
         if (item instanceof Struct struct) {
             var first = Arrays.stream(struct.schema().fields())
                     .filter(field -> !field.def.name.contains("error"))
                     .findFirst()
-                    .orElseThrow();
+                    .orElse(struct.schema().get(0));
             Object value = struct.get(first);
             return new Key(first.def.name, value instanceof Object[] ? "" : String.valueOf(value));
         }

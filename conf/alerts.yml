@@ -87,6 +87,12 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} has {{ $value }} damaged replicas that no other broker has healed. Its log names the offsets."
 
+      - alert: MillraceDiskOffline
+        expr: millrace_offline_directories > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} has lost {{ $value }} of its data directories. Its log says why."
+
       - alert: MillraceReplicasOffDuty
         expr: millrace_offline_replicas + millrace_unwritable_replicas > 0
         for: 1m

@@ -58,7 +58,7 @@ class ReassignmentTest extends ThreeBrokers {
         Path plan = Files.writeString(
                 folder.resolve("plan.json"),
                 "{\"version\": 1, \"partitions\": [{\"topic\": \"" + topic.name()
-                        + "\", \"partition\": 0, \"replicas\": [2]}]}");
+                        + "\", \"partition\": 0, \"replicas\": [2], \"log_dirs\": [\"any\"]}]}");
 
         tool("--execute", "--reassignment-json-file", plan, "--throttle", 1000);
         assertThat(tool("--list")).contains(topic.name() + "-0: replicas: 2,1. adding: 2. removing: 1.");

@@ -24,6 +24,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 @CompatTest
 @Slow
@@ -74,6 +75,30 @@ class StopAndCrashTest {
             assertThat(broker.stop()).isIn(Broker.CLEAN_EXITS);
         }
         assertThat(broker.process().output()).doesNotContain("ERROR", "Exception");
+    }
+
+    @Test
+    @MillraceOnly("Kafka has no etcd")
+    @EnabledIfSystemProperty(named = "millrace.long", matches = "true", disabledReason = "It waits out two timeouts")
+    void logsAreSyncedEvenIfTheStopTimesOut() {
+        try (var onEtcd = Cluster.ofSize(1).withEtcd().start()) {
+            Broker member = onEtcd.broker(1);
+            Topic topic = onEtcd.clients().createTopic(1, Map.of());
+            onEtcd.clients().fill(topic, 3);
+            onEtcd.etcd().member(0).freeze();
+            try {
+                assertThat(member.stop()).isIn(Broker.CLEAN_EXITS);
+            } finally {
+                onEtcd.etcd().member(0).thaw();
+            }
+            assertThat(member.process().output()).contains("Could not hand this broker's partitions over in time");
+            assertThat(member.dataDir().resolve(topic.partition(0).toString()).resolve("checkpoint"))
+                    .exists();
+
+            member.start();
+
+            assertThat(member.process().output()).contains("after its clean shutdown");
+        }
     }
 
     @Test

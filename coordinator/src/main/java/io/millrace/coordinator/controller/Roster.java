@@ -51,9 +51,10 @@ final class Roster {
                         .isPresent();
     }
 
+    /** Whether it has lost every disk. One that has lost only some may still have the best log of a partition. */
     boolean hasOtherDisks(Incarnation applicant) {
         return brokers.admission(applicant.nodeId())
-                .filter(last -> !last.directoryIds().equals(applicant.directoryIds()))
+                .filter(last -> !last.sharesDirectoryWith(applicant))
                 .isPresent();
     }
 

@@ -94,8 +94,8 @@ public final class Membership {
     private void displace(Registration other) {
         Incarnation rival = other.incarnation();
         // We hold its ports and the lock on its directories, so that process is dead and its lease need not run out.
-        boolean isPredecessor = rival.directoryIds().equals(self.directoryIds())
-                && rival.endpoints().equals(self.endpoints());
+        boolean isPredecessor =
+                rival.sharesDirectoryWith(self) && rival.endpoints().equals(self.endpoints());
         if (isPredecessor && !wasRegistered) {
             step(store.revokeLease(other.leaseId()));
         } else {

@@ -1,5 +1,6 @@
 package io.millrace.coordinator.metadata;
 
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
@@ -22,6 +23,11 @@ public record Incarnation(
         return endpoints.stream()
                 .filter(endpoint -> endpoint.listenerName().equals(listenerName))
                 .findFirst();
+    }
+
+    /** Whether the two ran on at least one disk in common. */
+    public boolean sharesDirectoryWith(Incarnation other) {
+        return !Collections.disjoint(directoryIds, other.directoryIds);
     }
 
     ValueWriter write(ValueWriter out) {

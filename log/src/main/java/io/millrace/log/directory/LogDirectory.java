@@ -94,6 +94,23 @@ public final class LogDirectory implements Closeable {
         return directory;
     }
 
+    public Path path() {
+        return path;
+    }
+
+    public boolean isOnline() {
+        return host.isOnline();
+    }
+
+    /** Takes the directory offline for good, as a failed sync does. This waits for no lock. */
+    public void fail(IOException cause) {
+        host.fail(cause);
+    }
+
+    public long usableBytes() throws IOException {
+        return disk.usableBytes(path);
+    }
+
     public Collection<PartitionLog> logs() {
         return upkeeps().stream().map(LogUpkeep::log).toList();
     }
@@ -200,6 +217,10 @@ public final class LogDirectory implements Closeable {
         }
     }
 
+    void checkOnline() throws IOException {
+        host.checkOnline();
+    }
+
     boolean serves(PartitionLog log) {
         return !closed
                 && host.isOnline()
@@ -304,7 +325,8 @@ public final class LogDirectory implements Closeable {
                 .filter(log -> log.log().id().equals(id));
     }
 
-    private synchronized boolean holds(PartitionId id) {
+    /** Whether the partition is here, open or damaged. */
+    public synchronized boolean holds(PartitionId id) {
         Damage damage = damaged.get(id.toString());
         return find(id).isPresent() || (damage != null && damage.id.equals(id));
     }

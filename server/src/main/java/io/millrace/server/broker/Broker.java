@@ -1,9 +1,7 @@
 package io.millrace.server.broker;
 
-import static io.millrace.server.config.BrokerSettings.CLEANER_BACKOFF_MS;
 import static io.millrace.server.config.BrokerSettings.CONTROLLED_SHUTDOWN;
 import static io.millrace.server.config.BrokerSettings.NETWORK_THREADS;
-import static io.millrace.server.config.BrokerSettings.RETENTION_CHECK_INTERVAL_MS;
 import static io.millrace.server.config.LimitSettings.QUOTA_WINDOWS;
 import static io.millrace.server.config.LimitSettings.QUOTA_WINDOW_SECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -16,8 +14,6 @@ import io.millrace.coordinator.runtime.Loop;
 import io.millrace.coordinator.store.MetadataStore;
 import io.millrace.coordinator.store.embedded.EmbeddedStore;
 import io.millrace.coordinator.store.etcd.EtcdStore;
-import io.millrace.log.directory.LogDirectory;
-import io.millrace.log.directory.Scrub;
 import io.millrace.log.disk.Disk;
 import io.millrace.log.disk.LocalDisk;
 import io.millrace.server.access.AuditLog;
@@ -29,9 +25,8 @@ import io.millrace.server.config.HttpListener;
 import io.millrace.server.config.HttpLogin;
 import io.millrace.server.config.Limits;
 import io.millrace.server.config.Listener;
-import io.millrace.server.config.ScrubSettings;
 import io.millrace.server.config.StartupException;
-import io.millrace.server.datadir.DataDirectory;
+import io.millrace.server.datadir.DataDirectories;
 import io.millrace.server.http.Admission;
 import io.millrace.server.http.HttpServer;
 import io.millrace.server.http.Route;
@@ -58,15 +53,12 @@ import io.millrace.wire.server.Transport;
 import java.io.IOException;
 import java.security.SecureRandom;
 import java.time.Duration;
-import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -78,8 +70,6 @@ public final class Broker implements AutoCloseable {
 
     private static final int DISK_THREADS = 16;
     private static final int OAUTH_THREADS = 4;
-    private static final Duration MAINTENANCE_PERIOD = Duration.ofMillis(200);
-    private static final Duration STUCK_DISK = Duration.ofSeconds(30);
     private static final Duration ADMISSION_NOTICE = Duration.ofSeconds(15);
     private static final Duration HAND_OVER_TIMEOUT = Duration.ofSeconds(10);
 
@@ -150,7 +140,7 @@ public final class Broker implements AutoCloseable {
 
     /** All that can be refused without writing anything comes first. */
     private void open() throws IOException {
-        DataDirectory.inspect(config);
+        DataDirectories.inspect(config);
         var limits = new Limits(config);
         ConnectionCounts connections = limits.connections(Integer.MAX_VALUE);
         Transport transport = teardown.add(new Transport(config.get(NETWORK_THREADS)));
@@ -164,24 +154,27 @@ public final class Broker implements AutoCloseable {
                 ? Optional.of(teardown.add(EtcdStore.connect(config.etcd().get())))
                 : Optional.empty();
 
-        DataDirectory home = teardown.add(DataDirectory.open(config));
+        DataDirectories home = teardown.add(DataDirectories.open(config));
         Threads threads = teardown.add(new Threads(this::fail));
         MetadataStore store = etcd.isPresent()
                 ? etcd.get()
                 : teardown.add(EmbeddedStore.open(disk, home.path().resolve("metadata"), threads.loop("store")));
         Executor diskThreads = threads.pool("disk", DISK_THREADS);
-        LogDirectory logs = LogDirectory.open(disk, home.path(), InstantSource.system(), this::failDisk, diskThreads);
+        var storage = new Storage(config, disk, home, threads, diskThreads, why -> stopped.complete(Optional.of(why)));
+        Loop metadataLoop = threads.loop("metadata");
+        List<Executor> diskUsers = new ArrayList<>(List.of(metadataLoop, diskThreads));
+        for (int loop = 0; loop < config.get(NETWORK_THREADS); loop++) diskUsers.add(transport.nextLoop());
         var world = new Surroundings(
                 metrics.timed(store),
                 disk,
-                threads.loop("metadata"),
+                metadataLoop,
                 threads.loop("lease"),
                 () -> peerLoop(transport),
                 diskThreads,
-                watchDisk(threads),
+                storage.watch(diskUsers),
                 new SecureRandom());
 
-        var node = new Node(Tuning.node(config, endpoints()), home, logs, world);
+        var node = new Node(Tuning.node(config, endpoints()), home, storage.logs(), world);
         Services services = Services.of(config, node, threads, diskThreads, world.peerLoops());
         teardown.add(new MetadataCopy(home.path(), node.metadata()::image)).start(threads.loop("metadata-copy"));
         teardown.add(() -> stop(node, server));
@@ -194,7 +187,7 @@ public final class Broker implements AutoCloseable {
         Image admitted = awaitAdmission(node);
         logins.start(node.metadata());
 
-        keepHouse(logs, threads);
+        storage.keepHouse();
         tls.keepCurrent(() -> threads.loop("certificates"));
         var authorizer = new Authorizer(Tuning.access(config), node.metadata()::image, audit);
         var checkpoint = new Checkpoint(services.apis(), authorizer, audit, config.interBrokerListenerName());
@@ -249,7 +242,7 @@ public final class Broker implements AutoCloseable {
                     new ClusterClient(server, config, node.metadata(), List.copyOf(services.apis()), checkpoint));
             var health = new HealthRoutes(node, () -> closing || stopped.isDone(), world.diskResponds());
             List<Route> routes = new ArrayList<>(health.routes());
-            routes.add(new MetricsRoute(metrics, node, lag, config.logDir(), renderer).route());
+            routes.add(new MetricsRoute(metrics, node, lag, config.logDirs(), renderer).route());
             return routes;
         };
     }
@@ -261,13 +254,6 @@ public final class Broker implements AutoCloseable {
                 dialers.on(transport, eventLoop, OwnBrokers.CLIENT_ID_PREFIX + config.nodeId()));
     }
 
-    private BooleanSupplier watchDisk(Threads threads) {
-        if (!config.clustered()) return () -> true;
-        var watchdog = new DiskWatchdog(disk, config.logDir(), threads.loop("watchdog"), STUCK_DISK);
-        watchdog.start();
-        return watchdog::diskResponds;
-    }
-
     private Image awaitAdmission(Node node) {
         while (true) {
             CompletableFuture<Image> image = node.metadata().await(node::isReady, ADMISSION_NOTICE);
@@ -276,25 +262,6 @@ public final class Broker implements AutoCloseable {
             if (node.isReady(image.join())) return image.join();
             LOG.warn("Still waiting to be admitted: the metadata store has to take writes, and a controller to act");
         }
-    }
-
-    private void keepHouse(LogDirectory logs, Threads threads) {
-        threads.loop("flusher").repeat(MAINTENANCE_PERIOD, logs::maintain);
-        threads.loop("retention")
-                .repeat(Duration.ofMillis(config.get(RETENTION_CHECK_INTERVAL_MS)), logs::enforceRetention);
-        threads.loop("compaction")
-                .repeat(
-                        Duration.ofMillis(Math.max(config.get(CLEANER_BACKOFF_MS), MAINTENANCE_PERIOD.toMillis())),
-                        logs::compact);
-        ScrubSettings.pace(config)
-                .ifPresent(pace -> scrubAfter(
-                        pace.firstDelay(),
-                        new Scrub(logs, pace, InstantSource.system(), new Random()),
-                        threads.loop("scrub")));
-    }
-
-    private static void scrubAfter(Duration delay, Scrub scrub, Loop loop) {
-        loop.schedule(delay, () -> scrubAfter(scrub.step(), scrub, loop));
     }
 
     private void handOver(Node node) throws InterruptedException {
@@ -315,11 +282,6 @@ public final class Broker implements AutoCloseable {
                 .join();
         server.close();
         node.closeLogs();
-    }
-
-    private void failDisk(IOException failure) {
-        stopped.complete(Optional.of("The data directory " + config.logDir() + " has failed (" + failure.getMessage()
-                + "), so the broker stops. Repair or replace the disk, then start it again."));
     }
 
     /** A task that threw has left its owner's state in doubt, and a broker in doubt must not serve. */

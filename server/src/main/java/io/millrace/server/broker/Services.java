@@ -53,7 +53,7 @@ record Services(List<RoleListener> coordinators, List<GuardedApi<?, ?>> apis) {
                 new ListOffsetsApi(replicas, disk),
                 new OffsetForLeaderEpochApi(replicas),
                 new DeleteRecordsApi(replicas, disk),
-                new DescribeLogDirsApi(replicas, config.logDir(), disk),
+                new DescribeLogDirsApi(replicas, node.logs(), disk),
                 new ElectLeadersApi(metadata)));
         apis.addAll(AdminApis.of(config, metadata));
         apis.addAll(AclApis.of(metadata, AclSettings.enabled(config), workers));

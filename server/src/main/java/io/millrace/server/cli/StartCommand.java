@@ -6,6 +6,7 @@ import io.millrace.coordinator.metadata.Endpoint;
 import io.millrace.server.broker.Broker;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.SecurityProtocol;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -51,7 +52,8 @@ final class StartCommand implements Callable<Integer> {
                 .map(endpoint -> endpoint.listenerName() + "://" + endpoint.address())
                 .collect(joining(", "));
         System.out.println("Millrace " + Millrace.version() + ", node " + config.nodeId() + "," + READY + addresses
-                + "\nIts data is in " + config.logDir() + "\n"
+                + "\nIts data is in "
+                + config.logDirs().stream().map(Path::toString).collect(joining(", ")) + "\n"
                 + commandsToTry(endpoints.get(0).address())
                 + httpUrl.map(url -> "\n" + curlToTry(url)).orElse("")
                 + (config.listeners().stream().allMatch(listener -> listener.protocol() == SecurityProtocol.PLAINTEXT)

@@ -54,6 +54,7 @@ public final class BrokerConfig {
                 "just under " + CONSUMER_SESSION_TIMEOUT_MS.name());
         checkAtMost(HEARTBEAT_INTERVAL_MS, get(SESSION_TIMEOUT_MS) / 2, "half of " + SESSION_TIMEOUT_MS.name());
         checkAtMost(REPLICA_FETCH_WAIT_MAX_MS, get(REPLICA_LAG_TIME_MAX_MS), REPLICA_LAG_TIME_MAX_MS.name());
+        checkApart(logDirs());
     }
 
     /** Throws {@link StartupException} if a broker must not start with these settings. */
@@ -145,10 +146,10 @@ public final class BrokerConfig {
     }
 
     /** Absolute. */
-    public Path logDir() {
-        return Path.of(find(LOG_DIRS).orElseGet(() -> get(LOG_DIR)).get(0))
-                .toAbsolutePath()
-                .normalize();
+    public List<Path> logDirs() {
+        return find(LOG_DIRS).orElseGet(() -> get(LOG_DIR)).stream()
+                .map(dir -> Path.of(dir).toAbsolutePath().normalize())
+                .toList();
     }
 
     /** Whether the broker joins a cluster through etcd, as opposed to keeping its own metadata. */
@@ -215,6 +216,17 @@ public final class BrokerConfig {
                     throw new InvalidSetting(settingName + " is for a listener " + name + ", but listeners has only "
                             + listeners().stream().map(Listener::name).collect(joining(", ")) + ".");
                 });
+    }
+
+    private static void checkApart(List<Path> directories) {
+        for (Path directory : directories) {
+            if (directories.stream()
+                            .filter(other -> other.startsWith(directory))
+                            .count()
+                    == 1) continue;
+            throw new InvalidSetting(
+                    "log.dirs names " + directory + " twice, or a directory inside it. Give each disk one directory.");
+        }
     }
 
     private void checkAtMost(Setting<Integer> setting, long limit, String limitName) {

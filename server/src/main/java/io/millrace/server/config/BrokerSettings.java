@@ -35,11 +35,12 @@ public final class BrokerSettings {
     public static final Setting<List<String>> LOG_DIRS = add(
             "log.dirs",
             list().where(
-                            "one directory, written out without quotes, ~, variables or a trailing comment",
-                            dirs -> dirs.size() == 1
-                                    && path().parse(dirs.get(0)).isPresent()),
+                            "a list of directories, written out without quotes, ~, variables or a trailing comment",
+                            dirs -> !dirs.isEmpty()
+                                    && dirs.stream()
+                                            .allMatch(dir -> path().parse(dir).isPresent())),
             null,
-            "The data directory; one only. Overrides `log.dir`.");
+            "The data directories, one for each [disk](storage.md#several-disks). Overrides `log.dir`.");
     public static final Setting<List<String>> LOG_DIR = add(
             "log.dir",
             LOG_DIRS.domain(),

@@ -7,8 +7,6 @@ import io.millrace.log.disk.Disk;
 import io.millrace.log.disk.LocalDisk;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.StartupException;
-import io.millrace.server.node.Home;
-import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -20,103 +18,86 @@ import java.nio.file.Path;
 import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/**
- * A data directory that this broker may use and holds the lock of.
- *
- * <p>A start goes {@link #inspect}, which writes nothing; then whatever else may refuse it, such as binding ports; then
- * {@link #open}; then {@link #adopt}, once the metadata store has named its cluster. Every refusal is a {@link
- * StartupException}.
- */
-public final class DataDirectory implements Home, Closeable {
+/** One data directory, which this broker may use and holds the lock of. */
+final class DataDirectory {
     static final String IDENTITY_FILE = "millrace.identity";
+    private static final Logger LOG = LoggerFactory.getLogger(DataDirectory.class);
     private static final String LOCK_FILE = ".lock";
 
     private final Disk disk = new LocalDisk();
+    private final Path path;
     private final BrokerConfig config;
     private final FileChannel lock;
-    private final UUID directoryId;
+    private final UUID id;
+
     private volatile @Nullable String clusterId;
 
-    private DataDirectory(BrokerConfig config, FileChannel lock, Optional<Identity> identity) {
+    private DataDirectory(Path path, BrokerConfig config, FileChannel lock, Optional<Identity> identity) {
+        this.path = path;
         this.config = config;
         this.lock = lock;
-        this.directoryId = identity.map(Identity::directoryId).orElseGet(UUID::randomUUID);
+        this.id = identity.map(Identity::directoryId).orElseGet(UUID::randomUUID);
         this.clusterId = identity.map(Identity::clusterId).orElse(null);
     }
 
-    /** Refuses a directory that {@link #open} would refuse, without creating or changing anything. */
-    public static void inspect(BrokerConfig config) {
-        Path path = config.logDir();
-        try {
-            checkOwner(config);
-            if (Files.exists(path.resolve(LOCK_FILE))) {
-                lock(path).close();
-            }
-        } catch (IOException e) {
-            throw unusable(path, e);
-        }
+    static void checkUnlocked(Path path) throws IOException {
+        if (Files.exists(path.resolve(LOCK_FILE))) lock(path).close();
     }
 
     /** Creates the directory if it is missing, and locks it. */
-    public static DataDirectory open(BrokerConfig config) {
-        Path path = config.logDir();
+    static DataDirectory open(Path path, BrokerConfig config) throws Unusable {
         try {
-            checkOwner(config);
             new LocalDisk().createDirectories(path);
             FileChannel lock = lock(path);
             try {
                 // Only what is read under the lock is sure to stay true.
-                return new DataDirectory(config, lock, checkOwner(config));
-            } catch (IOException | StartupException e) {
+                return new DataDirectory(path, config, lock, checkOwner(path, config));
+            } catch (IOException | Unusable | StartupException e) {
                 lock.close();
                 throw e;
             }
         } catch (IOException e) {
-            throw unusable(path, e);
+            throw new Unusable(explain(path, e));
         }
     }
 
-    @Override
-    public Path path() {
-        return config.logDir();
+    Path path() {
+        return path;
     }
 
-    @Override
-    public Optional<String> clusterId() {
+    Optional<String> clusterId() {
         return Optional.ofNullable(clusterId);
     }
 
     /** Tells this directory from an emptied one at the same path. It lasts from {@link #adopt} on. */
-    @Override
-    public UUID directoryId() {
-        return directoryId;
+    UUID id() {
+        return id;
     }
 
-    @Override
-    public void adopt(String storeClusterId) {
-        if (clusterId == null) {
-            var identity = new Identity(storeClusterId, config.nodeId(), directoryId, config.clustered());
-            try {
-                disk.replace(path().resolve(IDENTITY_FILE), ByteBuffer.wrap(identity.encode()));
-                syncAncestors();
-            } catch (IOException e) {
-                throw unusable(path(), e);
-            }
-            clusterId = storeClusterId;
-        } else if (!clusterId.equals(storeClusterId)) {
-            String fix =
-                    config.clustered() ? "Check etcd.endpoints and etcd.prefix" : "Restore its metadata from a backup";
-            throw refusal(
-                    path(),
-                    "belongs to cluster " + clusterId + ", but the metadata is of cluster " + storeClusterId,
-                    fix);
+    void checkBelongsTo(String storeClusterId) {
+        if (clusterId == null || clusterId.equals(storeClusterId)) return;
+        String fix = config.clustered() ? "Check etcd.endpoints and etcd.prefix" : "Restore its metadata from a backup";
+        throw refusal(
+                path, "belongs to cluster " + clusterId + ", but the metadata is of cluster " + storeClusterId, fix);
+    }
+
+    void adopt(String storeClusterId) throws IOException {
+        if (clusterId != null) return;
+        var identity = new Identity(storeClusterId, config.nodeId(), id, config.clustered());
+        disk.replace(path.resolve(IDENTITY_FILE), ByteBuffer.wrap(identity.encode()));
+        syncAncestors();
+        clusterId = storeClusterId;
+    }
+
+    void close() {
+        try {
+            lock.close();
+        } catch (IOException e) {
+            LOG.warn("Could not unlock {}: {}", path, e.toString());
         }
-    }
-
-    @Override
-    public void close() throws IOException {
-        lock.close();
     }
 
     /** A directory that was just made survives a power cut only once its parent is synced, and so on upwards. */
@@ -128,8 +109,7 @@ public final class DataDirectory implements Home, Closeable {
         }
     }
 
-    private static Optional<Identity> checkOwner(BrokerConfig config) throws IOException {
-        Path path = config.logDir();
+    static Optional<Identity> checkOwner(Path path, BrokerConfig config) throws IOException, Unusable {
         checkWritable(path);
         Path file = path.resolve(IDENTITY_FILE);
         if (!Files.exists(file)) {
@@ -141,28 +121,21 @@ public final class DataDirectory implements Home, Closeable {
             String problem = "belongs to node " + identity.nodeId() + ", but node.id is " + config.nodeId();
             throw refusal(path, problem, "Set node.id=" + identity.nodeId());
         }
-        if (identity.clustered() && !config.clustered()) {
-            throw refusal(path, "belongs to a cluster whose metadata is in etcd", "Set etcd.endpoints");
-        }
-        if (!identity.clustered() && config.clustered()) {
-            throw refusal(
-                    path,
-                    "belongs to a single broker, whose topics etcd does not know",
-                    "Remove etcd.endpoints or run `millrace metadata migrate`");
-        }
         return Optional.of(identity);
     }
 
-    private static void checkWritable(Path path) {
+    private static void checkWritable(Path path) throws Unusable {
         Path existing = path;
         while (!Files.exists(existing) && existing.getParent() != null) {
             existing = existing.getParent();
         }
         if (!Files.isDirectory(existing)) {
-            throw refusal(path, "cannot be used, since " + existing + " is not a directory", "Move that file");
+            throw new Unusable(
+                    advice(path, "cannot be used, since " + existing + " is not a directory", "Move that file"));
         }
         if (!Files.isWritable(existing)) {
-            throw refusal(path, "cannot be used, since this user may not write to " + existing, "Change its owner");
+            throw new Unusable(
+                    advice(path, "cannot be used, since this user may not write to " + existing, "Change its owner"));
         }
     }
 
@@ -212,14 +185,17 @@ public final class DataDirectory implements Home, Closeable {
         return channel;
     }
 
-    private static StartupException refusal(Path path, String problem, String fix) {
-        return new StartupException(
-                "The data directory " + path + " " + problem + ". " + fix + ", or set log.dirs to another directory.");
+    static StartupException refusal(Path path, String problem, String fix) {
+        return new StartupException(advice(path, problem, fix));
     }
 
-    private static StartupException unusable(Path path, IOException cause) {
+    static String explain(Path path, IOException cause) {
         String reason =
                 cause instanceof AccessDeniedException ? "no permission for " + cause.getMessage() : cause.getMessage();
-        return new StartupException("Cannot use the data directory " + path + ": " + reason + ".", cause);
+        return "Cannot use the data directory " + path + ": " + reason + ".";
+    }
+
+    private static String advice(Path path, String problem, String fix) {
+        return "The data directory " + path + " " + problem + ". " + fix + ", or set log.dirs to another directory.";
     }
 }

@@ -13,14 +13,22 @@ public final class Enrolment {
     private Enrolment() {}
 
     public static boolean isDone(BrokerConfig config) throws IOException {
-        return identityIn(config.logDir()).clustered();
+        return identityIn(DataDirectories.homeOf(config)).clustered();
     }
 
-    /** Call it with the directory locked. */
-    public static void complete(BrokerConfig config) throws IOException {
-        Identity alone = identityIn(config.logDir());
+    /** The directory that holds the store goes first, and decides. */
+    public static void complete(DataDirectories directories) throws IOException {
+        enrol(directories.path());
+        for (Path path : directories.paths()) {
+            if (!path.equals(directories.path()) && Files.exists(path.resolve(DataDirectory.IDENTITY_FILE)))
+                enrol(path);
+        }
+    }
+
+    private static void enrol(Path directory) throws IOException {
+        Identity alone = identityIn(directory);
         var member = new Identity(alone.clusterId(), alone.nodeId(), alone.directoryId(), true);
-        new LocalDisk().replace(config.logDir().resolve(DataDirectory.IDENTITY_FILE), ByteBuffer.wrap(member.encode()));
+        new LocalDisk().replace(directory.resolve(DataDirectory.IDENTITY_FILE), ByteBuffer.wrap(member.encode()));
     }
 
     private static Identity identityIn(Path directory) throws IOException {
@@ -29,6 +37,10 @@ public final class Enrolment {
             throw new StartupException(
                     directory + " holds no broker's data. Give the settings that the broker starts with.");
         }
-        return Identity.decode(Files.readAllBytes(file), file);
+        try {
+            return Identity.decode(Files.readAllBytes(file), file);
+        } catch (Unusable e) {
+            throw new StartupException(String.valueOf(e.getMessage()), e);
+        }
     }
 }

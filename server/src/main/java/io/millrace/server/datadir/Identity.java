@@ -34,7 +34,7 @@ record Identity(String clusterId, int nodeId, UUID directoryId, boolean clustere
         return withChecksum(fields).getBytes(UTF_8);
     }
 
-    static Identity decode(byte[] bytes, Path file) {
+    static Identity decode(byte[] bytes, Path file) throws Unusable {
         String text = new String(bytes, UTF_8);
         Matcher version = VERSION_LINE.matcher(text);
         if (version.lookingAt() && Integer.parseInt(version.group(1)) > VERSION) {
@@ -43,7 +43,7 @@ record Identity(String clusterId, int nodeId, UUID directoryId, boolean clustere
         }
         Matcher fields = FIELDS.matcher(text);
         if (!fields.lookingAt() || !text.equals(withChecksum(fields.group()))) {
-            throw new StartupException(file + " is damaged or was edited. Restore it from a backup, or set log.dirs"
+            throw new Unusable(file + " is damaged or was edited. Restore it from a backup, or set log.dirs"
                     + " to an empty directory.");
         }
         return new Identity(

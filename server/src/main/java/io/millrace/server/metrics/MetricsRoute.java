@@ -38,7 +38,7 @@ public final class MetricsRoute {
     private final BrokerMetrics metrics;
     private final Node node;
     private final GroupLag lag;
-    private final Path dataDirectory;
+    private final List<Path> dataDirectories;
     private final Executor renderer;
 
     // Owned by the HTTP event loop.
@@ -49,11 +49,11 @@ public final class MetricsRoute {
     private @Nullable ProcessMeters process;
 
     /** @param renderer takes the loading of Micrometer, and the writing of the text, off the event loop */
-    public MetricsRoute(BrokerMetrics metrics, Node node, GroupLag lag, Path dataDirectory, Executor renderer) {
+    public MetricsRoute(BrokerMetrics metrics, Node node, GroupLag lag, List<Path> dataDirectories, Executor renderer) {
         this.metrics = metrics;
         this.node = node;
         this.lag = lag;
-        this.dataDirectory = dataDirectory;
+        this.dataDirectories = dataDirectories;
         this.renderer = renderer;
     }
 
@@ -77,7 +77,7 @@ public final class MetricsRoute {
 
     /** @param groups null if their lag could not be had */
     private Response render(@Nullable List<Report> groups, Access access) {
-        if (process == null) process = new ProcessMeters(dataDirectory);
+        if (process == null) process = new ProcessMeters(dataDirectories);
         var out = new Readings(access::mayDescribeTopic);
         metrics.report(out, node);
         out.gauge("consumer.lag.available", "0 if this scrape had to leave lag out", groups == null ? 0 : 1);

@@ -13,17 +13,18 @@ import io.micrometer.core.instrument.binder.system.UptimeMetrics;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 
-/** The JVM, the process and the data volume, under Micrometer's usual names. They last as long as the process. */
+/** The JVM, the process and the data volumes, under Micrometer's usual names. They last as long as the process. */
 final class ProcessMeters {
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
 
     /** Kept, because a meter holds what it reads only weakly. */
     private final List<MeterBinder> binders;
 
-    ProcessMeters(Path dataDirectory) {
-        binders = List.of(
+    ProcessMeters(List<Path> dataDirectories) {
+        binders = new ArrayList<>(List.of(
                 new JvmInfoMetrics(),
                 new JvmMemoryMetrics(),
                 new JvmGcMetrics(),
@@ -31,8 +32,8 @@ final class ProcessMeters {
                 new ClassLoaderMetrics(),
                 new ProcessorMetrics(),
                 new FileDescriptorMetrics(),
-                new UptimeMetrics(),
-                new DiskSpaceMetrics(dataDirectory.toFile()));
+                new UptimeMetrics()));
+        dataDirectories.forEach(directory -> binders.add(new DiskSpaceMetrics(directory.toFile())));
         binders.forEach(binder -> binder.bindTo(registry));
     }
 

@@ -1,6 +1,6 @@
 package io.millrace.server.metrics;
 
-import io.millrace.log.directory.LogDirectory;
+import io.millrace.log.directory.LogDirectories;
 import io.millrace.log.partition.LogHealth;
 import io.millrace.log.segment.Damage;
 import io.millrace.server.node.Node;
@@ -29,8 +29,14 @@ final class StorageHealth {
                 "Replicas that are not open",
                 node.replicas().offline().size());
         damaged.stream().limit(MAX_NAMED_REPLICAS).forEach(health -> reportOffsets(out, health));
-        LogDirectory logs = node.logs();
-        out.counter("scrubbed.bytes", "Read by the scrub", logs.scrubbedBytes().sum());
+        LogDirectories logs = node.logs();
+        long scrubbedBytes = logs.opened().stream()
+                .mapToLong(directory -> directory.scrubbedBytes().sum())
+                .sum();
+        out.counter("scrubbed.bytes", "Read by the scrub", scrubbedBytes);
+        int offline =
+                logs.unopened().size() + logs.opened().size() - logs.online().size();
+        out.gauge("offline.directories", "Entries of log.dirs that are missing or have failed", offline);
     }
 
     private static void reportOffsets(Readings out, LogHealth health) {

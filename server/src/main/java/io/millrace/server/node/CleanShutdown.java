@@ -1,6 +1,6 @@
 package io.millrace.server.node;
 
-import io.millrace.log.directory.LogDirectory;
+import io.millrace.log.directory.LogDirectories;
 import io.millrace.log.disk.Disk;
 import io.millrace.log.partition.PartitionLog;
 import java.io.IOException;
@@ -24,7 +24,7 @@ final class CleanShutdown {
     }
 
     /** The incarnation that left the logs exactly as they have just been found, if one did. */
-    Optional<UUID> predecessor(LogDirectory logs) throws IOException {
+    Optional<UUID> predecessor(LogDirectories logs) throws IOException {
         return file.read()
                 .filter(note -> logs.damaged().isEmpty() && note.getInt() == fingerprint(logs.logs()))
                 .map(note -> new UUID(note.getLong(), note.getLong()));

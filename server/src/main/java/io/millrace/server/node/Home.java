@@ -1,14 +1,18 @@
 package io.millrace.server.node;
 
+import io.millrace.server.replica.Absences;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 
-/** The directory that a node keeps its data in, and whose it is. */
-public interface Home {
+/** The directories that a node keeps its data in, and whose they are. */
+public interface Home extends Absences.Disks {
+    /** The one that holds the node's notes. */
     Path path();
 
-    UUID directoryId();
+    /** Of every directory that the node is known to have had. Only a node that has lost them all has none of its old ones. */
+    List<UUID> directoryIds();
 
     /** Empty until a cluster has adopted the directory. */
     Optional<String> clusterId();

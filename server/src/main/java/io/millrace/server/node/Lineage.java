@@ -30,6 +30,7 @@ final class Lineage {
     private volatile long highestPosition;
     private boolean adopted;
     private boolean closed;
+    private boolean warned;
 
     Lineage(Home home, Disk disk, Executor diskThreads) throws IOException {
         this.home = home;
@@ -95,8 +96,10 @@ final class Lineage {
         if (closed) return;
         try {
             notes.notePosition(highestPosition);
+            warned = false;
         } catch (IOException failure) {
-            LOG.warn("Could not note the metadata revision: {}", failure.toString());
+            if (!warned) LOG.warn("Could not note the metadata revision: {}", failure.toString());
+            warned = true;
         }
     }
 }

@@ -11,10 +11,11 @@ import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.metadata.PartitionState;
 import io.millrace.coordinator.metadata.ProducerIds;
 import io.millrace.coordinator.runtime.Loop;
-import io.millrace.log.directory.LogDirectory;
+import io.millrace.log.directory.LogDirectories;
 import io.millrace.log.partition.PartitionLog;
 import io.millrace.server.api.fetch.FetchService;
 import io.millrace.server.api.fetch.FetchSessions;
+import io.millrace.server.replica.Absences;
 import io.millrace.server.replica.LeaderReview;
 import io.millrace.server.replica.LoadReporter;
 import io.millrace.server.replica.Replica;
@@ -43,7 +44,7 @@ public final class Node {
     private static final Duration REFRESH_PERIOD = Duration.ofSeconds(5);
 
     private final Surroundings world;
-    private final LogDirectory logs;
+    private final LogDirectories logs;
     private final Incarnation self;
     private final Lineage lineage;
     private final CleanShutdown cleanShutdown;
@@ -63,7 +64,7 @@ public final class Node {
     private final FetchService fetches;
     private final List<RoleListener> roleListeners = new ArrayList<>();
 
-    public Node(NodeSettings settings, Home home, LogDirectory logs, Surroundings world) throws IOException {
+    public Node(NodeSettings settings, Home home, LogDirectories logs, Surroundings world) throws IOException {
         Loop loop = world.metadataLoop();
         Random random = world.random();
         Duration leaseTime = settings.lease().timeToLive();
@@ -75,7 +76,7 @@ public final class Node {
                 settings.nodeId(),
                 new UUID(random.nextLong(), random.nextLong()),
                 cleanShutdown.predecessor(logs).orElse(null),
-                List.of(home.directoryId()),
+                home.directoryIds(),
                 settings.endpoints(),
                 settings.rack());
 
@@ -94,8 +95,9 @@ public final class Node {
 
         RoleListener roles = RoleListener.all(roleListeners);
         replicas = new Replicas(metadata);
+        var absences = new Absences(self.nodeId(), logs, home);
         keeper = new ReplicaKeeper(
-                self, metadata, replicas, logs, settings.replicas(), roles, loop, world.diskThreads());
+                self, metadata, replicas, logs, absences, settings.replicas(), roles, loop, world.diskThreads());
         leaderReview = new LeaderReview(replicas, roles, lease::isConfirmed, leaseTime, loop);
         loadReporter = new LoadReporter(
                 self.nodeId(), metadata, replicas, loop, settings.balancer().interval());
@@ -126,7 +128,7 @@ public final class Node {
         return replicas;
     }
 
-    public LogDirectory logs() {
+    public LogDirectories logs() {
         return logs;
     }
 
@@ -203,7 +205,8 @@ public final class Node {
         List<PartitionLog> held = List.copyOf(logs.logs());
         logs.close();
         lineage.close();
-        if (metadata.image().brokers().isAdmitted(self)) cleanShutdown.record(self.id(), held);
+        boolean allSynced = logs.online().size() == logs.opened().size();
+        if (allSynced && metadata.image().brokers().isAdmitted(self)) cleanShutdown.record(self.id(), held);
     }
 
     private boolean noReplica(Predicate<PartitionState> test) {

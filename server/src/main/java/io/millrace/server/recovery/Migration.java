@@ -7,7 +7,7 @@ import io.millrace.coordinator.metadata.Installation;
 import io.millrace.coordinator.store.MetadataStore;
 import io.millrace.log.disk.LocalDisk;
 import io.millrace.server.config.BrokerConfig;
-import io.millrace.server.datadir.DataDirectory;
+import io.millrace.server.datadir.DataDirectories;
 import io.millrace.server.datadir.Enrolment;
 import io.millrace.server.node.StoreNotes;
 import java.io.IOException;
@@ -29,7 +29,7 @@ public record Migration(BrokerConfig alone, BrokerConfig clustered) {
     public boolean run() throws IOException {
         boolean enrolled = Enrolment.isDone(alone);
         if (enrolled && !Stores.hasJournal(alone)) return false;
-        try (DataDirectory home = DataDirectory.open(enrolled ? clustered : alone);
+        try (DataDirectories home = DataDirectories.open(enrolled ? clustered : alone);
                 MetadataStore etcd = Stores.open(clustered)) {
             Image journal = Stores.peekEmbedded(alone);
             String clusterId = home.clusterId().orElseThrow();
@@ -41,7 +41,7 @@ public record Migration(BrokerConfig alone, BrokerConfig clustered) {
                 var era = new Era(journal.era().number() + 1, UUID.randomUUID());
                 Installation installation =
                         Installation.begin(etcd, present, new Blueprint(clusterId, era).putAll(journal));
-                Enrolment.complete(alone);
+                Enrolment.complete(home);
                 installation.finish();
             } else if (!enrolled) {
                 throw new IOException("etcd already holds cluster " + clusterId + ", moved there from a copy of "
@@ -53,7 +53,7 @@ public record Migration(BrokerConfig alone, BrokerConfig clustered) {
         }
     }
 
-    private static void checkLatest(Image journal, DataDirectory home) throws IOException {
+    private static void checkLatest(Image journal, DataDirectories home) throws IOException {
         if (!journal.clusterId().equals(home.clusterId())
                 || journal.position() < new StoreNotes(new LocalDisk(), home.path()).position()) {
             throw new IOException(

@@ -10,7 +10,7 @@ import io.millrace.coordinator.store.Entry;
 import io.millrace.coordinator.store.MetadataStore;
 import io.millrace.log.segment.DamagedFile;
 import io.millrace.server.config.BrokerConfig;
-import io.millrace.server.datadir.DataDirectory;
+import io.millrace.server.datadir.DataDirectories;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -75,7 +75,7 @@ public record Recovery(BrokerConfig config, Mode mode, Optional<Path> backup, Li
             throw new IOException(
                     "--surveys and --without are for a cluster, and these settings have no etcd.endpoints.");
         }
-        try (DataDirectory home = DataDirectory.open(config)) {
+        try (DataDirectories home = DataDirectories.open(config)) {
             boolean damaged = !salvageJournal(home);
             Optional<Survey> survey = Survey.of(config, home);
             if (survey.isPresent()) evidence.add(survey.get());
@@ -98,7 +98,7 @@ public record Recovery(BrokerConfig config, Mode mode, Optional<Path> backup, Li
     }
 
     /** A journal that is ahead of the copy replaces it, since it is about to be overwritten. False if it is damaged. */
-    private boolean salvageJournal(DataDirectory home) throws IOException {
+    private boolean salvageJournal(DataDirectories home) throws IOException {
         if (!Stores.hasJournal(config)) return true;
         Image journal;
         try {
@@ -122,7 +122,7 @@ public record Recovery(BrokerConfig config, Mode mode, Optional<Path> backup, Li
             throw new IOException(
                     config.clustered()
                             ? "There is nothing to recover from. Run `millrace metadata survey` on each broker, and give the files with --surveys."
-                            : config.logDir()
+                            : DataDirectories.homeOf(config)
                                     + " holds no broker's data. Give the settings that the broker starts with.");
         }
         if (mode == Mode.RECOVER && !evidence.isCurrent()) {

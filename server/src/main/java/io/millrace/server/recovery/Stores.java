@@ -11,6 +11,7 @@ import io.millrace.coordinator.store.etcd.EtcdStore;
 import io.millrace.coordinator.store.memory.KeySpace;
 import io.millrace.log.disk.LocalDisk;
 import io.millrace.server.config.BrokerConfig;
+import io.millrace.server.datadir.DataDirectories;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -29,7 +30,7 @@ final class Stores {
     private Stores() {}
 
     static Path embeddedDirectory(BrokerConfig config) {
-        return config.logDir().resolve("metadata");
+        return DataDirectories.homeOf(config).resolve("metadata");
     }
 
     static boolean hasJournal(BrokerConfig config) {

@@ -1,16 +1,16 @@
 package io.millrace.server.recovery;
 
 import io.millrace.coordinator.metadata.Image;
+import io.millrace.log.directory.LogDirectories;
 import io.millrace.log.directory.LogDirectory;
 import io.millrace.log.disk.LocalDisk;
 import io.millrace.log.partition.PartitionId;
 import io.millrace.server.config.BrokerConfig;
-import io.millrace.server.datadir.DataDirectory;
+import io.millrace.server.datadir.DataDirectories;
 import io.millrace.server.node.StoreNotes;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -47,11 +47,11 @@ public record Survey(
                     "A single broker needs no survey: run `millrace metadata recover` or `restore` by itself.");
         }
         Envelope.SURVEY.checkReplaceable(file);
-        var empty =
-                new IOException(config.logDir() + " holds no broker's data. Check log.dirs; if the disk was lost, leave"
+        var empty = new IOException(
+                DataDirectories.homeOf(config) + " holds no broker's data. Check log.dirs; if the disk was lost, leave"
                         + " this broker out with --without " + config.nodeId() + ".");
-        if (!Files.isDirectory(config.logDir())) throw empty;
-        try (DataDirectory home = DataDirectory.open(config)) {
+        if (!DataDirectories.anyExists(config)) throw empty;
+        try (DataDirectories home = DataDirectories.open(config)) {
             Survey survey = of(config, home).orElseThrow(() -> empty);
             new StoreNotes(new LocalDisk(), home.path()).seal();
             Envelope.SURVEY.write(file, survey::writeTo);
@@ -60,13 +60,20 @@ public record Survey(
     }
 
     /** Opens the logs as a start would, and leaves them synced. Empty if no cluster has used the directory. */
-    static Optional<Survey> of(BrokerConfig config, DataDirectory home) throws IOException {
+    static Optional<Survey> of(BrokerConfig config, DataDirectories home) throws IOException {
         if (home.clusterId().isEmpty()) return Optional.empty();
         var disk = new LocalDisk();
         var notes = new StoreNotes(disk, home.path());
         // A sync that fails also fails the call that asked for it.
-        try (var directory = LogDirectory.open(
-                disk, home.path(), InstantSource.system(), failure -> {}, ForkJoinPool.commonPool())) {
+        try (var directory = LogDirectories.open(
+                home.paths(),
+                home.unusable(),
+                path -> LogDirectory.open(
+                        disk, path, InstantSource.system(), failure -> {}, ForkJoinPool.commonPool()))) {
+            if (!directory.unopened().isEmpty()) {
+                throw new IOException(String.join(" ", directory.unopened().values())
+                        + " If that disk is lost, take it out of log.dirs.");
+            }
             List<PartitionId> logs = new ArrayList<>(directory.damaged().keySet());
             directory.logs().forEach(log -> logs.add(log.id()));
             int highestEpoch = directory.logs().stream()

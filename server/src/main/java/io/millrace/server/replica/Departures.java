@@ -6,7 +6,7 @@ import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.metadata.PartitionKey;
 import io.millrace.coordinator.metadata.WriteRound;
 import io.millrace.coordinator.runtime.Loop;
-import io.millrace.log.directory.LogDirectory;
+import io.millrace.log.directory.LogDirectories;
 import io.millrace.log.partition.PartitionId;
 import java.io.IOException;
 import java.util.Collection;
@@ -24,13 +24,13 @@ final class Departures {
 
     private final int nodeId;
     private final Replicas replicas;
-    private final LogDirectory logs;
+    private final LogDirectories logs;
     private final RoundWriter<PartitionKey> confirmations;
 
     /** A record can name this broker anew, so only those in here may be confirmed. */
     private final Set<PartitionKey> carriedOut = new HashSet<>();
 
-    Departures(int nodeId, Replicas replicas, LogDirectory logs, Metadata metadata, Loop loop) {
+    Departures(int nodeId, Replicas replicas, LogDirectories logs, Metadata metadata, Loop loop) {
         this.nodeId = nodeId;
         this.replicas = replicas;
         this.logs = logs;

@@ -10,6 +10,7 @@ import io.millrace.coordinator.metadata.PartitionKey;
 import io.millrace.coordinator.metadata.PartitionState;
 import io.millrace.coordinator.metadata.Topic;
 import io.millrace.coordinator.runtime.Loop;
+import io.millrace.log.directory.LogDirectories;
 import io.millrace.log.directory.LogDirectory;
 import io.millrace.log.partition.LogConfig;
 import io.millrace.log.partition.PartitionId;
@@ -18,6 +19,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
@@ -36,7 +38,8 @@ public final class ReplicaKeeper {
     private final Incarnation self;
     private final Metadata metadata;
     private final Replicas replicas;
-    private final LogDirectory logs;
+    private final LogDirectories logs;
+    private final Absences absences;
     private final Settings settings;
     private final RoleListener listener;
     private final ReplicaHost host;
@@ -48,13 +51,15 @@ public final class ReplicaKeeper {
     /** The replicas that were not well when last looked at. */
     private List<PartitionKey> ailing = List.of();
 
+    private int failedDirectories;
     private boolean retired;
 
     public ReplicaKeeper(
             Incarnation self,
             Metadata metadata,
             Replicas replicas,
-            LogDirectory logs,
+            LogDirectories logs,
+            Absences absences,
             Settings settings,
             RoleListener listener,
             Loop loop,
@@ -63,6 +68,7 @@ public final class ReplicaKeeper {
         this.metadata = metadata;
         this.replicas = replicas;
         this.logs = logs;
+        this.absences = absences;
         this.settings = settings;
         this.listener = listener;
         var isrChanges = new RoundWriter<>(metadata, loop, new IsrChanges());
@@ -82,6 +88,7 @@ public final class ReplicaKeeper {
 
     public void onImage(Delta delta) {
         Image image = delta.after();
+        if (image.brokers().isAdmitted(self)) absences.onImage(delta);
         List<PartitionKey> touched = delta.touchedPartitions().toList();
         // What is gone goes first, since a topic made again under the same name needs the folders.
         touched.stream().filter(key -> image.partition(key).isEmpty()).forEach(replicas::remove);
@@ -105,6 +112,8 @@ public final class ReplicaKeeper {
     /** Has the store told of each replica that has fallen ill or recovered since the last call. */
     public void reviewHealth() {
         if (retired) return;
+        dropFailedDirectories();
+        absences.review();
         List<PartitionKey> earlier = ailing;
         ailing = logs.ailing().stream().map(PartitionIds::key).toList();
         Stream.concat(earlier.stream(), ailing.stream()).forEach(key -> faults.review(metadata.image(), key));
@@ -147,6 +156,20 @@ public final class ReplicaKeeper {
         List.copyOf(replicas.all()).forEach(replica -> replicas.remove(replica.key()));
     }
 
+    private void dropFailedDirectories() {
+        List<LogDirectory> failed = logs.opened().stream()
+                .filter(directory -> !directory.isOnline())
+                .toList();
+        if (failed.size() == failedDirectories) return;
+        failedDirectories = failed.size();
+        List<PartitionKey> keys = failed.stream()
+                .flatMap(directory -> directory.logs().stream())
+                .map(log -> PartitionIds.key(log.id()))
+                .toList();
+        keys.forEach(replicas::remove);
+        apply(metadata.image(), keys);
+    }
+
     private void apply(Image image, List<PartitionKey> keys) {
         if (retired) return;
         boolean admitted = image.brokers().isAdmitted(self);
@@ -180,6 +203,11 @@ public final class ReplicaKeeper {
 
     private @Nullable Replica open(
             PartitionKey key, PartitionId id, LogConfig config, PartitionState state, Image image) {
+        Optional<Outage> absence = absences.outage(key, state);
+        if (absence.isPresent()) {
+            markOffline(key, id, absence.get());
+            return null;
+        }
         try {
             if (logs.damaged().containsKey(id) && isServedByOthers(state)) logs.setAside(id);
             var replica = new Replica(key, logs.openOrCreate(id, config), state, host, listener);
@@ -190,10 +218,13 @@ public final class ReplicaKeeper {
             replicas.add(replica);
             return replica;
         } catch (IOException failure) {
-            String reason = id.topic() + "-" + id.partition() + " is offline on broker " + self.nodeId() + ": "
-                    + failure.getMessage();
-            if (replicas.markOffline(key, new Outage(Fault.Kind.OFFLINE, reason))) LOG.error("{}", reason);
+            markOffline(key, id, new Outage(Fault.Kind.OFFLINE, String.valueOf(failure.getMessage())));
             return null;
         }
+    }
+
+    private void markOffline(PartitionKey key, PartitionId id, Outage cause) {
+        String reason = id + " is offline on broker " + self.nodeId() + ": " + cause.reason();
+        if (replicas.markOffline(key, new Outage(cause.kind(), reason))) LOG.error("{}", reason);
     }
 }

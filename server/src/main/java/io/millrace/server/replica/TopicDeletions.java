@@ -6,7 +6,7 @@ import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.metadata.WriteRound;
 import io.millrace.coordinator.runtime.Loop;
-import io.millrace.log.directory.LogDirectory;
+import io.millrace.log.directory.LogDirectories;
 import io.millrace.log.partition.PartitionId;
 import io.millrace.log.partition.PartitionLog;
 import java.io.IOException;
@@ -20,10 +20,10 @@ final class TopicDeletions {
     private static final Logger LOG = LoggerFactory.getLogger(TopicDeletions.class);
 
     private final int nodeId;
-    private final LogDirectory logs;
+    private final LogDirectories logs;
     private final RoundWriter<Uuid> confirmations;
 
-    TopicDeletions(int nodeId, LogDirectory logs, Metadata metadata, Loop loop) {
+    TopicDeletions(int nodeId, LogDirectories logs, Metadata metadata, Loop loop) {
         this.nodeId = nodeId;
         this.logs = logs;
         this.confirmations = new RoundWriter<>(metadata, loop, this::planConfirmation);
@@ -37,7 +37,8 @@ final class TopicDeletions {
             if (!isNews && !deletion.holders().contains(nodeId)) continue;
             try {
                 logs.delete(heldOf(deletion.topicId()));
-                confirmations.request(deletion.topicId());
+                // A directory that is offline may have more, which is removed when it is back.
+                if (logs.unopened().isEmpty()) confirmations.request(deletion.topicId());
             } catch (IOException failure) {
                 LOG.error(
                         "Could not remove a deleted topic's files; the next deletion or restart tries again: {}",

@@ -25,7 +25,7 @@ class BrokerConfigTest {
         var config = BrokerConfig.of(Map.of());
         assertThat(config.listeners())
                 .containsExactly(new Listener("PLAINTEXT", PLAINTEXT, "localhost", 9092, "localhost", 9092));
-        assertThat(config.logDir()).isEqualTo(Path.of("data").toAbsolutePath());
+        assertThat(config.logDirs()).containsExactly(Path.of("data").toAbsolutePath());
         assertThat(config.etcd()).isEmpty();
         assertThat(config.get(DEFAULT_REPLICATION_FACTOR)).isEqualTo(1);
         assertThat(config.warning()).isEmpty();
@@ -80,7 +80,7 @@ class BrokerConfigTest {
     void olderNamesStillCount() throws IOException {
         var config = load("broker.id=0\nlog.dir=/old");
         assertThat(config.nodeId()).isZero();
-        assertThat(config.logDir()).isEqualTo(Path.of("/old"));
+        assertThat(config.logDirs()).containsExactly(Path.of("/old"));
     }
 
     @ParameterizedTest
@@ -99,7 +99,7 @@ class BrokerConfigTest {
             delete.topic.enable=yes                  | true or false
             log.cleanup.policy=compacted             | a list of compact, delete
             log.local.retention.ms=5                 | no remote storage
-            log.dirs=/a,/b                           | one directory
+            log.dirs=/a,/b,/a/c                      | /a twice, or a directory inside it
             log.dirs=~/data                          | without quotes, ~
             log.dirs="/data"                         | without quotes
             node.id=1;broker.id=2                    | node.id and broker.id differ

@@ -22,16 +22,16 @@ class DataDirectoryTest {
 
     @Test
     void inspectingCreatesNothing() {
-        DataDirectory.inspect(config(1, ALONE));
+        DataDirectories.inspect(config(1, ALONE));
         assertThat(parent).isEmptyDirectory();
     }
 
     @Test
     void anAdoptedDirectoryRemembersWhoseItIs() throws IOException {
         UUID directoryId = adopted(config(1, ALONE));
-        try (var directory = DataDirectory.open(config(1, ALONE))) {
+        try (var directory = DataDirectories.open(config(1, ALONE))) {
             assertThat(directory.clusterId()).contains("first");
-            assertThat(directory.directoryId()).isEqualTo(directoryId);
+            assertThat(directory.directoryIds()).containsExactly(directoryId);
             assertThatThrownBy(() -> directory.adopt("second"))
                     .hasMessageContainingAll("cluster first", "cluster second");
         }
@@ -50,23 +50,23 @@ class DataDirectoryTest {
                 metadata=etcd
                 crc32c=7dd3919f
                 """);
-        try (var directory = DataDirectory.open(config(1, ETCD))) {
-            assertThat(directory.directoryId()).isEqualTo(new UUID(1, 2));
+        try (var directory = DataDirectories.open(config(1, ETCD))) {
+            assertThat(directory.directoryIds()).containsExactly(new UUID(1, 2));
         }
         assertRefused(config(1, ALONE), "Set etcd.endpoints");
     }
 
     @Test
     void aDirectoryThatNoClusterAdoptedIsAnyones() throws IOException {
-        DataDirectory.open(config(1, ETCD)).close();
-        try (var directory = DataDirectory.open(config(2, ALONE))) {
+        DataDirectories.open(config(1, ETCD)).close();
+        try (var directory = DataDirectories.open(config(2, ALONE))) {
             assertThat(directory.clusterId()).isEmpty();
         }
     }
 
     @Test
     void aLockedDirectoryIsRefused() throws IOException {
-        try (var held = DataDirectory.open(config(1, ALONE))) {
+        try (var held = DataDirectories.open(config(1, ALONE))) {
             assertRefused(config(1, ALONE), held.path() + " is locked");
         }
     }
@@ -100,18 +100,67 @@ class DataDirectoryTest {
         assertRefused(config(1, ALONE), "is not a directory");
     }
 
+    @Test
+    void aSingleBrokerDoesNotStartWithoutTheDiskOfItsStore() throws IOException {
+        BrokerConfig both = twoDirectories(ALONE, data(), other());
+        adopted(both);
+        Files.createDirectory(data().resolve("metadata"));
+        assertThat(DataDirectories.homeOf(twoDirectories(ALONE, other(), data())))
+                .isEqualTo(data());
+
+        Files.move(data(), parent.resolve("unplugged"));
+
+        assertRefused(both, "is missing. Mount its disk, or create it empty on a new one. No other directory holds");
+    }
+
+    @Test
+    void aDirectoryThatIsDroppedIsMissedUntilItIsForgotten() throws IOException {
+        adopted(twoDirectories(ETCD, data(), other()));
+        try (var left = DataDirectories.open(config(1, ETCD))) {
+            left.adopt("first");
+        }
+        try (var left = DataDirectories.open(config(1, ETCD))) {
+            assertThat(left.hasLostDirectory()).isTrue();
+            left.forgetLostDirectories();
+        }
+        try (var left = DataDirectories.open(config(1, ETCD))) {
+            assertThat(left.hasLostDirectory()).isFalse();
+        }
+    }
+
+    @Test
+    void aDamagedDirectoryIsLeftOutButACopyOfAnotherIsRefused() throws IOException {
+        BrokerConfig both = twoDirectories(ETCD, data(), other());
+        adopted(both);
+        Files.writeString(identity(), "noise");
+        try (var directories = DataDirectories.open(both)) {
+            assertThat(directories.unusable()).containsOnlyKeys(data());
+        }
+
+        Files.write(identity(), Files.readAllBytes(other().resolve("millrace.identity")));
+        assertRefused(both, "or a copy of it");
+    }
+
+    private static BrokerConfig twoDirectories(String etcd, Path first, Path second) {
+        return BrokerConfig.of(Map.of("log.dirs", first + "," + second, "etcd.endpoints", etcd));
+    }
+
+    private Path other() {
+        return parent.resolve("other");
+    }
+
     private static UUID adopted(BrokerConfig config) throws IOException {
-        try (var directory = DataDirectory.open(config)) {
+        try (var directory = DataDirectories.open(config)) {
             directory.adopt("first");
-            return directory.directoryId();
+            return directory.directoryIds().get(0);
         }
     }
 
     private static void assertRefused(BrokerConfig config, String cause) {
-        assertThatThrownBy(() -> DataDirectory.inspect(config))
+        assertThatThrownBy(() -> DataDirectories.inspect(config))
                 .isInstanceOf(StartupException.class)
                 .hasMessageContaining(cause);
-        assertThatThrownBy(() -> DataDirectory.open(config))
+        assertThatThrownBy(() -> DataDirectories.open(config))
                 .isInstanceOf(StartupException.class)
                 .hasMessageContaining(cause);
     }

@@ -12,6 +12,7 @@ import io.millrace.coordinator.store.MetadataStore;
 import io.millrace.coordinator.store.etcd.EtcdCluster;
 import io.millrace.server.broker.Broker;
 import io.millrace.server.config.BrokerConfig;
+import io.millrace.server.datadir.DataDirectories;
 import io.millrace.server.datadir.Enrolment;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -75,7 +76,9 @@ class MoveToEtcdTest {
     @Test
     void cutShortAfterEnrolmentNoBrokerStarts() throws IOException {
         writeWithoutFinishing(journal.clusterId().orElseThrow());
-        Enrolment.complete(alone);
+        try (var directories = DataDirectories.open(alone)) {
+            Enrolment.complete(directories);
+        }
 
         assertThatThrownBy(() -> Broker.start(clustered).close()).hasMessageContaining("only partly written");
         assertMoves();

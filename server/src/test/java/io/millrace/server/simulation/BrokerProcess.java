@@ -5,6 +5,7 @@ import static java.time.Duration.ofNanos;
 import static java.time.Duration.ofSeconds;
 
 import io.millrace.coordinator.metadata.Image;
+import io.millrace.log.directory.LogDirectories;
 import io.millrace.log.directory.LogDirectory;
 import io.millrace.server.node.Node;
 import io.millrace.server.node.Surroundings;
@@ -68,7 +69,7 @@ final class BrokerProcess {
         var peers = new PeerLoop(fetcherLoop, new SimulatedDialer(cluster, this, fetcherLoop));
         var world = new Surroundings(
                 store, machine.disk, metadataLoop, leaseLoop, () -> peers, this::onDisk, () -> true, random);
-        node = new Node(cluster.profile.settingsOf(nodeId), machine, logs, world);
+        node = new Node(cluster.profile.settingsOf(nodeId), machine, LogDirectories.of(logs), world);
         apis = new BrokerApis(this, peers, random);
         audit = new ReplicaAudit(this, cluster.ledger, cluster.tally);
     }

@@ -5,6 +5,7 @@ import io.millrace.server.node.Home;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 
@@ -86,8 +87,8 @@ final class Machine implements Home {
     }
 
     @Override
-    public UUID directoryId() {
-        return new UUID(nodeId, disksUsed);
+    public List<UUID> directoryIds() {
+        return List.of(new UUID(nodeId, disksUsed));
     }
 
     @Override

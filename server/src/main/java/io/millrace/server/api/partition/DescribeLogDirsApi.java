@@ -5,6 +5,8 @@ import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 
 import io.millrace.coordinator.acl.Operation;
+import io.millrace.log.directory.LogDirectories;
+import io.millrace.log.directory.LogDirectory;
 import io.millrace.log.partition.PartitionLog;
 import io.millrace.server.access.Guard;
 import io.millrace.server.access.GuardedApi;
@@ -26,9 +28,10 @@ import org.apache.kafka.common.message.DescribeLogDirsResponseData.DescribeLogDi
 import org.apache.kafka.common.message.DescribeLogDirsResponseData.DescribeLogDirsResult;
 import org.apache.kafka.common.message.DescribeLogDirsResponseData.DescribeLogDirsTopic;
 import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
 
 /** DescribeLogDirs. v4 adds the volume's size and free space. */
-public record DescribeLogDirsApi(Replicas replicas, Path directory, Executor disk)
+public record DescribeLogDirsApi(Replicas replicas, LogDirectories logs, Executor disk)
         implements GuardedApi<DescribeLogDirsRequestData, DescribeLogDirsResponseData> {
     @Override
     public ApiSpec spec() {
@@ -48,22 +51,35 @@ public record DescribeLogDirsApi(Replicas replicas, Path directory, Executor dis
     }
 
     private DescribeLogDirsResponseData describe(DescribeLogDirsRequestData request) {
-        File volume = directory.toFile();
-        var result = new DescribeLogDirsResult()
+        var response = new DescribeLogDirsResponseData();
+        for (LogDirectory directory : logs.opened()) {
+            response.results().add(directory.isOnline() ? describe(request, directory) : offline(directory.path()));
+        }
+        logs.unopened().keySet().forEach(path -> response.results().add(offline(path)));
+        return response;
+    }
+
+    private static DescribeLogDirsResult offline(Path directory) {
+        return new DescribeLogDirsResult()
                 .setLogDir(directory.toString())
+                .setErrorCode(Errors.KAFKA_STORAGE_ERROR.code());
+    }
+
+    private DescribeLogDirsResult describe(DescribeLogDirsRequestData request, LogDirectory directory) {
+        File volume = directory.path().toFile();
+        var result = new DescribeLogDirsResult()
+                .setLogDir(directory.path().toString())
                 .setTotalBytes(volume.getTotalSpace())
                 .setUsableBytes(volume.getUsableSpace());
         replicas.all().stream()
                 .map(Replica::log)
-                .filter(log -> isAsked(request, log))
+                .filter(log -> isAsked(request, log) && directory.holds(log.id()))
                 .sorted(Comparator.comparingInt(log -> log.id().partition()))
                 .collect(groupingBy(
                         log -> log.id().topic(), TreeMap::new, mapping(DescribeLogDirsApi::describe, toList())))
                 .forEach((topic, partitions) -> result.topics()
                         .add(new DescribeLogDirsTopic().setName(topic).setPartitions(partitions)));
-        var response = new DescribeLogDirsResponseData();
-        response.results().add(result);
-        return response;
+        return result;
     }
 
     private static DescribeLogDirsPartition describe(PartitionLog log) {

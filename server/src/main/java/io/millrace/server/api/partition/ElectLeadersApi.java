@@ -4,6 +4,7 @@ import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.controller.Elections;
 import io.millrace.coordinator.metadata.Draft;
 import io.millrace.coordinator.metadata.Edit;
+import io.millrace.coordinator.metadata.Fault;
 import io.millrace.coordinator.metadata.Faults;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Metadata;
@@ -36,8 +37,8 @@ public record ElectLeadersApi(Metadata metadata)
     private static final byte PREFERRED = 0;
     private static final byte UNCLEAN = 1;
 
-    /** Each takes up to three guards: its own record, its topic and its new leader. */
-    private static final int PARTITIONS_PER_WRITE = 40;
+    /** Each takes up to four guards: its own record, its faults, its topic and its new leader. */
+    private static final int PARTITIONS_PER_WRITE = 30;
 
     private record Target(String topic, int partition) {}
 
@@ -107,11 +108,16 @@ public record ElectLeadersApi(Metadata metadata)
         var key = new PartitionKey(topic.id(), target.partition());
         Faults faults = image.faults(key);
         IntPredicate live = nodeId -> image.brokers().isLive(nodeId) && faults.isReadable(nodeId);
+        IntPredicate emptied = nodeId -> image.brokers().isLive(nodeId) && faults.has(nodeId, Fault.Kind.LOST);
         PartitionState present = state.withIsr(registered.and(state.isr()::contains));
         Optional<PartitionState> elected = type == PREFERRED
                 ? Elections.preferred(present, live)
-                : Elections.clean(present, live).or(() -> Elections.unclean(present, live));
-        elected.ifPresent(next -> draft.putPartition(key, next).relyingOnBroker(next.leader()));
+                : Elections.clean(present, live)
+                        .or(() -> Elections.unclean(present, live))
+                        .or(() -> Elections.unclean(present, emptied));
+        elected.ifPresent(
+                next -> draft.putFaults(key, emptied.test(next.leader()) ? faults.without(next.leader()) : faults, next)
+                        .relyingOnBroker(next.leader()));
         if (elected.isPresent()) return Errors.NONE;
         return type == PREFERRED ? Errors.PREFERRED_LEADER_NOT_AVAILABLE : Errors.ELIGIBLE_LEADERS_NOT_AVAILABLE;
     }

@@ -1,0 +1,157 @@
+package io.millrace.log.directory;
+
+import io.millrace.log.partition.LogConfig;
+import io.millrace.log.partition.PartitionId;
+import io.millrace.log.partition.PartitionLog;
+import io.millrace.log.segment.NewerFormat;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A broker's logs, on one disk or several. Each partition is in one directory, and stays there: when that has failed, the
+ * partition is refused, and never begun again elsewhere.
+ */
+public final class LogDirectories implements Closeable {
+    private static final Logger LOG = LoggerFactory.getLogger(LogDirectories.class);
+
+    private static final Comparator<PartitionLog> BY_RECENCY =
+            Comparator.comparingInt(PartitionLog::lastBatchEpoch).thenComparingLong(PartitionLog::endOffset);
+
+    public interface Opener {
+        LogDirectory open(Path path) throws IOException;
+    }
+
+    private final List<LogDirectory> opened;
+    private final Map<Path, String> unopened;
+    private final Spread spread = new Spread();
+
+    private LogDirectories(List<LogDirectory> opened, Map<Path, String> unopened) {
+        this.opened = List.copyOf(opened);
+        this.unopened = Collections.unmodifiableMap(unopened);
+    }
+
+    public static LogDirectories of(LogDirectory only) {
+        return new LogDirectories(List.of(only), Map.of());
+    }
+
+    /**
+     * Opens those that can be, and throws if none can.
+     *
+     * @param unusable further directories, with the reason why each is not tried
+     */
+    public static LogDirectories open(List<Path> paths, Map<Path, String> unusable, Opener opener) throws IOException {
+        List<LogDirectory> opened = new ArrayList<>();
+        Map<Path, String> unopened = new LinkedHashMap<>(unusable);
+        for (Path path : paths) {
+            try {
+                opened.add(opener.open(path));
+            } catch (IOException e) {
+                boolean noneLeft = opened.isEmpty() && path.equals(paths.get(paths.size() - 1));
+                if (noneLeft || e instanceof NewerFormat) throw e;
+                unopened.put(path, "The data directory " + path + " cannot be read: " + e + ".");
+            }
+        }
+        var directories = new LogDirectories(opened, unopened);
+        if (opened.size() > 1) directories.setAsideOlderCopies();
+        return directories;
+    }
+
+    /** Those that were opened, whether or not they have failed since. */
+    public List<LogDirectory> opened() {
+        return opened;
+    }
+
+    public List<LogDirectory> online() {
+        return opened.stream().filter(LogDirectory::isOnline).toList();
+    }
+
+    /** Nobody knows which partitions these hold. Each comes with its reason. */
+    public Map<Path, String> unopened() {
+        return unopened;
+    }
+
+    public List<PartitionLog> logs() {
+        return opened.stream().flatMap(directory -> directory.logs().stream()).toList();
+    }
+
+    /** See {@link LogDirectory#damaged}. */
+    public Map<PartitionId, String> damaged() {
+        Map<PartitionId, String> reports = new LinkedHashMap<>();
+        opened.forEach(directory -> reports.putAll(directory.damaged()));
+        return reports;
+    }
+
+    public List<PartitionId> ailing() {
+        return online().stream()
+                .flatMap(directory -> directory.ailing().stream())
+                .toList();
+    }
+
+    public Optional<LogDirectory> holderOf(PartitionId id) {
+        return opened.stream().filter(directory -> directory.holds(id)).findFirst();
+    }
+
+    public PartitionLog openOrCreate(PartitionId id, LogConfig config) throws IOException {
+        Optional<LogDirectory> holder = holderOf(id);
+        LogDirectory directory = holder.isPresent() ? holder.get() : spread.choose(id, online());
+        directory.checkOnline();
+        return directory.openOrCreate(id, config);
+    }
+
+    /** Deletes all that it can, and then throws if any may be left on a disk that is offline. */
+    public void delete(PartitionId... ids) throws IOException {
+        boolean allFound = Arrays.stream(ids).allMatch(id -> holderOf(id).isPresent());
+        for (LogDirectory directory : online()) directory.delete(ids);
+        for (LogDirectory directory : opened) {
+            if (Arrays.stream(ids).anyMatch(directory::holds)) directory.checkOnline();
+        }
+        if (!allFound && !unopened.isEmpty())
+            throw new IOException(unopened.keySet() + " may hold them, and is offline");
+    }
+
+    public void setAside(PartitionId id) throws IOException {
+        LogDirectory holder = holderOf(id).orElse(null);
+        if (holder == null) return;
+        holder.checkOnline();
+        holder.setAside(id);
+    }
+
+    /** Closes every directory that is online. One that has failed may never answer. */
+    @Override
+    public void close() throws IOException {
+        Fanout.forEach(online(), Runnable::run, LogDirectory::close);
+    }
+
+    /** A disk that was given up and has come back holds partitions that have since been copied to another. */
+    private void setAsideOlderCopies() throws IOException {
+        Map<PartitionId, PartitionLog> newest = new HashMap<>();
+        for (PartitionLog log : logs()) {
+            newest.merge(log.id(), log, (one, other) -> BY_RECENCY.compare(one, other) >= 0 ? one : other);
+        }
+        for (LogDirectory directory : opened) {
+            for (PartitionLog log : directory.logs()) {
+                if (newest.get(log.id()) != log) setAsideCopy(directory, log.id());
+            }
+            for (PartitionId id : directory.damaged().keySet()) {
+                if (newest.containsKey(id)) setAsideCopy(directory, id);
+            }
+        }
+    }
+
+    private static void setAsideCopy(LogDirectory directory, PartitionId id) throws IOException {
+        LOG.warn("{} is in two data directories, and the copy in {} is not the latest", id, directory.path());
+        directory.setAside(id);
+    }
+}

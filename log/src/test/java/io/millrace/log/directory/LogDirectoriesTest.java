@@ -1,0 +1,117 @@
+package io.millrace.log.directory;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.millrace.log.batch.BatchBuilder;
+import io.millrace.log.batch.RecordBatch;
+import io.millrace.log.disk.SimulatedDisk;
+import io.millrace.log.partition.LogConfig;
+import io.millrace.log.partition.PartitionId;
+import io.millrace.log.partition.PartitionLog;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.junit.jupiter.api.Test;
+
+class LogDirectoriesTest {
+    private static final Path A = Path.of("/a");
+    private static final Path B = Path.of("/b");
+
+    private final Map<Path, SimulatedDisk> disks = Map.of(A, new SimulatedDisk(1), B, new SimulatedDisk(2));
+
+    @Test
+    void partitionsGoToDisksInProportionToTheirFreeSpace() throws IOException {
+        disks.get(A).capacityBytes(1 << 20);
+        disks.get(B).capacityBytes(3 << 20);
+        LogDirectories logs = open(A, B);
+
+        for (int topic = 0; topic < 40; topic++) create(logs, id(topic, 0));
+
+        assertThat(logs.opened())
+                .extracting(directory -> directory.logs().size())
+                .containsExactly(10, 30);
+    }
+
+    @Test
+    void noTopicIsAllOnOneDiskUnlessTheOtherIsNearlyFull() throws IOException {
+        disks.get(A).capacityBytes(1 << 20);
+        disks.get(B).capacityBytes(10 << 20);
+        LogDirectories logs = open(A, B);
+        for (int topic = 0; topic < 20; topic++) {
+            for (int partition = 0; partition < 2; partition++) create(logs, id(topic, partition));
+            assertThat(logs.holderOf(id(topic, 0))).isNotEqualTo(logs.holderOf(id(topic, 1)));
+        }
+
+        disks.get(A).capacityBytes(0);
+        for (int partition = 0; partition < 8; partition++) {
+            create(logs, id(20, partition));
+            assertThat(logs.holderOf(id(20, partition))).map(LogDirectory::path).contains(B);
+        }
+    }
+
+    @Test
+    void aFailedSyncTakesOnlyItsOwnDiskAndItsPartitionsAreNotBegunElsewhere() throws IOException {
+        LogDirectories logs = open(A, B);
+        PartitionLog onA = create(logs, id(1, 0));
+        PartitionLog onB = create(logs, id(1, 1));
+        append(onA, 0);
+        disks.get(A).failSyncs(true);
+
+        assertThatThrownBy(onA::sync).isInstanceOf(IOException.class);
+
+        assertThatThrownBy(() -> create(logs, id(1, 0))).hasMessageContaining("/a is offline");
+        assertThatThrownBy(() -> logs.delete(id(1, 0))).hasMessageContaining("/a is offline");
+        append(onB, 0);
+        create(logs, id(2, 0));
+        logs.close();
+        disks.get(B).powerCut();
+        assertThat(open(B).logs()).extracting(PartitionLog::endOffset).containsExactly(1L, 0L);
+    }
+
+    @Test
+    void aDiskThatCannotBeReadIsLeftOutUnlessItIsTheLast() throws IOException {
+        disks.get(A).failAfter(0);
+
+        LogDirectories logs = open(A, B);
+
+        assertThat(logs.unopened()).containsOnlyKeys(A);
+        assertThatThrownBy(() -> logs.delete(id(1, 0))).hasMessageContaining("may hold them");
+        assertThatThrownBy(() -> open(A)).isInstanceOf(IOException.class);
+    }
+
+    @Test
+    void ofTwoCopiesTheOneOfTheLaterEpochIsUsedAndTheOtherKept() throws IOException {
+        try (LogDirectories old = open(A);
+                LogDirectories later = open(B)) {
+            append(create(old, id(1, 0)), 0);
+            append(create(old, id(1, 0)), 0);
+            append(create(later, id(1, 0)), 1);
+        }
+
+        assertThat(open(A, B).logs()).extracting(PartitionLog::lastBatchEpoch).containsExactly(1);
+        assertThat(disks.get(A).list(A)).singleElement().asString().endsWith(".stray");
+    }
+
+    private LogDirectories open(Path... paths) throws IOException {
+        return LogDirectories.open(
+                List.of(paths),
+                Map.of(),
+                path -> LogDirectory.open(disks.get(path), path, InstantSource.system(), failure -> {}));
+    }
+
+    private static PartitionId id(int topic, int partition) {
+        return new PartitionId(new UUID(1, topic), "t" + topic, partition);
+    }
+
+    private static PartitionLog create(LogDirectories logs, PartitionId id) throws IOException {
+        return logs.openOrCreate(id, LogConfig.DEFAULT);
+    }
+
+    private static void append(PartitionLog log, int epoch) throws IOException {
+        log.appendAsLeader(new RecordBatch(new BatchBuilder().add(0, null, null).build()), epoch);
+    }
+}

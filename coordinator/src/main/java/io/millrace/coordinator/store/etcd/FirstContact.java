@@ -2,6 +2,7 @@ package io.millrace.coordinator.store.etcd;
 
 import io.etcd.jetcd.api.KVGrpc;
 import io.etcd.jetcd.api.TxnRequest;
+import io.grpc.Status;
 import io.millrace.coordinator.runtime.Loop;
 import io.millrace.coordinator.store.Transaction;
 import java.io.IOException;
@@ -38,6 +39,7 @@ final class FirstContact {
     private final TxnRequest trial;
     private final long startNs;
     private final List<Integer> answered = new ArrayList<>();
+    private final Set<Integer> timedOut = new HashSet<>();
     private final Set<Long> clusterIds = new HashSet<>();
     private final Map<Integer, Throwable> failures = new TreeMap<>();
     private final CompletableFuture<Integer> chosen = new CompletableFuture<>();
@@ -77,7 +79,9 @@ final class FirstContact {
 
     private void onFailure(int member, Throwable failure) {
         failures.put(member, failure);
-        if (EtcdException.mayBeStarting(failure) && loop.nowNs() - startNs < RETRY_FOR.toNanos()) {
+        // The first call also loads gRPC, which on a starved processor can use up its time by itself.
+        boolean firstTimeout = EtcdException.has(failure, Status.Code.DEADLINE_EXCEEDED) && timedOut.add(member);
+        if (firstTimeout || (EtcdException.mayBeStarting(failure) && loop.nowNs() - startNs < RETRY_FOR.toNanos())) {
             loop.schedule(RETRY_DELAY, () -> ask(member));
         } else if (++settled == members.size()) {
             conclude();

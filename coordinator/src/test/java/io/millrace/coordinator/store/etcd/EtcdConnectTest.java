@@ -1,6 +1,7 @@
 package io.millrace.coordinator.store.etcd;
 
 import static io.millrace.coordinator.store.Transactions.put;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
@@ -12,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -26,6 +28,16 @@ class EtcdConnectTest extends EtcdScenario {
         assertRefused(settings, etcd.endpoint().toString(), "did not answer");
         etcd.kill();
         assertRefused(settings, etcd.endpoint().toString(), "Connection refused", "start etcd");
+    }
+
+    @Test
+    void aFirstCallThatRunsOutOfTimeIsNotTheLast() throws IOException {
+        EtcdServer etcd = own(EtcdCluster.start(1)).member(0);
+        etcd.freeze();
+        CompletableFuture.delayedExecutor(5_500, MILLISECONDS).execute(etcd::thaw);
+
+        assertThat(write(connect(new EtcdSettings(List.of(etcd.endpoint()), PREFIX)), put("k", "")))
+                .isPositive();
     }
 
     @Test

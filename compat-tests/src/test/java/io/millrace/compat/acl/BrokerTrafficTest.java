@@ -67,6 +67,22 @@ class BrokerTrafficTest {
     }
 
     @Test
+    @MillraceOnly("Kafka serves them on every listener")
+    void brokersThatNameDifferentListenersStillCopyFromEachOther() {
+        try (var cluster = Cluster.ofSize(2)
+                .configure(broker -> broker.listen("NEXT", "PLAINTEXT"))
+                .create()) {
+            cluster.broker(2).set("inter.broker.listener.name", "NEXT");
+            cluster.start();
+            Topic topic = cluster.clients()
+                    .createTopic(new NewTopic("copied", 2, (short) 2).configs(Map.of("min.insync.replicas", "2")));
+
+            var written = cluster.clients().fill(topic, 10);
+            assertThat(cluster.clients().readValues(topic)).containsExactlyInAnyOrderElementsOf(written);
+        }
+    }
+
+    @Test
     @MillraceOnly("The messages are Millrace's")
     void brokersThatLackClusterActionSaySoAndNeedNothingElse() {
         try (var secured = new Secured(Cluster.ofSize(2).set("inter.broker.listener.name", Secured.LISTENER))) {

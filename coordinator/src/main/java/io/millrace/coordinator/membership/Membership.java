@@ -13,6 +13,7 @@ import io.millrace.coordinator.runtime.Loop;
 import io.millrace.coordinator.store.MetadataStore;
 import io.millrace.coordinator.store.Outcome;
 import java.time.Duration;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
@@ -95,7 +96,7 @@ public final class Membership {
         Incarnation rival = other.incarnation();
         // We hold its ports and the lock on its directories, so that process is dead and its lease need not run out.
         boolean isPredecessor =
-                rival.sharesDirectoryWith(self) && rival.endpoints().equals(self.endpoints());
+                rival.sharesDirectoryWith(self) && Set.copyOf(rival.endpoints()).equals(Set.copyOf(self.endpoints()));
         if (isPredecessor && !wasRegistered) {
             step(store.revokeLease(other.leaseId()));
         } else {

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One run of a broker's process.
  *
+ * @param endpoints the first is on the listener where it dials other brokers
  * @param continues the run before it, if that shut down cleanly and all that it stored is still there
  */
 public record Incarnation(

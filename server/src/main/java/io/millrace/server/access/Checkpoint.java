@@ -19,14 +19,15 @@ import org.apache.kafka.common.protocol.ApiMessage;
 public final class Checkpoint {
     private final Authorizer authorizer;
     private final AuditLog audit;
-    private final String brokerListener;
+    private final BrokerListeners brokerListeners;
     private final List<Api<?, ?>> guarded = new ArrayList<>();
     private final Map<Short, Guard<?, ?>> guardsByKey = new HashMap<>();
 
-    public Checkpoint(List<GuardedApi<?, ?>> apis, Authorizer authorizer, AuditLog audit, String brokerListener) {
+    public Checkpoint(
+            List<GuardedApi<?, ?>> apis, Authorizer authorizer, AuditLog audit, BrokerListeners brokerListeners) {
         this.authorizer = authorizer;
         this.audit = audit;
-        this.brokerListener = brokerListener;
+        this.brokerListeners = brokerListeners;
         apis.forEach(this::add);
     }
 
@@ -74,8 +75,8 @@ public final class Checkpoint {
     private <Q extends ApiMessage, R extends ApiMessage> Api<Q, R> screened(Api<Q, R> api, BrokerForms<Q, R> forms) {
         return new Wrapped<>(api.spec(), (request, call) -> {
             if (!forms.include().test(request, call.version())
-                    || call.client().listenerName().equals(brokerListener)) return api.handle(request, call);
-            audit.deniedOnListener(call.client(), api.spec().key().name, brokerListener);
+                    || brokerListeners.include(call.client().listenerName())) return api.handle(request, call);
+            audit.deniedOnListener(call.client(), api.spec().key().name, brokerListeners.own());
             return completedFuture(forms.refusal().apply(request));
         });
     }

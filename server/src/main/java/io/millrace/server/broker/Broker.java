@@ -18,6 +18,7 @@ import io.millrace.log.disk.Disk;
 import io.millrace.log.disk.LocalDisk;
 import io.millrace.server.access.AuditLog;
 import io.millrace.server.access.Authorizer;
+import io.millrace.server.access.BrokerListeners;
 import io.millrace.server.access.Checkpoint;
 import io.millrace.server.api.admin.AdminApis;
 import io.millrace.server.config.BrokerConfig;
@@ -190,7 +191,11 @@ public final class Broker implements AutoCloseable {
         storage.keepHouse();
         tls.keepCurrent(() -> threads.loop("certificates"));
         var authorizer = new Authorizer(Tuning.access(config), node.metadata()::image, audit);
-        var checkpoint = new Checkpoint(services.apis(), authorizer, audit, config.interBrokerListenerName());
+        var checkpoint = new Checkpoint(
+                services.apis(),
+                authorizer,
+                audit,
+                new BrokerListeners(config.interBrokerListenerName(), node.metadata()::image));
         var tenancy = new Tenancy(quotas, limits.requestMemory(), connections, OwnBrokers.of(config, authorizer));
         metrics.follow(tenancy);
         server.share(tenancy);

@@ -30,6 +30,7 @@ import io.millrace.server.replica.ReplicaKeeper;
 import io.millrace.server.replica.fetcher.FetcherSettings;
 import io.millrace.wire.server.WireLimits;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
 
 /** Sorts a broker's settings into what each part takes. */
@@ -57,7 +58,10 @@ final class Tuning {
         var topicDefaults = new TopicDefaults(config);
         return new NodeSettings(
                 config.nodeId(),
-                endpoints,
+                endpoints.stream()
+                        .sorted(Comparator.comparing(
+                                each -> !each.listenerName().equals(config.interBrokerListenerName())))
+                        .toList(),
                 config.rack().orElse(null),
                 config.clustered()
                         ? new LeaseKeeper.Terms(

@@ -34,7 +34,10 @@ class RelayTest {
     private final Authorizer authorizer =
             new Authorizer(new Authorizer.Policy(true, Set.of(), false), cluster::image, audit);
     private final Checkpoint checkpoint = new Checkpoint(
-            List.of(new ProduceApi(null, null, null, null), new FetchApi(null)), authorizer, audit, "BROKERS");
+            List.of(new ProduceApi(null, null, null, null), new FetchApi(null)),
+            authorizer,
+            audit,
+            new BrokerListeners("BROKERS", cluster::image));
     private final List<ApiMessage> sent = new ArrayList<>();
 
     RelayTest() {

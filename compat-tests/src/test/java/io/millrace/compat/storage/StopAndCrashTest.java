@@ -81,7 +81,10 @@ class StopAndCrashTest {
     @MillraceOnly("Kafka has no etcd")
     @EnabledIfSystemProperty(named = "millrace.long", matches = "true", disabledReason = "It waits out two timeouts")
     void logsAreSyncedEvenIfTheStopTimesOut() {
-        try (var onEtcd = Cluster.ofSize(1).withEtcd().start()) {
+        try (var onEtcd = Cluster.ofSize(1)
+                .withEtcd()
+                .set("default.replication.factor", 1)
+                .start()) {
             Broker member = onEtcd.broker(1);
             Topic topic = onEtcd.clients().createTopic(1, Map.of());
             onEtcd.clients().fill(topic, 3);

@@ -57,7 +57,7 @@ record ReplicaJournal(Leader leader, Executor disk) implements Journal {
         int layout = log.layoutVersion();
         try {
             for (long offset = log.startOffset(); offset < endOffset && leader.isServing(); ) {
-                LogSlice slice = log.read(offset, endOffset, REPLAY_CHUNK_BYTES, Oversize.ALLOW_FIRST_BATCH);
+                LogSlice slice = log.readChecked(offset, endOffset, REPLAY_CHUNK_BYTES, Oversize.ALLOW_FIRST_BATCH);
                 if (slice.sizeBytes() == 0) break;
                 try {
                     for (RecordBatch batch : RecordBatch.split(slice.copy())) {

@@ -85,6 +85,26 @@ class RepairScenarioTest {
         });
     }
 
+    /** Followers are not dropped for lagging here, so only their repeated fetches can give the damage away. */
+    @ParameterizedTest
+    @ValueSource(ints = {6, 11, 15, IN_THE_RECORDS})
+    void damageInTheUncommittedTailDoesNotStallFollowersThatAreInSync(int position) {
+        Scenario.play(ofSeconds(60), TopicRules.Flush.IN_BACKGROUND, stage -> {
+            stage.commit();
+            stage.hold(stage.broker(B).fetcherLoop.gate, stage.broker(C).fetcherLoop.gate);
+            stage.pass(ofSeconds(1));
+            stage.append();
+            damage(stage, A, 1, position);
+            stage.release(stage.broker(B).fetcherLoop.gate, stage.broker(C).fetcherLoop.gate);
+
+            stage.await(
+                    "the leader to give way",
+                    () -> stage.replica(B).orElseThrow().state().leader() == B);
+            stage.commit();
+            assertHealed(stage);
+        });
+    }
+
     @Test
     void aLeaderWhoseDiskIsFullGivesWayUntilThereIsRoom() {
         withFourRecords(stage -> {

@@ -38,6 +38,7 @@ public final class Broker {
     private final Map<String, String> systemProperties = new TreeMap<>();
     private String host = HOST;
     private List<String> commandPrefix = List.of();
+    private final Map<String, String> environment = new TreeMap<>();
     private boolean formatted;
     private ChildProcess process;
 
@@ -88,6 +89,12 @@ public final class Broker {
     /** From the next launch on. The value must have no spaces. */
     public Broker setSystemProperty(String name, String value) {
         systemProperties.put(name, value);
+        return this;
+    }
+
+    /** Sets a variable of the process's environment from the next launch on. */
+    public Broker environment(String name, String value) {
+        environment.put(name, value);
         return this;
     }
 
@@ -162,6 +169,7 @@ public final class Broker {
         }
         format();
         ProcessBuilder command = command();
+        command.environment().putAll(environment);
         systemProperties.forEach((name, value) ->
                 command.environment().merge("JDK_JAVA_OPTIONS", " -D" + name + "=" + value, String::concat));
         command.command().addAll(0, commandPrefix);

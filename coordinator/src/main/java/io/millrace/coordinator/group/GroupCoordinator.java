@@ -56,12 +56,12 @@ public final class GroupCoordinator implements Journal.Listener {
     public GroupCoordinator(
             int nodeId, Loop loop, Supplier<Image> images, GroupSettings settings, RandomGenerator random) {
         this.topic = new JournalTopic(InternalTopic.OFFSETS, nodeId, images);
-        var limit = new GroupLimit(loop, settings.maxGroups(), this::groupCount);
+        var limit = new GroupLimit(loop, settings, this::machines);
         this.shards = new Shards<>(
                 TOPIC,
                 loop,
                 new GroupCodec(),
-                term -> new GroupShard(new GroupContext(term, settings, images, random), limit),
+                term -> new GroupShard(new GroupContext(term, settings, images, random, limit::admitsGrowth), limit),
                 topic::isLedHere);
     }
 
@@ -230,7 +230,7 @@ public final class GroupCoordinator implements Journal.Listener {
         return (shard, reply) -> reply.send(handler.apply(shard));
     }
 
-    private int groupCount() {
-        return shards.machines().stream().mapToInt(GroupShard::groupCount).sum();
+    private List<GroupShard> machines() {
+        return shards.machines();
     }
 }

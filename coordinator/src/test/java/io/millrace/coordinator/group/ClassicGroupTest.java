@@ -325,7 +325,8 @@ class ClassicGroupTest {
 
     private void limits(GroupSettings.Classic classic, int maxMetadataBytes) {
         var defaults = GroupSettings.defaults();
-        group = new Scenario(new GroupSettings(10, maxMetadataBytes, classic, defaults.consumer(), defaults.offsets()));
+        group = new Scenario(new GroupSettings(
+                10, maxMetadataBytes, Long.MAX_VALUE, classic, defaults.consumer(), defaults.offsets()));
         a = client("a");
         b = client("b");
     }

@@ -281,7 +281,8 @@ class ConsumerGroupTest {
         var defaults = GroupSettings.defaults();
         var one = new ConsumerSettings(
                 45_000, 5_000, 0, 1, List.of("uniform"), ConsumerSettings.MigrationPolicy.DISABLED);
-        var small = new Scenario(new GroupSettings(1, 100, defaults.classic(), one, defaults.offsets()));
+        var small =
+                new Scenario(new GroupSettings(1, 100, Long.MAX_VALUE, defaults.classic(), one, defaults.offsets()));
         var member = new ConsumerClient(small, "a");
         member.beat();
 

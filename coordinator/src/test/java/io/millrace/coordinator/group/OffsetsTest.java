@@ -25,6 +25,7 @@ class OffsetsTest {
     private final Scenario group = new Scenario(new GroupSettings(
             2,
             DEFAULTS.maxMetadataBytes(),
+            Long.MAX_VALUE,
             DEFAULTS.classic(),
             DEFAULTS.consumer(),
             new GroupSettings.Offsets(10, Duration.ofSeconds(RETENTION_SECONDS), Duration.ofSeconds(1))));

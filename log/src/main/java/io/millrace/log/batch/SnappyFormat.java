@@ -15,6 +15,7 @@ import org.xerial.snappy.SnappyOutputStream;
 final class SnappyFormat implements Inflation {
     private static final long XERIAL_MAGIC = 0x82534E4150505900L;
     private static final int XERIAL_HEADER_BYTES = 16;
+    private static final int MAX_CLAIM_BYTES = 5;
 
     /** Snappy's best case is 64 bytes from three. */
     private static final long MAX_RATIO = 22;
@@ -27,8 +28,27 @@ final class SnappyFormat implements Inflation {
         framed = isAtHeader();
     }
 
+    /** Adds up what the blocks claim, as far as they are well framed. A claim that cannot be true is never allocated. */
     static long inflatedBytesAtMost(ByteBuffer compressed) {
-        return compressed.remaining() * MAX_RATIO;
+        var format = new SnappyFormat(compressed.slice());
+        long total = 0;
+        try {
+            for (ByteBuffer block; (block = format.nextBlock()) != null; )
+                total += Math.min(claimOf(block), block.remaining() * MAX_RATIO);
+        } catch (IOException whereInflatingFailsToo) {
+            return total;
+        }
+        return total;
+    }
+
+    private static long claimOf(ByteBuffer block) {
+        long claim = 0;
+        for (int at = 0; at < Math.min(MAX_CLAIM_BYTES, block.remaining()); at++) {
+            byte next = block.get(block.position() + at);
+            claim |= (next & 0x7fL) << (7 * at);
+            if (next >= 0) break;
+        }
+        return claim;
     }
 
     static OutputStream deflate(OutputStream target) {
@@ -37,16 +57,22 @@ final class SnappyFormat implements Inflation {
 
     @Override
     public @Nullable ByteBuffer next(Scratch scratch) throws IOException {
-        while (isAtHeader()) Framing.take(blocks, XERIAL_HEADER_BYTES);
-        if (!blocks.hasRemaining()) return null;
-        int blockBytes = framed ? Framing.take(blocks, Integer.BYTES).getInt() : blocks.remaining();
-        byte[] block = scratch.input(Framing.take(blocks, blockBytes));
+        ByteBuffer next = nextBlock();
+        if (next == null) return null;
+        int blockBytes = next.remaining();
+        byte[] block = scratch.input(next);
         int claimedBytes = Snappy.uncompressedLength(block, 0, blockBytes);
         if (claimedBytes < 0 || claimedBytes > blockBytes * MAX_RATIO) {
             throw new IOException("a block of " + blockBytes + " bytes cannot hold the " + claimedBytes + " it claims");
         }
         byte[] piece = scratch.output(claimedBytes);
         return ByteBuffer.wrap(piece, 0, Snappy.uncompress(block, 0, blockBytes, piece, 0));
+    }
+
+    private @Nullable ByteBuffer nextBlock() throws IOException {
+        while (isAtHeader()) Framing.take(blocks, XERIAL_HEADER_BYTES);
+        if (!blocks.hasRemaining()) return null;
+        return Framing.take(blocks, framed ? Framing.take(blocks, Integer.BYTES).getInt() : blocks.remaining());
     }
 
     private boolean isAtHeader() {

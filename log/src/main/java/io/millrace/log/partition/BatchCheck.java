@@ -16,11 +16,16 @@ import java.nio.ByteBuffer;
 
 /** Everything that a leader does to a client's bytes before it takes the partition's lock. */
 public final class BatchCheck {
-    /** Decompressing this much takes a few milliseconds at worst. */
-    private static final long CHEAP_INFLATED_BYTES = 4 << 20;
+    /** A {@link #cost} that takes a few milliseconds at worst, and so may be spent on an event loop. */
+    public static final int CHEAP = 4 << 20;
 
     /** Every record format has its version here. */
     private static final int BYTES_THROUGH_MAGIC = 17;
+
+    /** Snappy and zstd can need memory for all that a batch inflates to. Past this, one batch is checked at a time. */
+    private static final long SHARED_WORKSPACE_BYTES = 16 << 20;
+
+    private static final Object LARGE_WORKSPACE = new Object();
 
     private BatchCheck() {}
 
@@ -31,11 +36,29 @@ public final class BatchCheck {
      * @throws BatchRefusal if it must not be stored
      */
     public static RecordBatch check(ByteBuffer records, LogConfig config, long nowMs) {
+        return check(records, config, nowMs, Long.MAX_VALUE);
+    }
+
+    /** The same, and refuses compressed records that add up to more than {@code maxInflatedBytes}. */
+    public static RecordBatch check(ByteBuffer records, LogConfig config, long nowMs, long maxInflatedBytes) {
         RecordBatch batch = frame(records);
         checkSize(batch, config);
         if (!batch.hasValidCrc()) throw BatchRefusal.corrupt("The batch does not match its checksum.");
         checkHeader(batch);
-        long maxTimestamp = checkRecords(batch, config, nowMs);
+        boolean needsWorkspace = batch.codec() == Codec.SNAPPY || batch.codec() == Codec.ZSTD;
+        long workspaceBytes = needsWorkspace ? BatchRewrite.inflatedBytesAtMost(batch) : 0;
+        // Snappy states its size exactly, and a block is inflated in one piece.
+        if (batch.codec() == Codec.SNAPPY && workspaceBytes > maxInflatedBytes)
+            throw batchInflatesTooFar(maxInflatedBytes);
+        if (workspaceBytes <= SHARED_WORKSPACE_BYTES) return checkContent(batch, config, nowMs, maxInflatedBytes);
+        synchronized (LARGE_WORKSPACE) {
+            return checkContent(batch, config, nowMs, maxInflatedBytes);
+        }
+    }
+
+    private static RecordBatch checkContent(RecordBatch batch, LogConfig config, long nowMs, long maxInflatedBytes) {
+        long maxTimestamp =
+                checkRecords(batch, config, nowMs, batch.codec() == Codec.NONE ? Long.MAX_VALUE : maxInflatedBytes);
 
         if (config.timestampType() == TimestampType.LOG_APPEND_TIME) BatchRewrite.useAppendTime(batch, nowMs);
         else BatchRewrite.useCreateTime(batch, maxTimestamp);
@@ -45,14 +68,16 @@ public final class BatchCheck {
         return BatchRewrite.recompress(batch, codec, config.compressionLevels(), config.maxMessageBytes());
     }
 
-    /** Whether {@link #check} could take too long for an event loop. Never throws. */
-    public static boolean isCostly(ByteBuffer records, LogConfig config) {
+    /** The work that {@link #check} could take, in bytes decompressed. Never throws. */
+    public static int cost(ByteBuffer records, LogConfig config) {
         try {
             RecordBatch batch = frame(records);
-            if (storedCodec(batch, config) != batch.codec()) return true;
-            return batch.codec() != Codec.NONE && BatchRewrite.inflatedBytesAtMost(batch) > CHEAP_INFLATED_BYTES;
+            if (storedCodec(batch, config) != batch.codec()) return Integer.MAX_VALUE;
+            return batch.codec() == Codec.NONE
+                    ? 0
+                    : (int) Math.min(Integer.MAX_VALUE, BatchRewrite.inflatedBytesAtMost(batch));
         } catch (BatchRefusal refusedAtOnce) {
-            return false;
+            return 0;
         }
     }
 
@@ -113,17 +138,20 @@ public final class BatchCheck {
     }
 
     /** Returns the largest timestamp. */
-    private static long checkRecords(RecordBatch batch, LogConfig config, long nowMs) {
+    private static long checkRecords(RecordBatch batch, LogConfig config, long nowMs, long maxTotalBytes) {
         boolean timeIsBounded = config.timestampType() == TimestampType.CREATE_TIME;
         long earliestMs = nowMs - config.timestampBeforeMaxMs();
         long latestMs = nowMs + Math.min(config.timestampAfterMaxMs(), Long.MAX_VALUE - nowMs);
         int maxRecordBytes = batch.codec() == Codec.NONE ? Integer.MAX_VALUE : config.maxDecompressedMessageBytes();
         long maxTimestamp = NO_TIMESTAMP;
+        long totalBytes = 0;
         int count = batch.recordCount();
         try (RecordCursor cursor = new RecordCursor(batch)) {
             for (int index = 0; index < count; index++) {
                 cursor.open();
                 if (cursor.sizeBytes() > maxRecordBytes) throw inflatesTooFar(cursor.sizeBytes(), maxRecordBytes);
+                totalBytes += cursor.sizeBytes();
+                if (totalBytes > maxTotalBytes) throw batchInflatesTooFar(maxTotalBytes);
                 cursor.skipBody();
                 if (cursor.offsetDelta() != index) throw misnumbered(index, cursor.offsetDelta());
                 if (config.compacts() && !cursor.hasKey()) throw keyless(index);
@@ -141,6 +169,11 @@ public final class BatchCheck {
     private static BatchRefusal inflatesTooFar(int sizeBytes, int maxBytes) {
         return BatchRefusal.invalid("A record decompresses to " + sizeBytes + " bytes, and the limit is " + maxBytes
                 + " (max.decompressed.message.bytes).");
+    }
+
+    private static BatchRefusal batchInflatesTooFar(long maxBytes) {
+        return BatchRefusal.invalid(
+                "The batch decompresses to more than " + maxBytes + " bytes (max.decompressed.batch.bytes).");
     }
 
     private static BatchRefusal misnumbered(int index, int offsetDelta) {

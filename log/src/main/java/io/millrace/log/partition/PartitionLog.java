@@ -249,6 +249,19 @@ public final class PartitionLog {
         return Optional.ofNullable(state.producer(producerId)).map(ProducerStatus::of);
     }
 
+    public int producerCount() {
+        synchronized (state) {
+            return state.producers().all().size();
+        }
+    }
+
+    /** Forgets the quietest producers, as if they had expired. */
+    public void forgetProducersBeyond(int count) {
+        synchronized (state) {
+            state.producers().forgetBeyond(count);
+        }
+    }
+
     public List<ProducerStatus> producers() {
         synchronized (state) {
             return state.producers().all().stream().map(ProducerStatus::of).toList();

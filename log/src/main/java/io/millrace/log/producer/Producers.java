@@ -97,7 +97,7 @@ public final class Producers {
         Producer before = known == null ? Producer.unknown(batch.producerId()) : known;
         Producer after = before.after(batch, marker, nowMs);
         byId.put(after.id(), after);
-        if (byId.size() > MAX_PRODUCERS) forgetQuietest();
+        if (byId.size() > MAX_PRODUCERS) forgetBeyond(MAX_PRODUCERS);
 
         if (after.isInTransaction() && !before.isInTransaction()) {
             unstable.put(after.transactionOffset(), STILL_OPEN);
@@ -124,12 +124,11 @@ public final class Producers {
         }
     }
 
-    private void forgetQuietest() {
-        for (Iterator<Producer> quietestFirst = byId.values().iterator(); quietestFirst.hasNext(); ) {
-            if (!quietestFirst.next().isInTransaction()) {
-                quietestFirst.remove();
-                return;
-            }
+    /** Forgets the quietest until {@code count} are left, or only those in a transaction. */
+    public void forgetBeyond(int count) {
+        for (Iterator<Producer> quietestFirst = byId.values().iterator();
+                byId.size() > count && quietestFirst.hasNext(); ) {
+            if (!quietestFirst.next().isInTransaction()) quietestFirst.remove();
         }
     }
 }

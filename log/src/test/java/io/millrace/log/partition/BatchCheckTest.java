@@ -8,6 +8,7 @@ import static io.millrace.log.batch.BatchRefusal.Reason.RECORD_LIST_TOO_LARGE;
 import static io.millrace.log.partition.LogFixture.bytes;
 import static io.millrace.log.partition.LogFixture.text;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import io.millrace.log.batch.BatchBuilder;
@@ -156,10 +157,10 @@ class BatchCheckTest {
     @ParameterizedTest
     @EnumSource
     void onlyBatchesThatMayInflateFarAreCostly(Codec codec) {
-        assertThat(BatchCheck.isCostly(KafkaBatches.atTimes(codec, 1, 2), DEFAULT))
+        assertThat(BatchCheck.cost(KafkaBatches.atTimes(codec, 1, 2), DEFAULT) > BatchCheck.CHEAP)
                 .isFalse();
         ByteBuffer zeros = KafkaBatches.of(codec, new SimpleRecord(1, new byte[6 << 20]));
-        assertThat(BatchCheck.isCostly(zeros, DEFAULT)).isEqualTo(codec != Codec.NONE);
+        assertThat(BatchCheck.cost(zeros, DEFAULT) > BatchCheck.CHEAP).isEqualTo(codec != Codec.NONE);
     }
 
     @ParameterizedTest
@@ -170,7 +171,7 @@ class BatchCheckTest {
         for (int trial = 0; trial < 3000; trial++) {
             ByteBuffer sent = KafkaBatches.atTimes(codec, 1, 2, 3, 4);
             resealed(sent.put(random.nextInt(sent.remaining()), (byte) random.nextInt()));
-            BatchCheck.isCostly(sent, DEFAULT);
+            BatchCheck.cost(sent, DEFAULT);
             RecordBatch stored;
             try {
                 stored = BatchCheck.check(sent, DEFAULT, NOW_MS);
@@ -181,6 +182,22 @@ class BatchCheckTest {
             assertThat(KafkaBatches.decode(stored.bytes())).map(Record::offset).containsExactly(0L, 1L, 2L, 3L);
         }
         assertThat(refused).isGreaterThan(1000);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aBatchMayInflateOnlySoFarInTotal(Codec codec) {
+        var record = new SimpleRecord(1, new byte[10_000]);
+        ByteBuffer sent = KafkaBatches.of(codec, record, record, record);
+        assertThat(BatchCheck.check(sent, DEFAULT, NOW_MS, 31_000).recordCount())
+                .isEqualTo(3);
+        if (codec == Codec.NONE) {
+            assertThat(BatchCheck.check(sent, DEFAULT, NOW_MS, 1).recordCount()).isEqualTo(3);
+        } else {
+            assertThatThrownBy(() -> BatchCheck.check(sent, DEFAULT, NOW_MS, 29_000))
+                    .isInstanceOf(BatchRefusal.class)
+                    .hasMessageContaining("max.decompressed.batch.bytes");
+        }
     }
 
     private static ByteBuffer one() {

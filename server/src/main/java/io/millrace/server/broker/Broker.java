@@ -42,6 +42,7 @@ import io.millrace.server.node.Node;
 import io.millrace.server.node.Surroundings;
 import io.millrace.server.quota.ClientQuotas;
 import io.millrace.server.recovery.MetadataCopy;
+import io.millrace.server.replica.ProducerLimit;
 import io.millrace.server.replica.fetcher.PeerLoop;
 import io.millrace.server.sasl.Logins;
 import io.millrace.server.tls.BrokerTls;
@@ -71,6 +72,7 @@ public final class Broker implements AutoCloseable {
 
     private static final int DISK_THREADS = 16;
     private static final int OAUTH_THREADS = 4;
+    private static final Duration PRODUCER_COUNT_PERIOD = Duration.ofSeconds(1);
     private static final Duration ADMISSION_NOTICE = Duration.ofSeconds(15);
     private static final Duration HAND_OVER_TIMEOUT = Duration.ofSeconds(10);
 
@@ -189,6 +191,8 @@ public final class Broker implements AutoCloseable {
         logins.start(node.metadata());
 
         storage.keepHouse();
+        threads.loop("producers")
+                .repeat(PRODUCER_COUNT_PERIOD, new ProducerLimit(node.replicas(), limits.producerIds())::enforce);
         tls.keepCurrent(() -> threads.loop("certificates"));
         var authorizer = new Authorizer(Tuning.access(config), node.metadata()::image, audit);
         var checkpoint = new Checkpoint(

@@ -19,6 +19,7 @@ import io.millrace.server.api.transaction.TransactionApis;
 import io.millrace.server.config.AclSettings;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.GroupConfig;
+import io.millrace.server.config.Limits;
 import io.millrace.server.node.Node;
 import io.millrace.server.replica.Journals;
 import io.millrace.server.replica.Replicas;
@@ -48,7 +49,12 @@ record Services(List<RoleListener> coordinators, List<GuardedApi<?, ?>> apis) {
         var internalTopics = new InternalTopics(config, metadata);
 
         List<GuardedApi<?, ?>> apis = new ArrayList<>(List.of(
-                new ProduceApi(metadata, replicas, transactions.verifier(), workers),
+                new ProduceApi(
+                        metadata,
+                        replicas,
+                        transactions.verifier(),
+                        workers,
+                        new Limits(config).decompressedBatchBytes()),
                 new FetchApi(node.fetches()),
                 new ListOffsetsApi(replicas, disk),
                 new OffsetForLeaderEpochApi(replicas),

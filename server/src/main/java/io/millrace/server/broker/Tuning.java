@@ -23,6 +23,7 @@ import io.millrace.server.config.AclSettings;
 import io.millrace.server.config.BalanceSettings;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.LimitSettings;
+import io.millrace.server.config.Limits;
 import io.millrace.server.config.ThrottleSettings;
 import io.millrace.server.config.TopicDefaults;
 import io.millrace.server.node.NodeSettings;
@@ -76,7 +77,10 @@ final class Tuning {
                         config.get(REPLICA_FETCH_MAX_BYTES),
                         config.get(REPLICA_FETCH_RESPONSE_MAX_BYTES)),
                 new FetchService.Settings(
-                        config.get(FETCH_MAX_BYTES), config.get(FETCH_SESSION_SLOTS), config.followerFetching()),
+                        config.get(FETCH_MAX_BYTES),
+                        config.get(FETCH_SESSION_SLOTS),
+                        new Limits(config).fetchSessionBytes(),
+                        config.followerFetching()),
                 BalanceSettings.of(config),
                 new ThrottleSettings(config));
     }

@@ -67,6 +67,7 @@ public final class GroupConfig {
         return new GroupSettings(
                 config.get(GROUP_MAX_COUNT),
                 config.get(GROUP_MAX_METADATA_BYTES),
+                new Limits(config).groupMemoryBytes(),
                 new GroupSettings.Classic(
                         config.get(GROUP_MIN_SESSION_TIMEOUT_MS),
                         config.get(GROUP_MAX_SESSION_TIMEOUT_MS),

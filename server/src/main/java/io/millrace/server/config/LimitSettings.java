@@ -39,6 +39,26 @@ public final class LimitSettings {
             "The [memory](limits.md#request-memory) for requests that are arriving or waiting. By default, or if -1, an eighth of the heap.");
     public static final Setting<Integer> LOGIN_MAX_BYTES = TABLE.add(
             "sasl.server.max.receive.size", intFrom(1), "524288", "The largest request before a client has logged in.");
+    public static final Setting<Long> DECOMPRESSED_BATCH_BYTES = TABLE.add(
+            "max.decompressed.batch.bytes",
+            longFrom(1),
+            null,
+            "The most that a produced batch may decompress to. By default a quarter of the heap.");
+    public static final Setting<Long> GROUP_MEMORY_BYTES = TABLE.add(
+            "group.max.memory.bytes",
+            longFrom(1),
+            null,
+            "The memory for the groups, members and offsets that one broker coordinates. By default a quarter of the heap.");
+    public static final Setting<Long> MAX_PRODUCER_IDS = TABLE.add(
+            "producer.id.max.count",
+            longFrom(1),
+            null,
+            "The producers that a broker's partitions remember, added up. By default one per KiB of heap.");
+    public static final Setting<Long> CLUSTER_PARTITIONS = TABLE.add(
+            "cluster.max.partitions",
+            longFrom(1),
+            null,
+            "The most partitions of all topics together. By default, for each broker, one per 4 KiB of heap and at least 65,536.");
     public static final Setting<Integer> QUOTA_WINDOWS = TABLE.add(
             "quota.window.num",
             intBetween(1, 3600),

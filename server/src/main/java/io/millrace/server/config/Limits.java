@@ -1,8 +1,12 @@
 package io.millrace.server.config;
 
+import static io.millrace.server.config.LimitSettings.CLUSTER_PARTITIONS;
+import static io.millrace.server.config.LimitSettings.DECOMPRESSED_BATCH_BYTES;
+import static io.millrace.server.config.LimitSettings.GROUP_MEMORY_BYTES;
 import static io.millrace.server.config.LimitSettings.MAX_CONNECTIONS;
 import static io.millrace.server.config.LimitSettings.MAX_CONNECTIONS_OVERRIDES;
 import static io.millrace.server.config.LimitSettings.MAX_CONNECTIONS_PER_IP;
+import static io.millrace.server.config.LimitSettings.MAX_PRODUCER_IDS;
 import static io.millrace.server.config.LimitSettings.REQUEST_MEMORY_BYTES;
 
 import io.millrace.wire.server.ConnectionCounts;
@@ -16,6 +20,9 @@ import java.util.Map;
 public record Limits(BrokerConfig config, long heapBytes) {
     private static final int MIN_CONNECTIONS = 16_384;
     private static final int HEAP_BYTES_PER_CONNECTION = 16 << 10;
+    private static final int MIN_PARTITIONS_PER_BROKER = 65_536;
+    private static final int HEAP_BYTES_PER_PARTITION = 4 << 10;
+    private static final int HEAP_BYTES_PER_PRODUCER = 1 << 10;
 
     public Limits(BrokerConfig config) {
         this(config, Runtime.getRuntime().maxMemory());
@@ -31,6 +38,27 @@ public record Limits(BrokerConfig config, long heapBytes) {
         long byHeap = Math.max(MIN_CONNECTIONS, heapBytes / HEAP_BYTES_PER_CONNECTION);
         long total = config.find(MAX_CONNECTIONS).map(Long::valueOf).orElse(byHeap);
         return new ConnectionCounts((int) Math.min(ceiling, total), config.get(MAX_CONNECTIONS_PER_IP), overrides());
+    }
+
+    public long decompressedBatchBytes() {
+        return config.find(DECOMPRESSED_BATCH_BYTES).orElse(heapBytes / 4);
+    }
+
+    public long fetchSessionBytes() {
+        return heapBytes / 8;
+    }
+
+    public long groupMemoryBytes() {
+        return config.find(GROUP_MEMORY_BYTES).orElse(heapBytes / 4);
+    }
+
+    public long producerIds() {
+        return config.find(MAX_PRODUCER_IDS).orElse(heapBytes / HEAP_BYTES_PER_PRODUCER);
+    }
+
+    public long clusterPartitions(int brokers) {
+        return config.find(CLUSTER_PARTITIONS)
+                .orElse(brokers * Math.max(MIN_PARTITIONS_PER_BROKER, heapBytes / HEAP_BYTES_PER_PARTITION));
     }
 
     private Map<InetAddress, Integer> overrides() {

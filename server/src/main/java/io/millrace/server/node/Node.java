@@ -105,7 +105,8 @@ public final class Node {
         fetchers = new Fetchers(self, metadata, settings.fetchers(), throttles, world.peerLoops());
         var reach = new Healer.Reach(self.nodeId(), settings.fetchers().listenerName(), world.peerLoops());
         healer = new Healer(reach, metadata, keeper, loop, world.diskThreads());
-        var sessions = new FetchSessions(settings.fetches().sessionSlots(), loop::nowNs, random);
+        var sessions = new FetchSessions(
+                settings.fetches().sessionSlots(), settings.fetches().sessionBytes(), loop::nowNs, random);
         fetches = new FetchService(
                 metadata,
                 replicas,

@@ -34,7 +34,7 @@ class RelayTest {
     private final Authorizer authorizer =
             new Authorizer(new Authorizer.Policy(true, Set.of(), false), cluster::image, audit);
     private final Checkpoint checkpoint = new Checkpoint(
-            List.of(new ProduceApi(null, null, null, null), new FetchApi(null)),
+            List.of(new ProduceApi(null, null, null, null, 0), new FetchApi(null)),
             authorizer,
             audit,
             new BrokerListeners("BROKERS", cluster::image));

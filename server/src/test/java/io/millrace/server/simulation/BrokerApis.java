@@ -37,6 +37,7 @@ final class BrokerApis {
     private static final GroupSettings GROUPS = new GroupSettings(
             100,
             1 << 20,
+            Long.MAX_VALUE,
             new GroupSettings.Classic(GROUP_TIMEOUT_MS, GROUP_TIMEOUT_MS, 0, 100),
             new ConsumerSettings(
                     GROUP_TIMEOUT_MS, 300, 100, 100, List.of("uniform", "range"), MigrationPolicy.BIDIRECTIONAL),
@@ -60,7 +61,7 @@ final class BrokerApis {
         metadata.subscribe(groups::onMetadata);
         var transactions = new TransactionApis(config, node, groups, process.transactionLoop, () -> peers);
         var internalTopics = new InternalTopics(config, metadata);
-        apis.add(new ProduceApi(metadata, node.replicas(), transactions.verifier(), process::onDisk));
+        apis.add(new ProduceApi(metadata, node.replicas(), transactions.verifier(), process::onDisk, Long.MAX_VALUE));
         apis.add(new ListOffsetsApi(node.replicas(), process::onDisk));
         apis.add(new ElectLeadersApi(metadata));
         apis.add(new AlterPartitionReassignmentsApi(metadata, new TopicRules()));

@@ -40,7 +40,7 @@ record Profile(
                 topics,
                 new ReplicaKeeper.Settings(maxLag, topics::logConfig),
                 new FetcherSettings(LISTENER, fetchersPerLeader, ofMillis(500), maxFetchBytes, 3 * maxFetchBytes),
-                new FetchService.Settings(1 << 20, 1000, true),
+                new FetchService.Settings(1 << 20, 1000, 1 << 30, true),
                 new BalancerSettings(balances, ofMillis(1000), 4, balances, ofMillis(1000)),
                 topics);
     }

@@ -7,6 +7,7 @@ import io.millrace.coordinator.group.model.GroupContext;
 import io.millrace.coordinator.group.record.ClassicSnapshot;
 import io.millrace.coordinator.group.record.GroupRecord;
 import io.millrace.coordinator.group.record.Protocol;
+import io.millrace.coordinator.group.record.Weights;
 import io.millrace.coordinator.metadata.PartitionKey;
 import java.util.List;
 import java.util.Optional;
@@ -59,6 +60,11 @@ public final class ClassicGroup implements Group {
                 .setGroupType("classic")
                 .setProtocolType(state.protocolType)
                 .setGroupState(state.phase.shownAs);
+    }
+
+    @Override
+    public long weightBytes() {
+        return state.roster.weightBytes() + (long) Weights.MEMBER * rebalances.promisedCount();
     }
 
     @Override

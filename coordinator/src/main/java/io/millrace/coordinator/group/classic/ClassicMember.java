@@ -4,6 +4,7 @@ import io.millrace.coordinator.group.model.Join;
 import io.millrace.coordinator.group.record.Blob;
 import io.millrace.coordinator.group.record.ClassicSnapshot;
 import io.millrace.coordinator.group.record.Protocol;
+import io.millrace.coordinator.group.record.Weights;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -61,6 +62,11 @@ record ClassicMember(
 
     Blob metadata(String protocolName) {
         return Protocol.metadataOf(protocols, protocolName);
+    }
+
+    /** An estimate of its memory. */
+    long weightBytes() {
+        return Weights.MEMBER + (long) Weights.NAME * protocols.size() + sizeBytes() + assignment.sizeBytes();
     }
 
     /** What counts against the group's limit on metadata. */

@@ -5,6 +5,7 @@ import io.millrace.coordinator.group.model.Committer;
 import io.millrace.coordinator.group.model.GroupContext;
 import io.millrace.coordinator.group.model.Join;
 import io.millrace.coordinator.group.record.Blob;
+import io.millrace.coordinator.group.record.Weights;
 import io.millrace.coordinator.journal.Reply;
 import java.util.HashMap;
 import java.util.List;
@@ -75,7 +76,13 @@ final class ClassicRequests implements ClassicProtocol {
         long growth = member.sizeBytes() - (known == null ? 0 : known.sizeBytes());
         boolean tooLarge =
                 growth > 0 && roster.sizeBytes() + growth > context.settings().maxMetadataBytes();
-        return tooLarge ? Errors.MESSAGE_TOO_LARGE : Errors.NONE;
+        if (tooLarge) {
+            return Errors.MESSAGE_TOO_LARGE;
+        }
+        // A subscription swells a little with what its member owns, which must not cost a place on a full broker.
+        long weightBytes =
+                member.weightBytes() - (known == null ? 0 : Math.max(known.weightBytes(), 4L * Weights.MEMBER));
+        return context.hasRoomFor(weightBytes) ? Errors.NONE : Errors.POLICY_VIOLATION;
     }
 
     /**
@@ -142,9 +149,16 @@ final class ClassicRequests implements ClassicProtocol {
     private void assign(SyncGroupRequestData request, Reply<SyncGroupResponseData> reply) {
         Map<String, Blob> assignments = new HashMap<>();
         request.assignments().forEach(given -> assignments.put(given.memberId(), new Blob(given.assignment())));
-        if (assignments.values().stream().mapToLong(Blob::sizeBytes).sum()
-                > context.settings().maxMetadataBytes()) {
-            reply.send(ClassicProtocol.refuseSync(Errors.MESSAGE_TOO_LARGE));
+        long sizeBytes =
+                assignments.values().stream().mapToLong(Blob::sizeBytes).sum();
+        long replacedBytes = state.roster.all().stream()
+                .mapToLong(member -> member.assignment().sizeBytes())
+                .sum();
+        boolean tooLarge = sizeBytes > context.settings().maxMetadataBytes();
+        // What its members weigh allows for an ordinary assignment, so a full broker still lets its groups rebalance.
+        if (tooLarge
+                || !context.hasRoomFor(sizeBytes - Math.max(replacedBytes, (long) Weights.MEMBER * roster.size()))) {
+            reply.send(ClassicProtocol.refuseSync(tooLarge ? Errors.MESSAGE_TOO_LARGE : Errors.POLICY_VIOLATION));
             rebalances.begin();
         } else {
             rebalances.sync(request.memberId(), reply);

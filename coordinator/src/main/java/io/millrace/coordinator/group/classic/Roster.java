@@ -19,6 +19,7 @@ final class Roster {
     private final Map<String, String> idsByInstance = new HashMap<>();
     private final Tally protocols = new Tally();
     private long sizeBytes;
+    private long weightBytes;
 
     Collection<ClassicMember> all() {
         return Collections.unmodifiableCollection(members.values());
@@ -26,6 +27,10 @@ final class Roster {
 
     int size() {
         return members.size();
+    }
+
+    long weightBytes() {
+        return weightBytes;
     }
 
     long sizeBytes() {
@@ -59,6 +64,7 @@ final class Roster {
         forget(members.put(member.id(), member));
         member.protocols().forEach(protocol -> protocols.add(protocol.name()));
         sizeBytes += member.sizeBytes();
+        weightBytes += member.weightBytes();
         if (member.instanceId() != null) {
             idsByInstance.put(member.instanceId(), member.id());
         }
@@ -72,6 +78,7 @@ final class Roster {
         if (member != null) {
             member.protocols().forEach(protocol -> protocols.remove(protocol.name()));
             sizeBytes -= member.sizeBytes();
+            weightBytes -= member.weightBytes();
             idsByInstance.remove(member.instanceId(), member.id());
         }
     }

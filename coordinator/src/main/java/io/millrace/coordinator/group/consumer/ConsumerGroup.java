@@ -74,6 +74,11 @@ public final class ConsumerGroup implements Group {
     }
 
     @Override
+    public long weightBytes() {
+        return state.weightBytes();
+    }
+
+    @Override
     public boolean isEmpty() {
         return state.members().isEmpty();
     }

@@ -7,6 +7,7 @@ import io.millrace.coordinator.group.record.Holdings;
 import io.millrace.coordinator.group.record.MemberProfile;
 import io.millrace.coordinator.group.record.Protocol;
 import io.millrace.coordinator.group.record.TargetEpoch;
+import io.millrace.coordinator.group.record.Weights;
 import io.millrace.coordinator.metadata.PartitionKey;
 import java.util.Collection;
 import java.util.Collections;
@@ -42,6 +43,7 @@ final class ConsumerState {
     private TargetEpoch target = new TargetEpoch(FIRST_EPOCH, 0);
     private int classicCount;
     private long sizeBytes;
+    private long profileWeightBytes;
 
     ConsumerState(String groupId) {
         this.groupId = groupId;
@@ -109,6 +111,13 @@ final class ConsumerState {
         }
         classicCount += member.isClassic() ? sign : 0;
         sizeBytes += sign * profile.sizeBytes();
+        // A member is blank until its profile comes, and a blank one was never counted.
+        if (!profile.equals(MemberProfile.BLANK))
+            profileWeightBytes += sign * (profile.weightBytes() + member.id().length());
+    }
+
+    long weightBytes() {
+        return profileWeightBytes + (long) Weights.PARTITION * holders.size();
     }
 
     GroupEpoch epoch() {

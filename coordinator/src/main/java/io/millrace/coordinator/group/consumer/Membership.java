@@ -64,7 +64,12 @@ final class Membership {
                 profile.sizeBytes() - (replaced == null ? 0 : replaced.profile().sizeBytes());
         boolean tooLarge =
                 growth > 0 && state.sizeBytes() + growth > context.settings().maxMetadataBytes();
-        return tooLarge ? Errors.MESSAGE_TOO_LARGE : Errors.NONE;
+        if (tooLarge) {
+            return Errors.MESSAGE_TOO_LARGE;
+        }
+        long weightBytes = profile.weightBytes()
+                - (replaced == null ? 0 : replaced.profile().weightBytes());
+        return context.hasRoomFor(weightBytes) ? Errors.NONE : Errors.POLICY_VIOLATION;
     }
 
     /** Adds or updates a member, and raises the epoch if that, or a change to the topics, calls for it. */

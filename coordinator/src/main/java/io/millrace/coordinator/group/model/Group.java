@@ -16,6 +16,9 @@ public interface Group {
 
     boolean isEmpty();
 
+    /** An estimate of the memory that its members take. */
+    long weightBytes();
+
     /** When the last member left. Meaningful only while the group is empty. */
     long emptySinceEpochMs();
 

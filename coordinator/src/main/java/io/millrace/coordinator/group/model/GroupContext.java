@@ -6,13 +6,23 @@ import io.millrace.coordinator.journal.Term;
 import io.millrace.coordinator.metadata.ConfigScope;
 import io.millrace.coordinator.metadata.Image;
 import java.util.UUID;
+import java.util.function.LongPredicate;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 
 /** The surroundings that the groups of one journal partition share. */
 public record GroupContext(
-        Term<GroupRecord> term, GroupSettings settings, Supplier<Image> images, RandomGenerator random) {
+        Term<GroupRecord> term,
+        GroupSettings settings,
+        Supplier<Image> images,
+        RandomGenerator random,
+        LongPredicate room) {
     private static final int MAX_ID_PREFIX_CODE_POINTS = 255;
+
+    /** Whether the broker has the memory for groups to grow by this much. */
+    public boolean hasRoomFor(long bytes) {
+        return room.test(bytes);
+    }
 
     public Image image() {
         return images.get();

@@ -3,13 +3,19 @@ package io.millrace.coordinator.group.model;
 import java.time.Duration;
 
 /**
- * A broker's settings for groups. docs/groups.md gives their names and the answer at each limit.
+ * A broker's settings for groups. docs/limits.md gives their names and the answer at each limit.
  *
  * @param maxGroups on this broker, over all the partitions that it coordinates
  * @param maxMetadataBytes of one group's subscriptions together, and again of its assignments
+ * @param maxMemoryBytes of all groups, members and offsets on this broker, by estimate
  */
 public record GroupSettings(
-        int maxGroups, int maxMetadataBytes, Classic classic, ConsumerSettings consumer, Offsets offsets) {
+        int maxGroups,
+        int maxMetadataBytes,
+        long maxMemoryBytes,
+        Classic classic,
+        ConsumerSettings consumer,
+        Offsets offsets) {
 
     /**
      * Settings for classic groups.
@@ -25,6 +31,7 @@ public record GroupSettings(
         return new GroupSettings(
                 100_000,
                 8 << 20,
+                1L << 30,
                 new Classic(6_000, 1_800_000, 0, 10_000),
                 ConsumerSettings.defaults(),
                 new Offsets(4_096, Duration.ofDays(7), Duration.ofMinutes(10)));

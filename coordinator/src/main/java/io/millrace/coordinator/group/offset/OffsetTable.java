@@ -3,6 +3,7 @@ package io.millrace.coordinator.group.offset;
 import io.millrace.coordinator.group.record.CommittedOffset;
 import io.millrace.coordinator.group.record.GroupRecord;
 import io.millrace.coordinator.group.record.OffsetKey;
+import io.millrace.coordinator.group.record.Weights;
 import io.millrace.log.batch.Marker;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -33,18 +34,22 @@ public final class OffsetTable {
         Versioned committed;
 
         Map<Long, Versioned> pending = Map.of();
+        long weightBytes;
     }
 
     private final Map<String, SortedMap<OffsetKey, Slot>> groups = new HashMap<>();
     private final Map<Long, Set<Location>> writtenByProducer = new HashMap<>();
     private long nextOrder;
+    private long weightBytes;
 
     public void apply(GroupRecord.Offset record) {
         var location = new Location(record.groupId(), record.key());
         if (record.value() == null) {
             remove(location);
         } else {
-            slot(location).committed = new Versioned(record.value(), nextOrder++);
+            Slot slot = slot(location);
+            slot.committed = new Versioned(record.value(), nextOrder++);
+            reweigh(slot);
         }
     }
 
@@ -53,6 +58,7 @@ public final class OffsetTable {
         Slot slot = slot(location);
         slot.pending = new HashMap<>(slot.pending);
         slot.pending.put(producerId, new Versioned(Objects.requireNonNull(record.value()), nextOrder++));
+        reweigh(slot);
         writtenByProducer.computeIfAbsent(producerId, absent -> new HashSet<>()).add(location);
     }
 
@@ -66,6 +72,7 @@ public final class OffsetTable {
                     && (slot.committed == null || slot.committed.order() < ended.order())) {
                 slot.committed = ended;
             }
+            reweigh(slot);
             if (slot.committed == null && slot.pending.isEmpty()) {
                 remove(location);
             }
@@ -84,6 +91,10 @@ public final class OffsetTable {
                 .toList();
     }
 
+    int pendingCount(String groupId, OffsetKey key) {
+        return find(groupId, key).map(slot -> slot.pending.size()).orElse(0);
+    }
+
     /** The keys that have an offset, committed or pending, in order. */
     public List<OffsetKey> keys(String groupId) {
         SortedMap<OffsetKey, Slot> slots = groups.get(groupId);
@@ -98,6 +109,24 @@ public final class OffsetTable {
         return groups.containsKey(groupId);
     }
 
+    /** An estimate of the table's memory. */
+    public long weightBytes() {
+        return weightBytes;
+    }
+
+    static long weightOf(CommittedOffset offset) {
+        return Weights.OFFSET + 2L * offset.metadata().length();
+    }
+
+    private void reweigh(Slot slot) {
+        long now = slot.committed == null ? 0 : weightOf(slot.committed.offset());
+        for (Versioned pending : slot.pending.values()) {
+            now += weightOf(pending.offset());
+        }
+        weightBytes += now - slot.weightBytes;
+        slot.weightBytes = now;
+    }
+
     private Optional<Slot> find(String groupId, OffsetKey key) {
         return Optional.ofNullable(groups.get(groupId)).map(slots -> slots.get(key));
     }
@@ -109,7 +138,8 @@ public final class OffsetTable {
 
     private void remove(Location location) {
         groups.computeIfPresent(location.groupId(), (same, slots) -> {
-            slots.remove(location.key());
+            Slot removed = slots.remove(location.key());
+            weightBytes -= removed == null ? 0 : removed.weightBytes;
             return slots.isEmpty() ? null : slots;
         });
     }

@@ -41,11 +41,23 @@ public final class Offsets {
                     entry.metadata(),
                     nowEpochMs,
                     expiryEpochMs);
-            writer.accept(new GroupRecord.Offset(
-                    commit.groupId(), new OffsetKey(entry.topic().name(), entry.partition()), offset));
+            var key = new OffsetKey(entry.topic().name(), entry.partition());
+            if (!context.hasRoomFor(growth(commit.groupId(), key, offset))) {
+                results.add(Errors.POLICY_VIOLATION);
+                continue;
+            }
+            writer.accept(new GroupRecord.Offset(commit.groupId(), key, offset));
             results.add(Errors.NONE);
         }
         return results;
+    }
+
+    /** Moving an offset on takes nothing, and nor does the one transaction that is about to. */
+    private long growth(String groupId, OffsetKey key, CommittedOffset offset) {
+        long replacedBytes = table.pendingCount(groupId, key) > 1
+                ? 0
+                : table.committed(groupId, key).map(OffsetTable::weightOf).orElse(0L);
+        return OffsetTable.weightOf(offset) - replacedBytes;
     }
 
     public List<FetchedOffset> fetch(OffsetFetch fetch) {

@@ -2,6 +2,7 @@ package io.millrace.coordinator.group.record;
 
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +34,16 @@ public record MemberProfile(
     /** Whether an assignment made for one suits the other. */
     public boolean asksTheSameAs(MemberProfile other) {
         return topics.equals(other.topics) && regex.equals(other.regex) && Objects.equals(assignor, other.assignor);
+    }
+
+    /** An estimate of the memory of a member with this profile, without its partitions. */
+    public long weightBytes() {
+        long names = topics.size() + (classic == null ? 0L : classic.protocols().size());
+        long texts = Stream.of(instanceId, rackId, clientId)
+                .filter(Objects::nonNull)
+                .mapToLong(String::length)
+                .sum();
+        return Weights.MEMBER + Weights.NAME * names + texts + sizeBytes();
     }
 
     /** What counts against the group's limit on metadata. */

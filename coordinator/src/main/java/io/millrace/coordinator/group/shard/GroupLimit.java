@@ -1,42 +1,72 @@
 package io.millrace.coordinator.group.shard;
 
+import io.millrace.coordinator.group.model.GroupSettings;
 import io.millrace.coordinator.runtime.Loop;
 import java.time.Duration;
-import java.util.function.IntSupplier;
+import java.util.List;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The bound on groups that all of a broker's shards share. It refuses new groups, and never one that a failover brings. */
+/**
+ * The bounds on groups and their memory that all of a broker's shards share. They refuse growth, and never what a
+ * failover brings.
+ */
 public final class GroupLimit {
     private static final Logger LOG = LoggerFactory.getLogger(GroupLimit.class);
     private static final Duration WARNING_INTERVAL = Duration.ofMinutes(1);
+    private static final Duration RECOUNT_INTERVAL = Duration.ofSeconds(1);
 
     private final Loop loop;
-    private final int maxGroups;
-    private final IntSupplier groupCount;
+    private final GroupSettings settings;
+    private final Supplier<List<GroupShard>> shards;
     private long nextWarningNs;
+    private long nextRecountNs;
 
-    public GroupLimit(Loop loop, int maxGroups, IntSupplier groupCount) {
+    public GroupLimit(Loop loop, GroupSettings settings, Supplier<List<GroupShard>> shards) {
         this.loop = loop;
-        this.maxGroups = maxGroups;
-        this.groupCount = groupCount;
+        this.settings = settings;
+        this.shards = shards;
         this.nextWarningNs = loop.nowNs();
+        this.nextRecountNs = loop.nowNs();
     }
 
-    boolean admitsAnother() {
-        if (groupCount.getAsInt() < maxGroups) {
-            return true;
+    boolean admitsAnother(String groupId) {
+        return hasRoomForAGroup() ? admitsGrowth(GroupTable.weightOfEmpty(groupId)) : refuse();
+    }
+
+    /** Whether groups, members and offsets may take this much more memory. */
+    public boolean admitsGrowth(long bytes) {
+        if (bytes <= 0 || fits(bytes)) return true;
+        if (loop.nowNs() - nextRecountNs >= 0) {
+            nextRecountNs = loop.nowNs() + RECOUNT_INTERVAL.toNanos();
+            shards.get().forEach(GroupShard::reweigh);
         }
-        // Most of the replies that carry this refusal have no room for a reason.
+        return fits(bytes) || refuse();
+    }
+
+    String explanation() {
+        return hasRoomForAGroup()
+                ? "New groups, members and offsets are refused, because those on this broker take about "
+                        + settings.maxMemoryBytes() + " bytes. Delete unused groups, or raise group.max.memory.bytes."
+                : "New groups are refused, because this broker coordinates " + settings.maxGroups()
+                        + " or more. Delete unused groups, or raise group.max.count.";
+    }
+
+    private boolean hasRoomForAGroup() {
+        return shards.get().stream().mapToInt(GroupShard::groupCount).sum() < settings.maxGroups();
+    }
+
+    private boolean fits(long bytes) {
+        return shards.get().stream().mapToLong(GroupShard::weightBytes).sum() + bytes <= settings.maxMemoryBytes();
+    }
+
+    /** Most of the replies that carry a refusal have no room for a reason. */
+    private boolean refuse() {
         if (loop.nowNs() - nextWarningNs >= 0) {
             nextWarningNs = loop.nowNs() + WARNING_INTERVAL.toNanos();
             LOG.warn(explanation());
         }
         return false;
-    }
-
-    String explanation() {
-        return "New groups are refused, because this broker coordinates " + maxGroups
-                + " or more. Delete unused groups, or raise group.max.count.";
     }
 }

@@ -51,6 +51,7 @@ public final class GroupShard implements StateMachine<GroupRecord> {
         if (offsetTable.hasAny(record.groupId())) {
             groups.findOrAdd(record.groupId());
         }
+        groups.reweigh(record.groupId());
     }
 
     @Override
@@ -58,6 +59,7 @@ public final class GroupShard implements StateMachine<GroupRecord> {
         fences.applyInTransaction(new Producer(producerId, producerEpoch));
         offsetTable.applyInTransaction(producerId, (GroupRecord.Offset) record);
         groups.findOrAdd(record.groupId());
+        groups.reweigh(record.groupId());
     }
 
     @Override
@@ -106,7 +108,15 @@ public final class GroupShard implements StateMachine<GroupRecord> {
         return offsetRequests;
     }
 
-    public int groupCount() {
+    long weightBytes() {
+        return groups.weightBytes() + offsetTable.weightBytes();
+    }
+
+    void reweigh() {
+        groups.all().forEach(group -> groups.reweigh(group.id()));
+    }
+
+    int groupCount() {
         return groups.size();
     }
 

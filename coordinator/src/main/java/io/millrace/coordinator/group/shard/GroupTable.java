@@ -6,6 +6,8 @@ import io.millrace.coordinator.group.consumer.Conversion;
 import io.millrace.coordinator.group.model.Group;
 import io.millrace.coordinator.group.model.GroupContext;
 import io.millrace.coordinator.group.record.GroupRecord;
+import io.millrace.coordinator.group.record.Weights;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +23,8 @@ final class GroupTable {
 
     private final GroupContext context;
     private final Map<String, Group> groups = new LinkedHashMap<>();
+    private final Map<String, Long> weights = new HashMap<>();
+    private long weightBytes;
 
     GroupTable(GroupContext context) {
         this.context = context;
@@ -57,6 +61,22 @@ final class GroupTable {
 
     List<Group> all() {
         return List.copyOf(groups.values());
+    }
+
+    static long weightOfEmpty(String groupId) {
+        return Weights.GROUP + 2L * groupId.length();
+    }
+
+    /** As of each group's last {@link #reweigh}. A member that times out in mid-rebalance is still counted until then. */
+    long weightBytes() {
+        return weightBytes;
+    }
+
+    void reweigh(String groupId) {
+        Group group = find(groupId);
+        long now = group == null ? 0 : weightOfEmpty(groupId) + group.weightBytes();
+        Long before = group == null ? weights.remove(groupId) : weights.put(groupId, now);
+        weightBytes += now - (before == null ? 0 : before);
     }
 
     int size() {

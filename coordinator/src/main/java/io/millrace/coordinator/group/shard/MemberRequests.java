@@ -33,6 +33,7 @@ public final class MemberRequests {
         Errors refusal = admit(join);
         if (refusal == Errors.NONE) {
             groups.forClassicJoin(join.groupId()).classicProtocol().join(join, reply);
+            groups.reweigh(join.groupId());
             groups.downgradeIfDue(join.groupId());
         } else if (refusal == Errors.UNKNOWN_MEMBER_ID) {
             // With no group to have known it, Kafka does not repeat the member's id.
@@ -56,7 +57,7 @@ public final class MemberRequests {
         if (!join.offersAProtocol()) {
             return Errors.INCONSISTENT_GROUP_PROTOCOL;
         }
-        return group != null || limit.admitsAnother() ? Errors.NONE : Errors.POLICY_VIOLATION;
+        return group != null || limit.admitsAnother(join.groupId()) ? Errors.NONE : Errors.POLICY_VIOLATION;
     }
 
     public void sync(SyncGroupRequestData request, Reply<SyncGroupResponseData> reply) {
@@ -102,7 +103,7 @@ public final class MemberRequests {
         if (!beat.joins()) {
             return Heartbeat.refusal(Errors.GROUP_ID_NOT_FOUND, "There is no consumer group " + groupId + ".");
         }
-        if (group == null && !limit.admitsAnother()) {
+        if (group == null && !limit.admitsAnother(groupId)) {
             return Heartbeat.refusal(Errors.POLICY_VIOLATION, limit.explanation());
         }
         return groups.forConsumerJoin(groupId)

@@ -92,7 +92,7 @@ public final class OffsetRequests {
         if (committer.epoch() >= 0) {
             return committer.knowsMemberEpochs() ? Errors.GROUP_ID_NOT_FOUND : Errors.ILLEGAL_GENERATION;
         }
-        return limit.admitsAnother() ? Errors.NONE : Errors.POLICY_VIOLATION;
+        return limit.admitsAnother(commit.groupId()) ? Errors.NONE : Errors.POLICY_VIOLATION;
     }
 
     public Errors completeTransaction(Producer producer, Marker marker) {

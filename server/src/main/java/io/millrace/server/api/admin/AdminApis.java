@@ -8,6 +8,7 @@ import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.server.access.GuardedApi;
 import io.millrace.server.api.InternalTopics;
 import io.millrace.server.config.BrokerConfig;
+import io.millrace.server.config.Limits;
 import io.millrace.server.config.TopicDefaults;
 import io.millrace.wire.server.Feature;
 import java.util.List;
@@ -36,7 +37,7 @@ public final class AdminApis {
                 new DescribeTopicPartitionsApi(metadata, config.get(DESCRIBE_PARTITIONS_LIMIT)),
                 new CreateTopicsApi(metadata, creator),
                 new DeleteTopicsApi(metadata, config.get(DELETE_TOPICS)),
-                new CreatePartitionsApi(metadata),
+                new CreatePartitionsApi(metadata, new Limits(config)),
                 new DescribeConfigsApi(metadata, types),
                 new AlterConfigsApi(metadata, types),
                 new IncrementalAlterConfigsApi(metadata, types),

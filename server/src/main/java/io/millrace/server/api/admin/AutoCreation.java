@@ -4,7 +4,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.millrace.coordinator.metadata.InternalTopic;
 import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.coordinator.metadata.Topic;
 import io.millrace.server.api.InternalTopics;
+import io.millrace.server.config.Limits;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -46,8 +48,11 @@ final class AutoCreation {
             InternalTopic.named(name)
                     .ifPresentOrElse(topic -> internal.add(internalTopics.ensure(topic)), () -> ordinary.add(name));
         }
+        var room = new PartitionRoom(new Limits(creator.config()));
         Edits.Plan<String, Map.Entry<String, Errors>> plan = (name, image, draft) -> {
-            draft.putTopic(creator.plan(TopicCreator.withDefaults(name), image, draft));
+            Topic topic = creator.plan(TopicCreator.withDefaults(name), image, draft);
+            room.take(topic.partitionCount(), image, draft);
+            draft.putTopic(topic);
             return Map.entry(name, Errors.UNKNOWN_TOPIC_OR_PARTITION);
         };
         List<String> firstFew = ordinary.subList(0, Math.min(ordinary.size(), MAX_TOPICS_PER_REQUEST));

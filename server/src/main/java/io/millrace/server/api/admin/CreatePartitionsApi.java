@@ -8,6 +8,7 @@ import io.millrace.server.access.Guard;
 import io.millrace.server.access.GuardedApi;
 import io.millrace.server.access.Items;
 import io.millrace.server.access.Need;
+import io.millrace.server.config.Limits;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.List;
@@ -21,7 +22,7 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
 /** CreatePartitions. Its versions differ only in encoding and throttling. */
-record CreatePartitionsApi(Metadata metadata)
+record CreatePartitionsApi(Metadata metadata, Limits limits)
         implements GuardedApi<CreatePartitionsRequestData, CreatePartitionsResponseData> {
     @Override
     public ApiSpec spec() {
@@ -41,11 +42,13 @@ record CreatePartitionsApi(Metadata metadata)
         long partitions =
                 wishes.stream().mapToLong(wish -> Math.max(1, wish.count())).sum();
 
+        var room = new PartitionRoom(limits);
         Edits.Plan<CreatePartitionsTopic, CreatePartitionsTopicResult> plan = (wish, image, draft) -> {
             distinct.checkNamedOnce(wish);
             Assignments.checkRequestTotal(partitions, wishes.size());
             Topic topic = TopicNames.existing(wish.name(), image, draft);
             Topic grown = topic.withMorePartitions(added(wish, topic, image));
+            room.take(grown.partitionCount() - topic.partitionCount(), image, draft);
             if (!request.validateOnly()) {
                 draft.putTopic(grown);
                 if (wish.assignments() != null) draft.pin(topic);

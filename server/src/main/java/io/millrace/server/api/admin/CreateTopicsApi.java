@@ -5,6 +5,7 @@ import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.metadata.Topic;
 import io.millrace.server.access.Guard;
 import io.millrace.server.access.GuardedApi;
+import io.millrace.server.config.Limits;
 import io.millrace.server.config.SettingView;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
@@ -42,6 +43,7 @@ record CreateTopicsApi(Metadata metadata, TopicCreator creator)
         Map<String, String> firstSpellings = new HashMap<>();
         wishes.forEach(wish -> firstSpellings.putIfAbsent(TopicNames.unified(wish.name()), wish.name()));
 
+        var room = new PartitionRoom(new Limits(creator.config()));
         Edits.Plan<CreatableTopic, CreatableTopicResult> plan = (wish, image, draft) -> {
             distinct.checkNamedOnce(wish);
             Assignments.checkRequestTotal(partitions, wishes.size());
@@ -50,6 +52,7 @@ record CreateTopicsApi(Metadata metadata, TopicCreator creator)
             if (!first.equals(wish.name())) {
                 throw TopicCreator.collision(wish.name(), first);
             }
+            room.take(topic.partitionCount(), image, draft);
             if (!request.validateOnly()) {
                 draft.putTopic(topic);
                 if (!wish.assignments().isEmpty()) draft.pin(topic);

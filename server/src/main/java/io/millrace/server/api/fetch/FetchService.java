@@ -20,8 +20,9 @@ public final class FetchService {
      * The limits on fetches, and whether consumers are sent to a follower in their rack.
      *
      * @param sessionSlots each session takes one, and one more for each thousand partitions
+     * @param sessionBytes the memory for all sessions
      */
-    public record Settings(int maxReplyBytes, int sessionSlots, boolean followerFetching) {}
+    public record Settings(int maxReplyBytes, int sessionSlots, long sessionBytes, boolean followerFetching) {}
 
     private final Metadata metadata;
     private final Replicas replicas;

@@ -25,6 +25,8 @@ import org.apache.kafka.common.message.FetchRequestData.ForgottenTopic;
 final class FetchSession {
     static final int NO_ID = 0;
 
+    private static final int BYTES_PER_CURSOR = 320;
+
     /** Where brokers and clients are all anonymous, only following tells them apart. */
     record Owner(Principal principal, boolean isFollower) {}
 
@@ -37,6 +39,7 @@ final class FetchSession {
     private volatile Runnable onWake = () -> {};
 
     private TopicSight rights = TopicSight.EVERYTHING;
+    private long weightBytes;
     private int epoch;
     private boolean claimed = true;
     private boolean closed;
@@ -64,6 +67,16 @@ final class FetchSession {
         return cursors.size();
     }
 
+    /** An estimate of its memory. */
+    long weightBytes() {
+        return weightBytes;
+    }
+
+    /** Whether it has lost its place while it holds more than the request in hand accounts for. */
+    synchronized boolean isEvicted() {
+        return closed && !isFull();
+    }
+
     /** Whether the request in hand is the first, whose reply names every partition. */
     boolean isFull() {
         return epoch == 0;
@@ -86,15 +99,18 @@ final class FetchSession {
 
     synchronized void close() {
         closed = true;
-        if (!claimed) release();
+        if (claimed) onWake.run();
+        else release();
     }
 
     void update(FetchRequestData request) {
         for (FetchTopic topic : request.topics()) {
             var ref = new TopicRef(topic.topic(), topic.topicId());
             for (FetchPartition asked : topic.partitions()) {
-                Cursor cursor = cursors.computeIfAbsent(
-                        new Cursor.Key(ref, asked.partition()), key -> new Cursor(this, key, asked));
+                Cursor cursor = cursors.computeIfAbsent(new Cursor.Key(ref, asked.partition()), key -> {
+                    weightBytes += weightOf(key);
+                    return new Cursor(this, key, asked);
+                });
                 cursor.move(asked);
                 due.add(cursor);
             }
@@ -141,9 +157,14 @@ final class FetchSession {
         due.add(cursor);
     }
 
+    private static int weightOf(Cursor.Key key) {
+        return BYTES_PER_CURSOR + key.topic().name().length();
+    }
+
     private void forget(Cursor.Key key) {
         Cursor cursor = cursors.remove(key);
         if (cursor == null) return;
+        weightBytes -= weightOf(key);
         cursor.detach();
         due.remove(cursor);
     }

@@ -19,12 +19,14 @@ public final class FetchSessions {
     private static final Duration MAX_IDLE = Duration.ofMinutes(2);
 
     private final int slots;
+    private final long bytesPerSlot;
     private final Random random;
     private final Cache<Integer, FetchSession> sessions;
 
-    /** Each session takes one of the {@code slots}, and one more for each thousand partitions. */
-    public FetchSessions(int slots, LongSupplier clockNs, Random random) {
+    /** Each session takes one of the {@code slots}, and one more for each thousand partitions. All fit in {@code maxBytes}. */
+    public FetchSessions(int slots, long maxBytes, LongSupplier clockNs, Random random) {
         this.slots = slots;
+        this.bytesPerSlot = Math.max(1, maxBytes / Math.max(1, slots));
         this.random = random;
         this.sessions = Caffeine.newBuilder()
                 .executor(Runnable::run)
@@ -86,7 +88,9 @@ public final class FetchSessions {
         return session != null && session.owner().equals(owner) ? session : null;
     }
 
-    private static int slotsOf(FetchSession session) {
-        return 1 + session.size() / PARTITIONS_PER_SLOT;
+    private int slotsOf(FetchSession session) {
+        return (int) Math.min(
+                Integer.MAX_VALUE,
+                1 + Math.max(session.size() / PARTITIONS_PER_SLOT, session.weightBytes() / bytesPerSlot));
     }
 }

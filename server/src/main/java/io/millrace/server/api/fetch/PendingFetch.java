@@ -121,7 +121,7 @@ final class PendingFetch {
     }
 
     private void decide(List<Reading> readings) {
-        if (timeIsUp || areEnough(readings)) {
+        if (timeIsUp || areEnough(readings) || session.isEvicted()) {
             FetchResponseData response = reply.of(readings);
             finish();
             result.complete(response);

@@ -71,19 +71,20 @@ final class PartitionWrite {
                 && new RecordBatch(records.buffer()).isTransactional();
     }
 
-    boolean isCostly() {
+    int cost() {
         return stage instanceof Located located
-                && BatchCheck.isCostly(bytes, located.leader().replica().log().config());
+                ? BatchCheck.cost(bytes, located.leader().replica().log().config())
+                : 0;
     }
 
-    void check(long nowMs) {
+    void check(long nowMs, long maxInflatedBytes) {
         if (!(stage instanceof Located located)) return;
         try {
             if (version < 7 && bytes.remaining() >= RecordBatch.HEADER_BYTES && isZstd(new RecordBatch(bytes))) {
                 throw new PartitionRefusal(Errors.UNSUPPORTED_COMPRESSION_TYPE);
             }
             RecordBatch batch =
-                    BatchCheck.check(bytes, located.leader().replica().log().config(), nowMs);
+                    BatchCheck.check(bytes, located.leader().replica().log().config(), nowMs, maxInflatedBytes);
             var checked = new Checked(located.leader(), located.acks(), batch);
             stage = batch.isTransactional()
                     ? new Gated(

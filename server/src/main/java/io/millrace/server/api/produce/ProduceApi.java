@@ -3,6 +3,7 @@ package io.millrace.server.api.produce;
 import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.acl.ResourceType;
 import io.millrace.coordinator.metadata.Metadata;
+import io.millrace.log.partition.BatchCheck;
 import io.millrace.server.access.Access;
 import io.millrace.server.access.Guard;
 import io.millrace.server.access.Items;
@@ -32,9 +33,14 @@ import org.apache.kafka.common.protocol.Errors;
  * Produce. v7 adds zstd, v8 errors per record, v10 the current leader, v12 adds partitions to the transaction, v13 topic ids.
  *
  * @param workers for batches that would hold up the event loop while they are decompressed
+ * @param maxInflatedBytes the most that one batch may decompress to
  */
-public record ProduceApi(Metadata metadata, Replicas replicas, Verifier verifier, Executor workers)
+public record ProduceApi(
+        Metadata metadata, Replicas replicas, Verifier verifier, Executor workers, long maxInflatedBytes)
         implements SelfGuardedApi<ProduceRequestData, ProduceResponseData> {
+    /** However small each batch is, a request may have any number. Their costs are upper bounds, seldom reached. */
+    private static final long CHEAP_REQUEST = 8L * BatchCheck.CHEAP;
+
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.PRODUCE, 3, 13);
@@ -53,25 +59,28 @@ public record ProduceApi(Metadata metadata, Replicas replicas, Verifier verifier
         Errors ofId = checkTransactionalId(request, access);
         List<PartitionWrite> writes = new ArrayList<>();
         boolean costly = false;
+        long totalCost = 0;
         for (TopicProduceData topic : request.topicData()) {
             var ref = new TopicRef(topic.name(), topic.topicId());
             Errors denial = ofId == Errors.NONE ? access.check(Operation.WRITE, ref) : ofId;
             for (PartitionProduceData partition : topic.partitionData()) {
                 var write = new PartitionWrite(ref, partition, request.acks(), call.version(), replicas, denial);
-                costly |= write.isCostly();
+                int cost = write.cost();
+                totalCost += cost;
+                costly |= cost > BatchCheck.CHEAP || totalCost > CHEAP_REQUEST;
                 writes.add(write);
             }
         }
         if (!costly) return append(check(writes), request, call);
         // The connection's next produce does not start until this one is applied, so the detour reorders nothing.
-        return CompletableFuture.supplyAsync(() -> check(writes), workers)
-                .thenComposeAsync(
-                        checked -> append(checked, request, call), call.client().eventLoop());
+        return new WorkerCheck(workers, maxInflatedBytes, call)
+                .run(writes)
+                .thenCompose(checked -> append(writes, request, call));
     }
 
-    private static List<PartitionWrite> check(List<PartitionWrite> writes) {
+    private List<PartitionWrite> check(List<PartitionWrite> writes) {
         long nowMs = System.currentTimeMillis();
-        for (PartitionWrite write : writes) write.check(nowMs);
+        for (PartitionWrite write : writes) write.check(nowMs, maxInflatedBytes);
         return writes;
     }
 

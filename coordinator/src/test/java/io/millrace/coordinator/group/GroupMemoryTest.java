@@ -1,0 +1,75 @@
+package io.millrace.coordinator.group;
+
+import static io.millrace.coordinator.group.Scenario.GROUP;
+import static io.millrace.coordinator.group.Scenario.OUTSIDER;
+import static org.apache.kafka.common.protocol.Errors.NONE;
+import static org.apache.kafka.common.protocol.Errors.POLICY_VIOLATION;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.coordinator.group.model.GroupSettings;
+import io.millrace.coordinator.group.record.Blob;
+import io.millrace.coordinator.group.record.Protocol;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class GroupMemoryTest {
+    private static final GroupSettings DEFAULTS = GroupSettings.defaults();
+
+    private final Scenario group = new Scenario(new GroupSettings(
+            10, DEFAULTS.maxMetadataBytes(), 20_000, DEFAULTS.classic(), DEFAULTS.consumer(), DEFAULTS.offsets()));
+
+    @Test
+    void whenFullOffsetsStillMoveButNoNewOneIsTaken() {
+        int taken = fillWithOffsets();
+        assertThat(taken).isBetween(50, 99);
+        assertThat(group.commit(OUTSIDER, "wide", 0, 2)).isEqualTo(NONE);
+        assertThat(group.commit(OUTSIDER, "wide", taken, 1)).isEqualTo(POLICY_VIOLATION);
+
+        group.failOver();
+        assertThat(group.commit(OUTSIDER, "wide", taken, 1)).isEqualTo(POLICY_VIOLATION);
+        assertThat(group.answer(group.coordinator.delete(GROUP))).isEqualTo(NONE);
+        assertThat(commitUntilRefused()).isEqualTo(taken);
+    }
+
+    @Test
+    void whenFullNoMemberJoinsUnderEitherProtocol() {
+        fillWithOffsets();
+        assertThat(new ClassicClient(group, "a").joinError()).isEqualTo(POLICY_VIOLATION);
+        assertThat(new ConsumerClient(group, "b").beat()).isEqualTo(POLICY_VIOLATION);
+    }
+
+    @Test
+    void aSubscriptionOrAnAssignmentThatDoesNotFitIsRefused() {
+        var a = new ClassicClient(group, "a");
+        var b = new ClassicClient(group, "b");
+        assertThat(group.answer(a.join()).errorCode()).isZero();
+        b.protocols = List.of(new Protocol("default", new Blob(new byte[20_000])));
+        assertThat(b.joinError()).isEqualTo(POLICY_VIOLATION);
+        assertThat(group.answer(a.sync(Map.of(a.id, new byte[20_000]))).errorCode())
+                .isEqualTo(POLICY_VIOLATION.code());
+    }
+
+    @Test
+    void membersThatTimeOutGiveTheirMemoryBack() {
+        int taken = fillWithOffsets();
+        group.answer(group.coordinator.delete(GROUP));
+        assertThat(IntStream.range(0, 40).mapToObj(n -> new ConsumerClient(group, "member-" + n).beat()))
+                .startsWith(NONE)
+                .endsWith(POLICY_VIOLATION);
+        group.advanceSeconds(60);
+        assertThat(commitUntilRefused()).isEqualTo(taken);
+    }
+
+    private int fillWithOffsets() {
+        group.createTopic("wide", 100);
+        return commitUntilRefused();
+    }
+
+    private int commitUntilRefused() {
+        return (int) IntStream.range(0, 100)
+                .takeWhile(partition -> group.commit(OUTSIDER, "wide", partition, 1) == NONE)
+                .count();
+    }
+}

@@ -1,0 +1,57 @@
+package io.millrace.server.broker;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.server.access.AuditLog;
+import io.millrace.server.access.Authorizer;
+import io.millrace.wire.api.Client;
+import io.millrace.wire.api.Principal;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.Set;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.Test;
+
+class OwnBrokersTest {
+    private static final Principal BROKER = new Principal("broker");
+
+    private final OwnBrokers brokers = new OwnBrokers(
+            "INSIDE",
+            new Authorizer(
+                    new Authorizer.Policy(true, Set.of(BROKER.toString()), false), () -> Image.EMPTY, new AuditLog()));
+
+    @Test
+    void aBrokerNeedsItsNameItsListenerAndItsRight() {
+        assertThat(brokers.own(new Peer("INSIDE", BROKER), "millrace-broker-2")).isTrue();
+        assertThat(brokers.own(new Peer("INSIDE", BROKER), "millrace-http")).isTrue();
+        assertThat(brokers.own(new Peer("INSIDE", BROKER), "producer-1")).isFalse();
+        assertThat(brokers.own(new Peer("OUTSIDE", BROKER), "millrace-broker-2"))
+                .isFalse();
+        assertThat(brokers.own(new Peer("INSIDE", new Principal("alice")), "millrace-broker-2"))
+                .isFalse();
+    }
+
+    private record Peer(String listenerName, Principal principal) implements Client {
+        @Override
+        public InetSocketAddress remoteAddress() {
+            return new InetSocketAddress(InetAddress.getLoopbackAddress(), 1);
+        }
+
+        @Override
+        public ScheduledExecutorService eventLoop() {
+            throw new UnsupportedOperationException();
+        }
+
+        @Override
+        public <T> T attachment(Class<T> type, Supplier<T> initial) {
+            return initial.get();
+        }
+
+        @Override
+        public void disconnect(String reason) {
+            throw new UnsupportedOperationException();
+        }
+    }
+}

@@ -35,9 +35,6 @@ public final class MemberRequests {
             groups.forClassicJoin(join.groupId()).classicProtocol().join(join, reply);
             groups.reweigh(join.groupId());
             groups.downgradeIfDue(join.groupId());
-        } else if (refusal == Errors.UNKNOWN_MEMBER_ID) {
-            // With no group to have known it, Kafka does not repeat the member's id.
-            reply.send(Join.refusal(refusal, ""));
         } else {
             reply.send(join.refusal(refusal));
         }

@@ -56,6 +56,21 @@ class MetricsTest {
     }
 
     @Test
+    void aParkedFetchGivesBackItsMemoryWhenItsClientLeaves() {
+        Topic topic = single.clients().createTopic(1, Map.of());
+        try (var quitter = broker.connect()) {
+            quitter.send(
+                    Requests.fetch(topic, Requests.from(0, 0)).setMinBytes(1).setMaxWaitMs(600_000),
+                    Requests.FETCH_VERSION);
+            eventually().until(() -> Scrape.of(broker).value("request_memory_bytes") > 0);
+        }
+
+        eventually()
+                .untilAsserted(() -> assertThat(Scrape.of(broker).value("request_memory_bytes"))
+                        .isZero());
+    }
+
+    @Test
     void trafficIsCountedToTheByteUntilItsTopicIsDeleted() {
         Topic topic = single.clients().createTopic(1, Map.of("flush.messages", "1"));
         String label = "{topic='" + topic.name() + "'}";

@@ -26,6 +26,9 @@ public interface Call {
     /** Counts work that was done for this request off the event loop toward its tenant's request time. */
     default void addWork(long nanos) {}
 
-    /** Runs {@code action} on the event loop if the connection closes before this call is answered. */
+    /**
+     * Runs {@code action} on the event loop if the connection closes before this call is answered. The handler must still
+     * complete its result, which releases the request's frame.
+     */
     void onAbandoned(Runnable action);
 }

@@ -118,7 +118,9 @@ public final class Soak {
                 .filter(line -> line.contains("LEAK:"))
                 .toList();
         System.out.printf("%s  %d leak reports%n", broker, leaks.size());
-        leaks.stream().findFirst().ifPresent(leak -> System.out.println(leak.replace("\\n", "\n")));
+        leaks.stream()
+                .findFirst()
+                .ifPresent(leak -> System.out.println(leak.replace("\\n", "\n").replace("\\u0009", "    ")));
         return sound && leaks.isEmpty();
     }
 }

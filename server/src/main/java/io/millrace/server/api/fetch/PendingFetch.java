@@ -154,5 +154,7 @@ final class PendingFetch {
         deadline.cancel();
         if (abandoned) session.close();
         session.release();
+        // Nobody reads it, but the request's frame is kept until there is a result.
+        if (abandoned) result.complete(new FetchResponseData());
     }
 }

@@ -59,8 +59,13 @@ class MetricsTest {
     void aParkedFetchGivesBackItsMemoryWhenItsClientLeaves() {
         Topic topic = single.clients().createTopic(1, Map.of());
         try (var quitter = broker.connect()) {
+            // A small request is not counted.
+            String padding = "x".repeat(20_000);
             quitter.send(
-                    Requests.fetch(topic, Requests.from(0, 0)).setMinBytes(1).setMaxWaitMs(600_000),
+                    Requests.fetch(topic, Requests.from(0, 0))
+                            .setMinBytes(1)
+                            .setMaxWaitMs(600_000)
+                            .setRackId(padding),
                     Requests.FETCH_VERSION);
             eventually().until(() -> Scrape.of(broker).value("request_memory_bytes") > 0);
         }

@@ -13,7 +13,8 @@ import java.util.List;
  * needs no free space, and leaves nothing worse if it is torn.
  *
  * <p>A batch with the same offset and leader epoch is the same batch on every replica, in sync or not, unless compaction has
- * thinned it. So in a compacted log a copy is taken only if it fills the damage exactly.
+ * thinned it. So in a compacted log a copy is taken only if it fills the damage exactly, and is all that the peer has of
+ * those offsets: batches are often of one size, and a superseded one would fit in the place of a live one.
  */
 record Mending(LogContext context, Checkpointer checkpointer, Inspector inspector) {
     /** Returns whether the damage is now smaller, or gone. */
@@ -44,7 +45,9 @@ record Mending(LogContext context, Checkpointer checkpointer, Inspector inspecto
         boolean neverThinned = !expected.hasGaps() && !context.config().compacts();
         long endOffset = damage.firstOffset();
         int sizeBytes = 0;
+        boolean spansDamage = false;
         for (RecordBatch batch : batches) {
+            spansDamage |= batch.baseOffset() >= damage.endOffset();
             boolean fits = batch.magic() == RecordBatch.MAGIC
                     && batch.hasValidCrc()
                     && expected.follows(batch, endOffset)
@@ -55,7 +58,8 @@ record Mending(LogContext context, Checkpointer checkpointer, Inspector inspecto
             neverThinned &= batch.recordCount() == batch.lastOffsetDelta() + 1;
             endOffset = batch.endOffset();
             sizeBytes += batch.sizeBytes();
+            spansDamage = endOffset == damage.endOffset();
         }
-        return neverThinned || sizeBytes == damage.sizeBytes() ? sizeBytes : 0;
+        return neverThinned || (spansDamage && sizeBytes == damage.sizeBytes()) ? sizeBytes : 0;
     }
 }

@@ -94,6 +94,25 @@ class MendingTest {
     }
 
     @Test
+    void aSupersededBatchOfTheSameSizeDoesNotTakeALiveOnesPlace() throws IOException {
+        var uncompacted = new LogFixture(small());
+        for (String written : List.of("a=1", "a=2", "b=1", "b=2", "c=1", "d=1")) uncompacted.append(written);
+        LogFixture sound = compactedCopyOf(uncompacted);
+        LogFixture damaged = compactedCopyOf(uncompacted);
+        damaged.flipByte(damaged.files(".log").get(0), 65, 1);
+        scrub(damaged);
+
+        assertThat(mend(damaged, uncompacted)).isFalse();
+        Damage damage = damaged.log.health().damage().get(0);
+        assertThat(damaged.log.mend(damage, uncompacted.read(0, 1)))
+                .as("from a peer that has no more")
+                .isFalse();
+
+        assertThat(mend(damaged, sound)).isTrue();
+        assertThat(damaged.records()).containsExactly("1:a=2", "3:b=2", "4:c=1", "5:d=1");
+    }
+
+    @Test
     void aSegmentCutShortIsFilledAgain() throws IOException {
         bad.cutFile(segment(0), BATCH_BYTES + 5);
         scrub(bad);
@@ -177,6 +196,15 @@ class MendingTest {
         bad.disk.capacityBytes(Long.MAX_VALUE);
         bad.checkpoint();
         assertThat(bad.directory.ailing()).isEmpty();
+    }
+
+    private static LogFixture compactedCopyOf(LogFixture leader) throws IOException {
+        var copy = new LogFixture(small().compacts(true));
+        copy.copyFrom(leader);
+        copy.commitAll();
+        copy.directory.compact();
+        copy.restart();
+        return copy;
     }
 
     private static Scrub scrubOf(LogFixture replica) {

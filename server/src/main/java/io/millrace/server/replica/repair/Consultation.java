@@ -21,6 +21,9 @@ final class Consultation {
 
     private static final int MAX_READ_BYTES = 8 << 20;
 
+    /** Room for the batch after the damage, which shows that a compacted peer has nothing more within it. */
+    private static final int OVERSHOOT_BYTES = 2 << 20;
+
     enum Verdict {
         /** The peer has done what it can, which may be nothing. */
         EXHAUSTED,
@@ -61,7 +64,7 @@ final class Consultation {
             else verdict.complete(Verdict.EXHAUSTED);
             return;
         }
-        read(damage.firstOffset(), (int) Math.min(damage.sizeBytes(), MAX_READ_BYTES), answer -> {
+        read(damage.firstOffset(), (int) Math.min(damage.sizeBytes() + OVERSHOOT_BYTES, MAX_READ_BYTES), answer -> {
             if (answer.batches().hasRemaining()) {
                 disk.execute(() -> mend(damage, answer.batches()));
             } else {

@@ -51,6 +51,10 @@ public final class Blueprint {
         values.put(Keys.partition(key), state.encode());
     }
 
+    public void putDeparture(PartitionKey key, Departure departure) {
+        values.put(Keys.of(Keys.DEPARTURES, key), departure.encode());
+    }
+
     public void putAdmission(Incarnation incarnation) {
         values.put(
                 Keys.ADMISSIONS + incarnation.nodeId(),

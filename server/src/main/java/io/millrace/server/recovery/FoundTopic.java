@@ -1,5 +1,6 @@
 package io.millrace.server.recovery;
 
+import io.millrace.coordinator.metadata.Departure;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.PartitionKey;
 import io.millrace.coordinator.metadata.PartitionState;
@@ -10,9 +11,10 @@ import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.kafka.common.Uuid;
 
 /**
@@ -36,12 +38,32 @@ record FoundTopic(Uuid id, String name, Map<String, String> configs, Image recor
                 Math.max(onDisks, record.topic(id).map(Topic::partitionCount).orElse(0));
         return IntStream.range(0, count)
                 .mapToObj(partition -> record.partition(new PartitionKey(id, partition))
-                        .map(recorded -> known(recorded, holdersOf(partition), evidence, epoch))
+                        .map(recorded -> known(recorded, partition, evidence, epoch))
                         .orElseGet(() -> unknown(partition, absent, epoch)))
                 .toList();
     }
 
-    private static PartitionState known(PartitionState recorded, Set<Integer> holders, Evidence evidence, int epoch) {
+    /**
+     * The brokers whose copies the partition has moved away from. Compaction has not waited for those, so as replicas they
+     * could bring deleted keys back. Only a record that is current is believed, and only if a better copy is in sight.
+     */
+    List<Integer> departed(int partition, Evidence evidence) {
+        var key = new PartitionKey(id, partition);
+        Optional<Departure> departure = evidence.newest().departure(key);
+        if (departure.isEmpty() || !evidence.isCurrent()) return List.of();
+        return evidence.newest()
+                .partition(key)
+                .filter(recorded -> holdersOf(partition).stream().anyMatch(recorded::dependsOn))
+                .map(recorded -> departure.get().holders().stream()
+                        .filter(nodeId -> !recorded.dependsOn(nodeId))
+                        .toList())
+                .orElse(List.of());
+    }
+
+    private PartitionState known(PartitionState recorded, int partition, Evidence evidence, int epoch) {
+        List<Integer> departed = departed(partition, evidence);
+        Set<Integer> holders = new TreeSet<>(holdersOf(partition));
+        departed.forEach(holders::remove);
         Set<Integer> replicas = new LinkedHashSet<>(recorded.replicas());
         replicas.addAll(holders);
         List<Integer> lacking = recorded.replicas().stream()
@@ -52,16 +74,15 @@ record FoundTopic(Uuid id, String name, Map<String, String> configs, Image recor
                     && replicas.size() > recorded.replicas().size();
             if (movedAway) replicas.remove(nodeId);
         }
-        // An acknowledged record is on minIsr replicas, so with fewer out of sight it is on one that was surveyed. The
-        // record
-        // is heard only against that: the minimum may have been raised while all who were in sync are now out of sight.
-        boolean holdersSuffice = lacking.size() < recorded.minIsr()
-                && Stream.of(recorded.isr(), recorded.eligible(), recorded.lastSufficientIsr())
-                        .flatMap(List::stream)
-                        .anyMatch(holders::contains);
+        // An acknowledged record is on minIsr replicas, so with fewer out of sight it is on one that was surveyed.
+        // The record is heard only against that: the minimum may have been raised while all who were in sync are now
+        // out of sight.
+        boolean holdersSuffice =
+                lacking.size() < recorded.minIsr() && holders.stream().anyMatch(recorded::dependsOn);
         return awaiting(
                 List.copyOf(replicas),
                 replicas.stream()
+                        .filter(nodeId -> !departed.contains(nodeId))
                         .filter(nodeId -> !holdersSuffice || evidence.isSurveyed(nodeId))
                         .toList(),
                 epoch);

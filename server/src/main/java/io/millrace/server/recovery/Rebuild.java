@@ -1,6 +1,7 @@
 package io.millrace.server.recovery;
 
 import io.millrace.coordinator.metadata.Blueprint;
+import io.millrace.coordinator.metadata.Departure;
 import io.millrace.coordinator.metadata.Era;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.PartitionKey;
@@ -68,7 +69,10 @@ record Rebuild(Blueprint blueprint, List<String> notes) {
                     states.stream().map(PartitionState::replicas).toList();
             blueprint.putTopic(new Topic(found.id(), found.name(), placement, found.configs(), found.initialMinIsr()));
             for (int partition = 0; partition < states.size(); partition++) {
-                blueprint.putPartition(new PartitionKey(found.id(), partition), states.get(partition));
+                var key = new PartitionKey(found.id(), partition);
+                blueprint.putPartition(key, states.get(partition));
+                List<Integer> departed = found.departed(partition, evidence);
+                if (!departed.isEmpty()) blueprint.putDeparture(key, new Departure(found.name(), departed));
             }
             long waiting = states.stream()
                     .filter(state -> state.lastSufficientIsr().stream().anyMatch(absent::contains))

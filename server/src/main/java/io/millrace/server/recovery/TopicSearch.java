@@ -4,6 +4,7 @@ import static io.millrace.server.config.TopicSettings.CLEANUP_POLICY;
 
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.InternalTopic;
+import io.millrace.coordinator.metadata.PartitionKey;
 import io.millrace.coordinator.metadata.Topic;
 import io.millrace.server.recovery.Evidence.Folders;
 import java.util.Comparator;
@@ -61,12 +62,22 @@ record TopicSearch(Evidence evidence, Rebuild.Settings settings, Consumer<String
         Optional<Topic> recorded = evidence.newest().topic(name);
         if (recorded.isPresent() && evidence.isCurrent()) return recorded.map(Topic::id);
         return onDisks.entrySet().stream()
-                .filter(found -> evidence.newest().deletion(found.getKey()).isEmpty())
+                .filter(found -> !isKnownDeleted(found.getKey(), found.getValue()))
                 .max(Comparator.<Map.Entry<Uuid, Folders>>comparingLong(found -> found.getValue().position)
                         .thenComparing(
                                 found -> evidence.newest().topic(found.getKey()).isPresent()))
                 .map(Map.Entry::getKey)
                 .or(() -> recorded.filter(this::mayBeOnAnUnseenDisk).map(Topic::id));
+    }
+
+    /** A deletion's record does not wait for a broker that the topic had left, but that departure's outlives the topic. */
+    private boolean isKnownDeleted(Uuid id, Folders folders) {
+        Image newest = evidence.newest();
+        if (newest.topic(id).isPresent()) return false;
+        return newest.deletion(id).isPresent()
+                || folders.holders.keySet().stream()
+                        .anyMatch(partition -> newest.departure(new PartitionKey(id, partition))
+                                .isPresent());
     }
 
     private boolean mayBeOnAnUnseenDisk(Topic topic) {

@@ -159,6 +159,55 @@ class RebuildTest {
     }
 
     @Test
+    void aCopyLeftOnABrokerThatWasAwayDoesNotBecomeAReplicaAgain() throws IOException {
+        moveOffBroker1WhileItIsAway();
+        for (int nodeId : List.of(2, 3)) survey(nodeId, lost.image(), ORDERS);
+
+        Image image = rebuild();
+
+        assertThat(image.partition(FIRST).orElseThrow().replicas()).containsExactly(2, 3);
+        assertThat(image.departure(FIRST).orElseThrow().holders()).containsExactly(1);
+    }
+
+    @Test
+    void aLeftCopyIsRemovedBeforeItsBrokerTakesThePartitionBack() throws IOException {
+        moveOffBroker1WhileItIsAway();
+        lost.write(draft -> draft.putPartition(
+                FIRST, lost.image().partition(FIRST).orElseThrow().withReplica(1)));
+        for (int nodeId : List.of(2, 3)) survey(nodeId, lost.image(), ORDERS);
+
+        Image image = rebuild();
+
+        assertThat(image.partition(FIRST).orElseThrow().replicas()).containsExactly(2, 3, 1);
+        assertThat(image.partition(FIRST).orElseThrow().dependsOn(1)).isFalse();
+        assertThat(image.departure(FIRST).orElseThrow().holders()).containsExactly(1);
+    }
+
+    @Test
+    void aLeftCopyIsKeptIfNoOtherIsInSight() throws IOException {
+        moveOffBroker1WhileItIsAway();
+        evidence.addBackup(lost.image());
+
+        Image image = rebuild(2, 3);
+
+        assertThat(image.partition(FIRST).orElseThrow().replicas()).contains(1);
+        assertThat(image.departures()).isEmpty();
+    }
+
+    @Test
+    void aLeftCopyDoesNotBringADeletedTopicBack() throws IOException {
+        moveOffBroker1WhileItIsAway();
+        lost.write(draft -> draft.deleteTopic(ORDERS));
+        for (int nodeId : List.of(2, 3)) {
+            lost.write(draft ->
+                    draft.confirmDeletion(lost.image().deletion(ORDERS.id()).orElseThrow(), nodeId));
+        }
+        for (int nodeId : List.of(2, 3)) survey(nodeId, lost.image());
+
+        assertThat(rebuild().topics()).isEmpty();
+    }
+
+    @Test
     void aSecondRecoveryFromTheSameOldBackupUsesNoNumberOfTheFirst() throws IOException {
         evidence.addBackup(lost.image());
         Image first = rebuild(1, 2, 3);
@@ -220,6 +269,11 @@ class RebuildTest {
 
     static Incarnation incarnation(int nodeId) {
         return new Incarnation(nodeId, new UUID(0, nodeId), null, List.of(new UUID(1, nodeId)), List.of(), null);
+    }
+
+    private void moveOffBroker1WhileItIsAway() throws IOException {
+        survey(1, lost.image(), ORDERS);
+        lost.write(draft -> draft.endReassignment(FIRST, PartitionState.initial(List.of(2, 3), 2)));
     }
 
     private void survey(int nodeId, Image copy, Topic... held) throws IOException {

@@ -32,6 +32,7 @@ public final class LeaseKeeper {
     private volatile long leaseId = NO_LEASE;
     private volatile long confirmedUntilNs;
     private volatile long untroubledSinceNs;
+    private volatile long lastAnswerNs;
 
     public LeaseKeeper(MetadataStore store, Loop loop, Terms terms, BooleanSupplier fit) {
         this.store = store;
@@ -58,9 +59,9 @@ public final class LeaseKeeper {
         return leaseId != NO_LEASE && confirmedUntilNs - loop.nowNs() > 0;
     }
 
-    /** Whether the lease has been held for this long with no renewal failing, which suggests that the store was up. */
+    /** Whether the lease has been held for this long with no renewal failing or late, which suggests that the store was up. */
     public boolean hasBeenSteadyFor(Duration duration) {
-        return isConfirmed() && loop.nowNs() - untroubledSinceNs > duration.toNanos();
+        return isConfirmed() && !isAnswerOverdue() && loop.nowNs() - untroubledSinceNs > duration.toNanos();
     }
 
     /** Ends the lease for good. If the store cannot be told, it runs out by itself. */
@@ -94,6 +95,7 @@ public final class LeaseKeeper {
             if (failure != null || released) return;
             confirmedUntilNs = sentNs + terms.timeToLive().toNanos();
             untroubledSinceNs = loop.nowNs();
+            lastAnswerNs = loop.nowNs();
             leaseId = granted;
             onNewLease.run();
         });
@@ -103,7 +105,8 @@ public final class LeaseKeeper {
     private void renew(long renewed) {
         long untilNs = loop.nowNs() + terms.timeToLive().toNanos();
         loop.await(store.renewLease(renewed), (alive, failure) -> {
-            if (failure != null) untroubledSinceNs = loop.nowNs();
+            if (failure != null || isAnswerOverdue()) untroubledSinceNs = loop.nowNs();
+            lastAnswerNs = loop.nowNs();
             if (failure != null || renewed != leaseId) return;
             if (!alive) {
                 LOG.warn("This broker's lease has ended; taking a new one");
@@ -113,6 +116,11 @@ public final class LeaseKeeper {
                 confirmedUntilNs = untilNs;
             }
         });
+    }
+
+    /** A renewal that an outage swallowed may fail only long after the store is back. */
+    private boolean isAnswerOverdue() {
+        return loop.nowNs() - lastAnswerNs > terms.renewalPeriod().toNanos() * 3 / 2;
     }
 
     private CompletableFuture<Void> revoke() {

@@ -477,6 +477,19 @@ class ScenarioTest {
         });
     }
 
+    @Test
+    void anOutageWhoseRenewalsHaveYetToFailIsNotHeldAgainstAnOldLease() {
+        Scenario.play(s -> {
+            replaceDiskUnnoticed(s);
+            for (int outage = 0; outage < 3; outage++) {
+                s.hold(s.broker(C).store.requests);
+                s.takeStoreDown(ofMillis(1200));
+                s.release(s.broker(C).store.requests);
+                s.pass(ofMillis(1200));
+            }
+        });
+    }
+
     /** C comes back empty while its old registration lasts. */
     private static void replaceDiskUnnoticed(Scenario s) {
         s.machine(C).cutPower();

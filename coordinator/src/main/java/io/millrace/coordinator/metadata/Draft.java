@@ -107,7 +107,9 @@ public final class Draft {
         writes.add(new DeletePrefix(Keys.prefix(Keys.REASSIGNMENTS, topic.id())));
         writes.add(new Delete(Keys.PINS + topic.id()));
         writes.add(new DeletePrefix(Keys.prefix(Keys.FAULTS, topic.id())));
-        return delete(Keys.TOPICS + topic.name()).putDeletion(new Deletion(topic.id(), holders));
+        return delete(Keys.TOPICS + topic.name())
+                .delete(Keys.LAST_MOVES + topic.id())
+                .putDeletion(new Deletion(topic.id(), holders));
     }
 
     /** Records that one broker has removed a deleted topic's files. The last to do so removes the record. */
@@ -125,7 +127,13 @@ public final class Draft {
                 .put(Keys.partition(key), state.encode(), Entry.NO_LEASE);
     }
 
+    /**
+     * Also touches a key that the topic's deletion relies on, which would otherwise miss the brokers that the move adds. The
+     * touch has no guard, so that moves do not get in each other's way.
+     */
     public Draft putReassignment(PartitionKey key, Reassignment move) {
+        String lastMove = Keys.LAST_MOVES + key.topicId();
+        if (!puts(lastMove)) writes.add(new Put(lastMove, new ValueWriter().finish(), Entry.NO_LEASE));
         return put(Keys.of(Keys.REASSIGNMENTS, key), move.encode(), Entry.NO_LEASE);
     }
 
@@ -264,10 +272,13 @@ public final class Draft {
 
     /** Puts a key that says all it has to by being there. Doing so twice in one draft does no harm. */
     private Draft mark(String key) {
-        boolean set = image.entries.containsKey(key)
-                || writes.stream()
-                        .anyMatch(write -> write instanceof Put put && put.key().equals(key));
+        boolean set = image.entries.containsKey(key) || puts(key);
         return set ? relyingOn(key) : put(key, new ValueWriter().finish(), Entry.NO_LEASE);
+    }
+
+    private boolean puts(String key) {
+        return writes.stream()
+                .anyMatch(write -> write instanceof Put put && put.key().equals(key));
     }
 
     private Draft relyingOn(String key) {

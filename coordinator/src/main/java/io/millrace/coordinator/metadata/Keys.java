@@ -21,6 +21,7 @@ final class Keys {
     static final String REASSIGNMENTS = "reassignments/";
     static final String DEPARTURES = "departures/";
     static final String PINS = "pins/";
+    static final String LAST_MOVES = "last-moves/";
     static final String DRAINS = "drains/";
     static final String LOADS = "loads/";
 

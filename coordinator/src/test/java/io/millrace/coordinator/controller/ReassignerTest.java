@@ -3,6 +3,7 @@ package io.millrace.coordinator.controller;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.coordinator.metadata.Departure;
+import io.millrace.coordinator.metadata.Draft;
 import io.millrace.coordinator.metadata.Fault;
 import io.millrace.coordinator.metadata.Faults;
 import io.millrace.coordinator.metadata.Incarnation;
@@ -13,6 +14,8 @@ import io.millrace.coordinator.metadata.Reassignment;
 import io.millrace.coordinator.metadata.Reassignment.Cause;
 import io.millrace.coordinator.metadata.Registration.Intent;
 import io.millrace.coordinator.metadata.Topic;
+import io.millrace.coordinator.store.Outcome;
+import io.millrace.coordinator.store.Transaction;
 import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.BeforeEach;
@@ -162,6 +165,14 @@ class ReassignerTest {
         assertThat(cluster.image().reassignments()).isEmpty();
         assertThat(cluster.image().isPinned(topic)).isFalse();
         assertThat(cluster.image().deletion(topic.id()).orElseThrow().holders()).containsExactly(1, 2, 3, 4);
+    }
+
+    @Test
+    void aDeletionPlannedBeforeAMoveDoesNotLandAfterIt() {
+        Transaction deletion = new Draft(cluster.image()).deleteTopic(topic).transaction();
+        move(4, 2, 3);
+
+        assertThat(cluster.result(cluster.client.commit(deletion))).isInstanceOf(Outcome.Rejected.class);
     }
 
     private void startController(int nodeId) {

@@ -92,7 +92,7 @@ public final class ReplicaKeeper {
         List<PartitionKey> touched = delta.touchedPartitions().toList();
         // What is gone goes first, since a topic made again under the same name needs the folders.
         touched.stream().filter(key -> image.partition(key).isEmpty()).forEach(replicas::remove);
-        if (delta.touches(Area.DELETIONS)) deletions.carryOut(delta);
+        if (delta.touches(Area.DELETIONS)) deletions.carryOut(image);
 
         boolean ownStandingChanged =
                 delta.before().brokers().isAdmitted(self) != image.brokers().isAdmitted(self)

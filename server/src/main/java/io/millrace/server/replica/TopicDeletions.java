@@ -1,7 +1,6 @@
 package io.millrace.server.replica;
 
 import io.millrace.coordinator.metadata.Deletion;
-import io.millrace.coordinator.metadata.Delta;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.metadata.WriteRound;
@@ -29,12 +28,9 @@ final class TopicDeletions {
         this.confirmations = new RoundWriter<>(metadata, loop, this::planConfirmation);
     }
 
-    void carryOut(Delta delta) {
-        for (Deletion deletion : delta.after().deletions()) {
-            // A move that began as the topic was being deleted may have brought a copy that the record does not know
-            // of.
-            boolean isNews = delta.before().topic(deletion.topicId()).isPresent();
-            if (!isNews && !deletion.holders().contains(nodeId)) continue;
+    void carryOut(Image image) {
+        for (Deletion deletion : image.deletions()) {
+            if (!deletion.holders().contains(nodeId)) continue;
             try {
                 logs.delete(heldOf(deletion.topicId()));
                 // A directory that is offline may have more, which is removed when it is back.

@@ -35,8 +35,8 @@ final class TransactionBook {
         }
 
         /** A producer that another has replaced by now is fenced, whatever it asks for. */
-        void onAskingToCommit(Object producer) {
-            mayCommit = !fenced.contains(producer);
+        void onAskingToCommit(Object producer, long producerId) {
+            mayCommit = !fenced.contains(new Holder(producer, producerId));
         }
 
         void onOutcome(Object witness, boolean commit) {
@@ -55,12 +55,15 @@ final class TransactionBook {
         }
     }
 
+    /** A fenced producer may start afresh, under a new producer id, once its transactional id has expired. */
+    private record Holder(Object producer, long producerId) {}
+
     private final Cluster cluster;
     private final List<Transaction> transactions = new ArrayList<>();
     private final Map<Long, Transaction> ofRecord = new HashMap<>();
     private final Map<Long, Object> ownerOfId = new HashMap<>();
     private final Map<Long, TreeMap<Short, Object>> holdersOfId = new HashMap<>();
-    private final Set<Object> fenced = new HashSet<>();
+    private final Set<Holder> fenced = new HashSet<>();
     private final Map<String, Long> committedOffsets = new HashMap<>();
     private final List<History> reliedOn = new ArrayList<>();
 
@@ -99,7 +102,7 @@ final class TransactionBook {
         if (first != null && first != producer && arePromised())
             throw new Violation("Two producers are given %s", identity);
         var before = holders.lowerEntry(identity.epoch());
-        if (before != null && before.getValue() != producer) fenced.add(before.getValue());
+        if (before != null && before.getValue() != producer) fenced.add(new Holder(before.getValue(), identity.id()));
     }
 
     void onMarker(String partition, long recordId, Sighting marker) {

@@ -129,7 +129,7 @@ final class TransactionalProducer {
 
     private void decide() {
         boolean commit = random.nextInt(4) > 0;
-        if (commit) transaction.onAskingToCommit(this);
+        if (commit) transaction.onAskingToCommit(this, identity.id());
         end(commit);
     }
 

@@ -47,7 +47,7 @@ final class LogAudit {
     /** Before retention runs: works out from the records themselves how many of them it may remove. */
     void allowRetention(long nowMs) {
         LogConfig config = log.config();
-        if (!config.deletes()) return;
+
         List<RecordBatch> batches = new ArrayList<>();
         for (long offset = log.startOffset();
                 offset < log.endOffset();

@@ -1,7 +1,9 @@
 package io.millrace.server.simulation;
 
 import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.PartitionKey;
 import io.millrace.coordinator.metadata.PartitionState;
+import io.millrace.log.partition.PartitionLog;
 import io.millrace.server.replica.Acks;
 import io.millrace.server.replica.Leader;
 import io.millrace.server.replica.PartitionRefusal;
@@ -11,6 +13,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.protocol.Errors;
 
 /** Holds one process's replicas against the {@link Ledger} after every step. */
@@ -57,15 +61,24 @@ final class ReplicaAudit {
         if (!unanswered.isEmpty()) unanswered.removeIf(this::checkAnswer);
     }
 
+    /** Retention also works on the logs of replicas that have been retired. */
     void allowRetention(long nowMs) {
-        process.node.replicas().all().forEach(replica -> auditOf(replica).allowRetention(nowMs));
+        for (PartitionLog log : process.logs.logs()) {
+            if (!log.config().deletes()) continue;
+            UUID topicId = log.id().topicId();
+            var key = new PartitionKey(
+                    new Uuid(topicId.getMostSignificantBits(), topicId.getLeastSignificantBits()),
+                    log.id().partition());
+            new LogAudit(witness, log, ledger.of(key), tally).allowRetention(nowMs);
+        }
     }
 
     /** Once the broker has caught up with the store: a copy that it has dropped would escape every other check. */
     private void checkPresence() {
         presenceCheckedIn = process.image();
         for (History history : ledger.present()) {
-            if (mayElect(history.stored().orElseThrow())
+            if (history.isPromised()
+                    && mayElect(history.stored().orElseThrow())
                     && process.node.replicas().all().stream()
                             .noneMatch(replica -> replica.key().equals(history.key)))
                 throw new Violation("%s: %s may be elected, but has no copy", history, witness);

@@ -32,18 +32,13 @@ public record HttpLogin(
         Optional<ClientCertificates> own = config.find(CLIENT_AUTH.ofListener(HttpListener.NAME))
                 .map(text -> ClientCertificates.valueOf(text.toUpperCase(Locale.ROOT)));
         // A certificate means here what it means there only if the same authorities and rules judge it.
-        List<Listener> alike = config.listeners().stream()
+        List<Listener> alike = forClients(config)
                 .filter(listener -> ClientCertificates.of(config, listener) != NONE && judgesAlike(config, listener))
                 .toList();
         ClientCertificates certificates = encrypted ? own.orElse(alike.isEmpty() ? NONE : REQUESTED) : NONE;
 
-        List<Listener> withLogin = config.listeners().stream()
-                .filter(listener -> listener.protocol().needsLogin())
-                .toList();
-        boolean both = !withLogin.isEmpty()
-                && withLogin.stream()
-                        .filter(listener -> withLogin.size() == 1 || !listener.equals(config.interBrokerListener()))
-                        .allMatch(listener -> ClientCertificates.of(config, listener) == REQUIRED);
+        List<Listener> withLogin = accountListeners(config);
+        boolean both = withLogin.stream().anyMatch(listener -> ClientCertificates.of(config, listener) == REQUIRED);
         return new HttpLogin(
                 !withLogin.isEmpty()
                         || own.equals(Optional.of(REQUIRED))
@@ -56,6 +51,29 @@ public record HttpLogin(
                                         .anyMatch(
                                                 listener -> !listener.protocol().needsLogin())),
                 both);
+    }
+
+    /** The SASL listeners whose users may log in. They all require a certificate as well, or none of them does. */
+    public static List<Listener> accountListeners(BrokerConfig config) {
+        List<Listener> withLogin = forClients(config)
+                .filter(listener -> listener.protocol().needsLogin())
+                .toList();
+        List<Listener> bySecretAlone = withLogin.stream()
+                .filter(listener -> ClientCertificates.of(config, listener) != REQUIRED)
+                .toList();
+        return bySecretAlone.isEmpty() ? withLogin : bySecretAlone;
+    }
+
+    /**
+     * The inter-broker listener counts only if no other needs a login, since what it takes for proof is often meant for
+     * a network that clients cannot reach.
+     */
+    private static Stream<Listener> forClients(BrokerConfig config) {
+        List<Listener> others = config.listeners().stream()
+                .filter(listener -> !listener.equals(config.interBrokerListener()))
+                .toList();
+        return (others.stream().anyMatch(listener -> listener.protocol().needsLogin()) ? others : config.listeners())
+                .stream();
     }
 
     private static boolean judgesAlike(BrokerConfig config, Listener listener) {

@@ -6,6 +6,8 @@ import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.metadata.MetadataUnavailable;
 import io.millrace.server.config.BrokerConfig;
+import io.millrace.server.config.HttpLogin;
+import io.millrace.server.config.Listener;
 import io.millrace.server.config.SaslConfig;
 import io.millrace.server.config.SaslConfig.Password;
 import io.millrace.server.config.SaslMechanism;
@@ -43,7 +45,7 @@ public final class Logins {
     private static final Logger LOG = LoggerFactory.getLogger(Logins.class);
 
     private final SaslConfig config;
-    private final String interBrokerListener;
+    private final List<String> accountListeners;
     private final Executor hashing;
     private final Optional<Password> initialUser;
     private final Optional<BrokerLogin> own;
@@ -60,7 +62,8 @@ public final class Logins {
      */
     public Logins(BrokerConfig broker, Executor hashing, Executor fetching) {
         this.config = new SaslConfig(broker, System.getProperties());
-        this.interBrokerListener = broker.interBrokerListenerName();
+        this.accountListeners =
+                HttpLogin.accountListeners(broker).stream().map(Listener::name).toList();
         this.hashing = hashing;
         config.checkJaas();
         if (config.isUnused()) LOG.warn("No listener uses SASL_SSL or SASL_PLAINTEXT, so nobody is asked to log in");
@@ -119,26 +122,21 @@ public final class Logins {
         return own.map(login -> login.around(plain, loop)).orElse(plain);
     }
 
-    /**
-     * The users of the listeners for clients. The inter-broker listener counts only if no other needs a login, since its
-     * passwords are often meant for a network that clients cannot reach.
-     */
+    /** The users who may log in over HTTP. */
     public Accounts accounts() {
-        List<String> listeners = new ArrayList<>(config.listeners());
-        if (listeners.size() > 1) listeners.remove(interBrokerListener);
         List<BiPredicate<String, String>> checks = new ArrayList<>();
-        listeners.stream()
+        accountListeners.stream()
                 .filter(plainUsers::containsKey)
                 .forEach(listener -> checks.add(required(plainUsers, listener)::hasPassword));
         scramUsers.forEach((mechanism, users) -> {
-            if (listeners.stream()
+            if (accountListeners.stream()
                     .anyMatch(listener -> config.mechanisms(listener).contains(mechanism))) {
                 checks.add(users::hasPassword);
             }
         });
         return new Accounts(
                 checks,
-                listeners.stream()
+                accountListeners.stream()
                         .filter(validators::containsKey)
                         .map(listener -> required(validators, listener))
                         .toList(),

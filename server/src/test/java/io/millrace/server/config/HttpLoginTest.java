@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.HashMap;
 import java.util.Map;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -19,6 +20,9 @@ class HttpLoginTest {
             PLAINTEXT SASL_SSL |                                                                 | true  | NONE      | false | false
             SASL_SSL           | ssl.client.auth=required                                        | true  | NONE      | false | false
             SASL_SSL           | listener.name.sasl_ssl.ssl.client.auth=required                 | true  | REQUESTED | false | true
+            SSL SASL_SSL       | ssl.client.auth=required                                        | true  | NONE      | false | false
+            SSL SASL_SSL       | ssl.client.auth=required;listener.name.sasl_ssl.ssl.client.auth=required | true | REQUESTED | false | true
+            SASL_SSL SSL       | ssl.client.auth=required                                        | true  | REQUESTED | true  | false
             """)
     void httpAsksForNoLessThanTheKafkaListeners(
             String protocols,
@@ -38,5 +42,17 @@ class HttpLoginTest {
 
         assertThat(HttpLogin.of(BrokerConfig.of(settings)))
                 .isEqualTo(new HttpLogin(required, certificates, suffices, both));
+    }
+
+    @Test
+    void aPasswordThatNeedsACertificateOnItsListenerIsNoLoginWithoutOne() {
+        var config = BrokerConfig.of(Map.of(
+                "listeners", "PLAINTEXT://localhost:0,SASL_SSL://localhost:0,SASL_PLAINTEXT://localhost:0",
+                "listener.name.sasl_ssl.ssl.client.auth", "required"));
+
+        assertThat(HttpLogin.of(config).secretNeedsCertificate()).isFalse();
+        assertThat(HttpLogin.accountListeners(config))
+                .extracting(Listener::name)
+                .containsExactly("SASL_PLAINTEXT");
     }
 }

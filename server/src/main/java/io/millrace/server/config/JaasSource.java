@@ -31,9 +31,13 @@ record JaasSource(BrokerConfig config, Properties system) {
                 .orElse(Map.of());
     }
 
+    /** Taken at its word, such a placeholder would be a password that anyone could guess. */
+    static boolean namesAConfigProvider(String text) {
+        return CONFIG_PROVIDER.matcher(text).find();
+    }
+
     private static Map<String, String> inline(Setting<String> setting, String text, SaslMechanism mechanism) {
-        // Taken at its word, such a placeholder would be a password that anyone could guess.
-        if (CONFIG_PROVIDER.matcher(text).find()) {
+        if (namesAConfigProvider(text)) {
             throw setting.invalid(
                     text,
                     "Millrace has no config providers to fill in ${...}. Write the value out, or"

@@ -51,8 +51,14 @@ final class SaslSettings {
             "PLAIN's users, and this broker's own name and password. Needs `listener.name.LISTENER.MECHANISM.` in front.");
     static final Setting<String> INITIAL_USER = TABLE.add(
             "sasl.scram.initial.user", text(), null, "A SCRAM user to create while the cluster has none for clients.");
-    static final Setting<String> INITIAL_PASSWORD =
-            TABLE.add("sasl.scram.initial.password", password(), null, "That user's password.");
+    static final Setting<String> INITIAL_PASSWORD = TABLE.add(
+            "sasl.scram.initial.password",
+            password()
+                    .where(
+                            "written out, since Millrace has no config providers to fill in ${...}",
+                            text -> !JaasSource.namesAConfigProvider(text)),
+            null,
+            "That user's password.");
     static final Setting<Long> MAX_SESSION_MS = perMechanism(
             "connections.max.reauth.ms",
             longFrom(0),

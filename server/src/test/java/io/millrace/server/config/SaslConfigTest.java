@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Properties;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -25,6 +26,12 @@ class SaslConfigTest {
 
     @TempDir
     private Path directory;
+
+    @Test
+    void aPlaceholderNeverBecomesTheFirstUsersPassword() {
+        assertThatThrownBy(() -> BrokerConfig.of(Map.of("sasl.scram.initial.password", "${env:ADMIN_PASSWORD}")))
+                .hasMessageContainingAll("sasl.scram.initial.password", "no config providers");
+    }
 
     @Test
     void aListenersSettingBeatsItsSectionOfTheFileWhichBeatsTheCommonOne() throws IOException {

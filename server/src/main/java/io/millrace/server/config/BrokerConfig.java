@@ -72,7 +72,7 @@ public final class BrokerConfig {
                 } else if (setting == null || ForeignSettings.concernsOnlyControllers(name, controllerListeners)) {
                     ForeignSettings.checkIgnorable(name, text, controllerListeners);
                     ignored.add(name);
-                } else if (!text.isEmpty() || setting.defaultText() != null) {
+                } else if (!text.isEmpty() || !isUnsetWhenEmpty(setting)) {
                     given.put(setting.name(), setting.canonical(text));
                 }
             });
@@ -190,6 +190,16 @@ public final class BrokerConfig {
         String computed =
                 given.containsKey(setting.name()) ? null : values.texts().get(setting.name());
         return Optional.ofNullable(computed == null ? setting.defaultText() : computed);
+    }
+
+    /** Otherwise an empty value either means something, such as no host name check, or is refused. */
+    private static boolean isUnsetWhenEmpty(Setting<?> setting) {
+        Setting<?> bare = ListenerPrefix.of(setting.name())
+                .flatMap(prefix -> BrokerSettings.named(prefix.rest()))
+                .orElse(setting);
+        return bare.defaultText() == null
+                || (BrokerSettings.mayBeLeftBlank(bare)
+                        && bare.domain().parse("").isEmpty());
     }
 
     private static Map<String, String> withComputedDefaults(Map<String, String> given) {

@@ -367,6 +367,12 @@ public final class BrokerSettings {
                 .or(() -> TopicSettings.brokerSynonym(name).map(TopicSetting.Synonym::setting));
     }
 
+    /** Templates leave these empty where they are not used, and the first release starts with such a file. */
+    static boolean mayBeLeftBlank(Setting<?> setting) {
+        return Stream.of(TlsSettings.TABLE, SaslSettings.TABLE, AclSettings.TABLE, LimitSettings.TABLE)
+                .anyMatch(table -> table.named(setting.name()).isPresent());
+    }
+
     private static <T> Setting<T> add(String name, Domain<T> domain, @Nullable String defaultText, String doc) {
         return TABLE.add(name, domain, defaultText, doc);
     }

@@ -70,6 +70,9 @@ final class Exchange implements Call {
     /** The table pairs each handler with the key that {@code request} was decoded by, which makes the cast safe. */
     @SuppressWarnings({"unchecked", "FutureReturnValueIgnored"})
     void start(Api<?, ?> api, ApiMessage request) {
+        // These wait for as long as their group likes, and closing the connection would not free their frames. They
+        // borrow nothing, and what their group keeps of them has a limit of its own.
+        if (key == ApiKeys.JOIN_GROUP || key == ApiKeys.SYNC_GROUP) releaseFrame();
         try {
             result = ((Api<ApiMessage, ?>) api).handle(request, this);
         } catch (RuntimeException | Error failure) {

@@ -12,6 +12,8 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
+import org.apache.kafka.common.message.JoinGroupRequestData;
+import org.apache.kafka.common.message.JoinGroupRequestData.JoinGroupRequestProtocol;
 import org.apache.kafka.common.message.MetadataRequestData;
 import org.apache.kafka.common.message.MetadataRequestData.MetadataRequestTopic;
 import org.apache.kafka.common.protocol.ApiKeys;
@@ -154,6 +156,19 @@ class RequestMemoryTest {
     }
 
     @Test
+    void aJoinThatOutlastsItsConnectionHoldsNoRoom() {
+        handlers.onStart(handlers.started::add);
+        var join = new JoinGroupRequestData();
+        join.protocols().add(new JoinGroupRequestProtocol().setMetadata(new byte[900 * KIB]));
+        byte[] request = Messages.request(1, join, 5);
+
+        whole(false, request).client.hangUp();
+
+        assertThat(handlers.started).hasSize(1);
+        assertThat(memory.usedBytes()).isZero();
+    }
+
+    @Test
     void aSmallRequestThatWouldDecodeToTooMuchIsRefused() {
         try (var log = new LogLines()) {
             assertThat(whole(false, askAbout(10_000)).client.answered()).containsExactly(1);
@@ -228,8 +243,12 @@ class RequestMemoryTest {
     }
 
     private EmbeddedClient connect(boolean isBroker) {
-        var client = new EmbeddedClient(
-                new Dispatcher(handlers.table()), WireLimits.defaults(), Tenancies.of(memory, isBroker));
+        var apis = new ApiTable(List.of(
+                handlers.api(ApiKeys.PRODUCE, 3, 13),
+                handlers.api(ApiKeys.FETCH, 4, 18),
+                handlers.api(ApiKeys.METADATA, 0, 12),
+                handlers.api(ApiKeys.JOIN_GROUP, 2, 9)));
+        var client = new EmbeddedClient(new Dispatcher(apis), WireLimits.defaults(), Tenancies.of(memory, isBroker));
         clients.add(client);
         return client;
     }

@@ -1,20 +1,19 @@
 package io.millrace.wire.frame;
 
-import io.netty.buffer.ByteBuf;
 import java.nio.ByteBuffer;
+import java.util.function.IntConsumer;
 
 /** The bytes of one frame, without its length prefix. They stay where the socket put them until {@link #release}. */
 public final class Frame {
-    private final ByteBuf memory;
+    private final Loan loan;
     private final ByteBuffer bytes;
-
     private final int pinnedBytes;
-    private Runnable onRelease = () -> {};
+    private IntConsumer onRelease = unpinnedBytes -> {};
 
-    Frame(ByteBuf memory, int index, int sizeBytes, int pinnedBytes) {
-        this.pinnedBytes = pinnedBytes;
-        this.bytes = memory.nioBuffer(index, sizeBytes);
-        this.memory = memory.retain();
+    Frame(Loan loan, int index, int sizeBytes) {
+        this.loan = loan;
+        this.bytes = loan.buffer.nioBuffer(index, sizeBytes);
+        this.pinnedBytes = loan.borrow();
     }
 
     public ByteBuffer bytes() {
@@ -25,18 +24,23 @@ public final class Frame {
         return bytes.capacity();
     }
 
-    /** The memory that it keeps in use. The first frame of a shared buffer answers for all of it. */
+    /** The size of the frame that its buffer was made for, which is the same for all that share the buffer. */
+    public int firstFrameBytes() {
+        return loan.firstFrameBytes;
+    }
+
+    /** The memory that it added to what frames keep in use. */
     public int pinnedBytes() {
         return pinnedBytes;
     }
 
-    public void onRelease(Runnable action) {
+    /** {@code action} is told what the release takes from that: the last frame of a buffer frees all of it. */
+    public void onRelease(IntConsumer action) {
         onRelease = action;
     }
 
     /** Call once, from any thread. */
     public void release() {
-        memory.release();
-        onRelease.run();
+        onRelease.accept(loan.giveBack());
     }
 }

@@ -49,6 +49,9 @@ public final class FrameReader {
     /** Readable from the first byte not yet given out. Frames borrow the bytes before it, so it is never compacted. */
     private @Nullable ByteBuf buffer;
 
+    /** Of {@link #buffer}, once a frame has been cut from it. */
+    private @Nullable Loan loan;
+
     /** What a handler in front, such as TLS, has put in a buffer of its own, and is yet to be copied. */
     private @Nullable ByteBuf foreign;
 
@@ -108,8 +111,10 @@ public final class FrameReader {
         if (in.readableBytes() - PREFIX_BYTES < sizeBytes) {
             return null;
         }
-        Frame frame = new Frame(
-                in, in.readerIndex() + PREFIX_BYTES, sizeBytes, in.readerIndex() == 0 ? in.capacity() : sizeBytes);
+        if (loan == null) {
+            loan = new Loan(in, sizeBytes);
+        }
+        Frame frame = new Frame(loan, in.readerIndex() + PREFIX_BYTES, sizeBytes);
         in.skipBytes(PREFIX_BYTES + sizeBytes);
         lastFrameWasLarge = sizeBytes >= LARGE_FRAME_BYTES;
         // The start of the next frame must not keep a large buffer in use.
@@ -167,6 +172,7 @@ public final class FrameReader {
         if (buffer != null) {
             buffer.release();
             buffer = null;
+            loan = null;
         }
     }
 
@@ -201,6 +207,7 @@ public final class FrameReader {
             buffer.release();
         }
         buffer = fresh;
+        loan = null;
         return fresh;
     }
 

@@ -64,11 +64,10 @@ final class ConnectionMemory {
 
     /** Counts a whole frame until it is released. */
     void hold(Frame frame) {
-        AtomicLong count = frame.sizeBytes() > LARGE_FRAME_BYTES ? largeFrameBytes : ordinaryFrameBytes;
-        int bytes = frame.pinnedBytes();
-        count.addAndGet(bytes);
-        frame.onRelease(() -> {
-            count.addAndGet(-bytes);
+        AtomicLong count = frame.firstFrameBytes() > LARGE_FRAME_BYTES ? largeFrameBytes : ordinaryFrameBytes;
+        count.addAndGet(frame.pinnedBytes());
+        frame.onRelease(unpinnedBytes -> {
+            count.addAndGet(-unpinnedBytes);
             if (closed) wake.run();
         });
     }

@@ -169,6 +169,21 @@ class RequestMemoryTest {
     }
 
     @Test
+    void aSmallRequestThatWaitsIsCountedWithTheBufferThatItPins() {
+        EmbeddedClient client = whole(false, produce(1, new byte[40 * KIB])).client;
+        handlers.onStart(started -> {
+            if (started.request().apiKey() == ApiKeys.FETCH.id) handlers.started.add(started);
+            else started.finish();
+        });
+
+        client.send(metadata(2), fetch(3), metadata(4));
+
+        assertThat(client.answered()).containsExactly(1, 2);
+        assertThat(client.heldBytes()).isGreaterThan(100 * KIB);
+        assertThat(memory.usedBytes()).isGreaterThan(100 * KIB);
+    }
+
+    @Test
     void aSmallRequestThatWouldDecodeToTooMuchIsRefused() {
         try (var log = new LogLines()) {
             assertThat(whole(false, askAbout(10_000)).client.answered()).containsExactly(1);

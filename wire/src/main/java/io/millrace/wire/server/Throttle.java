@@ -7,8 +7,6 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.millrace.wire.api.Quotas;
 import io.netty.util.concurrent.EventExecutor;
-import java.util.EnumSet;
-import java.util.Set;
 import java.util.concurrent.Future;
 import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.message.FetchResponseData;
@@ -27,7 +25,6 @@ import org.jspecify.annotations.Nullable;
  * would beat the quota. Having waited, it has its turn whatever the debt is by then, so that none starves.
  */
 final class Throttle {
-    private static final Set<ApiKeys> FREE = EnumSet.of(ApiKeys.SASL_HANDSHAKE, ApiKeys.SASL_AUTHENTICATE);
 
     private final Tenancy tenancy;
     private final Quotas quotas;
@@ -69,10 +66,13 @@ final class Throttle {
         return hasTurn;
     }
 
-    /** Starts the clock for a request that is about to be decoded. Null if it is free. */
+    /**
+     * Starts the clock for a request that is about to be decoded. Null if it is free, as it is before a login: a stranger
+     * must not spend a client id's quota, nor delay the logins of others by running up a debt for all who are anonymous.
+     */
     @Nullable
     Bill open(ApiKeys key, short version, String clientId) {
-        if (!isOn() || FREE.contains(key) || tenancy.brokers().own(connection, clientId)) return null;
+        if (!isOn() || !connection.isLoggedIn() || tenancy.brokers().own(connection, clientId)) return null;
         return new Bill(key, version, clientId);
     }
 

@@ -3,13 +3,8 @@ package io.millrace.wire.server;
 import static io.millrace.wire.server.Messages.metadata;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.wire.api.Client;
 import io.millrace.wire.api.Quotas;
-import io.millrace.wire.sasl.LoginObserver;
-import io.millrace.wire.sasl.LoginPolicy;
-import io.millrace.wire.sasl.Step;
 import java.nio.ByteBuffer;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -88,14 +83,7 @@ class AdmissionTest {
     }
 
     private EmbeddedClient stranger() {
-        var policy = new LoginPolicy(List.of(), Duration.ZERO, new LoginObserver() {
-            @Override
-            public void accepted(Client client, String mechanism) {}
-
-            @Override
-            public void rejected(Client client, String mechanism, Step.Rejected rejection) {}
-        });
-        return connect(new Dispatcher(handlers.table(), Map.of("PLAINTEXT", policy)), false);
+        return connect(new Dispatcher(handlers.table(), Map.of("PLAINTEXT", Tenancies.IMPOSSIBLE_LOGIN)), false);
     }
 
     private EmbeddedClient connect(Dispatcher dispatcher, boolean isBroker) {

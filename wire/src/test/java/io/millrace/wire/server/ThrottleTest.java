@@ -11,10 +11,13 @@ import io.millrace.wire.api.Quotas;
 import io.millrace.wire.api.Quotas.Kind;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.message.ApiVersionsRequestData;
 import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.ProduceRequestData;
 import org.apache.kafka.common.message.ProduceResponseData;
+import org.apache.kafka.common.message.SaslHandshakeRequestData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.MessageUtil;
 import org.apache.kafka.common.requests.AbstractResponse;
@@ -114,6 +117,31 @@ class ThrottleTest {
         assertThat(started).isEmpty();
         pass(WAIT_MS);
         assertThat(started).hasSize(1);
+    }
+
+    @Test
+    void aLoginRequestThatComesAfterAnyLoginIsNotFree() {
+        limited = Kind.REQUEST_NANOS;
+        client.send(metadata(1));
+        assertThat(client.isReading()).isTrue();
+        inDebt = true;
+
+        client.send(Messages.request(2, new SaslHandshakeRequestData(), 1));
+
+        assertThat(client.isReading()).isFalse();
+    }
+
+    @Test
+    void nothingIsChargedBeforeALogin() {
+        limited = Kind.REQUEST_NANOS;
+        inDebt = true;
+        var dispatcher = new Dispatcher(handlers.table(), Map.of("PLAINTEXT", Tenancies.IMPOSSIBLE_LOGIN));
+        try (var stranger = new EmbeddedClient(dispatcher, WireLimits.defaults(), Tenancies.of(quotas, () -> false))) {
+            stranger.send(Messages.request(1, new ApiVersionsRequestData(), 0));
+
+            assertThat(stranger.answered()).containsExactly(1);
+            assertThat(stranger.isReading()).isTrue();
+        }
     }
 
     @Test

@@ -18,6 +18,7 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
@@ -63,6 +64,7 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
 
     private final AtomicBoolean wakeScheduled = new AtomicBoolean();
     private final Runnable onWake = this::onWake;
+    private final CompletableFuture<Void> ended = new CompletableFuture<>();
 
     /** Set once the broker has decided to close. No request starts after that. */
     private final AtomicBoolean closing = new AtomicBoolean();
@@ -253,6 +255,11 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
         return isLoggedIn() && tenancy.brokers().own(this, decoder.lastClientId());
     }
 
+    /** Completes once it is closed and has no request left to start, which under a quota can be long after the close. */
+    CompletableFuture<Void> ended() {
+        return ended;
+    }
+
     ConnectionMemory memory() {
         return memory;
     }
@@ -285,6 +292,7 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
         }
         if (!calls.hasWaiting()) {
             throttle.stop();
+            ended.complete(null);
         }
         memory.close(calls.hasWaiting());
         pace(false);

@@ -130,9 +130,7 @@ public final class KafkaServer implements AutoCloseable {
         InetAddress address = channel.remoteAddress().getAddress();
         ConnectionCounts counts = tenancy.connections();
         Optional<String> refusal = counts.addOrExplain(address);
-        if (refusal.isEmpty()) {
-            channel.closeFuture().addListener(done -> counts.remove(address));
-        } else if (!tenancy.brokers().use(listenerName)) {
+        if (refusal.isPresent() && !tenancy.brokers().use(listenerName)) {
             LOG.warn("Refusing a connection from {}: {}", address.getHostAddress(), refusal.get());
             channel.close();
             return;
@@ -140,6 +138,9 @@ public final class KafkaServer implements AutoCloseable {
         var connection = new Connection(
                 channel, listenerName, channel.remoteAddress(), requireNonNull(dispatcher), limits, tenancy);
 
+        if (refusal.isEmpty()) {
+            connection.ended().thenRun(() -> counts.remove(address));
+        }
         channel.pipeline().addLast(connection);
         if (tls != null) {
             tls.secure(channel, connection::certify);

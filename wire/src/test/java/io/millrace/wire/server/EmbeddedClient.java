@@ -96,6 +96,10 @@ final class EmbeddedClient implements AutoCloseable {
         return channel.isOpen();
     }
 
+    boolean hasEnded() {
+        return connection.ended().isDone();
+    }
+
     void hangUp() {
         channel.close().syncUninterruptibly();
         channel.runPendingTasks();

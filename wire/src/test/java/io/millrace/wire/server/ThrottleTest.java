@@ -145,6 +145,19 @@ class ThrottleTest {
     }
 
     @Test
+    void aClosedConnectionCountsAsOneUntilItsProducesHaveHadTheirTurn() {
+        inDebt = true;
+        client.send(produce(1));
+
+        client.channel.pipeline().fireChannelInactive();
+        assertThat(client.hasEnded()).isFalse();
+        pass(WAIT_MS);
+
+        assertThat(started).hasSize(1);
+        assertThat(client.hasEnded()).isTrue();
+    }
+
+    @Test
     void aFetchInDebtIsSkippedOnceAndThenCutToTheAllowance() {
         limited = Kind.FETCHED_BYTES;
         inDebt = true;

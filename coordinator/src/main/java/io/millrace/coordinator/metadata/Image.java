@@ -157,8 +157,11 @@ public final class Image {
         return entry(Keys.of(Keys.REASSIGNMENTS, key)).map(Reassignment::decode);
     }
 
+    /** Without those of deleted topics, which a release that knows of no moves leaves behind. */
     public Map<PartitionKey, Reassignment> reassignments() {
-        return byPartition(Keys.REASSIGNMENTS, Reassignment::decode);
+        Map<PartitionKey, Reassignment> moves = byPartition(Keys.REASSIGNMENTS, Reassignment::decode);
+        moves.keySet().removeIf(key -> topic(key.topicId()).isEmpty());
+        return moves;
     }
 
     public Optional<Departure> departure(PartitionKey key) {

@@ -162,7 +162,7 @@ class ReassignerTest {
         cluster.write(draft -> draft.pin(topic));
         cluster.write(draft -> draft.deleteTopic(topic));
 
-        assertThat(cluster.image().reassignments()).isEmpty();
+        assertThat(reassignment()).isEmpty();
         assertThat(cluster.image().isPinned(topic)).isFalse();
         assertThat(cluster.image().deletion(topic.id()).orElseThrow().holders()).containsExactly(1, 2, 3, 4);
     }
@@ -173,6 +173,16 @@ class ReassignerTest {
         move(4, 2, 3);
 
         assertThat(cluster.result(cluster.client.commit(deletion))).isInstanceOf(Outcome.Rejected.class);
+    }
+
+    @Test
+    void aMoveThatTheFirstReleaseLeftBehindItsDeletedTopicIsNotUnderWay() {
+        move(4, 2, 3);
+        Reassignment left = reassignment().orElseThrow();
+        cluster.write(draft -> draft.deleteTopic(topic));
+        cluster.write(draft -> draft.putReassignment(key(), left));
+
+        assertThat(cluster.image().reassignments()).isEmpty();
     }
 
     private void startController(int nodeId) {

@@ -21,11 +21,18 @@ record PeerCopy(PeerConnection connection, int askerId, String clusterId, Partit
     private static final short FETCH_VERSION = 17;
     private static final Duration REPLY_TIMEOUT = Duration.ofSeconds(10);
 
+    /**
+     * A repair needs no epoch. This one makes a release that does not know {@link RepairTag} refuse, where it would send
+     * batches unchecked and count the offset as a follower's progress.
+     */
+    private static final int UNREACHED_EPOCH = Integer.MAX_VALUE;
+
     record Answer(Errors error, long startOffset, ByteBuffer batches) {}
 
     CompletableFuture<Answer> read(long offset, int maxBytes) {
         var partition = new FetchPartition()
                 .setPartition(key.partition())
+                .setCurrentLeaderEpoch(UNREACHED_EPOCH)
                 .setFetchOffset(offset)
                 .setPartitionMaxBytes(maxBytes);
         var request = new FetchRequestData()

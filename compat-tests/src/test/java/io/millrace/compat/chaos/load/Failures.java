@@ -1,4 +1,6 @@
 package io.millrace.compat.chaos.load;
+import org.apache.kafka.common.errors.StaleMemberEpochException;
+import org.apache.kafka.common.errors.UnknownMemberIdException;
 
 import io.millrace.compat.chaos.history.Anomaly;
 import java.util.List;
@@ -14,14 +16,14 @@ import org.apache.kafka.common.errors.TransactionAbortedException;
 
 /** Tells the exceptions that faults may cause in a client from those that show a broken promise. */
 final class Failures {
-    /** Besides the retriable ones: how a producer learns that its transaction has timed out. */
+    /** Besides the retriable ones: how a producer learns that its transaction has timed out, and a member that it has been evicted. */
     private static final List<Class<? extends Exception>> ORDINARY = List.of(
             RetriableException.class,
             ProducerFencedException.class,
             InvalidProducerEpochException.class,
             InvalidTxnStateException.class,
             TransactionAbortableException.class,
-            TransactionAbortedException.class);
+            TransactionAbortedException.class, UnknownMemberIdException.class, StaleMemberEpochException.class);
 
     private Failures() {}
 

@@ -13,7 +13,7 @@ public enum Fault {
     SPLIT(8, Needs.ROOT, Harm.NONE, NetworkFaults::split),
     ONE_WAY_SPLIT(8, Needs.ROOT, Harm.NONE, NetworkFaults::oneWaySplit),
     POWER_LOSS(8, Needs.ROOT, Harm.ONE_COPY, DiskFaults::powerLoss),
-    BLACKOUT(8, Needs.ROOT_AND_SYNCED_WRITES, Harm.ONE_COPY, DiskFaults::blackout),
+    BLACKOUT(5, Needs.ROOT_AND_SYNCED_WRITES, Harm.ONE_COPY, DiskFaults::blackout),
     EMPTY_DISK(5, Needs.NOTHING, Harm.ONE_COPY, DiskFaults::empty),
     FULL_DISK(4, Needs.ROOT, Harm.NONE, DiskFaults::fill),
     STALLED_DISK(4, Needs.ROOT, Harm.NONE, DiskFaults::stall),

@@ -98,6 +98,19 @@ class CheckerTest {
     }
 
     @Test
+    void aProducerThatGivesUpOnARecordMayItselfDoubleThoseWaitingBehindIt() {
+        send(1, UNKNOWN, -1);
+        events.add(new Event.Send(
+                0, ++nowMs, new Message("p", 2, "a", Optional.empty(), Optional.empty()), ACKNOWLEDGED, 1));
+        read(READER, "a", "0=2 1=2");
+        assertFinds();
+
+        send(3, UNKNOWN, -1);
+        read(READER, "a", "2=3 3=3");
+        assertFinds(DOUBLED_RECORD);
+    }
+
+    @Test
     void recordsAreReordered() {
         send(1, ACKNOWLEDGED, 1);
         send(2, ACKNOWLEDGED, 0);
@@ -286,12 +299,16 @@ class CheckerTest {
 
     private void send(long sequence, Outcome outcome, long offset) {
         events.add(new Event.Send(
-                ++nowMs, new Message("p", sequence, "a", Optional.empty(), Optional.empty()), outcome, offset));
+                ++nowMs, nowMs, new Message("p", sequence, "a", Optional.empty(), Optional.empty()), outcome, offset));
     }
 
     private void sendKeyed(long sequence, String key, long offset) {
         events.add(new Event.Send(
-                ++nowMs, new Message("p", sequence, "a", Optional.of(key), Optional.empty()), ACKNOWLEDGED, offset));
+                ++nowMs,
+                nowMs,
+                new Message("p", sequence, "a", Optional.of(key), Optional.empty()),
+                ACKNOWLEDGED,
+                offset));
     }
 
     private void sendThree() {
@@ -302,10 +319,10 @@ class CheckerTest {
     /** Number 1, which writes record 1 to a and record 2 to b. */
     private void transaction(Outcome outcome, long positionAfterwards) {
         var id = new TransactionId("p", 1);
-        events.add(
-                new Event.Send(++nowMs, new Message("p", 1, "a", Optional.empty(), Optional.of(id)), ACKNOWLEDGED, 0));
-        events.add(
-                new Event.Send(++nowMs, new Message("p", 2, "b", Optional.empty(), Optional.of(id)), ACKNOWLEDGED, 0));
+        events.add(new Event.Send(
+                ++nowMs, nowMs, new Message("p", 1, "a", Optional.empty(), Optional.of(id)), ACKNOWLEDGED, 0));
+        events.add(new Event.Send(
+                ++nowMs, nowMs, new Message("p", 2, "b", Optional.empty(), Optional.of(id)), ACKNOWLEDGED, 0));
         events.add(new Event.Transaction(++nowMs, id, outcome));
         events.add(new Event.TransactionPosition(++nowMs, id, positionAfterwards));
     }

@@ -48,8 +48,8 @@ public sealed interface Event {
         }
     }
 
-    /** The end of a send. The offset is -1 unless the broker gave one. */
-    record Send(long atMs, Message message, Outcome outcome, long offset) implements Event {}
+    /** A send. The offset is -1 unless the broker gave one. */
+    record Send(long fromMs, long atMs, Message message, Outcome outcome, long offset) implements Event {}
 
     /** The end of a transaction, which also commits its own number as its producer's position. */
     record Transaction(long atMs, TransactionId id, Outcome outcome) implements Event {}

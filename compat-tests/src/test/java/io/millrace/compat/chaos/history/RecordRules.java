@@ -68,13 +68,13 @@ final class RecordRules {
             report.accept(Anomaly.of(RECORD_NEVER_SENT, summary, send, sighting.event()));
             return;
         }
-        if (place.offset() >= 0) checkOneToOne(sighting);
+        if (place.offset() >= 0) checkOneToOne(sighting, send);
         if (message.transaction().isEmpty() && facts.isMissing(message, place.offset())) {
             report.accept(Anomaly.of(LOST_RECORD, message + " is not in the closing read", sighting.event()));
         }
     }
 
-    private void checkOneToOne(Sighting sighting) {
+    private void checkOneToOne(Sighting sighting, Send send) {
         Place place = sighting.place();
         Sighting rival = byPlace.putIfAbsent(place, sighting);
         if (rival != null) {
@@ -83,11 +83,28 @@ final class RecordRules {
             report.accept(Anomaly.of(TWO_VALUES_AT_ONE_OFFSET, summary, rival.event(), sighting.event()));
         }
         Sighting twin = byValue.putIfAbsent(sighting.value(), sighting);
-        if (twin != null) {
+        if (twin != null && !mayHaveBeenRenumbered(send)) {
             String summary = "%s is in %s at %d and at %d"
                     .formatted(sighting.value(), place.partition(), twin.place().offset(), place.offset());
             report.accept(Anomaly.of(DOUBLED_RECORD, summary, twin.event(), sighting.event()));
         }
+    }
+
+    /**
+     * When the Java producer gives up on a batch, it may raise its epoch and send the partition's later batches again under
+     * new sequence numbers. No broker can know those for retries.
+     */
+    private boolean mayHaveBeenRenumbered(Send send) {
+        Message message = send.message();
+        return message.transaction().isEmpty()
+                && facts.all(Send.class)
+                        .filter(other -> other.outcome() == Outcome.UNKNOWN
+                                && other.atMs() >= send.fromMs()
+                                && other.atMs() <= send.atMs())
+                        .map(Send::message)
+                        .anyMatch(other -> other.producer().equals(message.producer())
+                                && other.partition().equals(message.partition())
+                                && other.sequence() < message.sequence());
     }
 
     /** A send that the producer gave up on has no place in the order. */

@@ -100,17 +100,19 @@ final class Context {
         var record =
                 new ProducerRecord<>(to.topic(), to.partition(), message.key().orElse(null), message.value());
         record.headers().add("padding", PADDING);
+        long fromMs = history.nowMs();
         Thread caller = Thread.currentThread();
         try {
             var unused = producer.send(record, (stored, failure) -> {
                 // Any error may follow an attempt that succeeded, unless the record never left this thread.
                 Outcome ifFailed = Thread.currentThread().equals(caller) ? Outcome.FAILED : Outcome.UNKNOWN;
                 Outcome outcome = failure == null ? Outcome.ACKNOWLEDGED : ifFailed;
-                history.add(new Event.Send(history.nowMs(), message, outcome, failure == null ? stored.offset() : -1));
+                history.add(new Event.Send(
+                        fromMs, history.nowMs(), message, outcome, failure == null ? stored.offset() : -1));
                 then.accept(outcome);
             });
         } catch (KafkaException | IllegalStateException refused) {
-            history.add(new Event.Send(history.nowMs(), message, Outcome.UNKNOWN, -1));
+            history.add(new Event.Send(fromMs, history.nowMs(), message, Outcome.UNKNOWN, -1));
             throw refused;
         }
     }

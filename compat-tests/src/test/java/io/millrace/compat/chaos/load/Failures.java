@@ -1,6 +1,4 @@
 package io.millrace.compat.chaos.load;
-import org.apache.kafka.common.errors.StaleMemberEpochException;
-import org.apache.kafka.common.errors.UnknownMemberIdException;
 
 import io.millrace.compat.chaos.history.Anomaly;
 import java.util.List;
@@ -11,8 +9,10 @@ import org.apache.kafka.common.errors.InvalidProducerEpochException;
 import org.apache.kafka.common.errors.InvalidTxnStateException;
 import org.apache.kafka.common.errors.ProducerFencedException;
 import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.errors.StaleMemberEpochException;
 import org.apache.kafka.common.errors.TransactionAbortableException;
 import org.apache.kafka.common.errors.TransactionAbortedException;
+import org.apache.kafka.common.errors.UnknownMemberIdException;
 
 /** Tells the exceptions that faults may cause in a client from those that show a broken promise. */
 final class Failures {
@@ -23,7 +23,9 @@ final class Failures {
             InvalidProducerEpochException.class,
             InvalidTxnStateException.class,
             TransactionAbortableException.class,
-            TransactionAbortedException.class, UnknownMemberIdException.class, StaleMemberEpochException.class);
+            TransactionAbortedException.class,
+            UnknownMemberIdException.class,
+            StaleMemberEpochException.class);
 
     private Failures() {}
 

@@ -13,8 +13,8 @@ import java.util.regex.Pattern;
 final class Probe {
     /** Native memory tracking counts every direct buffer, also those that Netty allocates past the JDK's own count. */
     static final String JVM_OPTIONS = "-XX:NativeMemoryTracking=summary -Dio.netty.leakDetection.level=paranoid"
-// Every buffer is tracked, but without a stack trace for each access.
- + " -Dio.netty.leakDetection.targetRecords=0";
+            // Every buffer is tracked, but without a stack trace for each access.
+            + " -Dio.netty.leakDetection.targetRecords=0";
 
     private final Path commands;
 

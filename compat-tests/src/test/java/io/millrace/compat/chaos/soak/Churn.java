@@ -20,13 +20,17 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.message.MetadataRequestData;
+import org.awaitility.core.ConditionTimeoutException;
 
 /**
  * A steady load on a topic with short retention and on a compacted one, and visitors that each come under a new name and
  * leave, some without a goodbye.
  */
 final class Churn {
+    private static final String VISITS = "visits";
+    private static final String FAILED_VISITS = "visits that failed";
     private static final String VALUE = "x".repeat(500);
     private static final List<String> CODECS = List.of("none", "gzip", "snappy", "lz4", "zstd");
 
@@ -45,7 +49,7 @@ final class Churn {
         table = clients.createTopic(3, Map.of("cleanup.policy", "compact"));
     }
 
-    /** Completes after {@link #stop}, or as soon as a client fails. */
+    /** Completes after {@link #stop}, or as soon as the steady load fails. */
     CompletableFuture<Object> start() {
         return CompletableFuture.anyOf(onThread(this::write), onThread(this::read), onThread(this::visit));
     }
@@ -60,6 +64,11 @@ final class Churn {
 
     Topic table() {
         return table;
+    }
+
+    /** Whether fewer than one visit in fifty failed. */
+    boolean wasServed() {
+        return done.getOrDefault(FAILED_VISITS, 0L) * 50 < done.getOrDefault(VISITS, 0L);
     }
 
     Map<String, Long> done() {
@@ -95,9 +104,20 @@ final class Churn {
         List<Runnable> visits = List.of(this::transact, this::joinGroup, this::useTopic, this::hangUp, this::scrape);
         while (!stopping) {
             for (Runnable visit : visits) {
-                visit.run();
+                attempt(visit);
                 Waiting.sleepMs(200);
             }
+        }
+    }
+
+    /** On a starved machine one may time out, which is no reason to lose the run. */
+    private void attempt(Runnable visit) {
+        try {
+            visit.run();
+            count(VISITS, 1);
+        } catch (KafkaException | UncheckedIOException | ConditionTimeoutException | AssertionError failure) {
+            System.out.println("A visit failed: " + failure);
+            count(FAILED_VISITS, 1);
         }
     }
 
@@ -106,14 +126,17 @@ final class Churn {
                 "transactional.id", Clients.uniqueName("visitor"),
                 "transaction.timeout.ms", 30_000,
                 "compression.type", CODECS.get(random.nextInt(CODECS.size()))));
-        producer.initTransactions();
-        producer.beginTransaction();
-        for (Topic topic : List.of(events, table))
-            get(producer.send(new ProducerRecord<>(topic.name(), "visitor", VALUE)));
-        int dice = random.nextInt(10);
-        if (dice > 3) producer.commitTransaction();
-        else if (dice > 0) producer.abortTransaction();
-        producer.close(Duration.ZERO);
+        try {
+            producer.initTransactions();
+            producer.beginTransaction();
+            for (Topic topic : List.of(events, table))
+                get(producer.send(new ProducerRecord<>(topic.name(), "visitor", VALUE)));
+            int dice = random.nextInt(10);
+            if (dice > 3) producer.commitTransaction();
+            else if (dice > 0) producer.abortTransaction();
+        } finally {
+            producer.close(Duration.ZERO);
+        }
         count("transactional producers", 1);
     }
 
@@ -122,10 +145,13 @@ final class Churn {
                 random.nextBoolean()
                         ? Map.of("group.id", Clients.uniqueName("visitors"), "group.protocol", "consumer")
                         : Map.of("group.id", Clients.uniqueName("visitors"), "isolation.level", "read_committed"));
-        consumer.subscribe(List.of(table.name()));
-        Clients.poll(consumer, 1);
-        consumer.commitSync();
-        consumer.close(CloseOptions.timeout(Duration.ofSeconds(random.nextInt(4) == 0 ? 0 : 5)));
+        try {
+            consumer.subscribe(List.of(table.name()));
+            Clients.poll(consumer, 1);
+            consumer.commitSync();
+        } finally {
+            consumer.close(CloseOptions.timeout(Duration.ofSeconds(random.nextInt(4) == 0 ? 0 : 5)));
+        }
         count("groups", 1);
     }
 

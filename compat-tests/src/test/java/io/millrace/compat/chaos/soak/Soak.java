@@ -59,7 +59,7 @@ public final class Soak {
             }
             System.out.println();
             churn.done().forEach((what, count) -> System.out.printf("%,10d  %s%n", count, what));
-            boolean passed = upkeepRan(cluster, churn);
+            boolean passed = upkeepRan(cluster, churn) && churn.wasServed();
             System.out.printf("%nMedians of the middle and the last third:%n");
             for (Broker broker : cluster.brokers()) passed &= isSound(broker);
             System.out.printf("%n%d minutes: %s%n", length.toMinutes(), passed ? "no growth and no leak" : "FAILED");

@@ -40,22 +40,23 @@ record Checkpoint(
     static Checkpoint read(Folder folder) throws IOException {
         if (!folder.disk().exists(folder.checkpointPath())) return NONE;
         ByteBuffer frames = folder.disk().readAll(folder.checkpointPath());
-        ByteBuffer first;
+        Checkpoint first;
         try {
-            first = Frame.next(frames, folder.checkpointPath());
+            first = Frame.read(frames, folder.checkpointPath(), Checkpoint::withoutImage);
         } catch (DamagedFile e) {
             throw new DamagedFile(folder.checkpointPath() + " cannot be used: " + e.getMessage());
         }
+        return new Checkpoint(first.firstSegmentOffset, first.recoveryPoint, first.swap, readImage(frames, folder));
+    }
+
+    private static Checkpoint withoutImage(ByteBuffer input) {
         return new Checkpoint(
-                first.getLong(),
-                first.getLong(),
-                new Swap(first.getLong(), first.getLong(), first.getLong()),
-                readImage(frames, folder));
+                input.getLong(), input.getLong(), new Swap(input.getLong(), input.getLong(), input.getLong()), null);
     }
 
     private static @Nullable LogImage readImage(ByteBuffer frames, Folder folder) throws NewerFormat {
         try {
-            return LogImage.readFrom(Frame.next(frames, folder.checkpointPath()), folder);
+            return Frame.read(frames, folder.checkpointPath(), content -> LogImage.readFrom(content, folder));
         } catch (DamagedFile rebuildable) {
             return null;
         }

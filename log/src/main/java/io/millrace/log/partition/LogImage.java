@@ -1,6 +1,7 @@
 package io.millrace.log.partition;
 
 import io.millrace.log.producer.Producers;
+import io.millrace.log.segment.DamagedFile;
 import io.millrace.log.segment.Folder;
 import io.millrace.log.segment.Segment;
 import io.millrace.log.segment.Segments;
@@ -23,9 +24,10 @@ record LogImage(
                 CleaningProgress.NONE);
     }
 
-    static LogImage readFrom(ByteBuffer input, Folder folder) {
+    static LogImage readFrom(ByteBuffer input, Folder folder) throws DamagedFile {
         List<Segment> segments = new ArrayList<>();
         for (int left = input.getInt(); left > 0; left--) segments.add(Segment.readFrom(input, folder));
+        if (segments.isEmpty()) throw new DamagedFile("it lists no segment");
         return new LogImage(
                 Segments.of(segments),
                 LeaderEpochs.readFrom(input),

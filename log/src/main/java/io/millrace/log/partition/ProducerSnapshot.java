@@ -16,7 +16,7 @@ record ProducerSnapshot(long offset, Producers producers) {
     static Optional<ProducerSnapshot> read(Folder folder, long offset) throws IOException {
         try {
             Path file = folder.producersPath(offset);
-            Producers producers = Producers.readFrom(Frame.next(folder.disk().readAll(file), file));
+            Producers producers = Frame.read(folder.disk().readAll(file), file, Producers::readFrom);
             return Optional.of(new ProducerSnapshot(offset, producers));
         } catch (NoSuchFileException | DamagedFile e) {
             return Optional.empty();

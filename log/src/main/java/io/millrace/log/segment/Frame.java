@@ -6,6 +6,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.DataOutput;
 import java.io.DataOutputStream;
 import java.io.IOException;
+import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.zip.CRC32C;
@@ -21,6 +22,11 @@ public final class Frame {
 
     public interface Content {
         void writeTo(DataOutput output) throws IOException;
+    }
+
+    /** Takes a frame's content apart. It may run past the end, but checks a count before it allocates for it. */
+    public interface Parser<T> {
+        T readFrom(ByteBuffer content) throws DamagedFile;
     }
 
     private Frame() {}
@@ -62,6 +68,15 @@ public final class Frame {
         if (frames.get(start) != VERSION) throw new NewerFormat(file, Byte.toUnsignedInt(frames.get(start)));
         frames.position(end + Integer.BYTES);
         return frames.slice(start + HEADER_BYTES, length);
+    }
+
+    /** Moves past the next frame and parses it. A checksum shows what was written, not that it made sense. */
+    public static <T> T read(ByteBuffer frames, Path file, Parser<T> parser) throws DamagedFile, NewerFormat {
+        try {
+            return parser.readFrom(next(frames, file));
+        } catch (BufferUnderflowException cutShort) {
+            throw new DamagedFile("its content ends too soon");
+        }
     }
 
     static int checksum(ByteBuffer bytes) {

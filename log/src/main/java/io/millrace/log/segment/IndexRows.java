@@ -24,7 +24,7 @@ record IndexRows(Rows<Boundary> boundaries, Rows<Abort> aborts) {
         return new IndexRows(boundaries, aborts.plus(row.producerId(), row.firstOffset(), row.markerOffset()));
     }
 
-    IndexRows plusRead(ByteBuffer input) {
+    IndexRows plusRead(ByteBuffer input) throws DamagedFile {
         return new IndexRows(boundaries.plusRead(input), aborts.plusRead(input));
     }
 

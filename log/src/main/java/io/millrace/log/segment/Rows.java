@@ -67,8 +67,11 @@ final class Rows<T> {
     }
 
     /** Extends this list with rows that {@link #writeTo} wrote. */
-    Rows<T> plusRead(ByteBuffer input) {
+    Rows<T> plusRead(ByteBuffer input) throws DamagedFile {
         int count = input.getInt();
+        if (count < 0 || count > input.remaining() / (WIDTH * Long.BYTES)) {
+            throw new DamagedFile("it claims " + count + " rows");
+        }
         long[] grown = withRoomFor(count);
         input.asLongBuffer().get(grown, size * WIDTH, count * WIDTH);
         input.position(input.position() + count * WIDTH * Long.BYTES);

@@ -4,6 +4,7 @@ import io.millrace.log.disk.Disk;
 import io.millrace.log.disk.DiskFile;
 import java.io.DataOutput;
 import java.io.IOException;
+import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.nio.file.NoSuchFileException;
 
@@ -56,7 +57,7 @@ record StoredIndex(int sizeBytes, int checksum, Boundary last, long lastAbortOff
                 chained = chain(chained, content);
                 rows = rows.plusRead(content);
             }
-        } catch (NoSuchFileException | DamagedFile e) {
+        } catch (NoSuchFileException | DamagedFile | BufferUnderflowException e) {
             throw new DamagedIndex(segment);
         }
         if (chained != checksum) throw new DamagedIndex(segment);

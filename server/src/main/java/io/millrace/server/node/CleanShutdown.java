@@ -17,6 +17,8 @@ import java.util.zip.CRC32C;
  * fingerprint of the logs it left. It is never removed, for it stops counting once a later incarnation is admitted.
  */
 final class CleanShutdown {
+    private record Note(int fingerprint, UUID incarnation) {}
+
     private final NoteFile file;
 
     CleanShutdown(Disk disk, Path directory) {
@@ -25,9 +27,9 @@ final class CleanShutdown {
 
     /** The incarnation that left the logs exactly as they have just been found, if one did. */
     Optional<UUID> predecessor(LogDirectories logs) throws IOException {
-        return file.read()
-                .filter(note -> logs.damaged().isEmpty() && note.getInt() == fingerprint(logs.logs()))
-                .map(note -> new UUID(note.getLong(), note.getLong()));
+        return file.read(note -> new Note(note.getInt(), new UUID(note.getLong(), note.getLong())))
+                .filter(note -> logs.damaged().isEmpty() && note.fingerprint() == fingerprint(logs.logs()))
+                .map(Note::incarnation);
     }
 
     /** Call it once the logs are closed. */

@@ -4,7 +4,6 @@ import io.millrace.log.disk.Disk;
 import io.millrace.log.segment.DamagedFile;
 import io.millrace.log.segment.Frame;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Optional;
 import org.slf4j.Logger;
@@ -15,10 +14,10 @@ record NoteFile(Disk disk, Path path) {
     private static final Logger LOG = LoggerFactory.getLogger(NoteFile.class);
 
     /** Empty if there is no note or it is damaged: a node can do without its notes. */
-    Optional<ByteBuffer> read() throws IOException {
+    <T> Optional<T> read(Frame.Parser<T> parser) throws IOException {
         if (!disk.exists(path)) return Optional.empty();
         try {
-            return Optional.of(Frame.next(disk.readAll(path), path));
+            return Optional.of(Frame.read(disk.readAll(path), path, parser));
         } catch (DamagedFile unreadable) {
             LOG.warn("Ignoring {}: {}", path, unreadable.getMessage());
             return Optional.empty();

@@ -24,13 +24,12 @@ public final class StoreNotes {
 
     /** The highest {@link Era#position} seen. */
     public long position() throws IOException {
-        return Math.max(position.read().map(ByteBuffer::getLong).orElse(0L), era().position(0));
+        return Math.max(position.read(ByteBuffer::getLong).orElse(0L), era().position(0));
     }
 
     /** The latest era seen. */
     public Era era() throws IOException {
-        return era.read()
-                .map(note -> new Era(note.getInt(), new UUID(note.getLong(), note.getLong())))
+        return era.read(note -> new Era(note.getInt(), new UUID(note.getLong(), note.getLong())))
                 .orElse(Era.FIRST);
     }
 
@@ -42,7 +41,7 @@ public final class StoreNotes {
 
     /** The number of the era in which the directory was sealed. */
     Optional<Integer> sealedIn() throws IOException {
-        return seal.read().map(ByteBuffer::getInt);
+        return seal.read(ByteBuffer::getInt);
     }
 
     Path sealPath() {

@@ -9,6 +9,7 @@ import io.millrace.coordinator.store.memory.KeySpace;
 import io.millrace.log.segment.DamagedFile;
 import io.millrace.log.segment.NewerFormat;
 import java.io.IOException;
+import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
@@ -101,9 +102,14 @@ final class JournalFormat {
         for (int size; (size = wholeRecordBytes(file, position)) > 0; position += size) {
             ByteBuffer record = file.slice(position + FRAME_BYTES, size - FRAME_BYTES);
             revision = record.getLong();
-            while (record.hasRemaining()) replayChange(record, entries);
+            try {
+                while (record.hasRemaining()) replayChange(record, entries);
+            } catch (BufferUnderflowException | DamagedFile senseless) {
+                // No power cut leaves a matching checksum, so this is never a torn tail.
+                throw damaged(path, position);
+            }
         }
-        if (position < syncedBytes) throw damaged(path, position);
+        if (position < syncedBytes || position == HEADER_BYTES) throw damaged(path, position);
 
         // The leased keys are gone, and like any change that takes a revision.
         KeySpace keys = KeySpace.of(revision + 1, entries);
@@ -133,8 +139,9 @@ final class JournalFormat {
         return record.getInt(0) == checksum(record) ? record.limit() : 0;
     }
 
-    private static void replayChange(ByteBuffer record, Map<String, Entry> entries) {
+    private static void replayChange(ByteBuffer record, Map<String, Entry> entries) throws DamagedFile {
         byte kind = record.get();
+        if (kind != REMOVAL && kind != PUT) throw new DamagedFile("there is no change of kind " + kind);
         String key = new String(readBytes(record), UTF_8);
         if (kind == REMOVAL) {
             entries.remove(key);
@@ -144,8 +151,10 @@ final class JournalFormat {
         }
     }
 
-    private static byte[] readBytes(ByteBuffer record) {
-        byte[] bytes = new byte[record.getInt()];
+    private static byte[] readBytes(ByteBuffer record) throws DamagedFile {
+        int length = record.getInt();
+        if (length < 0 || length > record.remaining()) throw new DamagedFile("a field claims " + length + " bytes");
+        byte[] bytes = new byte[length];
         record.get(bytes);
         return bytes;
     }

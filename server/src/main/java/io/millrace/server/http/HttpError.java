@@ -1,5 +1,7 @@
 package io.millrace.server.http;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.server.http.json.JsonObject;
 import java.util.HashMap;
 import java.util.Map;
@@ -16,10 +18,10 @@ public class HttpError extends RuntimeException {
     private final transient Map<String, String> headers = new HashMap<>();
 
     public HttpError(int status, String code, @Nullable String field, String message) {
-        super(message, null, false, false);
+        super(wellFormed(message), null, false, false);
         this.status = status;
         this.code = code;
-        this.field = field;
+        this.field = field == null ? null : wellFormed(field);
     }
 
     /** A 400, whose complaint continues a sentence that starts with the field's name. */
@@ -59,5 +61,10 @@ public class HttpError extends RuntimeException {
     public Response toResponse() {
         var response = new Response(status, Response.JSON, toJson().toLine(), headers);
         return status == 503 ? response.withHeader("Retry-After", "1") : response;
+    }
+
+    /** Quoting a client can leave half of a surrogate pair, and strict JSON readers refuse a reply that has one. */
+    private static String wellFormed(String text) {
+        return new String(text.getBytes(UTF_8), UTF_8);
     }
 }

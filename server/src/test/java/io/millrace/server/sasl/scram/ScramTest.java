@@ -26,13 +26,13 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ScramTest {
     // The exchange in section 3 of RFC 7677.
     private static final String CLIENT_NONCE = "rOprNGfwEbeRWgbNEkqO";
-    private static final String SERVER_NONCE = "%hvYDpWUa2RaTCAfuxFIlj)hNlF$k0";
+    static final String SERVER_NONCE = "%hvYDpWUa2RaTCAfuxFIlj)hNlF$k0";
     private static final String SALT = "W22ZaJ0SNY7soEsUEjb6gQ==";
-    private static final String CLIENT_FIRST = "n,,n=user,r=" + CLIENT_NONCE;
-    private static final String SERVER_FIRST = "r=" + CLIENT_NONCE + SERVER_NONCE + ",s=" + SALT + ",i=4096";
-    private static final String CLIENT_FINAL =
+    static final String CLIENT_FIRST = "n,,n=user,r=" + CLIENT_NONCE;
+    static final String SERVER_FIRST = "r=" + CLIENT_NONCE + SERVER_NONCE + ",s=" + SALT + ",i=4096";
+    static final String CLIENT_FINAL =
             "c=biws,r=" + CLIENT_NONCE + SERVER_NONCE + ",p=dHzbZapWIk4jUhN+Ute9ytag9zjfMHgsqmmiz7AndVQ=";
-    private static final String SERVER_FINAL = "v=6rriTRBi23WpRR/wtup+mMhUZUn/dB5nLTJRsjl95G4=";
+    static final String SERVER_FINAL = "v=6rriTRBi23WpRR/wtup+mMhUZUn/dB5nLTJRsjl95G4=";
 
     private static final Scram SCRAM = Scram.SHA_256;
     private static final int SEEDS = 3_000;
@@ -190,21 +190,31 @@ class ScramTest {
     }
 
     private void put(String name, String password, int iterations) {
+        image = withUser(image, name, password, iterations);
+    }
+
+    static Image withUser(Image image, String name, String password, int iterations) {
         byte[] salt = Scram.decode(SALT);
         var credential = SCRAM.credential(SCRAM.saltedPassword(password, salt, iterations), salt, iterations);
-        commit(new Draft(image)
-                .putScramUser(new ScramUser(name, List.of(credential)))
-                .transaction());
+        return applied(
+                image,
+                new Draft(image)
+                        .putScramUser(new ScramUser(name, List.of(credential)))
+                        .transaction());
     }
 
     private void commit(Transaction transaction) {
+        image = applied(image, transaction);
+    }
+
+    static Image applied(Image image, Transaction transaction) {
         long revision = image.revision() + 1;
         List<Change> changes = transaction.writes().stream()
                 .<Change>map(write -> write instanceof Transaction.Put put
                         ? new Entry(put.key(), put.value(), revision, Entry.NO_LEASE)
                         : new Change.Removal(((Transaction.Delete) write).key()))
                 .toList();
-        image = ImageBuilder.apply(image, revision, changes).after();
+        return ImageBuilder.apply(image, revision, changes).after();
     }
 
     /** Leaves the last two characters' place alone, since Base64 has spare bits and optional padding there. */

@@ -1,0 +1,17 @@
+package io.millrace.server.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+
+class HttpErrorTest {
+    @Test
+    void aReplyNeverHoldsHalfOfASurrogatePair() {
+        String cutInsideAPair = HttpError.quote("x".repeat(99) + "😀");
+
+        assertThat(HttpError.invalid("a\ud83d", cutInsideAPair).toJson().toLine())
+                .asString(UTF_8)
+                .endsWith("x?...'\",\"field\":\"a?\"}\n");
+    }
+}

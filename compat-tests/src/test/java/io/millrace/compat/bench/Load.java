@@ -12,10 +12,16 @@ enum Load {
     HTTP,
     TLS,
     REPLICATED,
-    FAILOVER;
+    FAILOVER, PARTITIONS, DENSE, WIDE_FAILOVER, TENFOLD;
+
+/** Whether Kafka is put through it too. */
+boolean isCompared() { return this != HTTP && this != DENSE && this != WIDE_FAILOVER && this != TENFOLD; }
+
+/** Whether it writes enough for the state of the page cache to matter. */
+boolean writesMuch() { return this != STARTUP && compareTo(FAILOVER) < 0; }
 
     @Override
     public String toString() {
-        return name().toLowerCase(Locale.ROOT);
+        return name().toLowerCase(Locale.ROOT).replace('_', '-');
     }
 }

@@ -38,7 +38,7 @@ class ReportTest {
     }
 
     private List<String> rows(Load load) {
-        var plan = new Plan(EnumSet.of(load), 3, Duration.ZERO, Duration.ZERO, 0);
+        var plan = new Plan(EnumSet.of(load), 3, Duration.ZERO, Duration.ZERO, 0, 0);
         return new Report(plan, results)
                 .render()
                 .replaceAll(" *\\| *", "|")

@@ -3,6 +3,7 @@ package io.millrace.log.directory;
 import io.millrace.log.partition.LogUpkeep;
 import java.io.IOException;
 import java.util.Comparator;
+import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.Queue;
 import java.util.Set;
@@ -25,11 +26,18 @@ final class BackgroundFlush {
     /** Few enough that {@code flush.ms} is not kept waiting when thousands come of age together. */
     private static final int CHECKPOINTS_PER_ROUND = 64;
 
+    /** On average: with more changed logs than this, surveys are further apart. */
+    private static final int SURVEYED_PER_ROUND = 4096;
+
     private final Queue<LogUpkeep> announced = new ConcurrentLinkedQueue<>();
 
     /** Roughly the longest waiting first. */
     private final Set<LogUpkeep> changed = new LinkedHashSet<>();
 
+    /** Those of them that have {@code flush.ms} or {@code flush.messages}. */
+    private final Set<LogUpkeep> paced = new LinkedHashSet<>();
+
+    private int roundsSinceSurvey;
     private long quietUntilMs;
 
     private interface Step {
@@ -44,19 +52,39 @@ final class BackgroundFlush {
         for (LogUpkeep log = announced.poll(); log != null; log = announced.poll()) {
             changed.remove(log);
             changed.add(log);
+            if (log.hasFlushPolicy()) paced.add(log);
         }
-        changed.removeIf(log -> !log.hasChanges());
-        for (LogUpkeep log : changed) attempt(log, () -> log.flushIfDue(nowMs), nowMs);
+        paced.removeIf(log -> !log.hasChanges());
+        boolean surveying = ++roundsSinceSurvey > changed.size() / SURVEYED_PER_ROUND;
+        if (surveying) survey(nowMs);
+        for (LogUpkeep log : paced) attempt(log, () -> log.flushIfDue(nowMs), nowMs);
 
-        if (changed.stream().mapToLong(LogUpkeep::tailBytes).sum() > MAX_TAIL_BYTES) {
-            changed.stream()
-                    .max(Comparator.comparingLong(LogUpkeep::tailBytes))
-                    .ifPresent(log -> attempt(log, log::checkpoint, nowMs));
+        int left = CHECKPOINTS_PER_ROUND;
+        for (Iterator<LogUpkeep> oldestFirst = changed.iterator(); left > 0 && oldestFirst.hasNext(); ) {
+            LogUpkeep log = oldestFirst.next();
+            if (!log.hasChanges()) {
+                oldestFirst.remove();
+            } else if (nowMs - log.changedSinceMs() >= MAX_AGE_MS) {
+                attempt(log, log::checkpoint, nowMs);
+                left--;
+            } else if (!surveying) {
+                break;
+            }
+        }
+    }
+
+    /** Looks at every changed log, for settings that are new and for tails that are too long together. */
+    private void survey(long nowMs) {
+        changed.removeIf(log -> !log.hasChanges());
+        paced.clear();
+        changed.stream().filter(LogUpkeep::hasFlushPolicy).forEach(paced::add);
+        if (changed.stream().mapToLong(LogUpkeep::tailBytes).sum() <= MAX_TAIL_BYTES) {
+            roundsSinceSurvey = 0;
+            return;
         }
         changed.stream()
-                .filter(log -> nowMs - log.changedSinceMs() >= MAX_AGE_MS)
-                .limit(CHECKPOINTS_PER_ROUND)
-                .forEach(log -> attempt(log, log::checkpoint, nowMs));
+                .max(Comparator.comparingLong(LogUpkeep::tailBytes))
+                .ifPresent(log -> attempt(log, log::checkpoint, nowMs));
     }
 
     /** A failed sync has already taken the directory offline. Anything else, such as a full disk, is tried again later. */

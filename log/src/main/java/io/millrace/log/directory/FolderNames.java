@@ -27,7 +27,8 @@ final class FolderNames {
     private FolderNames() {}
 
     static boolean isDeleted(Path folder) {
-        return DELETED_PARTITION.matcher(nameOf(folder)).matches();
+        String name = nameOf(folder);
+        return name.endsWith(DELETED) && DELETED_PARTITION.matcher(name).matches();
     }
 
     static boolean mayBePartition(Path folder) {
@@ -58,10 +59,13 @@ final class FolderNames {
     }
 
     private static Optional<Matcher> topicName(List<Path> files) {
-        return files.stream()
-                .map(file -> TOPIC.matcher(nameOf(file)))
-                .filter(Matcher::matches)
-                .findFirst();
+        for (Path file : files) {
+            String name = nameOf(file);
+            if (!name.contains(Folder.TOPIC)) continue;
+            Matcher topic = TOPIC.matcher(name);
+            if (topic.matches()) return Optional.of(topic);
+        }
+        return Optional.empty();
     }
 
     private static String nameOf(Path path) {

@@ -16,6 +16,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -99,6 +101,13 @@ public final class LogDirectories implements Closeable {
                 .toList();
     }
 
+    /** The topic's partitions in the directories that were opened, damaged ones included. */
+    public List<PartitionId> heldOf(UUID topicId) {
+        return opened.stream()
+                .flatMap(directory -> directory.heldOf(topicId).stream())
+                .toList();
+    }
+
     public Optional<LogDirectory> holderOf(PartitionId id) {
         return opened.stream().filter(directory -> directory.holds(id)).findFirst();
     }
@@ -119,6 +128,11 @@ public final class LogDirectories implements Closeable {
         }
         if (!allFound && !unopened.isEmpty())
             throw new IOException(unopened.keySet() + " may hold them, and is offline");
+    }
+
+    /** Syncs what recovery has left unsynced of these topics. Blocks, and tries every directory before it throws. */
+    public void syncTails(Predicate<UUID> topics) throws IOException {
+        Fanout.forEach(online(), Runnable::run, directory -> directory.syncTails(topics));
     }
 
     public void setAside(PartitionId id) throws IOException {

@@ -16,13 +16,19 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -55,6 +61,9 @@ public final class LogDirectory implements Closeable {
     private final Map<String, LogUpkeep> logs = new LinkedHashMap<>();
 
     private final Map<String, Damage> damaged = new LinkedHashMap<>();
+    /** The ids of {@link #logs}, by topic. */
+    private final Map<UUID, Set<PartitionId>> byTopic = new HashMap<>();
+
     private volatile boolean closed;
 
     private record Damage(PartitionId id, String report) {}
@@ -171,6 +180,15 @@ public final class LogDirectory implements Closeable {
         }
     }
 
+    /** Syncs, several at once, the logs of these topics that have an unsynced tail, as recovery may have left them. */
+    void syncTails(Predicate<UUID> topics) throws IOException {
+        List<PartitionLog> unsynced = logs().stream()
+                .filter(log -> log.syncedOffset() < log.endOffset()
+                        && topics.test(log.id().topicId()))
+                .toList();
+        Fanout.forEach(unsynced, workers, PartitionLog::sync);
+    }
+
     /** Flushes, checkpoints, deletes and closes what is due. Call it every second or sooner. */
     public void maintain() {
         if (closed) return;
@@ -278,6 +296,7 @@ public final class LogDirectory implements Closeable {
         synchronized (this) {
             log = logs.remove(id.toString());
             damaged.remove(id.toString());
+            if (log != null) unlist(log.log().id());
         }
         if (log != null) {
             log.abandon();
@@ -317,7 +336,23 @@ public final class LogDirectory implements Closeable {
     }
 
     private synchronized void add(LogUpkeep log) {
-        logs.put(log.log().id().toString(), log);
+        PartitionId id = log.log().id();
+        logs.put(id.toString(), log);
+        byTopic.computeIfAbsent(id.topicId(), topicId -> new LinkedHashSet<>()).add(id);
+    }
+
+    private synchronized void unlist(PartitionId id) {
+        byTopic.computeIfPresent(id.topicId(), (topicId, ids) -> ids.remove(id) && ids.isEmpty() ? null : ids);
+    }
+
+    /** The topic's partitions that are here, open or damaged. */
+    synchronized List<PartitionId> heldOf(UUID topicId) {
+        return Stream.concat(
+                        byTopic.getOrDefault(topicId, Set.of()).stream(),
+                        damaged.values().stream()
+                                .map(Damage::id)
+                                .filter(id -> id.topicId().equals(topicId)))
+                .toList();
     }
 
     private synchronized Optional<LogUpkeep> find(PartitionId id) {

@@ -8,13 +8,16 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.file.DirectoryIteratorException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.OpenOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /** The machine's own file system. Never interrupt a thread that uses it: that closes the file for everyone. */
 public final class LocalDisk implements Disk {
@@ -63,9 +66,14 @@ public final class LocalDisk implements Disk {
 
     @Override
     public List<Path> list(Path directory) throws IOException {
-        try (Stream<Path> children = Files.list(directory)) {
-            return children.sorted().toList();
+        List<Path> children = new ArrayList<>();
+        try (DirectoryStream<Path> entries = Files.newDirectoryStream(directory)) {
+            entries.forEach(children::add);
+        } catch (DirectoryIteratorException e) {
+            throw e.getCause();
         }
+        Collections.sort(children);
+        return children;
     }
 
     @Override

@@ -74,6 +74,11 @@ public record LogConfig(
     }
 
     /** Starts from Kafka's defaults. */
+    /** Whether {@code flush.ms} or {@code flush.messages} asks for syncs beyond those of checkpoints. */
+    public boolean hasFlushPolicy() {
+        return flushMs != Long.MAX_VALUE || flushMessages != Long.MAX_VALUE;
+    }
+
     public static Builder builder() {
         return new Builder();
     }

@@ -88,6 +88,8 @@ final class LogReader {
         long bound = Math.min(endOffsetExclusive, segments.endOffset());
         int index = firstToRead(segments, offset, bound);
         if (index < 0) return new LogSlice(offset, false);
+        // A reply that is full may have thousands of partitions to go, and seeking could open each one's file.
+        if (maxBytes <= 0 && oversize == Oversize.REFUSE) return new LogSlice(offset, true);
         Segment segment = segments.get(index);
         Boundary start = segment.seek(at -> at.offset() <= offset);
         Boundary limit = segment.seek(at -> at.offset() <= bound);

@@ -21,7 +21,7 @@ public final class LogUpkeep {
     private LogUpkeep(LogContext context, Recovered recovered) {
         this.context = context;
         state = recovered.state();
-        syncer = new Syncer(context, state);
+        syncer = new Syncer(context, recovered);
         checkpointer = new Checkpointer(
                 context, recovered, syncer, () -> context.host().changed(this));
         appender = new Appender(context, recovered, syncer, checkpointer);
@@ -41,7 +41,7 @@ public final class LogUpkeep {
         folder.touch(folder.topicPath(id.topicId()));
         LogState state = new LogState(LogImage.empty(folder.createSegment(0)), 0);
         LogUpkeep created =
-                new LogUpkeep(new LogContext(id, folder, host), new Recovered(state, 0, Swap.NONE, 0, false, false));
+                new LogUpkeep(new LogContext(id, folder, host), new Recovered(state, 0, 0, Swap.NONE, 0, false, false));
         synchronized (state) {
             created.syncer.folderChanged();
         }
@@ -57,7 +57,9 @@ public final class LogUpkeep {
     public static LogUpkeep recover(PartitionId id, Folder folder, List<Path> files, LogHost host) throws IOException {
         Recovered recovered = Recovery.recover(folder, files, host.nowMs());
         LogUpkeep upkeep = new LogUpkeep(new LogContext(id, folder, host), recovered);
-        if (recovered.needsCheckpoint()) upkeep.checkpointer.changed(0, host.nowMs());
+        // A tail that was left unsynced is of unknown age, and so is due at once.
+        boolean unsynced = recovered.syncedOffset() < recovered.state().endOffset();
+        if (recovered.needsCheckpoint()) upkeep.checkpointer.changed(0, unsynced ? 0 : host.nowMs());
         return upkeep;
     }
 
@@ -77,6 +79,10 @@ public final class LogUpkeep {
     /** How much a recovery would have to read. */
     public long tailBytes() {
         return checkpointer.tailBytes();
+    }
+
+    public boolean hasFlushPolicy() {
+        return context.config().hasFlushPolicy();
     }
 
     /** Syncs if {@code flush.ms} or {@code flush.messages} says so. */

@@ -3,6 +3,7 @@ package io.millrace.log.partition;
 /**
  * A log ready for use, and what its folder says of it.
  *
+ * @param syncedOffset the batches from here on, all in the active segment, may be only in the page cache
  * @param namedStartOffset the offset that the folder's start file is named after, or 0
  * @param hasGaps whether the folder says that offsets may have gaps
  * @param needsCheckpoint whether the log differs from its checkpoint
@@ -10,6 +11,7 @@ package io.millrace.log.partition;
 record Recovered(
         LogState state,
         long recoveryPoint,
+        long syncedOffset,
         Swap lastSwap,
         long namedStartOffset,
         boolean hasGaps,

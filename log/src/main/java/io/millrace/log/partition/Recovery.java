@@ -42,6 +42,9 @@ final class Recovery {
 
     private boolean changed;
 
+    /** Where a tail begins that was found whole and has been left unsynced, if there is one. */
+    private long unsyncedOffset = Long.MAX_VALUE;
+
     private Recovery(Folder folder, Checkpoint checkpoint, List<Path> files, long nowMs) {
         this.folder = folder;
         this.disk = folder.disk();
@@ -59,7 +62,7 @@ final class Recovery {
     }
 
     static Recovered recover(Folder folder, List<Path> files, long nowMs) throws IOException {
-        Checkpoint checkpoint = Checkpoint.read(folder);
+        Checkpoint checkpoint = files.contains(folder.checkpointPath()) ? Checkpoint.read(folder) : Checkpoint.NONE;
         refuseNewerFiles(folder, files, checkpoint.image());
         Swap swap = checkpoint.swap();
         Path cleaned = folder.numbered(swap.number(), Folder.CLEANED);
@@ -90,10 +93,19 @@ final class Recovery {
         if (state.endOffset() < startOffset) {
             state.segments().forEach(segment -> segment.file().retire());
             state = startEmpty();
+            unsyncedOffset = Long.MAX_VALUE;
         }
         removeLeftovers(state.segments());
         if (changed) folder.sync();
-        return new Recovered(state, checkpoint.recoveryPoint(), checkpoint.swap(), namedStartOffset, hasGaps, changed);
+        long syncedOffset = Math.min(unsyncedOffset, state.endOffset());
+        return new Recovered(
+                state,
+                checkpoint.recoveryPoint(),
+                syncedOffset,
+                checkpoint.swap(),
+                namedStartOffset,
+                hasGaps,
+                changed || syncedOffset < state.endOffset());
     }
 
     private LogState startEmpty() throws IOException {
@@ -105,7 +117,7 @@ final class Recovery {
     private LogState replay() throws IOException {
         LogState state = new LogState(trustedImage(), startOffset);
         int firstReplayed = state.segments().size() - 1;
-        long trustedBytes = state.segments().sizeBytes();
+        long trustedOffset = state.endOffset();
         try {
             replayActive(state);
             for (long base : bases.tailSet(state.segments().active().baseOffset(), false)) {
@@ -130,9 +142,10 @@ final class Recovery {
                     e.getMessage());
             changed = true;
         }
-        changed |= state.segments().sizeBytes() > trustedBytes;
+        // A tail that is whole is no worse off than before the crash, and a start need not wait for thousands of syncs.
         if (changed)
             cutAndSync(state.segments().subList(firstReplayed, state.segments().size()));
+        else unsyncedOffset = trustedOffset;
         state.change(state.segments().active().file(), Segment::atRest);
         return state;
     }
@@ -167,6 +180,7 @@ final class Recovery {
     }
 
     private Producers producersAt(long baseOffset) throws IOException {
+        if (!files.contains(folder.producersPath(baseOffset))) return new Producers();
         return ProducerSnapshot.read(folder, baseOffset)
                 .map(ProducerSnapshot::producers)
                 .orElseGet(Producers::new);

@@ -19,10 +19,16 @@ final class Syncer {
     private List<SegmentFile> unsyncedFiles = new ArrayList<>();
     private boolean folderIsUnsynced;
 
-    Syncer(LogContext context, LogState state) {
+    Syncer(LogContext context, Recovered log) {
         this.context = context;
-        this.state = state;
-        this.syncedOffset = state.endOffset();
+        this.state = log.state();
+        this.syncedOffset = log.syncedOffset();
+        if (syncedOffset < state.endOffset()) {
+            // Nobody knows how old the tail is, so any flush.ms has passed.
+            unsyncedSinceMs = 0;
+            unsyncedFiles.add(state.segments().active().file());
+            folderIsUnsynced = true;
+        }
     }
 
     long syncedOffset() {

@@ -179,7 +179,7 @@ final class LogSimulation {
         assertThat(log.endOffset()).isBetween(durableOffset, (long) model.endOffset());
         assertThat(log.startOffset()).isBetween(durableStartOffset, committedOffset);
         model.truncateTo(log.endOffset());
-        durableOffset = log.endOffset();
+        durableOffset = Math.max(durableOffset, log.syncedOffset());
         committedOffset = Math.min(committedOffset, log.endOffset());
         story.epoch++;
         verify();

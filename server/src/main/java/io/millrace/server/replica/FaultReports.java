@@ -78,8 +78,6 @@ final class FaultReports implements RoundWriter.Planner<PartitionKey> {
         var offsets = health.damage().stream().map(Damage::firstOffset).toList();
         if (!offsets.isEmpty()) return Optional.of(new Fault(nodeId, Kind.DAMAGED, offsets));
         // Nobody could take over from a lone replica, and a single broker's store is on the very disk that is full.
-        return replica.state().replicas().size() == 1
-                ? Optional.empty()
-                : Optional.of(new Fault(nodeId, Kind.UNWRITABLE));
+        return replica.isAlone() ? Optional.empty() : Optional.of(new Fault(nodeId, Kind.UNWRITABLE));
     }
 }

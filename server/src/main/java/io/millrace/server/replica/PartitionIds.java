@@ -15,10 +15,11 @@ final class PartitionIds {
     }
 
     static PartitionId of(PartitionKey key, String topicName) {
-        return new PartitionId(
-                new UUID(key.topicId().getMostSignificantBits(), key.topicId().getLeastSignificantBits()),
-                topicName,
-                key.partition());
+        return new PartitionId(of(key.topicId()), topicName, key.partition());
+    }
+
+    static UUID of(Uuid topicId) {
+        return new UUID(topicId.getMostSignificantBits(), topicId.getLeastSignificantBits());
     }
 
     static PartitionKey key(PartitionId id) {

@@ -87,6 +87,10 @@ public final class Replica {
         traffic.add(bytes);
     }
 
+    boolean isAlone() {
+        return state().replicas().size() == 1;
+    }
+
     long trafficBytes() {
         return traffic.sum();
     }

@@ -20,8 +20,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.Executor;
 import java.util.function.BiFunction;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.common.Uuid;
 import org.jspecify.annotations.Nullable;
@@ -88,6 +91,7 @@ public final class ReplicaKeeper {
 
     public void onImage(Delta delta) {
         Image image = delta.after();
+        if (delta.before() == Image.EMPTY) syncTailsThatMustBeDurable(image);
         if (image.brokers().isAdmitted(self)) absences.onImage(delta);
         List<PartitionKey> touched = delta.touchedPartitions().toList();
         // What is gone goes first, since a topic made again under the same name needs the folders.
@@ -156,6 +160,20 @@ public final class ReplicaKeeper {
         List.copyOf(replicas.all()).forEach(replica -> replicas.remove(replica.key()));
     }
 
+    /** Before the broker registers, so that a topic with flush settings finds synced all that outlived a crash. */
+    private void syncTailsThatMustBeDurable(Image image) {
+        Set<UUID> flushed = image.topics().stream()
+                .filter(topic -> settings.logConfig().apply(image, topic).hasFlushPolicy())
+                .map(topic -> PartitionIds.of(topic.id()))
+                .collect(Collectors.toSet());
+        try {
+            logs.syncTails(flushed::contains);
+        } catch (IOException failure) {
+            // Either the directory is now offline, or the replica syncs before it counts those records.
+            LOG.warn("Could not sync a recovered log: {}", failure.toString());
+        }
+    }
+
     private void dropFailedDirectories() {
         List<LogDirectory> failed = logs.opened().stream()
                 .filter(directory -> !directory.isOnline())
@@ -190,6 +208,7 @@ public final class ReplicaKeeper {
             if (replica != null) {
                 replica.log().reconfigure(config);
                 replica.play(state);
+                replicas.onPlayed(replica);
             }
             faults.review(image, key);
             if (state.awaitsReportFrom(self.nodeId())) reports.request(key);

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 public final class Replicas {
     private final Metadata metadata;
     private final Map<PartitionKey, Replica> online = new ConcurrentHashMap<>();
+    private final Map<PartitionKey, Replica> replicated = new ConcurrentHashMap<>();
     private final Map<PartitionKey, Outage> offline = new ConcurrentHashMap<>();
 
     public Replicas(Metadata metadata) {
@@ -31,6 +32,17 @@ public final class Replicas {
 
     public Collection<Replica> all() {
         return online.values();
+    }
+
+    /** Those of partitions that have other replicas too. */
+    Collection<Replica> replicated() {
+        return replicated.values();
+    }
+
+    /** Call it when a replica has taken a new state. */
+    void onPlayed(Replica replica) {
+        if (replica.isAlone()) replicated.remove(replica.key());
+        else replicated.put(replica.key(), replica);
     }
 
     @Nullable
@@ -59,6 +71,7 @@ public final class Replicas {
 
     void remove(PartitionKey key) {
         offline.remove(key);
+        replicated.remove(key);
         Replica replica = online.remove(key);
         if (replica != null) {
             replica.retire();

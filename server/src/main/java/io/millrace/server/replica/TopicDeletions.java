@@ -7,9 +7,7 @@ import io.millrace.coordinator.metadata.WriteRound;
 import io.millrace.coordinator.runtime.Loop;
 import io.millrace.log.directory.LogDirectories;
 import io.millrace.log.partition.PartitionId;
-import io.millrace.log.partition.PartitionLog;
 import java.io.IOException;
-import java.util.stream.Stream;
 import org.apache.kafka.common.Uuid;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -32,7 +30,7 @@ final class TopicDeletions {
         for (Deletion deletion : image.deletions()) {
             if (!deletion.holders().contains(nodeId)) continue;
             try {
-                logs.delete(heldOf(deletion.topicId()));
+                logs.delete(logs.heldOf(PartitionIds.of(deletion.topicId())).toArray(PartitionId[]::new));
                 // A directory that is offline may have more, which is removed when it is back.
                 if (logs.unopened().isEmpty()) confirmations.request(deletion.topicId());
             } catch (IOException failure) {
@@ -41,12 +39,6 @@ final class TopicDeletions {
                         failure.toString());
             }
         }
-    }
-
-    private PartitionId[] heldOf(Uuid topicId) {
-        return Stream.concat(logs.logs().stream().map(PartitionLog::id), logs.damaged().keySet().stream())
-                .filter(id -> PartitionIds.key(id).topicId().equals(topicId))
-                .toArray(PartitionId[]::new);
     }
 
     private boolean planConfirmation(Uuid topicId, Image image, WriteRound round) {

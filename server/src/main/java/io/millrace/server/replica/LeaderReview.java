@@ -3,6 +3,10 @@ package io.millrace.server.replica;
 import io.millrace.coordinator.metadata.PartitionState;
 import io.millrace.coordinator.runtime.Loop;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
@@ -19,12 +23,15 @@ import org.slf4j.LoggerFactory;
 public final class LeaderReview {
     private static final Logger LOG = LoggerFactory.getLogger(LeaderReview.class);
 
+    private static final int TURNS_PER_RUN = 1000;
+
     private final Replicas replicas;
     private final RoleListener listener;
     private final BooleanSupplier leaseConfirmed;
     private final Duration patience;
     private final Loop loop;
     private final Map<Integer, Long> lastFetchNs = new ConcurrentHashMap<>();
+    private Iterator<Replica> turns = Collections.emptyIterator();
 
     public LeaderReview(
             Replicas replicas, RoleListener listener, BooleanSupplier leaseConfirmed, Duration patience, Loop loop) {
@@ -44,7 +51,7 @@ public final class LeaderReview {
     public void run() {
         boolean leased = leaseConfirmed.getAsBoolean();
         int doubted = 0;
-        for (Replica replica : replicas.all()) {
+        for (Replica replica : due()) {
             if (!(replica.role() instanceof Leader leader)) continue;
             leader.review();
             boolean confirmed = leased || followersConfirm(replica.state());
@@ -61,6 +68,17 @@ public final class LeaderReview {
             LOG.warn(
                     "Neither etcd nor their followers confirm that this broker leads {} partitions; it stops serving them",
                     doubted);
+    }
+
+    /** A lone replica has no follower to lose and no rival. What it gains, such as the removal of tombstones, can wait. */
+    private List<Replica> due() {
+        List<Replica> due = new ArrayList<>(replicas.replicated());
+        if (!turns.hasNext()) turns = replicas.all().iterator();
+        for (int left = TURNS_PER_RUN; left > 0 && turns.hasNext(); left--) {
+            Replica replica = turns.next();
+            if (replica.isAlone()) due.add(replica);
+        }
+        return due;
     }
 
     private boolean followersConfirm(PartitionState state) {

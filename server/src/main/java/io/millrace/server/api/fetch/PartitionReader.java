@@ -30,6 +30,9 @@ import org.apache.kafka.common.protocol.Errors;
 /** Reads partitions for one fetch. It takes no lock to do so, and checks afterwards that the leader epoch has held. */
 record PartitionReader(
         FetchTerms terms, Replicas replicas, Throttles throttles, ReadReplicas readReplicas, Access access) {
+    /** Each partition with records holds a file open until the reply is sent. The others are served as when it is full. */
+    private static final int MAX_PARTITIONS_WITH_RECORDS = 1000;
+
     private record Room(int maxBytes, Oversize oversize) {}
 
     /** Whether reading could have to wait for the disk. */
@@ -49,11 +52,13 @@ record PartitionReader(
     List<Reading> read(Collection<Cursor> cursors) {
         List<Reading> readings = new ArrayList<>(cursors.size());
         int usedBytes = 0;
+        int filesLeft = MAX_PARTITIONS_WITH_RECORDS;
         for (Cursor cursor : cursors) {
-            int maxBytes = Math.max(0, Math.min(cursor.maxBytes(), terms.maxBytes() - usedBytes));
+            int maxBytes = filesLeft == 0 ? 0 : Math.max(0, Math.min(cursor.maxBytes(), terms.maxBytes() - usedBytes));
             Reading reading =
                     read(cursor, new Room(maxBytes, usedBytes == 0 ? Oversize.ALLOW_FIRST_BATCH : Oversize.REFUSE));
             usedBytes += reading.sizeBytes();
+            if (reading.sizeBytes() > 0) filesLeft--;
             readings.add(reading);
         }
         return readings;

@@ -45,6 +45,9 @@ final class Fetcher {
     /** How long a partition waits to join the session before a fetch that is parked at the leader is given up for it. */
     private static final Duration JOIN_PATIENCE = Duration.ofMillis(25);
 
+    /** The fetch after one that was given up names every partition, so a larger session is waited for longer. */
+    private static final int PARTITIONS_PER_FURTHER_MS = 20;
+
     private final Incarnation self;
     private final int leaderId;
     private final Metadata metadata;
@@ -152,11 +155,12 @@ final class Fetcher {
     }
 
     private void send(PeerConnection leader) {
-        var sent = new Flight();
+        FetchRequestData request = nextRequest();
+        var sent = new Flight(request.sessionEpoch() != 0);
         flight = sent;
         Duration timeout = REPLY_TIMEOUT.plus(settings.maxWait());
         loop.await(
-                leader.send(nextRequest(), FETCH_VERSION, timeout, FetchResponseData.class, this::apply),
+                leader.send(request, FETCH_VERSION, timeout, FetchResponseData.class, this::apply),
                 (error, failure) -> {
                     flight = null;
                     if (failure == null && error == Errors.NONE) {
@@ -270,12 +274,19 @@ final class Fetcher {
 
     /** A fetch that has been sent. Closing the connection is the only way to end one early. */
     private final class Flight {
+        /** The first of a session never is: it always has offsets to be told. */
+        private final boolean mayBeParked;
+
         boolean hurried;
 
+        Flight(boolean mayBeParked) {
+            this.mayBeParked = mayBeParked;
+        }
+
         void hurry() {
-            if (hurried) return;
+            if (hurried || !mayBeParked) return;
             hurried = true;
-            loop.schedule(JOIN_PATIENCE, () -> {
+            loop.schedule(JOIN_PATIENCE.plusMillis(retryDelays.size() / PARTITIONS_PER_FURTHER_MS), () -> {
                 if (flight == this && connection != null) connection.close();
             });
         }

@@ -55,8 +55,12 @@ public final class Bench implements Callable<Integer> {
             description = "The most that a run writes, replicas included. Twice that must be free on disk.")
     private int megabytes = 2_000;
 
-@Option(names = "--partitions", paramLabel = "N", description = "For partitions, wide-failover and tenfold, in whole thousands. Dense has five times as many.")
-private int partitions = 10_000;
+    @Option(
+            names = "--partitions",
+            paramLabel = "N",
+            description =
+                    "For partitions, wide-failover and tenfold, in whole thousands. Dense has five times as many.")
+    private int partitions = 10_000;
 
     @SuppressWarnings("UnusedVariable") // picocli reads it.
     @Option(
@@ -81,14 +85,15 @@ private int partitions = 10_000;
                     spec.commandLine(), "--runs, --seconds and --megabytes must be at least 1, --warm-up at least 0");
         }
         if (partitions < 1_000 || partitions % 1_000 != 0) {
-throw new ParameterException(spec.commandLine(), "--partitions must be 1000 or a multiple of it");
-}
-var plan = new Plan(
+            throw new ParameterException(spec.commandLine(), "--partitions must be 1000 or a multiple of it");
+        }
+        var plan = new Plan(
                 EnumSet.copyOf(loads),
                 runs,
                 Duration.ofSeconds(seconds),
                 Duration.ofSeconds(warmUpSeconds),
-                megabytes * 1_000_000L, partitions);
+                megabytes * 1_000_000L,
+                partitions);
         var results = new Results();
         boolean complete = true;
         for (Product product : products) {

@@ -1,11 +1,11 @@
 package io.millrace.compat.bench;
-import io.millrace.compat.harness.RawPartition;
 
 import static io.millrace.compat.harness.Patience.eventually;
 
 import io.millrace.compat.harness.Batches;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.RawClient;
+import io.millrace.compat.harness.RawPartition;
 import io.millrace.compat.harness.Requests;
 import io.millrace.compat.harness.Topic;
 import java.time.Duration;
@@ -42,7 +42,11 @@ import org.apache.kafka.common.protocol.Errors;
  */
 final class Crowd implements AutoCloseable {
     static final List<Figure> FIGURES = List.of(
-            Figure.TENFOLD_PRODUCE, Figure.TENFOLD_FETCH, Figure.TENFOLD_METADATA, Figure.TENFOLD_HEARTBEAT, Figure.TENFOLD_COMMIT);
+            Figure.TENFOLD_PRODUCE,
+            Figure.TENFOLD_FETCH,
+            Figure.TENFOLD_METADATA,
+            Figure.TENFOLD_HEARTBEAT,
+            Figure.TENFOLD_COMMIT);
 
     private static final int IN_FLIGHT = 50;
     private static final int SESSION_TIMEOUT_MS = 30 * 60_000;
@@ -71,7 +75,9 @@ final class Crowd implements AutoCloseable {
         while (bystanders.size() < size) {
             RawClient bystander = cluster.broker(1).connect();
             bystanders.add(bystander);
-            check(bystander.call(new ApiVersionsRequestData(), 0, ApiVersionsResponseData.class).errorCode());
+            check(bystander
+                    .call(new ApiVersionsRequestData(), 0, ApiVersionsResponseData.class)
+                    .errorCode());
         }
     }
 
@@ -81,23 +87,28 @@ final class Crowd implements AutoCloseable {
         long requests = 0;
         for (long startNs = System.nanoTime(); System.nanoTime() - startNs < time.toNanos(); requests += IN_FLIGHT) {
             switch (figure) {
-                case TENFOLD_PRODUCE -> exchange(
-                        () -> Requests.produce(topic, 0, Batches.of("x")),
-                        Requests.PRODUCE_VERSION,
-                        ProduceResponseData.class,
-                        reply -> RawPartition.only(reply).errorCode());
-                case TENFOLD_FETCH -> exchange(
-                        () -> new FetchRequestData().setSessionId(sessionId).setSessionEpoch(++sessionEpoch),
-                        Requests.FETCH_VERSION,
-                        FetchResponseData.class,
-                        FetchResponseData::errorCode);
-                case TENFOLD_METADATA -> exchange(
-                        () -> Requests.metadata(topic.name()),
-                        12,
-                        MetadataResponseData.class,
-                        reply -> reply.topics().find(topic.name()).errorCode());
-                case TENFOLD_HEARTBEAT -> exchange(this::heartbeat, 4, HeartbeatResponseData.class, HeartbeatResponseData::errorCode);
-                case TENFOLD_COMMIT -> exchange(() -> commit(member), 8, OffsetCommitResponseData.class, Crowd::errorOf);
+                case TENFOLD_PRODUCE ->
+                    exchange(
+                            () -> Requests.produce(topic, 0, Batches.of("x")),
+                            Requests.PRODUCE_VERSION,
+                            ProduceResponseData.class,
+                            reply -> RawPartition.only(reply).errorCode());
+                case TENFOLD_FETCH ->
+                    exchange(
+                            () -> new FetchRequestData().setSessionId(sessionId).setSessionEpoch(++sessionEpoch),
+                            Requests.FETCH_VERSION,
+                            FetchResponseData.class,
+                            FetchResponseData::errorCode);
+                case TENFOLD_METADATA ->
+                    exchange(
+                            () -> Requests.metadata(topic.name()),
+                            12,
+                            MetadataResponseData.class,
+                            reply -> reply.topics().find(topic.name()).errorCode());
+                case TENFOLD_HEARTBEAT ->
+                    exchange(this::heartbeat, 4, HeartbeatResponseData.class, HeartbeatResponseData::errorCode);
+                case TENFOLD_COMMIT ->
+                    exchange(() -> commit(member), 8, OffsetCommitResponseData.class, Crowd::errorOf);
                 default -> throw new IllegalArgumentException(figure + " is not of this load");
             }
         }
@@ -127,7 +138,10 @@ final class Crowd implements AutoCloseable {
         JoinGroupResponseData joined = eventually()
                 .until(
                         () -> {
-                            client.call(new FindCoordinatorRequestData().setKey(groupId), 3, FindCoordinatorResponseData.class);
+                            client.call(
+                                    new FindCoordinatorRequestData().setKey(groupId),
+                                    3,
+                                    FindCoordinatorResponseData.class);
                             return client.call(join, 3, JoinGroupResponseData.class);
                         },
                         reply -> reply.errorCode() == Errors.NONE.code());
@@ -140,7 +154,10 @@ final class Crowd implements AutoCloseable {
     }
 
     private HeartbeatRequestData heartbeat() {
-        return new HeartbeatRequestData().setGroupId(member.groupId()).setMemberId(member.id()).setGenerationId(member.generation());
+        return new HeartbeatRequestData()
+                .setGroupId(member.groupId())
+                .setMemberId(member.id())
+                .setGenerationId(member.generation());
     }
 
     private OffsetCommitRequestData commit(Member committer) {

@@ -124,7 +124,8 @@ final class Estate {
     private static FetchRequestData fetchOf(List<Partition> partitions, long offset) {
         List<FetchTopic> topics = new ArrayList<>();
         byTopic(partitions, partition -> Requests.from(partition.index(), offset))
-                .forEach((id, asked) -> topics.add(new FetchTopic().setTopicId(id).setPartitions(asked)));
+                .forEach((id, asked) ->
+                        topics.add(new FetchTopic().setTopicId(id).setPartitions(asked)));
         return new FetchRequestData().setTopics(topics);
     }
 
@@ -155,8 +156,13 @@ final class Estate {
     private static ProduceRequestData produceTo(List<Partition> partitions) {
         var request = new ProduceRequestData().setAcks((short) -1).setTimeoutMs(30_000);
         var batch = Batches.of(VALUE);
-        byTopic(partitions, partition -> new PartitionProduceData().setIndex(partition.index()).setRecords(batch))
-                .forEach((id, data) -> request.topicData().add(new TopicProduceData().setTopicId(id).setPartitionData(data)));
+        byTopic(
+                        partitions,
+                        partition -> new PartitionProduceData()
+                                .setIndex(partition.index())
+                                .setRecords(batch))
+                .forEach((id, data) -> request.topicData()
+                        .add(new TopicProduceData().setTopicId(id).setPartitionData(data)));
         return request;
     }
 
@@ -173,7 +179,8 @@ final class Estate {
             for (var described : topic.partitions()) {
                 var partition = new Partition(topic.topicId(), described.partitionIndex());
                 if (partitions.contains(partition))
-                    byLeader.computeIfAbsent(described.leaderId(), leader -> new ArrayList<>()).add(partition);
+                    byLeader.computeIfAbsent(described.leaderId(), leader -> new ArrayList<>())
+                            .add(partition);
             }
         }
         return byLeader;
@@ -182,7 +189,8 @@ final class Estate {
     private static <T> Map<Uuid, List<T>> byTopic(List<Partition> partitions, Function<Partition, T> item) {
         Map<Uuid, List<T>> byTopic = new LinkedHashMap<>();
         for (Partition partition : partitions)
-            byTopic.computeIfAbsent(partition.topicId(), id -> new ArrayList<>()).add(item.apply(partition));
+            byTopic.computeIfAbsent(partition.topicId(), id -> new ArrayList<>())
+                    .add(item.apply(partition));
         return byTopic;
     }
 

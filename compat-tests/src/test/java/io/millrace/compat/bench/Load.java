@@ -12,13 +12,21 @@ enum Load {
     HTTP,
     TLS,
     REPLICATED,
-    FAILOVER, PARTITIONS, DENSE, WIDE_FAILOVER, TENFOLD;
+    FAILOVER,
+    PARTITIONS,
+    DENSE,
+    WIDE_FAILOVER,
+    TENFOLD;
 
-/** Whether Kafka is put through it too. */
-boolean isCompared() { return this != HTTP && this != DENSE && this != WIDE_FAILOVER && this != TENFOLD; }
+    /** Whether Kafka is put through it too. */
+    boolean isCompared() {
+        return this != HTTP && this != DENSE && this != WIDE_FAILOVER && this != TENFOLD;
+    }
 
-/** Whether it writes enough for the state of the page cache to matter. */
-boolean writesMuch() { return this != STARTUP && compareTo(FAILOVER) < 0; }
+    /** Whether it writes enough for the state of the page cache to matter. */
+    boolean writesMuch() {
+        return this != STARTUP && compareTo(FAILOVER) < 0;
+    }
 
     @Override
     public String toString() {

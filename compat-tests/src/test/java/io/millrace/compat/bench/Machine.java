@@ -59,16 +59,19 @@ final class Machine {
     }
 
     /** The most that the broker's present process has had resident. Linux only. */
-static double peakResidentMegabytes(Broker broker) {
-try (var status = Files.lines(Path.of("/proc", Long.toString(broker.process().pid()), "status"))) {
-String line = status.filter(field -> field.startsWith("VmHWM:")).findFirst().orElseThrow();
-return Long.parseLong(line.replaceAll("\\D", "")) * 1024 / 1e6;
-} catch (IOException e) {
-throw new UncheckedIOException(e);
-}
-}
+    static double peakResidentMegabytes(Broker broker) {
+        try (var status =
+                Files.lines(Path.of("/proc", Long.toString(broker.process().pid()), "status"))) {
+            String line = status.filter(field -> field.startsWith("VmHWM:"))
+                    .findFirst()
+                    .orElseThrow();
+            return Long.parseLong(line.replaceAll("\\D", "")) * 1024 / 1e6;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
 
-/** The size of all segments. Throws {@link UncheckedIOException} if a folder goes while it is being listed. */
+    /** The size of all segments. Throws {@link UncheckedIOException} if a folder goes while it is being listed. */
     static long logBytes(Cluster cluster) throws IOException {
         long bytes = 0;
         for (Broker broker : cluster.brokers()) {

@@ -35,7 +35,9 @@ record ManyPartitions(Cluster cluster, int partitions, ObjDoubleConsumer<Figure>
         Machine.pause(SETTLING);
         Duration cpuBefore = Machine.cpuTime(cluster);
         Machine.pause(IDLING);
-        figures.accept(Figure.DENSE_IDLE, 100.0 * Machine.cpuTime(cluster).minus(cpuBefore).toNanos() / IDLING.toNanos());
+        figures.accept(
+                Figure.DENSE_IDLE,
+                100.0 * Machine.cpuTime(cluster).minus(cpuBefore).toNanos() / IDLING.toNanos());
         figures.accept(Figure.DENSE_MEMORY, Math.max(peakMegabytes, Machine.peakResidentMegabytes(broker)));
     }
 
@@ -47,7 +49,9 @@ record ManyPartitions(Cluster cluster, int partitions, ObjDoubleConsumer<Figure>
         estate.writeToEach();
         Machine.pause(SETTLING);
         time(Figure.WIDE_CALM, estate::writeToEach);
-        Broker controller = cluster.broker(Patience.get(cluster.clients().admin().describeCluster().controller()).id());
+        Broker controller = cluster.broker(
+                Patience.get(cluster.clients().admin().describeCluster().controller())
+                        .id());
         time(Figure.WIDE_FAILOVER, () -> {
             controller.kill();
             estate.writeToEach();

@@ -11,7 +11,9 @@ final class Tenfold {
     private Tenfold() {}
 
     static void compare(Cluster first, Cluster second, Plan plan, ObjDoubleConsumer<Figure> figures) {
-        Duration warmUpTurn = plan.warmUp().dividedBy(2L * WARM_UP_TURNS * Crowd.FIGURES.size()).plusMillis(1);
+        Duration warmUpTurn = plan.warmUp()
+                .dividedBy(2L * WARM_UP_TURNS * Crowd.FIGURES.size())
+                .plusMillis(1);
         Duration turn = plan.runTime().dividedBy(6);
         try (var small = new Crowd(first, plan.partitions() / 10);
                 var large = new Crowd(second, plan.partitions())) {

@@ -7,7 +7,6 @@ import io.millrace.compat.harness.Product;
 import io.millrace.compat.harness.Tuning;
 import io.netty.handler.ssl.SslContext;
 import java.time.Duration;
-import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -15,7 +14,7 @@ import java.util.function.Consumer;
 /** Takes one product through the planned loads. Loads that need the same number of brokers share them. */
 final class Trial {
     private static final int LATER_WARM_UP_DIVISOR = 5;
-private static final int DENSE_FACTOR = 5;
+    private static final int DENSE_FACTOR = 5;
 
     private final Product product;
     private final Plan plan;
@@ -39,7 +38,7 @@ private static final int DENSE_FACTOR = 5;
         }
         boolean complete = true;
         for (Load load : plan.loads()) {
-if (product == Product.KAFKA && !load.isCompared()) continue;
+            if (product == Product.KAFKA && !load.isCompared()) continue;
             try {
                 measure(load);
             } catch (RuntimeException | AssertionError failure) {
@@ -75,7 +74,8 @@ if (product == Product.KAFKA && !load.isCompared()) continue;
                 });
             case FSYNC -> produce(Shape.FSYNC, run -> note(Figure.FSYNC_RATE, run.requestsPerSecond()));
             case HTTP -> {
-                post(Figure.HTTP_SINGLE, 1); post(Figure.HTTP_BATCHED, 100);
+                post(Figure.HTTP_SINGLE, 1);
+                post(Figure.HTTP_BATCHED, 100);
             }
             case TLS -> bulkUnderTls();
             case REPLICATED ->
@@ -84,23 +84,25 @@ if (product == Product.KAFKA && !load.isCompared()) continue;
                     note(Figure.REPLICATED_P99, run.latencyUs(99) / 1e3);
                 });
             case FAILOVER -> note(Figure.FAILOVER_WAIT, new Failover(clusterOf(3)).longestWaitSeconds());
-case PARTITIONS -> onNewCluster(1, plan.partitions(), ManyPartitions::createAndCrash);
-case DENSE -> onNewCluster(1, DENSE_FACTOR * plan.partitions(), ManyPartitions::liveThroughRestarts);
-case WIDE_FAILOVER -> onNewCluster(3, plan.partitions(), ManyPartitions::failOver);
-case TENFOLD -> {
-stopCluster();
-try (Cluster first = asShipped(1).create(); Cluster second = asShipped(1).create()) {
-Tenfold.compare(first, second, plan, this::note);
-}
-}
-} }
+            case PARTITIONS -> onNewCluster(1, plan.partitions(), ManyPartitions::createAndCrash);
+            case DENSE -> onNewCluster(1, DENSE_FACTOR * plan.partitions(), ManyPartitions::liveThroughRestarts);
+            case WIDE_FAILOVER -> onNewCluster(3, plan.partitions(), ManyPartitions::failOver);
+            case TENFOLD -> {
+                stopCluster();
+                try (Cluster first = asShipped(1).create();
+                        Cluster second = asShipped(1).create()) {
+                    Tenfold.compare(first, second, plan, this::note);
+                }
+            }
+        }
+    }
 
-private void onNewCluster(int size, int partitions, Consumer<ManyPartitions> load) {
-stopCluster();
-try (Cluster fresh = asShipped(size).create()) {
-load.accept(new ManyPartitions(fresh, partitions, this::note));
-}
-}
+    private void onNewCluster(int size, int partitions, Consumer<ManyPartitions> load) {
+        stopCluster();
+        try (Cluster fresh = asShipped(size).create()) {
+            load.accept(new ManyPartitions(fresh, partitions, this::note));
+        }
+    }
 
     private void startUp() {
         // Untimed: it fills the page cache, and Millrace's first launch after a build makes its class-data archive.

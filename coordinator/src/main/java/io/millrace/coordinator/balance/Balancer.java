@@ -77,7 +77,7 @@ public final class Balancer {
     }
 
     private void onImage(Delta delta) {
-        if (delta.touches(Area.BROKERS)) presence.follow(delta.after().brokers(), loop.nowNs());
+        if (delta.touches(Area.BROKERS)) presence.follow(delta, loop.nowNs());
         if (delta.touches(Area.MOVES)) lookSoon();
     }
 

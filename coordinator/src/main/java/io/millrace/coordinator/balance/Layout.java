@@ -9,16 +9,17 @@ import io.millrace.coordinator.metadata.Topic;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.TreeMap;
+import java.util.function.BiConsumer;
 
 /** Who will hold what once the moves under way, and those planned so far, have ended. Planners work on it in turn. */
 final class Layout {
     private static final Presence.Spell UNSEEN = new Presence.Spell(false, Duration.ZERO);
 
-    private final Map<Integer, Host> hosts = new TreeMap<>();
+    private final Map<Integer, Host> hosts = new LinkedHashMap<>();
     private final List<Share> shares = new ArrayList<>();
 
     Layout(Image image, Map<Integer, Presence.Spell> spells) {
@@ -35,7 +36,9 @@ final class Layout {
         Map<PartitionKey, Reassignment> moves = image.reassignments();
         for (Topic topic : image.topics()) {
             boolean pinned = image.isPinned(topic);
-            topic.partitionKeys().forEach(key -> add(new Share(image, topic, key, moves.get(key), pinned)));
+            image.forEachPartition(
+                    topic,
+                    (key, state) -> add(new Share(topic, key, state, image.faults(key), moves.get(key), pinned)));
         }
     }
 
@@ -48,8 +51,8 @@ final class Layout {
     }
 
     /** A replica may be on a broker that has not been admitted since the metadata was recovered. */
-    Host host(int nodeId) {
-        return hosts.computeIfAbsent(nodeId, unused -> new Host(nodeId, "", false, UNSEEN));
+    Host host(Integer nodeId) {
+        return hosts.computeIfAbsent(nodeId, unknown -> new Host(unknown, "", false, UNSEEN));
     }
 
     /** The hosts that have served for this long, and are to stay. */
@@ -95,24 +98,24 @@ final class Layout {
 
     private void add(Share share) {
         shares.add(share);
-        for (int nodeId : share.replicas) {
+        for (Integer nodeId : share.replicas) {
             Host host = host(nodeId);
             host.shares.add(share);
             host.ailing |= share.cannotBeStoredOn(nodeId);
         }
         if (share.move != null) share.move.adding().forEach(nodeId -> host(nodeId).incomingMoves++);
-        count(share, 1);
+        count(share, Tally::add);
     }
 
     private void place(Share share, List<Integer> replicas) {
-        count(share, -1);
+        count(share, Tally::remove);
         share.replicas = replicas;
         share.planned = true;
-        count(share, 1);
+        count(share, Tally::add);
     }
 
-    private void count(Share share, int amount) {
-        share.replicas.forEach(nodeId -> host(nodeId).replicas.add(share, amount));
-        host(share.replicas.get(0)).leaders.add(share, amount);
+    private void count(Share share, BiConsumer<Tally, Share> change) {
+        for (Integer nodeId : share.replicas) change.accept(host(nodeId).replicas, share);
+        change.accept(host(share.replicas.get(0)).leaders, share);
     }
 }

@@ -30,7 +30,11 @@ final class LoadSwaps {
 
     private record Candidate(Share share, Load load) {}
 
-    private record Scale(Host host, Load total, List<Candidate> candidates) {}
+    private record Scale(Host host, LoadReport report) {
+        Load total() {
+            return report.total();
+        }
+    }
 
     private final Layout layout;
     private final Set<PartitionKey> resting;
@@ -45,7 +49,7 @@ final class LoadSwaps {
             long holdings = LoadReport.fingerprint(host.shares.stream().map(share -> share.key));
             image.loadReport(host.nodeId)
                     .filter(report -> report.holdings() == holdings && host.incomingMoves == 0)
-                    .ifPresent(report -> scales.add(new Scale(host, report.total(), candidates(host, report))));
+                    .ifPresent(report -> scales.add(new Scale(host, report)));
         }
         Load sum = scales.stream().map(Scale::total).reduce(Load.NONE, Load::plus);
         unit = sum.dividedBy(Math.max(1, scales.size())).atLeastSignificant();
@@ -89,7 +93,7 @@ final class LoadSwaps {
     /** Of those that weigh the same, as the unlisted ones are taken to, one is enough. */
     private List<Candidate> fitting(Scale from, Host to) {
         List<Candidate> fitting = new ArrayList<>();
-        for (Candidate candidate : from.candidates()) {
+        for (Candidate candidate : candidates(from.host(), from.report())) {
             if (fitting.stream().noneMatch(other -> other.load().equals(candidate.load()))
                     && layout.mayMove(candidate.share(), from.host(), to)) fitting.add(candidate);
         }

@@ -1,9 +1,11 @@
 package io.millrace.coordinator.balance;
 
 import io.millrace.coordinator.metadata.Brokers;
+import io.millrace.coordinator.metadata.Delta;
 import io.millrace.coordinator.metadata.Incarnation;
 import io.millrace.coordinator.metadata.Registration;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -17,9 +19,13 @@ final class Presence {
 
     private final Map<Integer, Since> since = new HashMap<>();
 
-    void follow(Brokers brokers, long nowNs) {
-        for (Incarnation broker : brokers.admitted()) {
-            int nodeId = broker.nodeId();
+    void follow(Delta delta, long nowNs) {
+        Brokers brokers = delta.after().brokers();
+        Collection<Integer> changed = since.isEmpty()
+                ? brokers.admitted().stream().map(Incarnation::nodeId).toList()
+                : delta.brokers();
+        for (int nodeId : changed) {
+            if (brokers.admission(nodeId).isEmpty()) continue;
             long epoch = brokers.registration(nodeId)
                     .filter(unused -> brokers.isLive(nodeId))
                     .map(Registration::epoch)

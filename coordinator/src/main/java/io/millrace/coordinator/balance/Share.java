@@ -2,7 +2,6 @@ package io.millrace.coordinator.balance;
 
 import io.millrace.coordinator.metadata.Fault.Kind;
 import io.millrace.coordinator.metadata.Faults;
-import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.PartitionKey;
 import io.millrace.coordinator.metadata.PartitionState;
 import io.millrace.coordinator.metadata.Reassignment;
@@ -24,11 +23,17 @@ final class Share {
 
     boolean planned;
 
-    Share(Image image, Topic topic, PartitionKey key, @Nullable Reassignment move, boolean pinned) {
+    Share(
+            Topic topic,
+            PartitionKey key,
+            PartitionState state,
+            Faults faults,
+            @Nullable Reassignment move,
+            boolean pinned) {
         this.topic = topic;
         this.key = key;
-        this.state = image.partition(topic, key.partition());
-        this.faults = image.faults(key);
+        this.state = state;
+        this.faults = faults;
         this.move = move;
         this.pinned = pinned;
         this.replicas = move == null ? state.replicas() : move.target();
@@ -44,7 +49,7 @@ final class Share {
     }
 
     boolean cannotBeStoredOn(int nodeId) {
-        return faults.has(nodeId, Kind.UNWRITABLE) || faults.has(nodeId, Kind.OFFLINE);
+        return !faults.isEmpty() && (faults.has(nodeId, Kind.UNWRITABLE) || faults.has(nodeId, Kind.OFFLINE));
     }
 
     List<Integer> replacing(Host from, Host to) {

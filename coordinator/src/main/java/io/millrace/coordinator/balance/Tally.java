@@ -1,12 +1,18 @@
 package io.millrace.coordinator.balance;
 
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.Uuid;
 
 /** A count of partitions, in all and by topic. */
 final class Tally {
     private final Map<Uuid, Integer> byTopic = new HashMap<>();
+
+    /** Counted in the total and not yet by topic, which most plans never ask of most brokers. */
+    private final List<Share> unsorted = new ArrayList<>();
+
     private int total;
 
     int total() {
@@ -14,12 +20,19 @@ final class Tally {
     }
 
     int ofTopic(Share share) {
+        unsorted.forEach(each -> byTopic.merge(each.topic.id(), 1, Integer::sum));
+        unsorted.clear();
         return byTopic.getOrDefault(share.topic.id(), 0);
     }
 
-    void add(Share share, int amount) {
-        byTopic.merge(share.topic.id(), amount, Integer::sum);
-        total += amount;
+    void add(Share share) {
+        unsorted.add(share);
+        total++;
+    }
+
+    void remove(Share share) {
+        byTopic.merge(share.topic.id(), -1, Integer::sum);
+        total--;
     }
 
     /**

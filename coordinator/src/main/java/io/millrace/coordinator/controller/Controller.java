@@ -1,9 +1,7 @@
 package io.millrace.coordinator.controller;
 
 import io.millrace.coordinator.controller.Roster.Standing;
-import io.millrace.coordinator.metadata.Brokers;
 import io.millrace.coordinator.metadata.Delta;
-import io.millrace.coordinator.metadata.Delta.Area;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Incarnation;
 import io.millrace.coordinator.metadata.Metadata;
@@ -14,11 +12,12 @@ import io.millrace.coordinator.metadata.TopicPolicy;
 import io.millrace.coordinator.metadata.WriteRound;
 import io.millrace.coordinator.runtime.Loop;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -26,7 +25,8 @@ import org.slf4j.LoggerFactory;
  * Brings the store in line with what {@link PartitionReview} wants, while this broker holds the controller key.
  *
  * <p>It works in rounds: plan from one image, write, wait until every write is settled, and look again at whatever was
- * written. All it remembers is where to look, so a successor needs no hand-over: it looks everywhere.
+ * written. All it remembers is where to look, its {@link Agenda}, so a successor needs no hand-over: it looks
+ * everywhere.
  *
  * <p>Owned by the metadata loop.
  */
@@ -36,12 +36,18 @@ public final class Controller {
     /** When most leases end at once the fault is likelier etcd's than the brokers', and they will be back in a moment. */
     private static final Duration MASS_ABSENCE_GRACE = Duration.ofMillis(1500);
 
+    /** Bounds how long a round holds the metadata loop, and how old the image is that its last write was decided from. */
+    private static final int PARTITIONS_PER_ROUND = 8192;
+
     private final Incarnation self;
     private final Metadata metadata;
     private final TopicPolicy policy;
     private final Loop loop;
 
-    private final Set<PartitionKey> unreviewed = new LinkedHashSet<>();
+    /** Present while in office. */
+    private @Nullable Agenda agenda;
+
+    private long partitionsReviewed;
     private Standing withoutLease = Standing.GONE;
     private Loop.Timer graceTimer = () -> {};
     private boolean roundUnderWay;
@@ -54,22 +60,26 @@ public final class Controller {
     }
 
     public void onImage(Delta delta) {
-        if (delta.touches(Area.BROKERS)
-                && !mostAreAbsent(delta.before().brokers())
-                && mostAreAbsent(delta.after().brokers())) {
-            awaitAbsentees();
-        }
-        if (!isInOffice(delta.after())) {
-            unreviewed.clear();
-            return;
-        }
-        if (!isInOffice(delta.before())) LOG.info("Broker {} is the controller", self.nodeId());
-        if (delta.touches(Area.CONTROLLER) || delta.touches(Area.BROKERS) || delta.touches(Area.BROKER_CONFIGS)) {
-            reviewEverything();
+        if (!delta.before().brokers().mostAreAbsent() && delta.after().brokers().mostAreAbsent()) awaitAbsentees();
+        if (!delta.after().isController(self)) {
+            agenda = null;
+        } else if (agenda == null) {
+            LOG.info("Broker {} is the controller", self.nodeId());
+            agenda = new Agenda(delta.after());
         } else {
-            delta.touchedPartitions().forEach(unreviewed::add);
-            startRound();
+            agenda.follow(delta);
         }
+        startRound();
+    }
+
+    /** The measure of this controller's work so far. */
+    public long partitionsReviewed() {
+        return partitionsReviewed;
+    }
+
+    /** Whether it has nothing to write until the image changes. */
+    public boolean isIdle() {
+        return !roundUnderWay;
     }
 
     private void awaitAbsentees() {
@@ -77,25 +87,40 @@ public final class Controller {
         graceTimer.cancel();
         graceTimer = loop.schedule(MASS_ABSENCE_GRACE, () -> {
             withoutLease = Standing.GONE;
-            if (isInOffice(metadata.image())) reviewEverything();
+            if (agenda != null) agenda.addThoseNotLive(metadata.image().brokers());
+            startRound();
         });
     }
 
-    private void reviewEverything() {
-        metadata.image().topics().stream().flatMap(Topic::partitionKeys).forEach(unreviewed::add);
-        startRound();
-    }
-
     private void startRound() {
+        if (roundUnderWay || agenda == null) return;
         Image image = metadata.image();
-        if (roundUnderWay || !isInOffice(image)) return;
         var roster = new Roster(image.brokers(), withoutLease);
         var review = new PartitionReview(image, roster, policy);
         var round = new WriteRound(image, draft -> draft.relyingOnController());
-        Set<Integer> stillNamed = new HashSet<>();
 
-        unreviewed.removeIf(key -> !planChange(image, key, review, round, stillNamed));
+        Set<Integer> stillNamed = new HashSet<>();
+        List<PartitionKey> written = new ArrayList<>();
+        for (PartitionKey key : agenda.take(PARTITIONS_PER_ROUND)) {
+            partitionsReviewed++;
+            if (planChange(image, key, review, round, stillNamed)) written.add(key);
+        }
         // Admission comes last: only an image that no longer trusts the old incarnation's logs may let in the new one.
+        if (agenda.isEmpty()) planAdmissions(roster, round, stillNamed);
+        agenda.add(written);
+
+        if (round.isEmpty() && agenda.isEmpty()) return;
+        roundUnderWay = true;
+        if (round.isEmpty()) loop.execute(this::endRound);
+        else round.settle(metadata, this::endRound);
+    }
+
+    private void endRound() {
+        roundUnderWay = false;
+        startRound();
+    }
+
+    private static void planAdmissions(Roster roster, WriteRound round, Set<Integer> stillNamed) {
         for (Incarnation applicant : roster.applicants()) {
             if (stillNamed.contains(applicant.nodeId())) continue;
             LOG.info(
@@ -104,12 +129,6 @@ public final class Controller {
                     roster.isWhole(applicant) ? " after its clean shutdown" : "");
             round.draft().admit(applicant);
         }
-        if (round.isEmpty()) return;
-        roundUnderWay = true;
-        round.settle(metadata, () -> {
-            roundUnderWay = false;
-            startRound();
-        });
     }
 
     private static boolean planChange(
@@ -137,21 +156,5 @@ public final class Controller {
         if (desired.hasLeader()) draft.relyingOnBroker(desired.leader());
         named.addAll(current.replicas());
         return true;
-    }
-
-    private boolean isInOffice(Image image) {
-        return image.isController(self);
-    }
-
-    /** A drained broker is expected to go. */
-    private static boolean mostAreAbsent(Brokers brokers) {
-        List<Integer> staying = brokers.admitted().stream()
-                .map(Incarnation::nodeId)
-                .filter(nodeId -> !brokers.isDraining(nodeId))
-                .toList();
-        long absent = staying.stream()
-                .filter(nodeId -> brokers.registration(nodeId).isEmpty())
-                .count();
-        return 2 * absent > staying.size();
     }
 }

@@ -10,20 +10,28 @@ import io.millrace.coordinator.metadata.Placement;
 import io.millrace.coordinator.metadata.Reassignment;
 import io.millrace.coordinator.metadata.Topic;
 import io.millrace.coordinator.metadata.TopicPolicy;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Optional;
+import org.apache.kafka.common.Uuid;
+import org.jspecify.annotations.Nullable;
 
 /** Works out what each partition's state should be, given one image. */
 final class PartitionReview {
+    private record Shape(Uuid topicId, int replicaCount) {}
+
     private final Image image;
     private final Roster roster;
     private final TopicPolicy policy;
-    private final Placement placement;
+    /** Working a minimum out takes longer than all the rest of a review. */
+    private final Map<Shape, Integer> minIsrs = new HashMap<>();
+
+    private @Nullable Placement placement;
 
     PartitionReview(Image image, Roster roster, TopicPolicy policy) {
         this.image = image;
         this.roster = roster;
         this.policy = policy;
-        this.placement = new Placement(image.brokers());
     }
 
     PartitionState desired(Topic topic, int partition) {
@@ -57,7 +65,7 @@ final class PartitionReview {
     }
 
     private PartitionState withoutDoubtfulLogs(PartitionState state) {
-        for (Incarnation applicant : roster.applicants()) {
+        for (Incarnation applicant : roster.applicantsAmong(state.replicas())) {
             if (!roster.isWhole(applicant)) state = state.distrusting(applicant.nodeId());
             if (roster.hasOtherDisks(applicant)) state = state.writingOff(applicant.nodeId());
         }
@@ -82,6 +90,7 @@ final class PartitionReview {
         int target =
                 InternalTopic.named(topic.name()).map(policy::targetReplicas).orElse(0);
         if (state.replicas().size() >= target || !state.isr().equals(state.replicas())) return state;
+        if (placement == null) placement = new Placement(image.brokers());
         return placement
                 .oneMore(state.replicas(), partition)
                 .map(state::withReplica)
@@ -89,7 +98,8 @@ final class PartitionReview {
     }
 
     private PartitionState withPolicyMinIsr(Topic topic, PartitionState state, int replicaCount) {
-        int minIsr = policy.minIsr(image, topic, replicaCount);
+        int minIsr = minIsrs.computeIfAbsent(
+                new Shape(topic.id(), replicaCount), shape -> policy.minIsr(image, topic, replicaCount));
         return minIsr == state.minIsr() ? state : state.withMinIsr(minIsr);
     }
 }

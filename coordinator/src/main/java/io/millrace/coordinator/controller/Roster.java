@@ -3,7 +3,10 @@ package io.millrace.coordinator.controller;
 import io.millrace.coordinator.metadata.Brokers;
 import io.millrace.coordinator.metadata.Incarnation;
 import io.millrace.coordinator.metadata.Registration;
+import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 
 /** How the controller regards each broker. */
 final class Roster {
@@ -19,15 +22,12 @@ final class Roster {
 
     private final Brokers brokers;
     private final Standing withoutLease;
-    private final List<Incarnation> applicants;
+    private final Map<Integer, Incarnation> applicants = new LinkedHashMap<>();
 
     Roster(Brokers brokers, Standing withoutLease) {
         this.brokers = brokers;
         this.withoutLease = withoutLease;
-        this.applicants = brokers.registered().stream()
-                .map(Registration::incarnation)
-                .filter(incarnation -> !brokers.isAdmitted(incarnation))
-                .toList();
+        brokers.applicants().forEach(applicant -> applicants.put(applicant.nodeId(), applicant));
     }
 
     Standing standing(int nodeId) {
@@ -39,8 +39,17 @@ final class Roster {
     }
 
     /** Registered, and waiting to be admitted. */
-    List<Incarnation> applicants() {
-        return applicants;
+    Collection<Incarnation> applicants() {
+        return applicants.values();
+    }
+
+    List<Incarnation> applicantsAmong(List<Integer> nodeIds) {
+        if (applicants.isEmpty()) return List.of();
+        return nodeIds.stream()
+                .filter(applicants::containsKey)
+                .sorted()
+                .map(applicants::get)
+                .toList();
     }
 
     /** Whether an applicant has everything that the incarnation last admitted had. */

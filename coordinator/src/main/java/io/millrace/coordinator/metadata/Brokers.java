@@ -9,19 +9,31 @@ import org.pcollections.TreePSet;
 
 /** The brokers in an image, in order of node id. */
 public final class Brokers {
-    static final Brokers NONE = new Brokers(TreePMap.empty(), TreePMap.empty(), TreePSet.empty());
+    static final Brokers NONE =
+            new Brokers(TreePMap.empty(), TreePMap.empty(), TreePSet.empty(), TreePSet.empty(), 0, 0);
 
     private final TreePMap<Integer, Registration> registrations;
     private final TreePMap<Integer, Incarnation> admissions;
     private final TreePSet<Integer> draining;
 
+    // What follows from the above, kept up with each change so that none takes a walk over all brokers.
+    private final TreePSet<Integer> applicants;
+    private final int expected;
+    private final int absent;
+
     private Brokers(
             TreePMap<Integer, Registration> registrations,
             TreePMap<Integer, Incarnation> admissions,
-            TreePSet<Integer> draining) {
+            TreePSet<Integer> draining,
+            TreePSet<Integer> applicants,
+            int expected,
+            int absent) {
         this.registrations = registrations;
         this.admissions = admissions;
         this.draining = draining;
+        this.applicants = applicants;
+        this.expected = expected;
+        this.absent = absent;
     }
 
     /** Every broker that holds a lease, admitted or not. */
@@ -44,6 +56,18 @@ public final class Brokers {
     /** The brokers that may be given new duties. */
     public List<Registration> live() {
         return registered().stream().filter(this::isLive).toList();
+    }
+
+    /** Registered, and waiting to be admitted. */
+    public List<Incarnation> applicants() {
+        return applicants.stream()
+                .map(nodeId -> registration(nodeId).orElseThrow().incarnation())
+                .toList();
+    }
+
+    /** Whether over half of the admitted brokers hold no lease. A drained broker is expected to go, and is not counted. */
+    public boolean mostAreAbsent() {
+        return 2 * absent > expected;
     }
 
     public Optional<Registration> registration(int nodeId) {
@@ -79,14 +103,41 @@ public final class Brokers {
     }
 
     Brokers withRegistration(int nodeId, Optional<Registration> registration) {
-        return new Brokers(ImageBuilder.set(registrations, nodeId, registration), admissions, draining);
+        return changing(nodeId, ImageBuilder.set(registrations, nodeId, registration), admissions, draining);
     }
 
     Brokers withAdmission(int nodeId, Optional<Incarnation> admission) {
-        return new Brokers(registrations, ImageBuilder.set(admissions, nodeId, admission), draining);
+        return changing(nodeId, registrations, ImageBuilder.set(admissions, nodeId, admission), draining);
     }
 
     Brokers withDraining(int nodeId, boolean isDraining) {
-        return new Brokers(registrations, admissions, isDraining ? draining.plus(nodeId) : draining.minus(nodeId));
+        return changing(nodeId, registrations, admissions, isDraining ? draining.plus(nodeId) : draining.minus(nodeId));
+    }
+
+    /** These brokers, after a change that concerns only {@code nodeId}. */
+    private Brokers changing(
+            int nodeId,
+            TreePMap<Integer, Registration> newRegistrations,
+            TreePMap<Integer, Incarnation> newAdmissions,
+            TreePSet<Integer> newDraining) {
+        var next = new Brokers(newRegistrations, newAdmissions, newDraining, applicants, expected, absent);
+        boolean applies = next.registration(nodeId)
+                .filter(broker -> !next.isAdmitted(broker.incarnation()))
+                .isPresent();
+        return new Brokers(
+                newRegistrations,
+                newAdmissions,
+                newDraining,
+                applies ? applicants.plus(nodeId) : applicants.minus(nodeId),
+                expected - countExpected(nodeId) + next.countExpected(nodeId),
+                absent - countAbsent(nodeId) + next.countAbsent(nodeId));
+    }
+
+    private int countExpected(int nodeId) {
+        return admissions.containsKey(nodeId) && !isDraining(nodeId) ? 1 : 0;
+    }
+
+    private int countAbsent(int nodeId) {
+        return registrations.containsKey(nodeId) ? 0 : countExpected(nodeId);
     }
 }

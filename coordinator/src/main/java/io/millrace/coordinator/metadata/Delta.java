@@ -9,8 +9,15 @@ import org.apache.kafka.common.Uuid;
  *
  * @param topics created, changed or deleted
  * @param partitions those whose own record changed
+ * @param brokers those whose registration, admission or drain changed
  */
-public record Delta(Image before, Image after, Set<Uuid> topics, Set<PartitionKey> partitions, Set<Area> areas) {
+public record Delta(
+        Image before,
+        Image after,
+        Set<Uuid> topics,
+        Set<PartitionKey> partitions,
+        Set<Integer> brokers,
+        Set<Area> areas) {
     /** Parts of the image whose changes are not told one by one. */
     public enum Area {
         BROKERS,
@@ -26,11 +33,11 @@ public record Delta(Image before, Image after, Set<Uuid> topics, Set<PartitionKe
         return areas.contains(area);
     }
 
-    /** Every partition, present or just deleted, whose state or topic changed. Some may come twice. */
+    /** Every partition, present or just deleted, whose state or topic changed. Each comes once. */
     public Stream<PartitionKey> touchedPartitions() {
         Stream<PartitionKey> ofTopics = topics.stream()
                 .flatMap(id -> after.topic(id).or(() -> before.topic(id)).stream())
                 .flatMap(Topic::partitionKeys);
-        return Stream.concat(ofTopics, partitions.stream());
+        return Stream.concat(ofTopics, partitions.stream().filter(key -> !topics.contains(key.topicId())));
     }
 }

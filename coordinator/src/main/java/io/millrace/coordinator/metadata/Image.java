@@ -1,12 +1,14 @@
 package io.millrace.coordinator.metadata;
 
 import io.millrace.coordinator.acl.Acls;
+import io.millrace.coordinator.metadata.PartitionRecords.Stored;
 import io.millrace.coordinator.store.Change;
 import io.millrace.coordinator.store.Entry;
 import io.millrace.coordinator.store.Transaction;
 import io.millrace.coordinator.store.Transaction.Guard;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,6 +16,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -23,17 +26,18 @@ import org.pcollections.TreePMap;
 /** The store's content at one revision. It is immutable, and shares all that did not change with the one before. */
 public final class Image {
     public static final Image EMPTY = new Image(
-            0, TreePMap.empty(), Brokers.NONE, TreePMap.empty(), TreePMap.empty(), TreePMap.empty(), Acls.NONE);
+            0, TreePMap.empty(), Brokers.NONE, TreePMap.empty(), TreePMap.empty(), PartitionRecords.NONE, Acls.NONE);
 
     private final long revision;
     private final boolean hasFaults;
+    private final boolean hasMoves;
 
-    // Every key as stored. What is read often is also kept decoded, below.
+    // Every key as stored, but for the partitions' records. What is read often is also kept decoded, below.
     final TreePMap<String, Entry> entries;
     final Brokers brokers;
     final TreePMap<String, Topic> topicsByName;
     final TreePMap<Uuid, Topic> topicsById;
-    final TreePMap<PartitionKey, PartitionState> partitions;
+    final PartitionRecords partitions;
     private final Acls acls;
 
     Image(
@@ -42,11 +46,11 @@ public final class Image {
             Brokers brokers,
             TreePMap<String, Topic> topicsByName,
             TreePMap<Uuid, Topic> topicsById,
-            TreePMap<PartitionKey, PartitionState> partitions,
+            PartitionRecords partitions,
             Acls acls) {
         this.revision = revision;
-        String firstFault = entries.ceilingKey(Keys.FAULTS);
-        this.hasFaults = firstFault != null && firstFault.startsWith(Keys.FAULTS);
+        this.hasFaults = hasAny(entries, Keys.FAULTS);
+        this.hasMoves = hasAny(entries, Keys.REASSIGNMENTS);
         this.entries = entries;
         this.brokers = brokers;
         this.topicsByName = topicsByName;
@@ -74,8 +78,9 @@ public final class Image {
 
     /** Every key that is under no lease, in order. */
     public List<Entry> durableEntries() {
-        return entries.values().stream()
+        return allEntries()
                 .filter(entry -> entry.leaseId() == Entry.NO_LEASE)
+                .sorted(Comparator.comparing(Entry::key))
                 .toList();
     }
 
@@ -119,10 +124,28 @@ public final class Image {
 
     /** The state of a partition that the topic has. */
     public PartitionState partition(Topic topic, int partition) {
-        PartitionState recorded = partitions.get(new PartitionKey(topic.id(), partition));
-        return recorded != null
-                ? recorded
-                : PartitionState.initial(topic.placement().get(partition), topic.initialMinIsr());
+        return stateOf(topic, partition, partitions.of(topic.id()));
+    }
+
+    /** In order of topic name and number. Much faster than looking each one up. */
+    public void forEachPartition(BiConsumer<PartitionKey, PartitionState> visitor) {
+        for (Topic topic : topics()) forEachPartition(topic, visitor);
+    }
+
+    public void forEachPartition(Topic topic, BiConsumer<PartitionKey, PartitionState> visitor) {
+        Map<Integer, Stored> records = partitions.of(topic.id());
+        for (int partition = 0; partition < topic.partitionCount(); partition++)
+            visitor.accept(new PartitionKey(topic.id(), partition), stateOf(topic, partition, records));
+    }
+
+    /** The partitions of which a broker has a replica. It takes a walk over all. */
+    public List<PartitionKey> partitionsOn(int nodeId) {
+        Integer wanted = nodeId;
+        List<PartitionKey> keys = new ArrayList<>();
+        forEachPartition((key, state) -> {
+            if (state.replicas().contains(wanted)) keys.add(key);
+        });
+        return keys;
     }
 
     public Optional<PartitionState> partition(PartitionKey key) {
@@ -154,7 +177,7 @@ public final class Image {
     }
 
     public Optional<Reassignment> reassignment(PartitionKey key) {
-        return entry(Keys.of(Keys.REASSIGNMENTS, key)).map(Reassignment::decode);
+        return hasMoves ? entry(Keys.of(Keys.REASSIGNMENTS, key)).map(Reassignment::decode) : Optional.empty();
     }
 
     /** Without those of deleted topics, which a release that knows of no moves leaves behind. */
@@ -257,16 +280,25 @@ public final class Image {
         return transaction.guards().stream().allMatch(guard -> guard.equals(unchanged(guard.key())));
     }
 
+    Stream<Entry> allEntries() {
+        return Stream.concat(entries.values().stream(), partitions.entries());
+    }
+
     Guard unchanged(String key) {
+        if (key.startsWith(Keys.PARTITIONS))
+            return new Guard(key, partitions.revision(Keys.parsePartition(key.substring(Keys.PARTITIONS.length()))));
+
         Entry entry = entries.get(key);
         return new Guard(key, entry == null ? Guard.ABSENT : entry.revision());
     }
 
     /** The changes that lead from here to a snapshot. */
     List<Change> changesTo(List<Entry> snapshot) {
+        if (this == EMPTY) return List.copyOf(snapshot);
         Set<String> kept = snapshot.stream().map(Entry::key).collect(Collectors.toSet());
         List<Change> changes = new ArrayList<>();
-        entries.keySet().stream()
+        allEntries()
+                .map(Entry::key)
                 .filter(key -> !kept.contains(key))
                 .map(Change.Removal::new)
                 .forEach(changes::add);
@@ -274,6 +306,18 @@ public final class Image {
                 .filter(entry -> entry.revision() != unchanged(entry.key()).revision())
                 .forEach(changes::add);
         return changes;
+    }
+
+    private static boolean hasAny(TreePMap<String, Entry> entries, String kind) {
+        String first = entries.ceilingKey(kind);
+        return first != null && first.startsWith(kind);
+    }
+
+    private static PartitionState stateOf(Topic topic, int partition, Map<Integer, Stored> records) {
+        Stored stored = records.get(partition);
+        return stored != null
+                ? stored.state()
+                : PartitionState.initial(topic.placement().get(partition), topic.initialMinIsr());
     }
 
     private Optional<Entry> entry(String key) {

@@ -2,6 +2,7 @@ package io.millrace.coordinator.metadata;
 
 import io.millrace.coordinator.acl.Acls;
 import io.millrace.coordinator.metadata.Delta.Area;
+import io.millrace.coordinator.metadata.PartitionRecords.Stored;
 import io.millrace.coordinator.store.Change;
 import io.millrace.coordinator.store.Entry;
 import java.util.EnumSet;
@@ -16,6 +17,7 @@ import org.pcollections.TreePMap;
 public final class ImageBuilder {
     private final Set<Uuid> touchedTopics = new LinkedHashSet<>();
     private final Set<PartitionKey> touchedPartitions = new LinkedHashSet<>();
+    private final Set<Integer> touchedBrokers = new LinkedHashSet<>();
     private final Set<Area> touchedAreas = EnumSet.noneOf(Area.class);
 
     private final Era era;
@@ -23,7 +25,7 @@ public final class ImageBuilder {
     private Brokers brokers;
     private TreePMap<String, Topic> topicsByName;
     private TreePMap<Uuid, Topic> topicsById;
-    private TreePMap<PartitionKey, PartitionState> partitions;
+    private PartitionRecords partitions;
 
     private Acls acls;
 
@@ -39,12 +41,18 @@ public final class ImageBuilder {
 
     public static Delta apply(Image before, long revision, List<Change> changes) {
         var next = new ImageBuilder(before, eraAfter(before, changes));
+        // Partitions come last, so that they can share their lists of replicas with their topics.
         for (Change change : changes) {
-            next.apply(change.key(), change instanceof Entry entry ? Optional.of(entry) : Optional.empty());
+            if (!isOfPartition(change))
+                next.apply(change.key(), change instanceof Entry entry ? Optional.of(entry) : Optional.empty());
+        }
+        for (Change change : changes) {
+            if (isOfPartition(change)) next.applyToPartition(change);
         }
         var after = new Image(
                 revision, next.entries, next.brokers, next.topicsByName, next.topicsById, next.partitions, next.acls);
-        return new Delta(before, after, next.touchedTopics, next.touchedPartitions, next.touchedAreas);
+        return new Delta(
+                before, after, next.touchedTopics, next.touchedPartitions, next.touchedBrokers, next.touchedAreas);
     }
 
     /** Found ahead of the other keys, since broker epochs count from it. */
@@ -63,20 +71,13 @@ public final class ImageBuilder {
         switch (kind) {
             case Keys.BROKERS -> {
                 brokers = brokers.withRegistration(
-                        Integer.parseInt(name), entry.map(stored -> Registration.decode(stored, era)));
-                touchedAreas.add(Area.BROKERS);
+                        touchBroker(name), entry.map(stored -> Registration.decode(stored, era)));
             }
             case Keys.ADMISSIONS -> {
                 brokers = brokers.withAdmission(
-                        Integer.parseInt(name), entry.map(ValueReader::new).map(Incarnation::read));
-                touchedAreas.add(Area.BROKERS);
+                        touchBroker(name), entry.map(ValueReader::new).map(Incarnation::read));
             }
             case Keys.TOPICS -> setTopic(name, entry.map(stored -> Topic.decode(name, stored)));
-            case Keys.PARTITIONS -> {
-                PartitionKey partition = Keys.parsePartition(name);
-                partitions = set(partitions, partition, entry.map(PartitionState::decode));
-                touchedPartitions.add(partition);
-            }
             case Keys.CONFIGS -> {
                 if (key.startsWith(Keys.configs(ConfigScope.CLUSTER))) touchedAreas.add(Area.BROKER_CONFIGS);
             }
@@ -86,8 +87,8 @@ public final class ImageBuilder {
                 if (entry.isPresent()) acls = acls.plus(StoredAcl.decode(entry.get()));
             }
             case Keys.DRAINS -> {
-                brokers = brokers.withDraining(Integer.parseInt(name), entry.isPresent());
-                touchedAreas.addAll(List.of(Area.BROKERS, Area.MOVES));
+                brokers = brokers.withDraining(touchBroker(name), entry.isPresent());
+                touchedAreas.add(Area.MOVES);
             }
             case Keys.REASSIGNMENTS -> {
                 touchedPartitions.add(Keys.parsePartition(name));
@@ -98,6 +99,31 @@ public final class ImageBuilder {
             case Keys.DELETIONS -> touchedAreas.add(Area.DELETIONS);
             default -> {} // decoded on demand, or of a kind that a later release added
         }
+    }
+
+    private static boolean isOfPartition(Change change) {
+        return change.key().startsWith(Keys.PARTITIONS);
+    }
+
+    private void applyToPartition(Change change) {
+        PartitionKey key = Keys.parsePartition(change.key().substring(Keys.PARTITIONS.length()));
+        Topic topic = topicsById.get(key.topicId());
+        List<Integer> placed = topic != null && topic.hasPartition(key.partition())
+                ? topic.placement().get(key.partition())
+                : List.of();
+        partitions = partitions.with(
+                key,
+                change instanceof Entry entry
+                        ? new Stored(PartitionState.decode(entry, placed), entry.revision())
+                        : null);
+        touchedPartitions.add(key);
+    }
+
+    private int touchBroker(String name) {
+        int nodeId = Integer.parseInt(name);
+        touchedBrokers.add(nodeId);
+        touchedAreas.add(Area.BROKERS);
+        return nodeId;
     }
 
     private void setTopic(String name, Optional<Topic> topic) {

@@ -59,7 +59,7 @@ public final class Installation {
     /** Whether anything has been written since the store's last installation was finished. */
     public static boolean isUsedSince(Image image) {
         long finishedAt = image.unchanged(Keys.CLUSTER).revision();
-        return image.entries.values().stream().mapToLong(Entry::revision).anyMatch(revision -> revision > finishedAt);
+        return image.allEntries().mapToLong(Entry::revision).anyMatch(revision -> revision > finishedAt);
     }
 
     public void finish() throws IOException {
@@ -74,8 +74,11 @@ public final class Installation {
     }
 
     private void clear(Image present) throws IOException {
-        for (String kind :
-                present.entries.keySet().stream().map(Keys::kindOf).distinct().toList()) {
+        for (String kind : present.allEntries()
+                .map(Entry::key)
+                .map(Keys::kindOf)
+                .distinct()
+                .toList()) {
             if (!kind.equals(Keys.CLUSTER))
                 commit(List.of(kind.endsWith("/") ? new DeletePrefix(kind) : new Delete(kind)));
         }

@@ -6,14 +6,17 @@ import io.millrace.coordinator.store.Entry;
 import io.millrace.coordinator.store.MetadataStore;
 import io.millrace.coordinator.store.Outcome;
 import io.millrace.coordinator.store.Transaction;
+import io.millrace.coordinator.store.Transaction.Guard;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -27,7 +30,16 @@ public final class Metadata {
     private static final Duration UPDATE_TIMEOUT = Duration.ofSeconds(15);
     private static final Duration RESEND_DELAY = Duration.ofMillis(250);
 
-    private record Wait(Predicate<Image> condition, CompletableFuture<Image> met) {}
+    /** A condition that reads only the keys of {@code guards}, or any part of the image if there are none. */
+    private record Wait(Predicate<Image> condition, List<Guard> guards, CompletableFuture<Image> met) {
+        Wait(Predicate<Image> condition, CompletableFuture<Image> met) {
+            this(condition, List.of(), met);
+        }
+
+        boolean isAffectedBy(Set<String> changedKeys) {
+            return guards.isEmpty() || guards.stream().anyMatch(guard -> changedKeys.contains(guard.key()));
+        }
+    }
 
     private final MetadataStore store;
     private final Loop loop;
@@ -100,7 +112,7 @@ public final class Metadata {
             Loop.Timer timer = loop.schedule(
                     UPDATE_TIMEOUT, () -> result.completeExceptionally(new MetadataUnavailable("timed out")));
             loop.await(result, (ignored, failure) -> timer.cancel());
-            attempt(plan, result);
+            attempt(plan, result, new Contention(loop));
         });
         return result;
     }
@@ -114,7 +126,7 @@ public final class Metadata {
         var settled = new CompletableFuture<Image>();
         loop.await(settled, (ignored, never) -> next.run());
         loop.execute(() -> {
-            check(new Wait(later -> !later.satisfies(transaction), settled));
+            check(new Wait(later -> !later.satisfies(transaction), transaction.guards(), settled));
             sendUntil(settled, transaction);
         });
     }
@@ -127,7 +139,7 @@ public final class Metadata {
         });
     }
 
-    private <T> void attempt(Function<Image, Edit<T>> plan, CompletableFuture<T> result) {
+    private <T> void attempt(Function<Image, Edit<T>> plan, CompletableFuture<T> result, Contention contention) {
         if (result.isDone()) return;
         long plannedAt = image.revision();
         Edit<T> edit;
@@ -149,7 +161,7 @@ public final class Metadata {
                 long shownAt = transaction.writes().isEmpty() ? plannedAt : committed.revision();
                 atRevision(shownAt, () -> result.complete(edit.result()));
             } else {
-                atRevision(plannedAt + 1, () -> attempt(plan, result));
+                atRevision(plannedAt + 1, () -> contention.retry(() -> attempt(plan, result, contention)));
             }
         });
     }
@@ -172,7 +184,12 @@ public final class Metadata {
 
         List<Wait> waiting = waits;
         waits = new ArrayList<>();
-        waiting.forEach(this::check);
+        if (waiting.isEmpty()) return;
+        Set<String> changedKeys = changes.stream().map(Change::key).collect(Collectors.toSet());
+        for (Wait wait : waiting) {
+            if (wait.isAffectedBy(changedKeys)) check(wait);
+            else waits.add(wait);
+        }
     }
 
     private void check(Wait wait) {

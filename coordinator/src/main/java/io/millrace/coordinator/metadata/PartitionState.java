@@ -2,6 +2,7 @@ package io.millrace.coordinator.metadata;
 
 import io.millrace.coordinator.store.Entry;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntPredicate;
 import java.util.stream.Stream;
@@ -143,7 +144,11 @@ public record PartitionState(
     }
 
     private List<Integer> replicasThat(IntPredicate test) {
-        return replicas.stream().filter(test::test).toList();
+        List<Integer> accepted = new ArrayList<>(replicas.size());
+        for (Integer nodeId : replicas) {
+            if (test.test(nodeId)) accepted.add(nodeId);
+        }
+        return accepted.size() == replicas.size() ? replicas : List.copyOf(accepted);
     }
 
     private static <T> List<T> with(List<T> items, T item) {
@@ -167,16 +172,22 @@ public record PartitionState(
                 .finish();
     }
 
-    static PartitionState decode(Entry entry) {
+    /** Lists that are equal, as these three mostly are, are held once: {@code placed}, the replicas and the ISR. */
+    static PartitionState decode(Entry entry, List<Integer> placed) {
         var in = new ValueReader(entry);
+        List<Integer> replicas = sharing(in.nodes(), placed);
         return new PartitionState(
-                in.nodes(),
+                replicas,
                 in.integer(),
                 in.integer(),
-                in.nodes(),
+                sharing(in.nodes(), replicas),
                 in.integer(),
                 in.nodes(),
                 in.nodes(),
                 in.list(LogReport::read));
+    }
+
+    private static List<Integer> sharing(List<Integer> read, List<Integer> held) {
+        return read.equals(held) ? held : read;
     }
 }

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -21,6 +22,7 @@ import java.util.stream.IntStream;
 public final class Placement {
     private final List<Incarnation> live;
     private final List<Incarnation> away;
+    private final Map<String, Integer> liveByRack = new HashMap<>();
 
     public Placement(Brokers brokers) {
         live = alternatingRacks(brokers.live().stream()
@@ -30,6 +32,7 @@ public final class Placement {
         away = brokers.admitted().stream()
                 .filter(broker -> !brokers.isLive(broker.nodeId()) && !brokers.isDraining(broker.nodeId()))
                 .toList();
+        live.forEach(broker -> liveByRack.merge(rackOf(broker), 1, Integer::sum));
     }
 
     /** The highest replication factor that can be placed. */
@@ -64,17 +67,34 @@ public final class Placement {
     }
 
     private List<Integer> place(long turn, int replicationFactor) {
-        List<Incarnation> candidates = new ArrayList<>(live);
-        Collections.rotate(candidates, (int) -(turn % live.size()));
-        List<Incarnation> chosen = new ArrayList<>(List.of(candidates.remove(0)));
-        Collections.rotate(candidates, (int) -(turn / live.size()));
+        List<Incarnation> chosen = new ArrayList<>(List.of(live.get((int) (turn % live.size()))));
+        while (chosen.size() < Math.min(replicationFactor, live.size())) chosen.add(nextFollower(turn, chosen));
         while (chosen.size() < replicationFactor) {
-            if (candidates.isEmpty()) candidates.addAll(away);
-            Incarnation next = inEmptiestRack(candidates, chosen).orElseThrow();
-            candidates.remove(next);
-            chosen.add(next);
+            List<Incarnation> candidates =
+                    away.stream().filter(broker -> !chosen.contains(broker)).toList();
+            chosen.add(inEmptiestRack(candidates, chosen).orElseThrow());
         }
         return chosen.stream().map(Incarnation::nodeId).toList();
+    }
+
+    /**
+     * The first live broker of an emptiest rack, looking from a place after the leader that moves on with each lap. Racks
+     * alternate in the round, so it is seldom more than a few steps away.
+     */
+    private Incarnation nextFollower(long turn, List<Incarnation> chosen) {
+        Map<String, Integer> holders = new HashMap<>();
+        chosen.forEach(broker -> holders.merge(rackOf(broker), 1, Integer::sum));
+        int fewest = holders.size() < liveByRack.size()
+                ? 0
+                : holders.entrySet().stream()
+                        .filter(rack -> rack.getValue() < liveByRack.getOrDefault(rack.getKey(), 0))
+                        .mapToInt(Map.Entry::getValue)
+                        .min()
+                        .orElseThrow();
+        for (long step = turn / live.size(); ; step++) {
+            Incarnation candidate = live.get((int) ((turn + 1 + step % (live.size() - 1)) % live.size()));
+            if (holders.getOrDefault(rackOf(candidate), 0) == fewest && !chosen.contains(candidate)) return candidate;
+        }
     }
 
     /** The first of the candidates whose racks have the fewest holders. */

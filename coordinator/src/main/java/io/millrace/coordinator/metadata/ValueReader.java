@@ -14,6 +14,9 @@ import org.pcollections.TreePMap;
 
 /** Decodes what {@link ValueWriter} wrote. */
 final class ValueReader {
+    /** The node ids last read, or a million partitions would box each thousands of times. A race only costs a box. */
+    private static final Integer[] NODE_IDS = new Integer[4096];
+
     private final ByteBuffer bytes;
 
     ValueReader(Entry entry) {
@@ -54,7 +57,7 @@ final class ValueReader {
     }
 
     List<Integer> nodes() {
-        return list(ValueReader::integer);
+        return list(ValueReader::node);
     }
 
     Map<String, String> settings() {
@@ -71,5 +74,16 @@ final class ValueReader {
 
     <T> @Nullable T optional(Function<ValueReader, T> item) {
         return flag() ? item.apply(this) : null;
+    }
+
+    private Integer node() {
+        int nodeId = integer();
+        int slot = Math.floorMod(nodeId, NODE_IDS.length);
+        Integer boxed = NODE_IDS[slot];
+        if (boxed == null || boxed != nodeId) {
+            boxed = nodeId;
+            NODE_IDS[slot] = boxed;
+        }
+        return boxed;
     }
 }

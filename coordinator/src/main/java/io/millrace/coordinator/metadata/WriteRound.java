@@ -6,10 +6,14 @@ import java.util.function.UnaryOperator;
 
 /** Independent changes decided from one image, packed into as few transactions as the store allows. */
 public final class WriteRound {
+    /** Enough to keep the store busy. More would only queue there, ahead of other brokers' calls, and be sent again. */
+    private static final int MAX_IN_FLIGHT = 16;
+
     private final Image image;
     private final UnaryOperator<Draft> commonGuards;
     private final List<Draft> drafts = new ArrayList<>();
-    private int unsettled;
+    private int sent;
+    private int settled;
 
     public WriteRound(Image image, UnaryOperator<Draft> commonGuards) {
         this.image = image;
@@ -29,11 +33,13 @@ public final class WriteRound {
 
     /** Sends a round that is not empty, and runs {@code next} on the metadata loop when all of it is settled. */
     public void settle(Metadata metadata, Runnable next) {
-        unsettled = drafts.size();
-        for (Draft draft : drafts) {
-            metadata.settle(draft.transaction(), () -> {
-                if (--unsettled == 0) next.run();
-            });
-        }
+        while (sent < Math.min(drafts.size(), MAX_IN_FLIGHT)) sendOne(metadata, next);
+    }
+
+    private void sendOne(Metadata metadata, Runnable next) {
+        metadata.settle(drafts.get(sent++).transaction(), () -> {
+            if (++settled == drafts.size()) next.run();
+            else if (sent < drafts.size()) sendOne(metadata, next);
+        });
     }
 }

@@ -3,7 +3,10 @@ package io.millrace.coordinator.store;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 
 /** Writes that land together, and only if every guard holds. No two writes may touch one key. */
 public record Transaction(List<Guard> guards, List<Write> writes) {
@@ -31,23 +34,26 @@ public record Transaction(List<Guard> guards, List<Write> writes) {
         for (Guard guard : guards) sizeBytes += guard.key().getBytes(UTF_8).length;
         for (Write write : writes) {
             sizeBytes += keyOrPrefix(write).getBytes(UTF_8).length;
-            if (write instanceof Put put) {
-                sizeBytes += put.value().remaining();
-                if (writesTouching(put.key()) > 1) throw new IllegalArgumentException("Two writes touch " + put.key());
-            }
+            if (write instanceof Put put) sizeBytes += put.value().remaining();
         }
+        checkPutsAreAlone();
         if (sizeBytes > MAX_BYTES) {
             throw new IllegalArgumentException(sizeBytes + " bytes are more than a transaction's " + MAX_BYTES);
         }
     }
 
-    private int writesTouching(String key) {
-        int count = 0;
+    private void checkPutsAreAlone() {
+        Set<String> touched = new HashSet<>();
+        List<String> prefixes = new ArrayList<>();
         for (Write write : writes) {
-            if (write instanceof DeletePrefix all ? key.startsWith(all.prefix()) : key.equals(keyOrPrefix(write)))
-                count++;
+            if (write instanceof Delete delete) touched.add(delete.key());
+            if (write instanceof DeletePrefix all) prefixes.add(all.prefix());
         }
-        return count;
+        for (Write write : writes) {
+            if (write instanceof Put put
+                    && (!touched.add(put.key()) || prefixes.stream().anyMatch(put.key()::startsWith)))
+                throw new IllegalArgumentException("Two writes touch " + put.key());
+        }
     }
 
     private static String keyOrPrefix(Write write) {

@@ -40,7 +40,7 @@ class MetadataTest {
         cluster.write(draft -> draft.deleteTopic(topic));
         cluster.result(cluster.client.commit(late.transaction()));
 
-        assertThat(cluster.image().partitions).isEmpty();
+        assertThat(cluster.image().partitions.entries()).isEmpty();
         assertThat(cluster.image().deletions()).containsExactly(new Deletion(topic.id(), List.of(1, 2)));
     }
 

@@ -65,7 +65,7 @@ class PartitionStateTest {
                 .parseHex("01" + "06020406" + "01" + "02" + "00" + "04" + "040406" + "06020406" + "020200d804");
 
         assertThat(state.encode()).isEqualTo(ByteBuffer.wrap(stored));
-        assertThat(PartitionState.decode(new Entry("key", ByteBuffer.wrap(stored), 1, Entry.NO_LEASE)))
+        assertThat(PartitionState.decode(new Entry("key", ByteBuffer.wrap(stored), 1, Entry.NO_LEASE), List.of()))
                 .isEqualTo(state);
     }
 }

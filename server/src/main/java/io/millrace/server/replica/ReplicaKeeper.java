@@ -105,7 +105,14 @@ public final class ReplicaKeeper {
         if (image.brokers().isAdmitted(self))
             departures.carryOut(image, ownStandingChanged ? image.departures().keySet() : delta.partitions());
         boolean all = ownStandingChanged || delta.touches(Area.BROKER_CONFIGS);
-        apply(image, all ? image.topics().stream().flatMap(Topic::partitionKeys).toList() : touched);
+        apply(
+                image,
+                all
+                        ? Stream.concat(
+                                        image.partitionsOn(self.nodeId()).stream(),
+                                        touched.stream().filter(key -> !isOurs(image, key)))
+                                .toList()
+                        : touched);
     }
 
     /** Tries again to open the logs that could not be made, as on a disk that was full. */
@@ -213,6 +220,12 @@ public final class ReplicaKeeper {
             faults.review(image, key);
             if (state.awaitsReportFrom(self.nodeId())) reports.request(key);
         }
+    }
+
+    private boolean isOurs(Image image, PartitionKey key) {
+        return image.partition(key)
+                .filter(state -> state.replicas().contains(self.nodeId()))
+                .isPresent();
     }
 
     /** Then a damaged copy is not the last of anything, and can be kept aside while a good one is fetched. */

@@ -1,14 +1,17 @@
 package io.millrace.server.replica;
 
+import io.millrace.coordinator.metadata.Contention;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.metadata.WriteRound;
 import io.millrace.coordinator.runtime.Loop;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes the metadata writes of one kind in rounds, so that a thousand partitions that need one at the same moment take
@@ -29,10 +32,21 @@ final class RoundWriter<T> {
     private final Set<T> requested = new LinkedHashSet<>();
     private boolean busy;
 
+    /** Present if many brokers may write the same keys at once. */
+    private @Nullable Contention contention;
+
+    private List<T> lastWritten = List.of();
+
     RoundWriter(Metadata metadata, Loop loop, Planner<T> planner) {
         this.metadata = metadata;
         this.loop = loop;
         this.planner = planner;
+    }
+
+    /** For keys that many brokers write at once, and none in a hurry. */
+    RoundWriter<T> givingWay() {
+        contention = new Contention(loop);
+        return this;
     }
 
     /** From any thread. */
@@ -57,7 +71,15 @@ final class RoundWriter<T> {
         round.settle(metadata, () -> {
             written.forEach(planner::onSettled);
             requested.addAll(written);
-            startRound();
+            if (contention == null) startRound();
+            else giveWay(contention, written);
         });
+    }
+
+    /** What is written in two rounds running was lost to another writer in the first. */
+    private void giveWay(Contention soFar, List<T> written) {
+        contention = Collections.disjoint(Set.copyOf(lastWritten), written) ? new Contention(loop) : soFar;
+        lastWritten = written;
+        contention.retry(this::startRound);
     }
 }

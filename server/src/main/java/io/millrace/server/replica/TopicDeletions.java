@@ -23,7 +23,7 @@ final class TopicDeletions {
     TopicDeletions(int nodeId, LogDirectories logs, Metadata metadata, Loop loop) {
         this.nodeId = nodeId;
         this.logs = logs;
-        this.confirmations = new RoundWriter<>(metadata, loop, this::planConfirmation);
+        this.confirmations = new RoundWriter<>(metadata, loop, this::planConfirmation).givingWay();
     }
 
     void carryOut(Image image) {

@@ -11,8 +11,13 @@ import java.util.concurrent.CompletableFuture;
 
 /** Linearizable reads, from whichever member answers. Owned by the store's thread. */
 record Reader(Members members, Namespace namespace) {
-    /** Large, because etcd walks all the keys that remain for each page. */
     static final int PAGE_KEYS = 10_000;
+
+    /** For each page etcd walks all the keys that remain, so a large store is read in larger pages rather than in more. */
+    private static final int MOST_PAGES = 10;
+
+    /** About 10 MB, which etcd must send well within a call's patience. */
+    private static final int MAX_PAGE_KEYS = 100_000;
 
     private static final ByteString LOWEST_BYTE = ByteString.copyFrom(new byte[1]);
 
@@ -35,20 +40,22 @@ record Reader(Members members, Namespace namespace) {
     }
 
     CompletableFuture<List<KeyValue>> contentAt(long revision) {
-        return readOn(namespace.start(), revision, new ArrayList<>());
+        return readOn(namespace.start(), revision, PAGE_KEYS, new ArrayList<>());
     }
 
-    private CompletableFuture<List<KeyValue>> readOn(ByteString fromKey, long revision, List<KeyValue> content) {
+    private CompletableFuture<List<KeyValue>> readOn(
+            ByteString fromKey, long revision, long pageKeys, List<KeyValue> content) {
         RangeRequest request = RangeRequest.newBuilder()
                 .setKey(fromKey)
                 .setRangeEnd(namespace.endExclusive())
                 .setRevision(revision)
-                .setLimit(PAGE_KEYS)
+                .setLimit(pageKeys)
                 .build();
         return members.callAny(KVGrpc.getRangeMethod(), request, Patience.BULK).thenCompose(page -> {
             content.addAll(page.getKvsList());
             if (!page.getMore()) return CompletableFuture.completedFuture(content);
-            return readOn(content.get(content.size() - 1).getKey().concat(LOWEST_BYTE), revision, content);
+            long nextKeys = Math.min(Math.max(pageKeys, page.getCount() / MOST_PAGES), MAX_PAGE_KEYS);
+            return readOn(content.get(content.size() - 1).getKey().concat(LOWEST_BYTE), revision, nextKeys, content);
         });
     }
 }

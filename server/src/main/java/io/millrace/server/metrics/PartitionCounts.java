@@ -1,0 +1,49 @@
+package io.millrace.server.metrics;
+
+import io.millrace.coordinator.metadata.Delta;
+import io.millrace.coordinator.metadata.Fault;
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.PartitionKey;
+import io.millrace.coordinator.metadata.PartitionState;
+import io.millrace.coordinator.metadata.Topic;
+import java.util.HashMap;
+import java.util.Map;
+
+/** The cluster's partitions by condition, kept up with each change so that a scrape need not walk over them all. */
+final class PartitionCounts {
+    private final Map<Integer, Integer> byLeader = new HashMap<>();
+    private int all;
+    private int underReplicated;
+    private int underMinIsr;
+    private int faulty;
+
+    synchronized void follow(Delta delta) {
+        delta.touchedPartitions().forEach(key -> {
+            count(delta.before(), key, -1);
+            count(delta.after(), key, 1);
+        });
+    }
+
+    synchronized void report(Readings out, int nodeId) {
+        int offline = byLeader.getOrDefault(PartitionState.NO_LEADER, 0);
+        out.gauge("led.partitions", "Partitions that this broker leads", byLeader.getOrDefault(nodeId, 0));
+        out.gauge("cluster.faulty.replicas", "Replicas reported damaged, unwritable or offline", faulty);
+        out.gauge("cluster.partitions", "All partitions", all);
+        out.gauge("cluster.offline.partitions", "Partitions with no leader", offline);
+        out.gauge("cluster.under.replicated.partitions", "Led partitions with a replica out of sync", underReplicated);
+        out.gauge("cluster.under.min.isr.partitions", "Led partitions that refuse acks=all", underMinIsr);
+    }
+
+    private void count(Image image, PartitionKey key, int amount) {
+        Topic topic = image.topic(key.topicId()).orElse(null);
+        if (topic == null || !topic.hasPartition(key.partition())) return;
+        PartitionState state = image.partition(topic, key.partition());
+        all += amount;
+        byLeader.merge(state.leader(), amount, Integer::sum);
+        if (image.isUnderReplicated(topic, key.partition())) underReplicated += amount;
+        if (state.hasLeader() && !state.hasSufficientIsr()) underMinIsr += amount;
+        for (Fault fault : image.faults(key).all()) {
+            if (state.replicas().contains(fault.nodeId())) faulty += amount;
+        }
+    }
+}

@@ -1,0 +1,88 @@
+package io.millrace.coordinator.scale;
+
+import io.millrace.coordinator.metadata.Draft;
+import io.millrace.coordinator.metadata.Endpoint;
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.Incarnation;
+import io.millrace.coordinator.metadata.Registration.Intent;
+import io.millrace.coordinator.store.Outcome;
+import io.millrace.coordinator.store.etcd.EtcdSettings;
+import io.millrace.coordinator.store.etcd.EtcdStore;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+
+/** The simulated brokers: each is a real lease and a real registration, with no process behind it. */
+final class Crowd implements AutoCloseable {
+    private static final Duration LEASE = Duration.ofDays(1);
+    private static final int CALLS_AT_ONCE = 50;
+
+    private final Size size;
+    private final EtcdStore store;
+    private final Map<Integer, Incarnation> incarnations = new HashMap<>();
+
+    Crowd(EtcdSettings etcd, Size size) throws IOException {
+        this.size = size;
+        this.store = EtcdStore.connect(etcd);
+    }
+
+    /** The one that runs, or else the next. No run vouches for the next, as after a crash. */
+    Incarnation incarnation(int nodeId) {
+        return incarnations.computeIfAbsent(
+                nodeId,
+                unused -> new Incarnation(
+                        nodeId,
+                        UUID.randomUUID(),
+                        null,
+                        List.of(new UUID(0, nodeId)),
+                        List.of(new Endpoint("PLAINTEXT", "broker-" + nodeId + ".invalid", 9092)),
+                        "rack-" + size.rackOf(nodeId)));
+    }
+
+    void start(List<Integer> nodeIds, Image image) {
+        forEach(nodeIds, nodeId -> {
+            Incarnation broker = incarnation(nodeId);
+            return store.grantLease(LEASE)
+                    .thenCompose(leaseId -> commit(new Draft(image).register(broker, Intent.SERVING, leaseId)));
+        });
+    }
+
+    /** Revokes their leases, as the peers of a crashed broker do. */
+    void crash(List<Integer> nodeIds, Image image) {
+        nodeIds.forEach(incarnations::remove);
+        forEach(
+                nodeIds,
+                nodeId -> store.revokeLease(
+                        image.brokers().registration(nodeId).orElseThrow().leaseId()));
+    }
+
+    void makeController(int nodeId, Image image) {
+        commit(new Draft(image)
+                        .claimController(image.brokers().registration(nodeId).orElseThrow()))
+                .join();
+    }
+
+    @Override
+    public void close() {
+        store.close();
+    }
+
+    private CompletableFuture<Void> commit(Draft draft) {
+        return store.commit(draft.transaction()).thenAccept(outcome -> {
+            if (outcome instanceof Outcome.Rejected)
+                throw new IllegalStateException("etcd rejected " + draft.transaction());
+        });
+    }
+
+    private static void forEach(List<Integer> nodeIds, Function<Integer, CompletableFuture<Void>> call) {
+        for (int from = 0; from < nodeIds.size(); from += CALLS_AT_ONCE) {
+            List<Integer> some = nodeIds.subList(from, Math.min(from + CALLS_AT_ONCE, nodeIds.size()));
+            some.stream().map(call).toList().forEach(CompletableFuture::join);
+        }
+    }
+}

@@ -1,0 +1,180 @@
+package io.millrace.coordinator.scale;
+
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.PartitionKey;
+import io.millrace.coordinator.metadata.PartitionState;
+import io.millrace.coordinator.metadata.Placement;
+import io.millrace.coordinator.metadata.Topic;
+import io.millrace.coordinator.store.etcd.EtcdCluster;
+import io.millrace.coordinator.store.etcd.EtcdSettings;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.apache.kafka.common.Uuid;
+
+/** Builds a cluster and takes it through its failures, all in rack 0. After each, it checks every partition. */
+final class Trial {
+    private static final int FIRST_CONTROLLER = 0;
+    private static final int SECOND_CONTROLLER = 1;
+
+    private final Size size;
+    private final EtcdSettings etcd;
+    private final Crowd crowd;
+    private final Figures figures;
+
+    private Trial(Size size, EtcdSettings etcd, Crowd crowd, Figures figures) {
+        this.size = size;
+        this.etcd = etcd;
+        this.crowd = crowd;
+        this.figures = figures;
+    }
+
+    static Figures run(Size size, PrintStream out) throws IOException {
+        try (var member = EtcdCluster.start(1, "--quota-backend-bytes=8589934592")) {
+            var etcd = new EtcdSettings(member.endpoints(), "/millrace");
+            var figures = new Figures(out);
+            try (var crowd = new Crowd(etcd, size)) {
+                var trial = new Trial(size, etcd, crowd, figures);
+                trial.underFirstController();
+                trial.underSecondController();
+            }
+            figures.printAmounts();
+            return figures;
+        }
+    }
+
+    private void underFirstController() throws IOException {
+        try (Seat seat = seat(FIRST_CONTROLLER)) {
+            seat.load();
+            crowd.start(List.of(FIRST_CONTROLLER), seat.image());
+            seat.await(image -> image.brokers().registration(FIRST_CONTROLLER).isPresent());
+            crowd.makeController(FIRST_CONTROLLER, seat.image());
+            figures.measure(
+                    "All brokers start", seat, () -> start(seat, size.nodeIds().subList(1, size.brokers())));
+            figures.measure("Topics are created", seat, () -> createTopics(seat));
+            measureContent(seat, "new");
+
+            int victim = size.racks();
+            figures.measure("A broker fails", seat, () -> crash(seat, List.of(victim)));
+            checkServedByTheLiving(seat.image());
+            figures.measure("It is admitted again", seat, () -> start(seat, List.of(victim)));
+            List<PartitionKey> held = seat.image().partitionsOn(victim);
+            figures.measure("It rejoins, and leads after the next plan", seat, () -> rejoin(seat, victim, held));
+            measureFanOut(seat, 2 * victim);
+        }
+    }
+
+    private void underSecondController() throws IOException {
+        try (Seat seat = seat(SECOND_CONTROLLER)) {
+            seat.load();
+            List<PartitionKey> held = seat.image().partitionsOn(FIRST_CONTROLLER);
+            figures.measure("The controller fails", seat, () -> {
+                crowd.crash(List.of(FIRST_CONTROLLER), seat.image());
+                seat.await(image -> image.controllerId().isEmpty());
+                crowd.makeController(SECOND_CONTROLLER, seat.image());
+                seat.await(all(held, state -> !state.isr().contains(FIRST_CONTROLLER)));
+            });
+            figures.measure("Its successor checks the rest", seat, () -> seat.awaitIdle(image -> true));
+            checkServedByTheLiving(seat.image());
+
+            List<Integer> rack = size.nodeIds().stream()
+                    .filter(nodeId -> size.rackOf(nodeId) == 0)
+                    .toList();
+            List<Integer> running =
+                    rack.stream().filter(seat.image().brokers()::isLive).toList();
+            figures.measure("A rack fails", seat, () -> crash(seat, running));
+            checkServedByTheLiving(seat.image());
+            figures.measure("The rack is admitted again", seat, () -> start(seat, rack));
+            measureContent(seat, "after the rack failed");
+            notePlan(seat);
+        }
+    }
+
+    private void createTopics(Seat seat) {
+        var placement = new Placement(seat.image().brokers());
+        seat.write(round -> {
+            for (int first = 0; first < size.partitions(); first += Size.PARTITIONS_PER_TOPIC) {
+                int count = Math.min(Size.PARTITIONS_PER_TOPIC, size.partitions() - first);
+                List<List<Integer>> replicas = placement.spread(count, Size.REPLICAS, first);
+                round.draft().putTopic(new Topic(Uuid.randomUuid(), "topic-" + first, replicas, Map.of(), 2));
+            }
+        });
+        seat.awaitIdle(image -> true);
+    }
+
+    private void start(Seat seat, List<Integer> nodeIds) {
+        crowd.start(nodeIds, seat.image());
+        seat.awaitIdle(image -> nodeIds.stream().allMatch(image.brokers()::isLive));
+    }
+
+    private void crash(Seat seat, List<Integer> nodeIds) {
+        crowd.crash(nodeIds, seat.image());
+        seat.awaitIdle(image -> nodeIds.stream().noneMatch(image.brokers()::isLive));
+    }
+
+    /** Writes what the leaders would once the broker has caught up. */
+    private static void rejoin(Seat seat, int nodeId, List<PartitionKey> held) {
+        seat.write(round -> {
+            for (PartitionKey key : held) {
+                PartitionState state = seat.image().partition(key).orElseThrow();
+                round.draft().putPartition(key, state.withIsr(id -> true)).relyingOnBroker(nodeId);
+            }
+        });
+        seat.awaitIdle(all(held, state -> state.leader() == state.replicas().get(0)));
+    }
+
+    private void measureFanOut(Seat seat, int victim) {
+        try (var audience = new Audience(etcd, size.brokers())) {
+            figures.measure(
+                    "Every broker's calls of 2 idle s",
+                    seat,
+                    () -> audience.idleForTwoSeconds(seat.image().brokers().live()));
+            figures.measure("A broker fails, and every broker hears", seat, () -> {
+                crash(seat, List.of(victim));
+                audience.awaitRevision(seat.image().revision());
+            });
+            figures.note("Watch events for that failure", audience.events());
+            figures.note("Watch bytes for that failure", audience.bytes());
+        }
+        checkServedByTheLiving(seat.image());
+    }
+
+    private void measureContent(Seat seat, String when) throws IOException {
+        figures.note("etcd bytes, " + when, Audience.etcdBytes(etcd));
+        long heapBytes = seat.liveHeapBytes();
+        try (Seat newcomer = seat(size.brokers())) {
+            figures.measure("A broker loads the image, " + when, newcomer, newcomer::load);
+            figures.note("Image bytes, " + when, seat.liveHeapBytes() - heapBytes);
+        }
+    }
+
+    private void notePlan(Seat seat) {
+        seat.await(image -> !seat.plans().isEmpty());
+        Seat.Plan costliest = seat.plans().stream()
+                .max(Comparator.comparingLong(Seat.Plan::cpuNs))
+                .orElseThrow();
+        figures.note("The balancer's costliest plan, wall ms", costliest.wallNs() / 1_000_000);
+        figures.note("The balancer's costliest plan, CPU ms", costliest.cpuNs() / 1_000_000);
+    }
+
+    private Seat seat(int nodeId) throws IOException {
+        return new Seat(etcd, crowd.incarnation(nodeId), size);
+    }
+
+    private static Predicate<Image> all(List<PartitionKey> keys, Predicate<PartitionState> test) {
+        return image ->
+                keys.stream().allMatch(key -> test.test(image.partition(key).orElseThrow()));
+    }
+
+    private static void checkServedByTheLiving(Image image) {
+        image.forEachPartition((key, state) -> {
+            boolean served = state.hasSufficientIsr()
+                    && state.isr().contains(state.leader())
+                    && state.isr().stream().allMatch(image.brokers()::isLive);
+            if (!served) throw new AssertionError(key + " was left as " + state);
+        });
+    }
+}

@@ -98,9 +98,10 @@ public final class Balancer {
         long nowNs = loop.nowNs();
         var memory = new Memory(presence.at(nowNs), swapped.at(nowNs), ailing.at(nowNs));
         loop.await(CompletableFuture.supplyAsync(() -> plan(image, memory), planner), (steps, failure) -> {
-            if (failure != null) throw new IllegalStateException("Planning moves failed", failure);
+            // Planning changes nothing, and stopping for its failure would take down each controller in turn.
+            if (failure != null) LOG.error("Could not plan moves", failure);
             // The guards name the controller of the image that was planned from, which must be this one.
-            if (steps.isEmpty() || !hasWork(image)) {
+            if (failure != null || steps.isEmpty() || !hasWork(image)) {
                 onLookDone();
                 return;
             }
@@ -123,13 +124,22 @@ public final class Balancer {
         var layout = new Layout(image, memory.spells());
         memory.ailing().forEach(nodeId -> layout.host(nodeId).ailing = true);
         List<Step> steps = new ArrayList<>(new Evacuation(layout, settings).plan());
-        boolean countsHold =
-                settings.movesReplicas() && steps.isEmpty() && !isUnderWay(layout, Cause.DRAIN) && !isGrowing(layout);
+        boolean countsHold = settings.movesReplicas()
+                && steps.isEmpty()
+                && !isUnderWay(layout, Cause.DRAIN)
+                && !isGrowing(layout)
+                && allCanMove(image);
         if (countsHold) steps.addAll(new ReplicaSpread(layout, settings).plan());
         boolean calm = countsHold && steps.isEmpty() && !isUnderWay(layout, Cause.BALANCE);
         if (settings.movesLeaders()) steps.addAll(new LeaderSpread(layout, settings).plan(calm));
         if (calm && steps.isEmpty()) steps.addAll(new LoadSwaps(layout, settings, image, memory.swapped()).plan());
         return steps;
+    }
+
+    /** A broker that has never reported its load may run the first release, which would keep the copies moved off it. */
+    private static boolean allCanMove(Image image) {
+        return image.brokers().registered().stream()
+                .allMatch(broker -> image.loadReport(broker.nodeId()).isPresent());
     }
 
     /** Whether a broker has only just come, or the internal topics have yet to spread to one. */

@@ -32,6 +32,9 @@ final class BalancedCluster {
     /** Brokers that copy nothing. */
     final Set<Integer> stalled = new HashSet<>();
 
+    /** Brokers of a release from before the balancer. */
+    final Set<Integer> old = new HashSet<>();
+
     Function<PartitionKey, Load> loads = key -> Load.NONE;
     int replicasCopied;
     int elections;
@@ -74,7 +77,10 @@ final class BalancedCluster {
     /** About a second. */
     void pass() {
         partitions().toList().forEach(this::catchUp);
-        image().brokers().live().stream().map(Registration::nodeId).forEach(this::report);
+        image().brokers().live().stream()
+                .map(Registration::nodeId)
+                .filter(nodeId -> !old.contains(nodeId))
+                .forEach(this::report);
         scenario.time.advance(Duration.ofSeconds(1));
     }
 

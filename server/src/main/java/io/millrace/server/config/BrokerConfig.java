@@ -46,6 +46,7 @@ public final class BrokerConfig {
         this.etcd = EtcdAccess.of(values);
         given.keySet().forEach(this::checkListenerKnown);
         AclSettings.checkEnforced(this);
+        ClientCertificates.checkEnforced(this);
         checkAtMost(
                 GROUP_MIN_SESSION_TIMEOUT_MS, get(GROUP_MAX_SESSION_TIMEOUT_MS), GROUP_MAX_SESSION_TIMEOUT_MS.name());
         checkAtMost(

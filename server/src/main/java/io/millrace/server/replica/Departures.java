@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -42,13 +43,17 @@ final class Departures {
         return recorded(image, key).isPresent();
     }
 
+    /** Whether that copy could not be removed, for a disk that may hold it is offline. */
+    boolean isStuck(Image image, PartitionKey key) {
+        return isPending(image, key) && !carriedOut.contains(key);
+    }
+
     void carryOut(Image image, Collection<PartitionKey> keys) {
         Map<PartitionKey, PartitionId> doomed = new LinkedHashMap<>();
         for (PartitionKey key : keys) {
             carriedOut.remove(key);
             recorded(image, key).ifPresent(departure -> {
-                // Such a record is out of date: a release that did not know of it has since brought the copy up to
-                // date.
+                // The record is stale if a release that did not know of it has since caught the copy up.
                 if (image.partition(key)
                         .filter(state -> state.dependsOn(nodeId))
                         .isPresent()) confirm(key);
@@ -57,13 +62,20 @@ final class Departures {
         }
         if (doomed.isEmpty()) return;
         doomed.keySet().forEach(replicas::remove);
+        List<PartitionId> found = doomed.values().stream().filter(this::isHeld).toList();
         try {
             logs.delete(doomed.values().toArray(PartitionId[]::new));
             doomed.keySet().forEach(this::confirm);
         } catch (IOException failure) {
             LOG.error(
                     "Could not remove partitions that have moved away; a restart tries again: {}", failure.toString());
+            if (logs.online().size() == logs.opened().size())
+                found.stream().filter(id -> !isHeld(id)).map(PartitionIds::key).forEach(this::confirm);
         }
+    }
+
+    private boolean isHeld(PartitionId id) {
+        return logs.holderOf(id).isPresent();
     }
 
     private void confirm(PartitionKey key) {

@@ -210,7 +210,7 @@ public final class ReplicaKeeper {
             LogConfig config = configs.computeIfAbsent(
                     topic.id(), id -> settings.logConfig().apply(image, topic));
             Replica replica = replicas.find(key);
-            if (replica == null && departures.isPending(image, key)) continue;
+            if (replica == null && departures.isPending(image, key) && !departures.isStuck(image, key)) continue;
             if (replica == null) replica = open(key, PartitionIds.of(topic, key.partition()), config, state, image);
             if (replica != null) {
                 replica.log().reconfigure(config);
@@ -235,7 +235,11 @@ public final class ReplicaKeeper {
 
     private @Nullable Replica open(
             PartitionKey key, PartitionId id, LogConfig config, PartitionState state, Image image) {
-        Optional<Outage> absence = absences.outage(key, state);
+        Optional<Outage> absence = departures.isStuck(image, key)
+                ? Optional.of(new Outage(
+                        Fault.Kind.OFFLINE,
+                        "an earlier copy must be removed first, and may be on a disk that is offline."))
+                : absences.outage(key, state);
         if (absence.isPresent()) {
             markOffline(key, id, absence.get());
             return null;

@@ -1,6 +1,7 @@
 package io.millrace.server.config;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -16,6 +17,15 @@ class EmptyValuesTest {
 
         assertThat(config.get("SSL", TlsSettings.HOST_CHECK)).isEmpty();
         assertThat(config.get("SASL_SSL", TlsSettings.HOST_CHECK)).isEqualTo("https");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"ssl.client.auth", "listener.name.plaintext.ssl.client.auth"})
+    void certificatesThatNoListenerCouldAskForAreRefused(String name) {
+        assertThatThrownBy(() -> BrokerConfig.of(Map.of(name, "required")))
+                .hasMessageContaining("no listener with TLS");
+        assertThat(BrokerConfig.of(Map.of(name, "none")).clientCertificates("PLAINTEXT"))
+                .isEqualTo(ClientCertificates.NONE);
     }
 
     @ParameterizedTest

@@ -33,13 +33,13 @@ record BalanceRoutes(Metadata metadata) {
     CompletableFuture<Response> show(Request request) {
         int limit = Page.limitOf(request.query("limit"), 100);
         Image image = metadata.image();
-        var census = new Census(image, image.topics());
+        var shares = new BrokerShares(image, image.topics());
         Predicate<Topic> isShown = topic -> request.caller().access().mayDescribeTopic(topic.name());
         Map<PartitionKey, Reassignment> moves = image.reassignments();
         return completedFuture(Response.ok(JsonObject.of(
                         "brokers",
                         image.brokers().admitted().stream()
-                                .map(broker -> describe(broker, census, image))
+                                .map(broker -> describe(broker, shares, image))
                                 .toList())
                 .with("moving", moves.size())
                 .with(
@@ -140,11 +140,11 @@ record BalanceRoutes(Metadata metadata) {
         return image.topic(name).orElseThrow(() -> Topics.unknown(name));
     }
 
-    private static JsonObject describe(Incarnation broker, Census census, Image image) {
+    private static JsonObject describe(Incarnation broker, BrokerShares shares, Image image) {
         int nodeId = broker.nodeId();
         Optional<Load> load = image.loadReport(nodeId).map(LoadReport::total);
-        return census.describe(broker)
-                .with("stranded", census.strandedOn(nodeId))
+        return shares.describe(broker)
+                .with("stranded", shares.strandedOn(nodeId))
                 .with("disk_bytes", load.map(Load::diskBytes).orElse(null))
                 .with("bytes_per_second", load.map(Load::bytesPerSecond).orElse(null));
     }

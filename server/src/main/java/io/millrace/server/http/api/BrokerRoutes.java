@@ -24,13 +24,13 @@ record BrokerRoutes(ClusterClient client) {
         Image image = client.image();
         boolean seesAll = client.caller().access().allowsOnCluster(DESCRIBE);
         Collection<Topic> topics = seesAll ? image.topics() : new Topics(client).visibleIn(image);
-        var census = new Census(image, topics);
+        var shares = new BrokerShares(image, topics);
         Map<Integer, Incarnation> known = new TreeMap<>();
         image.brokers().admitted().forEach(broker -> known.put(broker.nodeId(), broker));
         image.brokers().registered().forEach(broker -> known.put(broker.nodeId(), broker.incarnation()));
         List<JsonObject> brokers = known.values().stream()
                 .map(broker ->
-                        census.describe(broker).with("listeners", seesAll ? listenersOf(broker) : new JsonObject()))
+                        shares.describe(broker).with("listeners", seesAll ? listenersOf(broker) : new JsonObject()))
                 .toList();
         JsonObject cluster = JsonObject.of("cluster_id", image.clusterId().orElse(null))
                 .with("node_id", client.nodeId())
@@ -38,7 +38,7 @@ record BrokerRoutes(ClusterClient client) {
                         "controller",
                         image.controllerId().isPresent() ? image.controllerId().getAsInt() : null)
                 .with("topics", topics.size());
-        return completedFuture(Response.ok(census.health().addTo(cluster).with("brokers", brokers)));
+        return completedFuture(Response.ok(shares.health().addTo(cluster).with("brokers", brokers)));
     }
 
     private static JsonObject listenersOf(Incarnation broker) {

@@ -11,14 +11,14 @@ import java.util.HashMap;
 import java.util.Map;
 
 /** What each broker holds in one image. */
-final class Census {
+final class BrokerShares {
     private final Brokers brokers;
     private final Health health = new Health();
     private final Map<Integer, Integer> leaders = new HashMap<>();
     private final Map<Integer, Integer> replicas = new HashMap<>();
     private final Map<Integer, Integer> stranded = new HashMap<>();
 
-    Census(Image image, Collection<Topic> topics) {
+    BrokerShares(Image image, Collection<Topic> topics) {
         brokers = image.brokers();
         for (Topic topic : topics) {
             for (int index = 0; index < topic.partitionCount(); index++) {

@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
 import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.classic.spi.TurboFilterList;
+import ch.qos.logback.classic.turbo.TurboFilter;
 import ch.qos.logback.core.read.ListAppender;
 import io.millrace.log.fuzz.FuzzTarget;
 import io.millrace.server.fuzz.Requests;
@@ -82,10 +84,15 @@ public final class FrameTarget implements FuzzTarget {
         log.start();
         WIRE_LOG.addAppender(log);
         WIRE_LOG.setAdditive(false);
+        // The broker's limit on the rate of log lines would hide most of them.
+        TurboFilterList filters = WIRE_LOG.getLoggerContext().getTurboFilterList();
+        List<TurboFilter> suspended = List.copyOf(filters);
+        filters.clear();
         boolean open;
         try {
             open = staysOpen(input);
         } finally {
+            filters.addAll(suspended);
             WIRE_LOG.setAdditive(true);
             WIRE_LOG.detachAppender(log);
         }

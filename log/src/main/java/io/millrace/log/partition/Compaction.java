@@ -134,10 +134,14 @@ record Compaction(
             return -1;
         }
 
-        /** The last batch lets a reader reach the end of what was cleaned; a producer's last lets a replica learn of it. */
+        /**
+         * The last batch lets a reader reach the end of what was cleaned, and a producer's last lets a replica learn of it. An
+         * epoch's first tells a new copy where the epoch before it ends, which is where that copy will one day cut a follower.
+         */
         private boolean isNeeded(RecordBatch batch, long limitOffset) {
             if (batch.endOffset()
                     == segments.get(segments.indexOf(limitOffset - 1)).endOffset()) return true;
+            if (batch.leaderEpoch() > Math.max(0, state.epochs().at(batch.baseOffset() - 1))) return true;
             Producer producer = batch.hasProducer() ? state.producer(batch.producerId()) : null;
             return producer != null && producer.restsOn(batch);
         }

@@ -36,7 +36,7 @@ record Truncation(
         if (offset >= state.endOffset()) return;
         exclusively(() -> {
             if (offset < state.startOffset()) restart(offset);
-            else if (offset < state.endOffset()) cut(offset);
+            else if (offset < state.endOffset()) cut(beforeAnyHole(offset));
         });
     }
 
@@ -57,6 +57,19 @@ record Truncation(
                 }
             }
         }
+    }
+
+    /** No follower could reach the end of a log that ends in one of compaction's holes, since no batch leads there. */
+    private long beforeAnyHole(long offset) throws IOException {
+        if (boundaryAt(offset).position() > 0) return offset;
+        Segments segments = state.segments();
+        long cutOffset = offset;
+        for (int index = segments.indexOf(offset) - 1; index >= 0; index--) {
+            Segment before = segments.get(index);
+            if (before.endOffset() < segments.limitOf(index)) cutOffset = before.endOffset();
+            if (!before.isEmpty()) break;
+        }
+        return cutOffset;
     }
 
     private void cut(long offset) throws IOException {

@@ -143,6 +143,39 @@ class CompactionTest {
     }
 
     @Test
+    void aCopyOfACompactedLogKnowsWhereEachEpochEnds() throws IOException {
+        LogFixture story = new LogFixture(compacted());
+        story.append("a=1");
+        story.epoch = 1;
+        story.append("b=1");
+        story.append("b=2");
+        story.append("b=3");
+        compact(story);
+        LogFixture copy = new LogFixture(compacted());
+        copy.copyFrom(story);
+
+        assertThat(copy.records()).containsExactly("0:a=1", "3:b=3");
+        assertThat(copy.log.endOfEpoch(0)).isEqualTo(new EpochEnd(0, 1));
+    }
+
+    @Test
+    void aLogThatIsCutAfterAHoleEndsWithItsLastBatch() throws IOException {
+        LogFixture story = new LogFixture(compacted());
+        story.append("a=1");
+        story.append("b=1");
+        compact(story);
+        story.log.reconfigure(
+                compacted().segmentBytes((int) story.log.sizeBytes()).build());
+        story.append("b=2");
+        compact(story);
+        assertThat(story.records()).containsExactly("0:a=1", "2:b=2");
+
+        story.log.truncateTo(2);
+
+        assertThat(story.log.endOffset()).isEqualTo(1);
+    }
+
+    @Test
     void aPowerCutAtAnyStepOfASwapKeepsTheLatestRecords() throws IOException {
         for (int trial = 0; trial < 1000; trial++) {
             LogFixture story = new LogFixture(compacted(), trial * 0x9E3779B97F4A7C15L);

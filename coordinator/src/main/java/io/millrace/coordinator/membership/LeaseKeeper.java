@@ -31,8 +31,6 @@ public final class LeaseKeeper {
     private boolean released;
     private volatile long leaseId = NO_LEASE;
     private volatile long confirmedUntilNs;
-    private volatile long untroubledSinceNs;
-    private volatile long lastAnswerNs;
 
     public LeaseKeeper(MetadataStore store, Loop loop, Terms terms, BooleanSupplier fit) {
         this.store = store;
@@ -57,11 +55,6 @@ public final class LeaseKeeper {
     /** Whether the store has vouched for the lease lately. Clocks can lie, so nothing's safety may rest on this. */
     public boolean isConfirmed() {
         return leaseId != NO_LEASE && confirmedUntilNs - loop.nowNs() > 0;
-    }
-
-    /** Whether the lease has been held for this long with no renewal failing or late, which suggests that the store was up. */
-    public boolean hasBeenSteadyFor(Duration duration) {
-        return isConfirmed() && !isAnswerOverdue() && loop.nowNs() - untroubledSinceNs > duration.toNanos();
     }
 
     /** Ends the lease for good. If the store cannot be told, it runs out by itself. */
@@ -94,8 +87,6 @@ public final class LeaseKeeper {
             granting = false;
             if (failure != null || released) return;
             confirmedUntilNs = sentNs + terms.timeToLive().toNanos();
-            untroubledSinceNs = loop.nowNs();
-            lastAnswerNs = loop.nowNs();
             leaseId = granted;
             onNewLease.run();
         });
@@ -105,8 +96,6 @@ public final class LeaseKeeper {
     private void renew(long renewed) {
         long untilNs = loop.nowNs() + terms.timeToLive().toNanos();
         loop.await(store.renewLease(renewed), (alive, failure) -> {
-            if (failure != null || isAnswerOverdue()) untroubledSinceNs = loop.nowNs();
-            lastAnswerNs = loop.nowNs();
             if (failure != null || renewed != leaseId) return;
             if (!alive) {
                 LOG.warn("This broker's lease has ended; taking a new one");
@@ -116,11 +105,6 @@ public final class LeaseKeeper {
                 confirmedUntilNs = untilNs;
             }
         });
-    }
-
-    /** A renewal that an outage swallowed may fail only long after the store is back. */
-    private boolean isAnswerOverdue() {
-        return loop.nowNs() - lastAnswerNs > terms.renewalPeriod().toNanos() * 3 / 2;
     }
 
     private CompletableFuture<Void> revoke() {

@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps this broker registered under its present lease, and stands for controller when there is none. Each step is
@@ -35,6 +36,8 @@ public final class Membership {
     private Intent intent = Intent.SERVING;
     private boolean stepUnderWay;
     private boolean wasRegistered;
+    private @Nullable Incarnation timedRival;
+    private CompletableFuture<Void> hourglass = new CompletableFuture<>();
 
     /**
      * Makes a membership that acts whenever it is told to {@link #reconcile}.
@@ -105,14 +108,16 @@ public final class Membership {
     }
 
     /**
-     * Only time tells a running rival from a dead predecessor, whose registration may even land after ours. No lease runs
-     * out while the store is away, and the image may be stale, so neither is held against the rival.
+     * Only time tells a running rival from a dead predecessor, whose registration may even land after ours. The image may
+     * be stale, so the store has the last word.
      */
     private void outwait(Incarnation rival) {
-        if (!lease.hasBeenSteadyFor(patience)) {
-            loop.schedule(RETRY_DELAY, this::reconcile);
-            return;
+        if (!rival.equals(timedRival)) {
+            timedRival = rival;
+            hourglass = Hourglass.turn(store, loop, patience);
+            loop.await(hourglass, (runOut, never) -> reconcile());
         }
+        if (!hourglass.isDone()) return;
         CompletableFuture<Outcome> stillRegistered = store.commit(
                 new Draft(metadata.image()).relyingOnBroker(self.nodeId()).transaction());
         loop.await(stillRegistered, (outcome, failure) -> {

@@ -40,9 +40,6 @@ import org.apache.kafka.common.Uuid;
  * controller, and leads and copies partitions. A single broker and a simulated cluster run this same code.
  */
 public final class Node {
-    /** Each change of etcd's leader, however brief, starts a dead predecessor's lease afresh. */
-    private static final int RIVAL_PATIENCE_LEASES = 3;
-
     private static final Duration REVIEW_PERIOD = Duration.ofMillis(500);
     private static final Duration REFRESH_PERIOD = Duration.ofSeconds(5);
 
@@ -86,13 +83,7 @@ public final class Node {
         metadata = new Metadata(world.store(), loop);
         lease = new LeaseKeeper(world.store(), world.leaseLoop(), settings.lease(), world.diskResponds());
         membership = new Membership(
-                self,
-                metadata,
-                world.store(),
-                lease,
-                loop,
-                () -> newClusterId(random),
-                leaseTime.multipliedBy(RIVAL_PATIENCE_LEASES));
+                self, metadata, world.store(), lease, loop, () -> newClusterId(random), leaseTime.multipliedBy(2));
         controller = new Controller(self, metadata, settings.topicPolicy(), loop);
         balancer = new Balancer(self, metadata, settings.topicPolicy(), settings.balancer(), loop, world.diskThreads());
         crashWatch = new CrashWatch(

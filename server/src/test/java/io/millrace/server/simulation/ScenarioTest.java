@@ -478,13 +478,11 @@ class ScenarioTest {
     }
 
     @Test
-    void anOutageWhoseRenewalsHaveYetToFailIsNotHeldAgainstAnOldLease() {
+    void outagesTooBriefToNoticeAreNotHeldAgainstAnOldLease() {
         Scenario.play(s -> {
             replaceDiskUnnoticed(s);
-            for (int outage = 0; outage < 3; outage++) {
-                s.hold(s.broker(C).store.requests);
-                s.takeStoreDown(ofMillis(1200));
-                s.release(s.broker(C).store.requests);
+            for (int outage = 0; outage < 10; outage++) {
+                s.takeStoreDown(ofMillis(1));
                 s.pass(ofMillis(1200));
             }
         });

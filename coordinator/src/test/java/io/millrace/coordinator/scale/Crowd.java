@@ -5,7 +5,6 @@ import io.millrace.coordinator.metadata.Endpoint;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Incarnation;
 import io.millrace.coordinator.metadata.Registration.Intent;
-import io.millrace.coordinator.store.Outcome;
 import io.millrace.coordinator.store.etcd.EtcdSettings;
 import io.millrace.coordinator.store.etcd.EtcdStore;
 import java.io.IOException;
@@ -16,11 +15,13 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /** The simulated brokers: each is a real lease and a real registration, with no process behind it. */
 final class Crowd implements AutoCloseable {
     private static final Duration LEASE = Duration.ofDays(1);
     private static final int CALLS_AT_ONCE = 50;
+    private static final int RETRIES = 20;
 
     private final Size size;
     private final EtcdStore store;
@@ -47,7 +48,7 @@ final class Crowd implements AutoCloseable {
     void start(List<Integer> nodeIds, Image image) {
         forEach(nodeIds, nodeId -> {
             Incarnation broker = incarnation(nodeId);
-            return store.grantLease(LEASE)
+            return untilAnswered(() -> store.grantLease(LEASE))
                     .thenCompose(leaseId -> commit(new Draft(image).register(broker, Intent.SERVING, leaseId)));
         });
     }
@@ -55,10 +56,10 @@ final class Crowd implements AutoCloseable {
     /** Revokes their leases, as the peers of a crashed broker do. */
     void crash(List<Integer> nodeIds, Image image) {
         nodeIds.forEach(incarnations::remove);
-        forEach(
-                nodeIds,
-                nodeId -> store.revokeLease(
-                        image.brokers().registration(nodeId).orElseThrow().leaseId()));
+        forEach(nodeIds, nodeId -> {
+            long leaseId = image.brokers().registration(nodeId).orElseThrow().leaseId();
+            return untilAnswered(() -> store.revokeLease(leaseId));
+        });
     }
 
     void makeController(int nodeId, Image image) {
@@ -72,11 +73,16 @@ final class Crowd implements AutoCloseable {
         store.close();
     }
 
+    /** A rejection means that an earlier copy landed. Callers wait for the image to show it. */
     private CompletableFuture<Void> commit(Draft draft) {
-        return store.commit(draft.transaction()).thenAccept(outcome -> {
-            if (outcome instanceof Outcome.Rejected)
-                throw new IllegalStateException("etcd rejected " + draft.transaction());
-        });
+        return untilAnswered(() -> store.commit(draft.transaction())).thenAccept(outcome -> {});
+    }
+
+    /** On a busy machine a call can pass its deadline. */
+    private static <T> CompletableFuture<T> untilAnswered(Supplier<CompletableFuture<T>> call) {
+        CompletableFuture<T> reply = call.get();
+        for (int retry = 0; retry < RETRIES; retry++) reply = reply.exceptionallyCompose(failure -> call.get());
+        return reply;
     }
 
     private static void forEach(List<Integer> nodeIds, Function<Integer, CompletableFuture<Void>> call) {

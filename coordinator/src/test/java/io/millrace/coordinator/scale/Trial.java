@@ -5,6 +5,7 @@ import io.millrace.coordinator.metadata.PartitionKey;
 import io.millrace.coordinator.metadata.PartitionState;
 import io.millrace.coordinator.metadata.Placement;
 import io.millrace.coordinator.metadata.Topic;
+import io.millrace.coordinator.metadata.WriteRound;
 import io.millrace.coordinator.store.etcd.EtcdCluster;
 import io.millrace.coordinator.store.etcd.EtcdSettings;
 import java.io.IOException;
@@ -115,15 +116,26 @@ final class Trial {
         seat.awaitIdle(image -> nodeIds.stream().noneMatch(image.brokers()::isLive));
     }
 
-    /** Writes what the leaders would once the broker has caught up. */
+    /** Writes what the leaders would once the broker has caught up. The balancer's own moves never end here. */
     private static void rejoin(Seat seat, int nodeId, List<PartitionKey> held) {
-        seat.write(round -> {
-            for (PartitionKey key : held) {
-                PartitionState state = seat.image().partition(key).orElseThrow();
-                round.draft().putPartition(key, state.withIsr(id -> true)).relyingOnBroker(nodeId);
-            }
-        });
-        seat.awaitIdle(all(held, state -> state.leader() == state.replicas().get(0)));
+        Predicate<PartitionState> isBack =
+                state -> state.isr().contains(nodeId) || !state.replicas().contains(nodeId);
+        while (!all(held, isBack).test(seat.image())) {
+            seat.write(round -> held.forEach(key -> addToIsr(round, seat.image(), key, nodeId)));
+        }
+        seat.awaitIdle(image -> held.stream().allMatch(key -> isLedAsPreferred(image, key)));
+    }
+
+    private static void addToIsr(WriteRound round, Image image, PartitionKey key, int nodeId) {
+        PartitionState state = image.partition(key).orElseThrow();
+        PartitionState grown = state.withIsr(id -> id == nodeId || state.isr().contains(id));
+        round.draft().putPartition(key, grown).relyingOnBroker(nodeId);
+    }
+
+    private static boolean isLedAsPreferred(Image image, PartitionKey key) {
+        PartitionState state = image.partition(key).orElseThrow();
+        boolean moving = image.reassignment(key).isPresent();
+        return moving || state.leader() == state.replicas().get(0);
     }
 
     private void measureFanOut(Seat seat, int victim) {

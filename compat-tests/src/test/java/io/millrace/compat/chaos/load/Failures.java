@@ -27,6 +27,9 @@ final class Failures {
             UnknownMemberIdException.class,
             StaleMemberEpochException.class);
 
+    /** How a transactional producer says that it gave up on a send. The exception has no type of its own. */
+    private static final String SEND_TIMED_OUT = "hasn't received acknowledgment for some previously sent messages";
+
     private Failures() {}
 
     static void judge(String client, RuntimeException failure, Context context) {
@@ -43,6 +46,7 @@ final class Failures {
     }
 
     private static boolean isOrdinary(Throwable cause) {
-        return ORDINARY.stream().anyMatch(type -> type.isInstance(cause));
+        return String.valueOf(cause.getMessage()).contains(SEND_TIMED_OUT)
+                || ORDINARY.stream().anyMatch(type -> type.isInstance(cause));
     }
 }

@@ -5,7 +5,9 @@ import io.millrace.log.segment.DamagedFile;
 import io.millrace.log.segment.Frame;
 import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
+import java.io.EOFException;
 import java.io.IOException;
+import java.io.UTFDataFormatException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -25,16 +27,18 @@ final class Inventory {
 
     /** Empty if the broker has only ever had this directory. */
     static Map<UUID, Path> readIn(Path directory) throws IOException {
-        Map<UUID, Path> known = new TreeMap<>();
         Path file = directory.resolve(NAME);
-        if (!Files.exists(file)) return known;
-        ByteBuffer content;
+        if (!Files.exists(file)) return new TreeMap<>();
         try {
-            content = Frame.next(new LocalDisk().readAll(file), file);
-        } catch (DamagedFile e) {
+            return decode(Frame.next(new LocalDisk().readAll(file), file));
+        } catch (DamagedFile | EOFException | UTFDataFormatException e) {
             // What it listed is unknown, so something may be gone.
             return Map.of(new UUID(0, 0), file);
         }
+    }
+
+    private static Map<UUID, Path> decode(ByteBuffer content) throws IOException {
+        Map<UUID, Path> known = new TreeMap<>();
         var in = new DataInputStream(
                 new ByteArrayInputStream(content.array(), content.arrayOffset(), content.remaining()));
         for (int left = in.readInt(); left > 0; left--) {

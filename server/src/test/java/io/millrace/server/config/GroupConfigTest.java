@@ -11,7 +11,9 @@ import org.junit.jupiter.api.Test;
 class GroupConfigTest {
     @Test
     void theDefaultsAreTheCoordinatorsOwn() {
-        GroupSettings settings = config(Map.of()).settings();
+        // This one follows the heap.
+        GroupSettings settings =
+                config(Map.of("group.max.memory.bytes", "1073741824")).settings();
         assertThat(settings).isEqualTo(GroupSettings.defaults());
         assertThat(settings.consumer().assignors()).containsExactlyInAnyOrderElementsOf(Assignor.BY_NAME.keySet());
     }

@@ -7,8 +7,10 @@ import io.millrace.wire.api.Api;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.Consumer;
 import org.apache.kafka.common.message.ProduceRequestData;
@@ -31,6 +33,7 @@ final class Handlers {
     }
 
     final BlockingQueue<Started> started = new LinkedBlockingQueue<>();
+    private final Queue<CompletableFuture<ApiMessage>> results = new ConcurrentLinkedQueue<>();
     private volatile Consumer<Started> onStart = started::add;
 
     /** Runs {@code script} inside each handler, in place of leaving the request to the test. */
@@ -42,6 +45,11 @@ final class Handlers {
         Started next = started.poll(30, SECONDS);
         assertThat(next).as("the next request to start").isNotNull();
         return next;
+    }
+
+    /** A frame is lent until its handler finishes, so one that a test left unfinished would count as a leak. */
+    void cancelUnfinished() {
+        results.forEach(result -> result.cancel(false));
     }
 
     ApiTable table() {
@@ -65,6 +73,7 @@ final class Handlers {
             @Override
             public CompletableFuture<ApiMessage> handle(ApiMessage request, Call call) {
                 var result = new CompletableFuture<ApiMessage>();
+                results.add(result);
                 onStart.accept(new Started(request, call, result));
                 return result;
             }

@@ -38,6 +38,7 @@ abstract class OnEachTransport {
     void stopServer() {
         if (loopback != null) {
             loopback.close();
+            handlers.cancelUnfinished();
         }
     }
 

@@ -13,6 +13,8 @@
   <description>Whatever starts real processes: client suites, fault tests and benchmarks.</description>
 
   <properties>
+    <!-- These tests mostly wait, so two run at a time. bin/test runs one where times are judged. -->
+    <forkCount>2</forkCount>
     <mirror.version>4.3.2</mirror.version>
     <releases>${project.build.directory}/kafka-releases</releases>
   </properties>

@@ -1,10 +1,13 @@
 package io.millrace.compat.bench;
 
-import io.millrace.compat.harness.Product;
+import static java.util.stream.Collectors.toCollection;
+
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -25,9 +28,9 @@ public final class Bench implements Callable<Integer> {
             names = "--loads",
             split = ",",
             paramLabel = "LOAD",
-            defaultValue = "startup,small,single,bulk,fsync,http,tls,replicated,failover,partitions",
             description = "The loads to run, of ${COMPLETION-CANDIDATES}.")
-    private List<Load> loads;
+    private List<Load> loads =
+            Stream.of(Load.values()).filter(Load::runsByDefault).collect(toCollection(ArrayList::new));
 
     @Option(
             names = "--brokers",
@@ -35,7 +38,7 @@ public final class Bench implements Callable<Integer> {
             paramLabel = "BROKER",
             defaultValue = "millrace,kafka",
             description = "The brokers to run them on.")
-    private List<Product> products;
+    private List<Contender> contenders;
 
     @Option(names = "--runs", paramLabel = "N", description = "Timed runs of each load; a figure is their median.")
     private int runs = 3;
@@ -96,8 +99,8 @@ public final class Bench implements Callable<Integer> {
                 partitions);
         var results = new Results();
         boolean complete = true;
-        for (Product product : products) {
-            complete &= new Trial(product, plan, results).run();
+        for (Contender contender : contenders) {
+            complete &= new Trial(contender, plan, results).run();
         }
         System.out.print(new Report(plan, results).render());
         return complete ? 0 : 1;

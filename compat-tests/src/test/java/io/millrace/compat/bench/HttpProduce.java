@@ -24,7 +24,23 @@ record HttpProduce(Cluster cluster, int recordsPerRequest) {
     private static final int PARTITIONS = 4;
     private static final String VALUE = "\"value\":\"" + "x".repeat(100) + "\"";
 
-    double recordsPerSecond(Duration runTime) {
+    static void measure(Stage stage) {
+        new HttpProduce(stage.cluster(1), 1).measure(stage, Figure.HTTP_SINGLE);
+        new HttpProduce(stage.cluster(1), 100).measure(stage, Figure.HTTP_BATCHED);
+    }
+
+    /** The HTTP code is cold however long the broker has served Kafka clients. */
+    private void measure(Stage stage, Figure figure) {
+        Plan plan = stage.plan();
+        for (long runs = plan.warmUp().dividedBy(plan.runTime()) / 2; runs > 0; runs--) {
+            recordsPerSecond(plan.runTime());
+        }
+        for (int i = 0; i < plan.runs(); i++) {
+            stage.note(figure, recordsPerSecond(plan.runTime()));
+        }
+    }
+
+    private double recordsPerSecond(Duration runTime) {
         Topic topic = cluster.clients().createTopic(PARTITIONS, Map.of());
         byte[] request = request(topic.name());
         List<Socket> sockets = new ArrayList<>();

@@ -2,30 +2,40 @@ package io.millrace.compat.bench;
 
 import java.util.Locale;
 
-/** The standard loads, in the order they run. */
+/** The loads, in the order they run. Neighbours that need the same number of brokers share them. */
 enum Load {
-    STARTUP,
-    SMALL,
-    SINGLE,
-    BULK,
-    FSYNC,
-    HTTP,
-    TLS,
-    REPLICATED,
-    FAILOVER,
-    PARTITIONS,
-    DENSE,
-    WIDE_FAILOVER,
-    TENFOLD;
+    STARTUP(Rivals.DEFAULT_KAFKA),
+    SMALL(Rivals.ALL),
+    SINGLE(Rivals.ALL),
+    BULK(Rivals.ALL),
+    FSYNC(Rivals.ALL),
+    HTTP(Rivals.NONE),
+    TLS(Rivals.BOTH_KAFKAS),
+    REPLICATED(Rivals.BOTH_KAFKAS),
+    FAILOVER(Rivals.DEFAULT_KAFKA),
+    PARTITIONS(Rivals.DEFAULT_KAFKA),
+    DENSE(Rivals.NONE),
+    WIDE_FAILOVER(Rivals.NONE),
+    TENFOLD(Rivals.NONE);
 
-    /** Whether Kafka is put through it too. */
-    boolean isCompared() {
-        return this != HTTP && this != DENSE && this != WIDE_FAILOVER && this != TENFOLD;
+    /** Who is put through a load besides Millrace. Each takes in the one before. */
+    enum Rivals {
+        NONE,
+        /** For a load that socket buffers and thread counts have no bearing on. */
+        DEFAULT_KAFKA,
+        BOTH_KAFKAS,
+        /** The socket-to-file limit too. */
+        ALL
     }
 
-    /** Whether it writes enough for the state of the page cache to matter. */
-    boolean writesMuch() {
-        return this != STARTUP && compareTo(FAILOVER) < 0;
+    final Rivals rivals;
+
+    Load(Rivals rivals) {
+        this.rivals = rivals;
+    }
+
+    boolean runsByDefault() {
+        return compareTo(DENSE) < 0;
     }
 
     @Override

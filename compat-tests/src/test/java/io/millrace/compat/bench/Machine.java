@@ -8,6 +8,7 @@ import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.ChildProcess;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.Scratch;
+import io.millrace.compat.harness.Topic;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.management.ManagementFactory;
@@ -71,17 +72,14 @@ final class Machine {
         }
     }
 
-    /** The size of all segments. Throws {@link UncheckedIOException} if a folder goes while it is being listed. */
-    static long logBytes(Cluster cluster) throws IOException {
-        long bytes = 0;
+    /** Throws {@link UncheckedIOException} if a folder goes while it is being listed. */
+    static boolean holdsFilesOf(Cluster cluster, Topic topic) throws IOException {
         for (Broker broker : cluster.brokers()) {
             try (var files = Files.walk(broker.dataDir())) {
-                bytes += files.filter(file -> file.getFileName().toString().contains(".log"))
-                        .mapToLong(file -> file.toFile().length())
-                        .sum();
+                if (files.anyMatch(file -> file.toString().contains(topic.name() + "-"))) return true;
             }
         }
-        return bytes;
+        return false;
     }
 
     static void pause(Duration time) {

@@ -1,6 +1,5 @@
 package io.millrace.compat.bench;
 
-import io.millrace.compat.harness.Product;
 import java.util.Locale;
 import org.apache.kafka.common.utils.internals.AppInfoParser;
 
@@ -28,8 +27,8 @@ record Report(Plan plan, Results results) {
     }
 
     private String row(Figure figure) {
-        double millrace = results.median(Product.MILLRACE, figure);
-        double kafka = results.median(Product.KAFKA, figure);
+        double millrace = results.median(Contender.MILLRACE, figure);
+        double kafka = results.median(Contender.KAFKA, figure);
         double ratio = millrace / kafka;
         return ROW.formatted(
                 figure.label,

@@ -2,7 +2,6 @@ package io.millrace.compat.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.compat.harness.Product;
 import java.time.Duration;
 import java.util.EnumSet;
 import java.util.List;
@@ -13,10 +12,10 @@ class ReportTest {
 
     @Test
     void comparesMediansWithTargetsInBothDirections() {
-        add(Product.MILLRACE, Figure.SMALL_RATE, 1, 900_000, 50_000);
-        add(Product.KAFKA, Figure.SMALL_RATE, 9_000, 11_000);
-        add(Product.MILLRACE, Figure.SMALL_CPU, 9);
-        add(Product.KAFKA, Figure.SMALL_CPU, 50);
+        add(Contender.MILLRACE, Figure.SMALL_RATE, 1, 900_000, 50_000);
+        add(Contender.KAFKA, Figure.SMALL_RATE, 9_000, 11_000);
+        add(Contender.MILLRACE, Figure.SMALL_CPU, 9);
+        add(Contender.KAFKA, Figure.SMALL_CPU, 50);
         assertThat(rows(Load.SMALL))
                 .contains(
                         "|small, requests/s|50,000|10,000|5.00x|>= 4.5x|met|",
@@ -25,15 +24,15 @@ class ReportTest {
 
     @Test
     void givesNoVerdictWithoutTheFiguresItNeeds() {
-        add(Product.MILLRACE, Figure.FSYNC_RATE, 100);
-        add(Product.MILLRACE, Figure.FAILOVER_WAIT, 2.5);
+        add(Contender.MILLRACE, Figure.FSYNC_RATE, 100);
+        add(Contender.MILLRACE, Figure.FAILOVER_WAIT, 2.5);
         assertThat(rows(Load.FSYNC)).contains("|fsync, requests/s|100|-|-|>= 4x||");
         assertThat(rows(Load.FAILOVER)).contains("|failover, longest send s|2.50|-|-|<= 2|MISSED|");
     }
 
-    private void add(Product product, Figure figure, double... values) {
+    private void add(Contender contender, Figure figure, double... values) {
         for (double value : values) {
-            results.add(product, figure, value);
+            results.add(contender, figure, value);
         }
     }
 

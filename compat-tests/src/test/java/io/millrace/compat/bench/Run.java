@@ -1,32 +1,23 @@
 package io.millrace.compat.bench;
 
-import static io.millrace.compat.harness.Patience.eventually;
-import static io.millrace.compat.harness.Patience.get;
-
-import io.millrace.compat.harness.Clients;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.Topic;
 import io.netty.handler.ssl.SslContext;
-import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import org.HdrHistogram.Histogram;
-import org.apache.kafka.clients.admin.NewTopic;
-import org.apache.kafka.common.errors.RetriableException;
 
 /** One run of a produce load, on a topic of its own. Closing it gives the topic's disk space back. */
 final class Run implements AutoCloseable {
     static final String TLS_LISTENER = "SSL";
 
-    /** More than a broker's own logs hold, and far less than a load writes. */
-    private static final long EMPTY_ENOUGH_BYTES = 16_000_000;
-
     private final Cluster cluster;
     private final Shape shape;
     private final Optional<SslContext> tls;
+    private final RunTopic created;
     private final Topic topic;
     private final List<Integer> leaderPorts;
     private final Histogram latenciesNs = new Histogram(Duration.ofMinutes(10).toNanos(), 3);
@@ -42,18 +33,10 @@ final class Run implements AutoCloseable {
         this.tls = tls;
         this.cluster = cluster;
         this.shape = shape;
-        Clients clients = cluster.clients();
-        topic = clients.createTopic(
-                new NewTopic(Clients.uniqueName("bench"), shape.connections(), (short) shape.replicas())
-                        .configs(shape.topicSettings()));
-        leaderPorts = eventually()
-                .ignoreExceptionsInstanceOf(RetriableException.class)
-                .until(
-                        () -> clients.describe(topic.name()).partitions(),
-                        described -> described.stream()
-                                .allMatch(partition -> partition.isr().size() == shape.replicas()))
-                .stream()
-                .map(partition -> cluster.broker(partition.leader().id()))
+        created = new RunTopic(cluster, shape.connections(), shape.replicas(), shape.topicSettings());
+        topic = created.topic();
+        leaderPorts = IntStream.range(0, topic.size())
+                .mapToObj(created::leader)
                 .map(leader -> tls.isPresent() ? leader.port(TLS_LISTENER) : leader.port())
                 .toList();
     }
@@ -123,10 +106,6 @@ final class Run implements AutoCloseable {
 
     @Override
     public void close() {
-        get(cluster.clients().admin().deleteTopics(List.of(topic.name())).all());
-        eventually()
-                .alias("the deleted topic's files to go")
-                .ignoreException(UncheckedIOException.class)
-                .until(() -> Machine.logBytes(cluster) < EMPTY_ENOUGH_BYTES);
+        created.close();
     }
 }

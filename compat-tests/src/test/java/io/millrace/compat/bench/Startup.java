@@ -3,6 +3,7 @@ package io.millrace.compat.bench;
 import static io.millrace.compat.harness.Patience.eventually;
 
 import io.millrace.compat.harness.Broker;
+import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.RawClient;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -16,8 +17,20 @@ final class Startup {
 
     private Startup() {}
 
+    static void measure(Stage stage) {
+        // Untimed: it fills the page cache, and Millrace's first launch after a build makes its class-data archive.
+        stage.ownCluster(1).start().close();
+        for (int i = 0; i < stage.plan().runs(); i++) {
+            try (Cluster fresh = stage.ownCluster(1).create()) {
+                Broker broker = fresh.broker(1);
+                stage.note(Figure.LAUNCH, secondsToFirstReply(broker));
+                stage.note(Figure.IDLE_MEMORY, idleMegabytes(broker));
+            }
+        }
+    }
+
     /** Launches the broker on an empty data directory. Kafka's format step is not counted. */
-    static double secondsToFirstReply(Broker broker) {
+    private static double secondsToFirstReply(Broker broker) {
         broker.format();
         // Loads the classes that knocking needs, which would otherwise compete with the launch.
         RawClient.frame(new ApiVersionsRequestData(), 0, 0);
@@ -30,7 +43,7 @@ final class Startup {
         return (System.nanoTime() - startNs) / 1e9;
     }
 
-    static double idleMegabytes(Broker broker) {
+    private static double idleMegabytes(Broker broker) {
         broker.awaitReady();
         Machine.pause(SETTLING);
         return Machine.residentMegabytes(broker);

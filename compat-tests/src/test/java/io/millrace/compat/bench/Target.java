@@ -7,6 +7,12 @@ record Target(Kind kind, double bound) {
     /** For a figure that is only reported. */
     static final Target NONE = new Target(Kind.NONE, 0);
 
+    /** Ahead of Kafka, on a figure where more is better. */
+    static final Target ABOVE_KAFKA = atLeastTimesKafka(1);
+
+    /** Ahead of Kafka, on a figure where less is better. */
+    static final Target BELOW_KAFKA = atMostTimesKafka(1);
+
     enum Kind {
         NONE,
         RATIO_AT_LEAST,

@@ -10,7 +10,14 @@ final class Tenfold {
 
     private Tenfold() {}
 
-    static void compare(Cluster first, Cluster second, Plan plan, ObjDoubleConsumer<Figure> figures) {
+    static void measure(Stage stage) {
+        try (Cluster first = stage.ownCluster(1).create();
+                Cluster second = stage.ownCluster(1).create()) {
+            compare(first, second, stage.plan(), stage::note);
+        }
+    }
+
+    private static void compare(Cluster first, Cluster second, Plan plan, ObjDoubleConsumer<Figure> figures) {
         Duration warmUpTurn = plan.warmUp()
                 .dividedBy(2L * WARM_UP_TURNS * Crowd.FIGURES.size())
                 .plusMillis(1);

@@ -1,0 +1,85 @@
+package io.millrace.compat.bench;
+
+import io.millrace.compat.harness.Cluster;
+import io.millrace.compat.harness.Product;
+import java.time.Duration;
+import java.util.function.Supplier;
+
+/** What a load is given: one contender's brokers, the plan, and a place for its figures. */
+final class Stage implements AutoCloseable {
+    private static final int LATER_WARM_UP_DIVISOR = 5;
+
+    private final Contender contender;
+    private final Plan plan;
+    private final Results results;
+
+    private Cluster shared;
+    private boolean warm;
+
+    Stage(Contender contender, Plan plan, Results results) {
+        this.contender = contender;
+        this.plan = plan;
+        this.results = results;
+    }
+
+    Contender contender() {
+        return contender;
+    }
+
+    Plan plan() {
+        return plan;
+    }
+
+    /** Running brokers, the last load's if it had as many. The stage stops them. */
+    Cluster cluster(int size) {
+        if (shared == null || shared.brokers().size() != size) {
+            shared = promptlyDeleting(ownCluster(size)).start();
+        }
+        return shared;
+    }
+
+    /** Stops the shared brokers and plans new ones, which the caller closes. */
+    Cluster.Builder ownCluster(int size) {
+        close();
+        return contender.cluster(size);
+    }
+
+    /** Otherwise each run's topic stays on disk for a minute after its deletion. */
+    Cluster.Builder promptlyDeleting(Cluster.Builder builder) {
+        builder.set("log.segment.delete.delay.ms", 100);
+        return contender.product() == Product.KAFKA ? builder.set("log.initial.task.delay.ms", 0) : builder;
+    }
+
+    /**
+     * Repeats an untimed run, which returns how long it kept the brokers busy: for the whole warm-up on new brokers, and
+     * for a part of it on those that an earlier load has warmed. Whole runs, since a JVM discards compiled code the first
+     * time that a connection closes or a topic goes.
+     */
+    void warmUp(Supplier<Duration> run) {
+        Duration left = warm ? plan.warmUp().dividedBy(LATER_WARM_UP_DIVISOR) : plan.warmUp();
+        while (left.toMillis() > 0) {
+            left = left.minus(run.get());
+        }
+        warm = true;
+    }
+
+    /** Takes one run's value. The report gives the median. */
+    void note(Figure figure, double value) {
+        results.add(contender, figure, value);
+        say("  " + figure.label + ": " + Report.number(value));
+    }
+
+    void say(String progress) {
+        System.err.println(contender + ": " + progress);
+    }
+
+    /** Stops the shared brokers. The next load gets new ones. */
+    @Override
+    public void close() {
+        warm = false;
+        if (shared != null) {
+            shared.close();
+            shared = null;
+        }
+    }
+}

@@ -56,20 +56,21 @@ class RepairTest {
         if (disk != null) disk.close();
     }
 
+    /** Who leads afterwards is open: a quick mend is over before the controller acts. The simulation orders the two. */
     @Test
-    void aDamagedLeaderGivesWayAndIsMendedBeforeAnyoneReadsIt() {
+    void aDamagedLeaderIsMendedBeforeAnyoneReadsIt() {
         Topic topic = topicOn(List.of(1, 2, 3), Map.of());
         appendFive(1, topic);
         byte[] written = bytes(1, topic);
 
         Segments.flip(cluster.broker(1), topic.partition(0), written.length / 2);
 
-        awaitView(
-                cluster.broker(2),
-                topic,
-                view -> view.leaderId() == 2 && view.isrNodes().size() == 3);
+        eventually()
+                .untilAsserted(() -> assertThat(cluster.broker(1).process().output())
+                        .contains(topic.partition(0) + ": Offsets 2 to 2 are damaged")
+                        .contains(topic.partition(0) + " is mended"));
         assertThat(bytes(1, topic)).isEqualTo(written);
-        assertThat(cluster.broker(1).process().output()).contains(topic.partition(0) + ": Offsets 2 to 2 are damaged");
+        awaitView(cluster.broker(2), topic, view -> view.isrNodes().size() == 3);
     }
 
     @Test

@@ -8,22 +8,17 @@ import io.millrace.wire.frame.FrameWriter;
 import io.millrace.wire.frame.MalformedFrame;
 import io.millrace.wire.server.WeighingReader.TooHeavy;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
-import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -31,19 +26,17 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One client's connection. Owned by its event loop; other threads enter through {@link #wake} and the ways to close.
+ * One client's connection. Owned by its event loop; other threads enter through {@link #wake} and {@link Closing}.
  *
  * <p>A request is decoded, handled and answered in the read cycle that brought it, and the cycle ends with one flush. A
  * result that completes later wakes the connection, and one wake-up serves all that have completed by then.
  *
  * <p>No request starts while the client is behind with reading its replies, and reading pauses once too many wait, a
- * quota is overdrawn or the broker is short of request memory. TCP then pushes back on the client. Epoll reports a hang-up even so; NIO sees it when reading or writing resumes.
+ * quota is overdrawn or the broker is short of request memory. TCP then pushes back on the client. Epoll reports a
+ * hang-up even so; NIO sees it when reading or writing resumes.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // however a close goes, channelInactive follows
 final class Connection extends ChannelInboundHandlerAdapter implements Client {
-    /** How long a closing connection waits for its client to take the last replies. */
-    static final Duration LINGER = Duration.ofSeconds(1);
-
     private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
 
     private final Channel channel;
@@ -59,15 +52,13 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
     private final Admission admission;
     private final @Nullable Login login;
     private final IdleTimer idleTimer;
+    private final Closing closing;
     private final RequestDecoder decoder = new RequestDecoder();
     private final Map<Class<?>, Object> attachments = new HashMap<>();
 
     private final AtomicBoolean wakeScheduled = new AtomicBoolean();
-    private final Runnable onWake = this::onWake;
+    private final Runnable serve = this::serve;
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
-
-    /** Set once the broker has decided to close. No request starts after that. */
-    private final AtomicBoolean closing = new AtomicBoolean();
 
     private volatile Principal certified = Principal.ANONYMOUS;
     private FrameWriter writer;
@@ -86,6 +77,7 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
         this.listenerName = listenerName;
         this.remoteAddress = remoteAddress;
         this.dispatcher = dispatcher;
+        this.closing = new Closing(this, channel);
         this.login = dispatcher
                 .loginPolicy(listenerName)
                 .map(policy -> new Login(policy, this, channel.eventLoop()))
@@ -95,7 +87,7 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
         this.frames =
                 new FrameReader(channel, new RequestScreen(dispatcher.apis(), limits, this), memory::bufferAllowance);
         this.stallWatch =
-                new StallWatch(channel.eventLoop(), memory, () -> !paused && frames.heldBytes() > 0, this::evict);
+                new StallWatch(channel.eventLoop(), memory, () -> !paused && frames.heldBytes() > 0, closing::evict);
         this.admission = new Admission(this, channel);
         this.calls = new CallQueue(limits);
         this.throttle = new Throttle(tenancy, this, channel.eventLoop());
@@ -104,7 +96,7 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
 
     @Override
     public void handlerAdded(ChannelHandlerContext context) {
-        writer = new FrameWriter(context, this::onCut);
+        writer = new FrameWriter(context, closing::onCut);
         idleTimer.start();
         admission.start();
     }
@@ -115,7 +107,7 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
         frames.add((ByteBuf) received);
         boolean finishedAFrame = false;
         try {
-            for (Frame frame; !closing.get() && (frame = frames.next()) != null; ) {
+            for (Frame frame; !closing.hasBegun() && (frame = frames.next()) != null; ) {
                 finishedAFrame = true;
                 memory.hold(frame);
                 calls.add(frame);
@@ -123,15 +115,15 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
             }
             // A follower's first request may be large, and belongs in the brokers' pool from the start.
             if (decoder.lastClientId().isEmpty()
-                    && !closing.get()
+                    && !closing.hasBegun()
                     && !expectsBareToken()
                     && frames.announcedBytes() > 0) {
                 decoder.peekClientId(frames.start());
             }
         } catch (MalformedFrame malformed) {
-            refuse(malformed);
+            closing.refuse(malformed);
         }
-        if (closing.get()) {
+        if (closing.hasBegun()) {
             frames.discard();
         }
         pace(finishedAFrame);
@@ -155,11 +147,12 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
     /** Has the event loop look at the queue again, soon. */
     void wake() {
         if (wakeScheduled.compareAndSet(false, true)) {
-            onLoop(onWake);
+            onLoop(serve);
         }
     }
 
-    private void onWake() {
+    /** Sends the replies that are ready, and starts the requests that may start. */
+    void serve() {
         wakeScheduled.set(false);
         if (closed) {
             applyLastProduces();
@@ -201,20 +194,21 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
                 }
             } while (channel.isWritable() && startNext());
         } catch (RuntimeException | Error failure) {
-            fail(failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure);
+            boolean wrapped = failure instanceof CompletionException;
+            closing.fail(wrapped && failure.getCause() != null ? failure.getCause() : failure, writer);
         }
     }
 
     /** Returns whether it is worth calling again. */
     private boolean startNext() {
-        Frame next = closing.get() || throttle.isMuted() ? null : calls.nextToStart();
+        Frame next = closing.hasBegun() || throttle.isMuted() ? null : calls.nextToStart();
         try {
             if (next == null || isHeldBack(next) || !memory.mayStart(CallQueue.isProduce(next))) {
                 return false;
             }
             return start(next);
         } catch (MalformedFrame malformed) {
-            refuse(malformed);
+            closing.refuse(malformed);
             return false;
         }
     }
@@ -287,7 +281,7 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
         do {
             calls.abandonStarted();
         } while (startNext());
-        if (closing.get()) {
+        if (closing.hasBegun()) {
             calls.dropWaiting();
         }
         if (!calls.hasWaiting()) {
@@ -304,7 +298,7 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
             LOG.debug("Lost the connection from {}: {}", this, cause.toString());
             channel.close();
         } else {
-            fail(cause);
+            closing.fail(cause, writer);
         }
     }
 
@@ -319,63 +313,18 @@ final class Connection extends ChannelInboundHandlerAdapter implements Client {
 
     @Override
     public void disconnect(String reason) {
-        if (closeAfterFinishedReplies()) {
-            LOG.info("Closing the connection from {}: {}", this, reason);
-        }
+        closing.disconnect(reason);
     }
 
-    void refuse(MalformedFrame malformed) {
-        if (closeAfterFinishedReplies()) {
-            LOG.warn("Closing the connection from {}: {}", this, malformed.getMessage());
-        }
-    }
-
-    /** From any thread. Returns false if the connection was closing already. */
-    boolean closeAfterFinishedReplies() {
-        if (!closing.compareAndSet(false, true)) {
-            return false;
-        }
-        onLoop(() -> {
-            onWake();
-            Future<?> deadline = eventLoop().schedule(() -> channel.close(), LINGER.toNanos(), TimeUnit.NANOSECONDS);
-            channel.closeFuture().addListener(done -> deadline.cancel(false));
-            channel.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(ChannelFutureListener.CLOSE);
-        });
-        return true;
-    }
-
-    /** No later reply may follow one that is missing or unfinished, so this does not wait for the client. */
-    private void fail(Throwable failure) {
-        if (closing.compareAndSet(false, true)) {
-            LOG.error("Closing the connection from {}: a request could not be served", this, failure);
-        }
-        writer.flush();
-        channel.close();
-    }
-
-    /** Frees what the connection holds now, without waiting for its client. */
-    private void evict(String reason) {
-        if (closing.compareAndSet(false, true)) {
-            LOG.warn("Closing the connection from {}: {}", this, reason);
-        }
-        channel.close();
-        wake();
-    }
-
-    private void onCut() {
-        if (closing.compareAndSet(false, true)) {
-            LOG.info("Closing the connection from {}: records on their way to it were cut from the log", this);
-        }
-        onLoop(channel::close);
+    Closing closing() {
+        return closing;
     }
 
     private void onIdle() {
-        if (!calls.hasStarted() && closeAfterFinishedReplies()) {
-            LOG.debug("Closing the connection from {}: idle for connections.max.idle.ms", this);
-        }
+        if (!calls.hasStarted()) closing.onIdle();
     }
 
-    private void onLoop(Runnable task) {
+    void onLoop(Runnable task) {
         try {
             channel.eventLoop().execute(task);
         } catch (RejectedExecutionException shutDown) {

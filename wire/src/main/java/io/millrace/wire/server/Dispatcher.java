@@ -50,7 +50,7 @@ final class Dispatcher {
             kept = true;
             throw heavy;
         } catch (MalformedFrame malformed) {
-            connection.refuse(malformed);
+            connection.closing().refuse(malformed);
         } finally {
             if (!kept) {
                 frame.release();
@@ -90,7 +90,7 @@ final class Dispatcher {
         }
         if (version >= 0 && version < key.oldestVersion()) {
             retiredVersions.report(key, version, clientId, connection.remoteAddress());
-            connection.closeAfterFinishedReplies();
+            connection.closing().afterFinishedReplies();
             return null;
         }
         Throttle.Bill bill = connection.throttle().open(key, version, clientId);

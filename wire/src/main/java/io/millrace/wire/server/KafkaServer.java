@@ -94,8 +94,8 @@ public final class KafkaServer implements AutoCloseable {
     public void close() {
         closed = true;
         listeners.stream().filter(Channel::isOpen).forEach(open -> open.close().awaitUninterruptibly());
-        connections.values().forEach(Connection::closeAfterFinishedReplies);
-        long deadlineNs = System.nanoTime() + 2 * Connection.LINGER.toNanos();
+        connections.values().forEach(connection -> connection.closing().afterFinishedReplies());
+        long deadlineNs = System.nanoTime() + 2 * Closing.LINGER.toNanos();
         for (Channel channel : connections.keySet()) {
             channel.closeFuture().awaitUninterruptibly(deadlineNs - System.nanoTime(), TimeUnit.NANOSECONDS);
         }
@@ -149,7 +149,7 @@ public final class KafkaServer implements AutoCloseable {
         connections.put(channel, connection);
         channel.closeFuture().addListener(done -> connections.remove(channel));
         if (closed) {
-            connection.closeAfterFinishedReplies();
+            connection.closing().afterFinishedReplies();
         }
     }
 

@@ -189,7 +189,8 @@ final class Login {
         phase = Phase.FAILED;
         attempt = null;
         // Closing is a later task of the loop, by when this reply counts as finished.
-        return afterDelay(reply).whenComplete((sent, never) -> connection.closeAfterFinishedReplies());
+        return afterDelay(reply)
+                .whenComplete((sent, never) -> connection.closing().afterFinishedReplies());
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // the task cannot fail

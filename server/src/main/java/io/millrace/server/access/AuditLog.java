@@ -1,6 +1,6 @@
 package io.millrace.server.access;
 
-import static io.millrace.wire.server.ClientText.quote;
+import static io.millrace.wire.api.ClientText.quote;
 
 import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.acl.ResourceType;

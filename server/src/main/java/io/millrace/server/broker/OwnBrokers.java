@@ -3,7 +3,7 @@ package io.millrace.server.broker;
 import io.millrace.coordinator.acl.Operation;
 import io.millrace.server.access.Authorizer;
 import io.millrace.server.config.BrokerConfig;
-import io.millrace.server.http.cluster.ClusterClient;
+import io.millrace.server.http.HttpCaller;
 import io.millrace.wire.api.Client;
 import io.millrace.wire.server.Tenancy;
 
@@ -22,7 +22,7 @@ record OwnBrokers(String interBrokerListener, Authorizer authorizer) implements 
 
     @Override
     public boolean own(Client connection, String clientId) {
-        return (clientId.startsWith(CLIENT_ID_PREFIX) || clientId.equals(ClusterClient.CLIENT_ID))
+        return (clientId.startsWith(CLIENT_ID_PREFIX) || clientId.equals(HttpCaller.CLIENT_ID))
                 && use(connection.listenerName())
                 && authorizer.accessOf(connection, clientId).allowsOnCluster(Operation.CLUSTER_ACTION);
     }

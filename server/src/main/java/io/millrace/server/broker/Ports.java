@@ -7,17 +7,17 @@ import static io.millrace.server.config.LimitSettings.QUOTA_WINDOW_SECONDS;
 import io.millrace.coordinator.metadata.Endpoint;
 import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.runtime.ExecutorLoop;
+import io.millrace.server.access.ApiGuards;
 import io.millrace.server.access.AuditLog;
 import io.millrace.server.access.Authorizer;
 import io.millrace.server.access.BrokerListeners;
-import io.millrace.server.access.Checkpoint;
 import io.millrace.server.api.admin.AdminApis;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.HttpListener;
 import io.millrace.server.config.HttpLogin;
 import io.millrace.server.config.Limits;
 import io.millrace.server.config.Listener;
-import io.millrace.server.http.Admission;
+import io.millrace.server.http.AccessPolicy;
 import io.millrace.server.http.HttpServer;
 import io.millrace.server.http.Route;
 import io.millrace.server.http.api.HttpApi;
@@ -145,7 +145,7 @@ final class Ports {
         logins.start(metadata);
         tls.keepCurrent(() -> threads.loop("certificates"));
         var authorizer = new Authorizer(Tuning.access(config), metadata::image, audit);
-        var checkpoint = new Checkpoint(
+        var guards = new ApiGuards(
                 services.apis(),
                 authorizer,
                 audit,
@@ -153,7 +153,7 @@ final class Ports {
         var tenancy = new Tenancy(quotas, limits.requestMemory(), connections, OwnBrokers.of(config, authorizer));
         metrics.follow(tenancy);
         kafka.share(tenancy);
-        List<Api<?, ?>> apis = metrics.metered(checkpoint.apis());
+        List<Api<?, ?>> apis = metrics.metered(guards.apis());
         kafka.serve(
                 ApiTable.of(apis, metadata.image().clusterId().orElseThrow(), config.nodeId(), AdminApis.FEATURES),
                 logins.policies(new LoginRecorder(metrics.logins(), audit)));
@@ -161,12 +161,11 @@ final class Ports {
         if (server == null) return;
 
         Executor renderer = threads.pool("metrics", 1);
-        var admission = new Admission(HttpLogin.of(config), logins.accounts(), authorizer, audit, quotas);
-        server.serve(config.httpListener().orElseThrow().hostNames(), admission, () -> {
+        var policy = new AccessPolicy(HttpLogin.of(config), logins.accounts(), authorizer, audit, quotas);
+        server.serve(config.httpListener().orElseThrow().hostNames(), policy, () -> {
             // Over the APIs that are not metered, so that a scrape does not count its own requests.
-            var lag =
-                    new GroupLag(new ClusterClient(server, config, metadata, List.copyOf(services.apis()), checkpoint));
-            List<Route> routes = new ArrayList<>(new HttpApi(server, config, metadata, apis, checkpoint).routes());
+            var lag = new GroupLag(new ClusterClient(server, config, metadata, List.copyOf(services.apis()), guards));
+            List<Route> routes = new ArrayList<>(new HttpApi(server, config, metadata, apis, guards).routes());
             routes.addAll(health.get().routes());
             routes.add(new MetricsRoute(metrics, node, lag, config.logDirs(), renderer).route());
             routes.addAll(new Console().routes());

@@ -4,10 +4,10 @@ import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.classic.spi.IThrowableProxy;
 import ch.qos.logback.classic.spi.StackTraceElementProxy;
 import ch.qos.logback.core.LayoutBase;
+import io.millrace.wire.api.ClientText;
 import java.time.Instant;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
-import java.util.HexFormat;
 import java.util.Locale;
 
 /** One event to a line. Messages quote clients, so nothing in them can start a line or drive a terminal. */
@@ -24,27 +24,14 @@ public final class LogLine extends LayoutBase<ILoggingEvent> {
                 .append(' ')
                 .append(logger, logger.lastIndexOf('.') + 1, logger.length())
                 .append(": ")
-                .append(escaped(String.valueOf(event.getFormattedMessage())))
+                .append(ClientText.escaped(String.valueOf(event.getFormattedMessage())))
                 .append('\n');
         for (IThrowableProxy cause = event.getThrowableProxy(); cause != null; cause = cause.getCause()) {
             text.append("  caused by ")
-                    .append(escaped(cause.getClassName() + ": " + cause.getMessage()))
+                    .append(ClientText.escaped(cause.getClassName() + ": " + cause.getMessage()))
                     .append('\n');
             for (StackTraceElementProxy frame : cause.getStackTraceElementProxyArray()) {
                 text.append("    ").append(frame).append('\n');
-            }
-        }
-        return text.toString();
-    }
-
-    public static String escaped(String message) {
-        var text = new StringBuilder(message.length());
-        for (int at = 0; at < message.length(); at++) {
-            char c = message.charAt(at);
-            switch (Character.getType(c)) {
-                case Character.CONTROL, Character.FORMAT, Character.LINE_SEPARATOR, Character.PARAGRAPH_SEPARATOR ->
-                    text.append(c == '\n' ? "\\n" : "\\u" + HexFormat.of().toHexDigits(c));
-                default -> text.append(c);
             }
         }
         return text.toString();

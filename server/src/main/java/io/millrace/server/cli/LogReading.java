@@ -6,6 +6,7 @@ import io.millrace.log.disk.Disk;
 import io.millrace.log.disk.LocalDisk;
 import io.millrace.log.partition.FolderAudit;
 import io.millrace.log.segment.Folder;
+import io.millrace.wire.api.ClientText;
 import java.io.BufferedOutputStream;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -77,7 +78,7 @@ abstract class LogReading implements Callable<Integer>, FolderAudit.Findings {
 
     /** Nothing in a line, be it a file's name or a user's text, can start another or drive the terminal. */
     void print(String line) {
-        out.println(LogLine.escaped(line));
+        out.println(ClientText.escaped(line));
     }
 
     /** As by {@code head}. */

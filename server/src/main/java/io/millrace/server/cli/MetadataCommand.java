@@ -6,10 +6,11 @@ import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.UnusableMetadata;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.recovery.Backup;
+import io.millrace.server.recovery.MetadataRecovery;
+import io.millrace.server.recovery.MetadataRecovery.Mode;
 import io.millrace.server.recovery.Migration;
-import io.millrace.server.recovery.Recovery;
-import io.millrace.server.recovery.Recovery.Mode;
 import io.millrace.server.recovery.Survey;
+import io.millrace.wire.api.ClientText;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
@@ -138,7 +139,8 @@ final class MetadataCommand {
     private static int rebuild(SettingsOptions settings, Mode mode, Optional<Path> backup, Disks disks)
             throws InterruptedException {
         return report(() -> {
-            var recovery = new Recovery(BrokerConfig.of(settings.read()), mode, backup, disks.surveys, disks.absent);
+            var recovery =
+                    new MetadataRecovery(BrokerConfig.of(settings.read()), mode, backup, disks.surveys, disks.absent);
             List<String> lines = new ArrayList<>(recovery.run());
             lines.add(
                     "The metadata is rebuilt. Next: start every broker. A partition is served once its replicas have compared their logs.");
@@ -148,7 +150,7 @@ final class MetadataCommand {
 
     private static int report(Job job) throws InterruptedException {
         try {
-            job.run().forEach(line -> System.out.println(LogLine.escaped(line)));
+            job.run().forEach(line -> System.out.println(ClientText.escaped(line)));
             return 0;
         } catch (NoSuchFileException missing) {
             return Millrace.fail("There is no such file or directory: " + missing.getFile());

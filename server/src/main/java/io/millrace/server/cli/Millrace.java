@@ -8,6 +8,7 @@ import io.millrace.server.cli.remote.ProduceCommand;
 import io.millrace.server.cli.remote.StatusCommand;
 import io.millrace.server.cli.remote.TopicCommand;
 import io.millrace.server.config.StartupException;
+import io.millrace.wire.api.ClientText;
 import java.util.List;
 import java.util.Objects;
 import picocli.CommandLine;
@@ -60,7 +61,7 @@ public final class Millrace {
 
     /** Prints one line and returns the exit status of a failure. */
     static int fail(String reason) {
-        System.err.println("millrace: " + LogLine.escaped(reason));
+        System.err.println("millrace: " + ClientText.escaped(reason));
         return 1;
     }
 

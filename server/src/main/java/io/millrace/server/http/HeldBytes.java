@@ -1,5 +1,7 @@
 package io.millrace.server.http;
 
+import io.millrace.server.http.reply.HttpError;
+
 /** Counts the bodies and replies that all connections hold. Owned by the HTTP event loop. */
 final class HeldBytes {
     private long totalBytes;

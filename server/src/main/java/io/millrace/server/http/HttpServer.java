@@ -114,8 +114,8 @@ public final class HttpServer implements AutoCloseable {
      * @param hostNames what a request may call this broker, besides {@code localhost} and IP addresses
      * @param routes called once, on the event loop, when the first client connects
      */
-    public void serve(Collection<String> hostNames, Admission admission, Supplier<List<Route>> routes) {
-        routerMaker = () -> new Router(routes.get(), new SiteGuard(hostNames), admission, loop());
+    public void serve(Collection<String> hostNames, AccessPolicy policy, Supplier<List<Route>> routes) {
+        routerMaker = () -> new Router(routes.get(), new SiteGuard(hostNames), policy, loop());
         listener.config().setAutoRead(true);
     }
 

@@ -9,6 +9,7 @@ import io.millrace.coordinator.runtime.Loop;
 import io.millrace.server.config.ClientCertificates;
 import io.millrace.server.config.HttpListener;
 import io.millrace.server.config.HttpLogin;
+import io.millrace.server.http.reply.HttpError;
 import io.millrace.server.sasl.Accounts;
 import io.millrace.wire.api.Principal;
 import io.millrace.wire.sasl.Step;
@@ -39,7 +40,7 @@ final class Identifier {
     private static final Duration FAILURE_DELAY = Duration.ofMillis(100);
     private static final int MAX_CHECKS_PER_ADDRESS = 32;
 
-    private final Admission admission;
+    private final AccessPolicy policy;
     private final HttpLogin login;
     private final Accounts accounts;
     private final Loop loop;
@@ -50,10 +51,10 @@ final class Identifier {
 
     private final Map<InetAddress, Integer> runningByAddress = new HashMap<>();
 
-    Identifier(Admission admission, Loop loop) {
-        this.admission = admission;
-        this.login = admission.login();
-        this.accounts = admission.accounts();
+    Identifier(AccessPolicy policy, Loop loop) {
+        this.policy = policy;
+        this.login = policy.login();
+        this.accounts = policy.accounts();
         this.loop = loop;
         try {
             sha256 = MessageDigest.getInstance("SHA-256");
@@ -156,8 +157,7 @@ final class Identifier {
     }
 
     private HttpError refuse(Step.Rejected rejected, String scheme, InetAddress address) {
-        admission
-                .audit()
+        policy.audit()
                 .loginFailed(
                         address, HttpListener.NAME, scheme, requireNonNullElse(rejected.user(), ""), rejected.reason());
         return new HttpError(

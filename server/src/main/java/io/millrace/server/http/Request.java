@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** A request that has found its route. Use it on the HTTP event loop only. */
 public final class Request {
     private final Incoming incoming;
-    private final @Nullable Caller caller;
+    private final @Nullable HttpCaller caller;
     private final Map<String, String> segments;
     private final Map<String, List<String>> query;
 
@@ -30,7 +30,11 @@ public final class Request {
             CompletableFuture<Principal> user,
             Consumer<Runnable> onLost) {}
 
-    Request(Incoming incoming, @Nullable Caller caller, Map<String, String> segments, Map<String, List<String>> query) {
+    Request(
+            Incoming incoming,
+            @Nullable HttpCaller caller,
+            Map<String, String> segments,
+            Map<String, List<String>> query) {
         this.incoming = incoming;
         this.caller = caller;
         this.segments = segments;
@@ -57,7 +61,7 @@ public final class Request {
         return Optional.ofNullable(incoming.headers().get(name));
     }
 
-    public Caller caller() {
+    public HttpCaller caller() {
         return Objects.requireNonNull(caller, "a route that needs no login has no caller");
     }
 

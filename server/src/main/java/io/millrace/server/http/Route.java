@@ -1,5 +1,6 @@
 package io.millrace.server.http;
 
+import io.millrace.server.http.reply.Response;
 import io.millrace.wire.api.Quotas;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;

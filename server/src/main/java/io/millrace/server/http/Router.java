@@ -9,6 +9,8 @@ import io.millrace.coordinator.runtime.Loop;
 import io.millrace.server.access.Authorizer;
 import io.millrace.server.http.Request.Incoming;
 import io.millrace.server.http.Route.Audience;
+import io.millrace.server.http.reply.HttpError;
+import io.millrace.server.http.reply.Response;
 import io.millrace.wire.api.Principal;
 import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.QueryStringDecoder;
@@ -56,14 +58,14 @@ final class Router {
     private final Authorizer authorizer;
     private final Tolls tolls;
 
-    Router(List<Route> routes, SiteGuard guard, Admission admission, Loop loop) {
+    Router(List<Route> routes, SiteGuard guard, AccessPolicy policy, Loop loop) {
         this.rows = routes.stream()
                 .map(route -> new Row(route, route.method() + " " + route.pattern(), segmentsOf(route.pattern())))
                 .toList();
         this.guard = guard;
-        this.identifier = new Identifier(admission, loop);
-        this.authorizer = admission.authorizer();
-        this.tolls = new Tolls(admission.quotas());
+        this.identifier = new Identifier(policy, loop);
+        this.authorizer = policy.authorizer();
+        this.tolls = new Tolls(policy.quotas());
     }
 
     Identifier identifier() {
@@ -95,7 +97,7 @@ final class Router {
             if (row.route().answers(request.method())) {
                 if (row.route().audience() != Audience.PROBES) guard.checkHost(request.headers());
                 guard.checkSite(row.route(), request.headers());
-                Caller caller = admit(row, request);
+                HttpCaller caller = admit(row, request);
                 var routed = new Request(request, caller, row.variablesOf(path), query);
                 return caller == null ? row.route().handler().handle(routed) : tolls.serve(row.route(), routed);
             }
@@ -114,11 +116,11 @@ final class Router {
     }
 
     /** Throws unless the route is for the request's sender. Null where it does not matter who that is. */
-    private @Nullable Caller admit(Row row, Incoming request) {
+    private @Nullable HttpCaller admit(Row row, Incoming request) {
         Audience audience = row.route().audience();
         if (audience == Audience.PROBES || audience == Audience.PUBLIC) return null;
         Principal user = request.user().join();
-        var caller = new Caller(
+        var caller = new HttpCaller(
                 user,
                 request.client(),
                 authorizer.accessOf(user, request.client().getAddress(), row.name()));

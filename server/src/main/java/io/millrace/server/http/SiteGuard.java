@@ -2,6 +2,7 @@ package io.millrace.server.http;
 
 import static java.util.stream.Collectors.toUnmodifiableSet;
 
+import io.millrace.server.http.reply.HttpError;
 import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.util.NetUtil;
 import java.util.Collection;

@@ -4,7 +4,8 @@ import static io.millrace.wire.api.Quotas.Kind.FETCHED_BYTES;
 import static io.millrace.wire.api.Quotas.Kind.PRODUCED_BYTES;
 import static io.millrace.wire.api.Quotas.Kind.REQUEST_NANOS;
 
-import io.millrace.server.http.cluster.ClusterClient;
+import io.millrace.server.http.reply.HttpError;
+import io.millrace.server.http.reply.Response;
 import io.millrace.wire.api.Principal;
 import io.millrace.wire.api.Quotas;
 import java.time.Duration;
@@ -42,6 +43,6 @@ record Tolls(Quotas quotas) {
     }
 
     private long charge(Quotas.Kind kind, Principal user, long amount) {
-        return quotas.charge(kind, user, ClusterClient.CLIENT_ID, amount);
+        return quotas.charge(kind, user, HttpCaller.CLIENT_ID, amount);
     }
 }

@@ -2,10 +2,10 @@ package io.millrace.server.metrics;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.millrace.server.http.HttpError;
-import io.millrace.server.http.Response;
 import io.millrace.server.http.Route;
-import io.millrace.server.http.json.JsonObject;
+import io.millrace.server.http.reply.HttpError;
+import io.millrace.server.http.reply.JsonObject;
+import io.millrace.server.http.reply.Response;
 import io.millrace.server.node.Node;
 import java.util.List;
 import java.util.function.BooleanSupplier;

@@ -6,11 +6,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.millrace.server.access.Access;
-import io.millrace.server.http.Caller;
-import io.millrace.server.http.Response;
+import io.millrace.server.http.HttpCaller;
 import io.millrace.server.http.Route;
 import io.millrace.server.http.groups.GroupLag;
 import io.millrace.server.http.groups.GroupLag.Report;
+import io.millrace.server.http.reply.Response;
 import io.millrace.server.node.Node;
 import io.millrace.wire.api.Principal;
 import java.net.InetAddress;
@@ -61,7 +61,7 @@ public final class MetricsRoute {
         return Route.get("/metrics", request -> scrape(request.caller()));
     }
 
-    private CompletableFuture<Response> scrape(Caller caller) {
+    private CompletableFuture<Response> scrape(HttpCaller caller) {
         scrapes.values().removeIf(CompletableFuture::isDone);
         return scrapes.computeIfAbsent(
                 new Scraper(caller.principal(), caller.address().getAddress()), first -> start(caller.access()));

@@ -33,7 +33,7 @@ class RelayTest {
     private final AuditLog audit = new AuditLog();
     private final Authorizer authorizer =
             new Authorizer(new Authorizer.Policy(true, Set.of(), false), cluster::image, audit);
-    private final Checkpoint checkpoint = new Checkpoint(
+    private final ApiGuards guards = new ApiGuards(
             List.of(new ProduceApi(null, null, null, null, 0), new FetchApi(null)),
             authorizer,
             audit,
@@ -77,8 +77,7 @@ class RelayTest {
 
     private ApiMessage relay(ApiMessage request) {
         Access access = authorizer.accessOf(new Principal("a"), InetAddress.getLoopbackAddress(), "test");
-        return checkpoint
-                .relay(request, (short) 12, access, passed -> {
+        return guards.relay(request, (short) 12, access, passed -> {
                     sent.add(passed);
                     return completedFuture(
                             ApiMessageType.fromApiKey(passed.apiKey()).newResponse());

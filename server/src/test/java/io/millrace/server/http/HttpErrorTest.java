@@ -3,6 +3,7 @@ package io.millrace.server.http;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.server.http.reply.HttpError;
 import org.junit.jupiter.api.Test;
 
 class HttpErrorTest {

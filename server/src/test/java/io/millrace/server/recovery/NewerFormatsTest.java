@@ -121,9 +121,9 @@ class NewerFormatsTest {
         Files.writeString(data.resolve("metadata/metadata.journal"), "\2MILLMET and anything");
 
         assertRefused("metadata.journal");
-        assertThatThrownBy(new Recovery(
+        assertThatThrownBy(new MetadataRecovery(
                         BrokerConfig.of(settings(data)),
-                        Recovery.Mode.RECOVER_STALE,
+                        MetadataRecovery.Mode.RECOVER_STALE,
                         Optional.empty(),
                         List.of(),
                         Set.of())::run)

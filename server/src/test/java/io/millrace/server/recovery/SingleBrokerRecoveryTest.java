@@ -13,7 +13,7 @@ import io.millrace.coordinator.store.Transaction;
 import io.millrace.log.segment.DamagedFile;
 import io.millrace.server.broker.Broker;
 import io.millrace.server.config.BrokerConfig;
-import io.millrace.server.recovery.Recovery.Mode;
+import io.millrace.server.recovery.MetadataRecovery.Mode;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -144,7 +144,7 @@ class SingleBrokerRecoveryTest {
     }
 
     private List<String> run(Mode mode, Optional<Path> from) throws IOException, InterruptedException {
-        return new Recovery(config, mode, from, List.of(), Set.of()).run();
+        return new MetadataRecovery(config, mode, from, List.of(), Set.of()).run();
     }
 
     private void write(Function<Image, Transaction> change) throws IOException {

@@ -1,6 +1,7 @@
 package io.millrace.wire.server;
 
 import io.millrace.wire.api.Client;
+import io.millrace.wire.api.ClientText;
 import io.millrace.wire.api.Principal;
 import io.millrace.wire.frame.Frame;
 import io.millrace.wire.frame.FrameReader;

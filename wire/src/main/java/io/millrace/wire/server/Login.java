@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.millrace.wire.api.ClientText;
 import io.millrace.wire.api.Principal;
 import io.millrace.wire.sasl.Conversation;
 import io.millrace.wire.sasl.LoginPolicy;

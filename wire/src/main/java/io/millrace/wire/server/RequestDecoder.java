@@ -3,6 +3,7 @@ package io.millrace.wire.server;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.wire.api.ApiSpec;
+import io.millrace.wire.api.ClientText;
 import io.millrace.wire.frame.MalformedFrame;
 import io.millrace.wire.server.WeighingReader.TooHeavy;
 import java.nio.BufferUnderflowException;

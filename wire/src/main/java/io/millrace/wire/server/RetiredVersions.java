@@ -1,5 +1,6 @@
 package io.millrace.wire.server;
 
+import io.millrace.wire.api.ClientText;
 import java.net.InetSocketAddress;
 import java.util.Collections;
 import java.util.LinkedHashMap;

@@ -1,7 +1,7 @@
 package io.millrace.wire.tls;
 
+import io.millrace.wire.api.ClientText;
 import io.millrace.wire.api.Principal;
-import io.millrace.wire.server.ClientText;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.ssl.SslHandshakeCompletionEvent;
 import io.netty.util.ReferenceCountUtil;

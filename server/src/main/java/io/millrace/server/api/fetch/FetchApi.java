@@ -40,7 +40,7 @@ public record FetchApi(FetchService service) implements SelfGuardedApi<FetchRequ
         return (request, version, access, handler) -> {
             // The reply holds records, which are not for copying, so one topic that is refused refuses them all.
             for (FetchTopic topic : request.topics()) {
-                Errors denial = access.check(Operation.READ, new TopicRef(topic.topic(), topic.topicId()));
+                Errors denial = PartitionReader.checkTopic(new TopicRef(topic.topic(), topic.topicId()), access);
                 if (denial != Errors.NONE) return completedFuture(TOPICS.refuseAll(request, denial));
             }
             return handler.apply(request);

@@ -1,5 +1,6 @@
 package io.millrace.server.api.fetch;
 
+import io.millrace.server.api.Isolation;
 import io.millrace.server.replica.RepairTag;
 import java.time.Duration;
 import org.apache.kafka.common.message.FetchRequestData;
@@ -15,7 +16,6 @@ record FetchTerms(
         Duration maxWait,
         int minBytes,
         int maxBytes) {
-    private static final byte READ_COMMITTED = 1;
 
     static FetchTerms of(FetchRequestData request, short version, int maxReplyBytes) {
         int maxBytes = Math.min(request.maxBytes(), maxReplyBytes);
@@ -24,7 +24,7 @@ record FetchTerms(
                 replicaIdOf(request, version),
                 request.replicaState().replicaEpoch(),
                 RepairTag.isAmong(request.unknownTaggedFields()),
-                request.isolationLevel() == READ_COMMITTED,
+                request.isolationLevel() == Isolation.READ_COMMITTED.code(),
                 request.rackId(),
                 Duration.ofMillis(Math.max(0, request.maxWaitMs())),
                 Math.min(request.minBytes(), maxBytes),

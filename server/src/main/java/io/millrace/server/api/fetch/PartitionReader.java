@@ -16,6 +16,7 @@ import io.millrace.server.replica.PartitionRefusal;
 import io.millrace.server.replica.Replica;
 import io.millrace.server.replica.Replicas;
 import io.millrace.server.replica.Throttles;
+import io.millrace.server.replica.TopicRef;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -70,9 +71,14 @@ record PartitionReader(
                 && (terms.forRepair() || !replica.state().isr().contains(terms.replicaId()));
     }
 
+    /** The right that a consumer needs. */
+    static Errors checkTopic(TopicRef topic, Access access) {
+        return access.check(Operation.READ, topic);
+    }
+
     private Reading read(Cursor cursor, Room room) {
         // At each look, since a right can be taken away while a fetch waits.
-        Errors denial = terms.isFollower() ? Errors.NONE : access.check(Operation.READ, cursor.key.topic());
+        Errors denial = terms.isFollower() ? Errors.NONE : checkTopic(cursor.key.topic(), access);
         if (denial != Errors.NONE) return refused(cursor, denial);
         try {
             Replica replica = cursor.attach(replicas, terms);

@@ -7,6 +7,7 @@ import io.millrace.server.access.Guard;
 import io.millrace.server.access.GuardedApi;
 import io.millrace.server.access.Items;
 import io.millrace.server.access.Need;
+import io.millrace.server.api.Isolation;
 import io.millrace.server.replica.Leader;
 import io.millrace.server.replica.PartitionRefusal;
 import io.millrace.server.replica.Replicas;
@@ -42,7 +43,6 @@ public record ListOffsetsApi(Replicas replicas, Executor disk)
             LATEST, 1, EARLIEST, 1, MAX_TIMESTAMP, 7, EARLIEST_LOCAL, 8, LATEST_TIERED, 9, EARLIEST_PENDING_UPLOAD, 11);
 
     private static final long NO_TIMESTAMP = -1;
-    private static final byte READ_COMMITTED = 1;
 
     @Override
     public ApiSpec spec() {
@@ -108,7 +108,7 @@ public record ListOffsetsApi(Replicas replicas, Executor disk)
 
         if (!leader.knowsLatestOffset())
             throw new PartitionRefusal(version >= 5 ? Errors.OFFSET_NOT_AVAILABLE : Errors.LEADER_NOT_AVAILABLE);
-        long visibleEnd = isolation == READ_COMMITTED ? log.lastStableOffset() : log.highWatermark();
+        long visibleEnd = isolation == Isolation.READ_COMMITTED.code() ? log.lastStableOffset() : log.highWatermark();
         Optional<TimestampOffset> found = timestamp == LATEST
                 ? Optional.of(new TimestampOffset(NO_TIMESTAMP, visibleEnd, leader.epoch()))
                 : timestamp == MAX_TIMESTAMP

@@ -51,7 +51,7 @@ public record ProduceApi(
         var topics = new Items<>(ProduceRequestData::topicData, ProduceApi::refuse);
         return topics.allNeed(ProduceApi::checkTransactionalId)
                 .then(topics.eachNeeds(
-                        (topic, access) -> access.check(Operation.WRITE, new TopicRef(topic.name(), topic.topicId()))));
+                        (topic, access) -> checkTopic(new TopicRef(topic.name(), topic.topicId()), access)));
     }
 
     @Override
@@ -62,7 +62,7 @@ public record ProduceApi(
         long totalCost = 0;
         for (TopicProduceData topic : request.topicData()) {
             var ref = new TopicRef(topic.name(), topic.topicId());
-            Errors denial = ofId == Errors.NONE ? access.check(Operation.WRITE, ref) : ofId;
+            Errors denial = ofId == Errors.NONE ? checkTopic(ref, access) : ofId;
             for (PartitionProduceData partition : topic.partitionData()) {
                 var write = new PartitionWrite(ref, partition, request.acks(), call.version(), replicas, denial);
                 int cost = write.cost();
@@ -123,6 +123,10 @@ public record ProduceApi(
         Future<?> timer =
                 call.client().eventLoop().schedule(() -> all.complete(null), timeoutMs, TimeUnit.MILLISECONDS);
         return all.thenRun(() -> timer.cancel(false));
+    }
+
+    private static Errors checkTopic(TopicRef topic, Access access) {
+        return access.check(Operation.WRITE, topic);
     }
 
     private static Errors checkTransactionalId(ProduceRequestData request, Access access) {

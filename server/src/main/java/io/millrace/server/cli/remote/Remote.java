@@ -3,7 +3,7 @@ package io.millrace.server.cli.remote;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
-import io.millrace.server.http.json.JsonObject;
+import io.millrace.server.http.reply.JsonObject;
 import io.millrace.wire.tls.Encryption;
 import java.io.IOException;
 import java.io.InputStream;

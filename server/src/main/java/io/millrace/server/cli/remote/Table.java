@@ -2,7 +2,7 @@ package io.millrace.server.cli.remote;
 
 import static java.util.stream.Collectors.joining;
 
-import io.millrace.server.cli.LogLine;
+import io.millrace.wire.api.ClientText;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -46,7 +46,7 @@ final class Table {
         } else {
             text = Objects.toString(value, "");
         }
-        return text.isEmpty() ? "-" : LogLine.escaped(text);
+        return text.isEmpty() ? "-" : ClientText.escaped(text);
     }
 
     private static String size(double bytes) {

@@ -1,6 +1,6 @@
 package io.millrace.server.cli.remote;
 
-import io.millrace.server.http.json.JsonObject;
+import io.millrace.server.http.reply.JsonObject;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

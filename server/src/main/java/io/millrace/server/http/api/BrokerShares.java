@@ -5,7 +5,7 @@ import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Incarnation;
 import io.millrace.coordinator.metadata.PartitionState;
 import io.millrace.coordinator.metadata.Topic;
-import io.millrace.server.http.json.JsonObject;
+import io.millrace.server.http.reply.JsonObject;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;

@@ -3,8 +3,8 @@ package io.millrace.server.http.api;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.server.http.json.Fields;
-import io.millrace.server.http.json.JsonObject;
 import io.millrace.server.http.json.Value;
+import io.millrace.server.http.reply.JsonObject;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.Base64;

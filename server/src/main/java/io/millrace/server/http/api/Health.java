@@ -2,7 +2,7 @@ package io.millrace.server.http.api;
 
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Topic;
-import io.millrace.server.http.json.JsonObject;
+import io.millrace.server.http.reply.JsonObject;
 
 /** Counts partitions by how they are doing. */
 final class Health {

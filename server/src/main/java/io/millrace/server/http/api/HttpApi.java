@@ -6,18 +6,18 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.coordinator.metadata.Metadata;
-import io.millrace.server.access.Checkpoint;
+import io.millrace.server.access.ApiGuards;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.http.HttpServer;
 import io.millrace.server.http.Request;
-import io.millrace.server.http.Response;
 import io.millrace.server.http.Route;
 import io.millrace.server.http.Route.Audience;
 import io.millrace.server.http.cluster.ClusterClient;
 import io.millrace.server.http.groups.GroupLag;
-import io.millrace.server.http.json.JsonObject;
 import io.millrace.server.http.member.Subscriptions;
 import io.millrace.server.http.produce.Producer;
+import io.millrace.server.http.reply.JsonObject;
+import io.millrace.server.http.reply.Response;
 import io.millrace.wire.api.Api;
 import java.io.IOException;
 import java.io.InputStream;
@@ -35,9 +35,8 @@ public final class HttpApi {
     private final BalanceRoutes balance;
     private final Subscriptions subscriptions;
 
-    public HttpApi(
-            HttpServer server, BrokerConfig config, Metadata metadata, List<Api<?, ?>> apis, Checkpoint checkpoint) {
-        client = new ClusterClient(server, config, metadata, apis, checkpoint);
+    public HttpApi(HttpServer server, BrokerConfig config, Metadata metadata, List<Api<?, ?>> apis, ApiGuards guards) {
+        client = new ClusterClient(server, config, metadata, apis, guards);
         lag = new GroupLag(client);
         balance = new BalanceRoutes(metadata);
         subscriptions = new Subscriptions(client, config);

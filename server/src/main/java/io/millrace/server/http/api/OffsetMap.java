@@ -3,14 +3,14 @@ package io.millrace.server.http.api;
 import static io.millrace.coordinator.acl.Operation.READ;
 import static io.millrace.coordinator.acl.ResourceType.TOPIC;
 
-import io.millrace.server.http.Caller;
-import io.millrace.server.http.Response;
+import io.millrace.server.http.HttpCaller;
 import io.millrace.server.http.cluster.ClusterClient;
 import io.millrace.server.http.cluster.Futures;
 import io.millrace.server.http.cluster.Partition;
 import io.millrace.server.http.cluster.Topics;
-import io.millrace.server.http.json.JsonObject;
 import io.millrace.server.http.json.Value;
+import io.millrace.server.http.reply.JsonObject;
+import io.millrace.server.http.reply.Response;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -42,7 +42,7 @@ final class OffsetMap {
     }
 
     /** A commit would take those that pass and refuse the rest. This refuses them all. */
-    static void requireReadable(Map<Partition, Long> offsets, Caller caller) {
+    static void requireReadable(Map<Partition, Long> offsets, HttpCaller caller) {
         offsets.keySet().forEach(partition -> caller.require(READ, TOPIC, partition.topic()));
     }
 

@@ -1,9 +1,9 @@
 package io.millrace.server.http.api;
 
-import io.millrace.server.http.Response;
 import io.millrace.server.http.json.Fields;
-import io.millrace.server.http.json.JsonObject;
 import io.millrace.server.http.json.Value;
+import io.millrace.server.http.reply.JsonObject;
+import io.millrace.server.http.reply.Response;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;

@@ -1,18 +1,18 @@
 package io.millrace.server.http.api;
 
 import io.millrace.log.batch.LogRecord;
-import io.millrace.server.http.HttpError;
 import io.millrace.server.http.Request;
-import io.millrace.server.http.Response;
 import io.millrace.server.http.cluster.ClusterClient;
 import io.millrace.server.http.cluster.ClusterError;
 import io.millrace.server.http.cluster.Topics;
 import io.millrace.server.http.json.Fields;
-import io.millrace.server.http.json.JsonObject;
 import io.millrace.server.http.json.Value;
 import io.millrace.server.http.produce.NewRecord;
 import io.millrace.server.http.produce.Producer;
 import io.millrace.server.http.produce.Stored;
+import io.millrace.server.http.reply.HttpError;
+import io.millrace.server.http.reply.JsonObject;
+import io.millrace.server.http.reply.Response;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -13,11 +13,11 @@ import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.metadata.PartitionState;
 import io.millrace.coordinator.metadata.Registration;
 import io.millrace.coordinator.runtime.Loop;
-import io.millrace.server.access.Checkpoint;
+import io.millrace.server.access.ApiGuards;
 import io.millrace.server.config.BrokerConfig;
-import io.millrace.server.http.Caller;
-import io.millrace.server.http.HttpError;
+import io.millrace.server.http.HttpCaller;
 import io.millrace.server.http.HttpServer;
+import io.millrace.server.http.reply.HttpError;
 import io.millrace.wire.api.Api;
 import io.millrace.wire.peer.Dialer;
 import java.io.IOException;
@@ -46,7 +46,6 @@ import org.apache.kafka.common.protocol.Errors;
  * here, before it leaves.
  */
 public final class ClusterClient {
-    public static final String CLIENT_ID = "millrace-http";
 
     /** How long a request waits out elections and rebalances. It covers the failover of a frozen broker. */
     public static final Duration PATIENCE = Duration.ofSeconds(15);
@@ -83,27 +82,27 @@ public final class ClusterClient {
     private final Dialer dialer;
     private final LocalLink local;
     private final Map<Incarnation, PeerLink> peers;
-    private final Checkpoint checkpoint;
-    private final Caller caller;
+    private final ApiGuards guards;
+    private final HttpCaller caller;
 
     /** A client that acts as the broker itself, with every right. */
     public ClusterClient(
-            HttpServer server, BrokerConfig config, Metadata metadata, List<Api<?, ?>> apis, Checkpoint checkpoint) {
-        this.checkpoint = checkpoint;
-        this.caller = Caller.BROKER;
+            HttpServer server, BrokerConfig config, Metadata metadata, List<Api<?, ?>> apis, ApiGuards guards) {
+        this.guards = guards;
+        this.caller = HttpCaller.BROKER;
         this.peers = new HashMap<>();
         this.nodeId = config.nodeId();
         this.listenerName = config.interBrokerListenerName();
         this.metadata = metadata;
         this.loop = server.loop();
-        this.dialer = server.dialer(CLIENT_ID);
+        this.dialer = server.dialer(HttpCaller.CLIENT_ID);
         this.local = new LocalLink(apis, listenerName, server.eventLoop());
         metadata.subscribe(delta -> {
             if (delta.touches(Delta.Area.BROKERS)) loop.execute(this::dropDepartedPeers);
         });
     }
 
-    private ClusterClient(ClusterClient shared, Caller caller) {
+    private ClusterClient(ClusterClient shared, HttpCaller caller) {
         this.nodeId = shared.nodeId;
         this.listenerName = shared.listenerName;
         this.metadata = shared.metadata;
@@ -111,16 +110,16 @@ public final class ClusterClient {
         this.dialer = shared.dialer;
         this.local = shared.local;
         this.peers = shared.peers;
-        this.checkpoint = shared.checkpoint;
+        this.guards = shared.guards;
         this.caller = caller;
     }
 
     /** A client with a user's rights, over the same connections. */
-    public ClusterClient as(Caller user) {
+    public ClusterClient as(HttpCaller user) {
         return new ClusterClient(this, user);
     }
 
-    public Caller caller() {
+    public HttpCaller caller() {
         return caller;
     }
 
@@ -143,7 +142,7 @@ public final class ClusterClient {
                 requireNonNull(VERSIONS.get(ApiKeys.forId(request.apiKey()))).shortValue();
         return Futures.attempt(() -> brokerId == nodeId
                         ? local.send(request, version, caller)
-                        : checkpoint.relay(
+                        : guards.relay(
                                 request,
                                 version,
                                 caller.access(),

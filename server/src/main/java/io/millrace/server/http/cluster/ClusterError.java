@@ -1,6 +1,6 @@
 package io.millrace.server.http.cluster;
 
-import io.millrace.server.http.HttpError;
+import io.millrace.server.http.reply.HttpError;
 import java.util.Locale;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;

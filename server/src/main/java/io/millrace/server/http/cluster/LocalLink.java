@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.millrace.server.access.Access;
 import io.millrace.server.access.Vouched;
-import io.millrace.server.http.Caller;
+import io.millrace.server.http.HttpCaller;
 import io.millrace.wire.api.Api;
 import io.millrace.wire.api.Call;
 import io.millrace.wire.api.Client;
@@ -33,14 +33,14 @@ final class LocalLink {
 
     /** The reply owns its bytes, and may come on any thread. */
     @SuppressWarnings("unchecked") // each handler is filed under the key of the requests that it takes
-    CompletableFuture<ApiMessage> send(ApiMessage request, short version, Caller caller) {
+    CompletableFuture<ApiMessage> send(ApiMessage request, short version, HttpCaller caller) {
         var api = (Api<ApiMessage, ?>) requireNonNull(apis.get(request.apiKey()));
         return api.handle(request, new LocalCall(version, caller, listenerName, eventLoop))
                 .thenApply(FetchedBytes::toHeap);
     }
 
     /** A connection that carries one request, and always waits for the reply. */
-    private record LocalCall(short version, Caller caller, String listenerName, ScheduledExecutorService eventLoop)
+    private record LocalCall(short version, HttpCaller caller, String listenerName, ScheduledExecutorService eventLoop)
             implements Call, Client, Vouched {
         @Override
         public Access access() {
@@ -49,7 +49,7 @@ final class LocalLink {
 
         @Override
         public String clientId() {
-            return ClusterClient.CLIENT_ID;
+            return HttpCaller.CLIENT_ID;
         }
 
         @Override

@@ -3,6 +3,7 @@ package io.millrace.server.http.cluster;
 import static io.millrace.coordinator.acl.Operation.DESCRIBE;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.millrace.server.api.Isolation;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;

@@ -2,10 +2,10 @@ package io.millrace.server.http.console;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.millrace.server.http.HttpError;
-import io.millrace.server.http.Response;
 import io.millrace.server.http.Route;
 import io.millrace.server.http.Route.Audience;
+import io.millrace.server.http.reply.HttpError;
+import io.millrace.server.http.reply.Response;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

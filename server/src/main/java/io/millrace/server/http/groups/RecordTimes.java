@@ -6,14 +6,14 @@ import static java.util.stream.Collectors.toSet;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.millrace.coordinator.metadata.Topic;
+import io.millrace.server.api.Isolation;
 import io.millrace.server.http.cluster.ClusterClient;
 import io.millrace.server.http.cluster.Futures;
-import io.millrace.server.http.cluster.Isolation;
 import io.millrace.server.http.cluster.Logs;
 import io.millrace.server.http.cluster.Partition;
-import io.millrace.server.http.read.Fetcher;
 import io.millrace.server.http.read.Harvest;
 import io.millrace.server.http.read.ReadLimits;
+import io.millrace.server.http.read.RecordFetcher;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -104,7 +104,7 @@ final class RecordTimes {
     }
 
     private CompletableFuture<OptionalLong> firstTime(Partition partition, long offset) {
-        return new Fetcher(client, Isolation.READ_UNCOMMITTED)
+        return new RecordFetcher(client, Isolation.READ_UNCOMMITTED)
                 .read(new TreeMap<>(Map.of(partition, offset)), new ReadLimits(FIRST_RECORD_BYTES, 1))
                 .thenCompose(harvest -> {
                     Harvest.Progress progress = harvest.progress().get(partition);

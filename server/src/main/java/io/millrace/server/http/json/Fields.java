@@ -1,6 +1,6 @@
 package io.millrace.server.http.json;
 
-import io.millrace.server.http.HttpError;
+import io.millrace.server.http.reply.HttpError;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

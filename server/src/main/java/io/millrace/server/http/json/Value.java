@@ -1,7 +1,7 @@
 package io.millrace.server.http.json;
 
 import com.fasterxml.jackson.core.JsonToken;
-import io.millrace.server.http.HttpError;
+import io.millrace.server.http.reply.HttpError;
 import java.time.DateTimeException;
 import java.time.OffsetDateTime;
 import java.util.ArrayList;

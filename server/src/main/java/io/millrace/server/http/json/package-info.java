@@ -1,4 +1,4 @@
-/** JSON in and out, and the complaints about input that is not what a route takes. */
+/** The JSON and the queries that requests carry, and the complaints about input that is not what a route takes. */
 @NullMarked
 package io.millrace.server.http.json;
 

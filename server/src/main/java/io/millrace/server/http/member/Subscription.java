@@ -3,17 +3,17 @@ package io.millrace.server.http.member;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import io.millrace.server.http.Caller;
-import io.millrace.server.http.HttpError;
+import io.millrace.server.api.Isolation;
+import io.millrace.server.http.HttpCaller;
 import io.millrace.server.http.cluster.ClusterClient;
 import io.millrace.server.http.cluster.ClusterError;
 import io.millrace.server.http.cluster.Futures;
-import io.millrace.server.http.cluster.Isolation;
 import io.millrace.server.http.cluster.Partition;
 import io.millrace.server.http.groups.GroupOffsets;
-import io.millrace.server.http.read.Fetcher;
 import io.millrace.server.http.read.Harvest;
 import io.millrace.server.http.read.ReadLimits;
+import io.millrace.server.http.read.RecordFetcher;
+import io.millrace.server.http.reply.HttpError;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -41,7 +41,7 @@ public final class Subscription {
     private final Terms terms;
     private final Positions positions;
     private final Membership membership;
-    private final Fetcher fetcher;
+    private final RecordFetcher fetcher;
     private int callsUnderWay;
     private long lastCallNs;
 
@@ -51,7 +51,7 @@ public final class Subscription {
         this.terms = terms;
         this.positions = new Positions(client, terms);
         this.membership = new Membership(client, terms.groupId(), terms.topics(), sessionTimeout, positions::forget);
-        this.fetcher = new Fetcher(client, terms.isolation());
+        this.fetcher = new RecordFetcher(client, terms.isolation());
     }
 
     public String id() {
@@ -159,7 +159,7 @@ public final class Subscription {
         return membership.leave(reason);
     }
 
-    boolean belongsTo(Caller caller, String groupId) {
+    boolean belongsTo(HttpCaller caller, String groupId) {
         return terms.groupId().equals(groupId) && client.caller().principal().equals(caller.principal());
     }
 

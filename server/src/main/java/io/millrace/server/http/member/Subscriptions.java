@@ -5,13 +5,13 @@ import static java.util.stream.Collectors.toSet;
 
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.BrokerSettings;
-import io.millrace.server.http.Caller;
-import io.millrace.server.http.HttpError;
+import io.millrace.server.http.HttpCaller;
 import io.millrace.server.http.cluster.ClusterClient;
 import io.millrace.server.http.cluster.ClusterError;
 import io.millrace.server.http.cluster.Futures;
 import io.millrace.server.http.cluster.Partition;
 import io.millrace.server.http.groups.GroupOffsets;
+import io.millrace.server.http.reply.HttpError;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -51,7 +51,7 @@ public final class Subscriptions {
                 config.get(BrokerSettings.GROUP_MAX_SESSION_TIMEOUT_MS)));
     }
 
-    public CompletableFuture<Subscription> subscribe(Caller caller, Subscription.Terms terms) {
+    public CompletableFuture<Subscription> subscribe(HttpCaller caller, Subscription.Terms terms) {
         if (byId.size() >= MAX_MEMBERS) {
             throw new HttpError(
                     429,
@@ -69,14 +69,14 @@ public final class Subscriptions {
     }
 
     /** Throws a 404 if there is none. */
-    public Subscription get(Caller caller, String groupId, Optional<String> consumerId) {
+    public Subscription get(HttpCaller caller, String groupId, Optional<String> consumerId) {
         return find(caller, groupId, consumerId)
                 .orElseThrow(
                         () -> unknown("group_id", "The group " + HttpError.quote(groupId) + " has no HTTP consumer"));
     }
 
     /** Empty only if no id is given and the group has no member here. */
-    public Optional<Subscription> find(Caller caller, String groupId, Optional<String> consumerId) {
+    public Optional<Subscription> find(HttpCaller caller, String groupId, Optional<String> consumerId) {
         if (consumerId.isEmpty()) return defaultOf(caller, groupId);
         Subscription member = byId.get(consumerId.get());
         if (member == null || !member.belongsTo(caller, groupId)) {
@@ -99,7 +99,7 @@ public final class Subscriptions {
     }
 
     /** Sets a group's offsets: through its members if all the partitions are read from here, and else as an outsider. */
-    public CompletableFuture<Void> rewind(Caller caller, String groupId, Map<Partition, Long> offsets) {
+    public CompletableFuture<Void> rewind(HttpCaller caller, String groupId, Map<Partition, Long> offsets) {
         List<Subscription> members = membersOf(caller, groupId);
         Set<Partition> held =
                 members.stream().flatMap(member -> member.partitions().stream()).collect(toSet());
@@ -115,7 +115,7 @@ public final class Subscriptions {
                 });
     }
 
-    public CompletableFuture<Void> commitAsOutsider(Caller caller, String groupId, Map<Partition, Long> offsets) {
+    public CompletableFuture<Void> commitAsOutsider(HttpCaller caller, String groupId, Map<Partition, Long> offsets) {
         return client.retrying(() ->
                         new GroupOffsets(client.as(caller)).commit(GroupOffsets.Committer.outsider(groupId), offsets))
                 .exceptionallyCompose(failure -> failedFuture(
@@ -128,7 +128,7 @@ public final class Subscriptions {
                                 : failure));
     }
 
-    private Optional<Subscription> defaultOf(Caller caller, String groupId) {
+    private Optional<Subscription> defaultOf(HttpCaller caller, String groupId) {
         List<Subscription> members = membersOf(caller, groupId);
         List<Subscription> candidates =
                 members.stream().filter(member -> unnamed.contains(member.id())).toList();
@@ -146,7 +146,7 @@ public final class Subscriptions {
         return members.stream().findFirst();
     }
 
-    private List<Subscription> membersOf(Caller caller, String groupId) {
+    private List<Subscription> membersOf(HttpCaller caller, String groupId) {
         return byId.values().stream()
                 .filter(member -> member.belongsTo(caller, groupId))
                 .toList();

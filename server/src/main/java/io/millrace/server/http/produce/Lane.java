@@ -1,8 +1,8 @@
 package io.millrace.server.http.produce;
 
 import io.millrace.coordinator.metadata.PartitionKey;
-import io.millrace.server.http.HttpError;
 import io.millrace.server.http.cluster.ClusterClient;
+import io.millrace.server.http.reply.HttpError;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

@@ -3,9 +3,9 @@ package io.millrace.server.http.read;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.millrace.server.api.Isolation;
 import io.millrace.server.http.cluster.ClusterClient;
 import io.millrace.server.http.cluster.ClusterError;
-import io.millrace.server.http.cluster.Isolation;
 import io.millrace.server.http.cluster.Partition;
 import io.millrace.server.http.cluster.Topics;
 import java.util.Map;
@@ -17,14 +17,14 @@ import org.apache.kafka.common.protocol.Errors;
 public final class PartitionScan {
     private final ClusterClient client;
     private final Partition partition;
-    private final Fetcher fetcher;
+    private final RecordFetcher fetcher;
     private final ReadLimits limits;
     private boolean abandoned;
 
     public PartitionScan(ClusterClient client, Partition partition, Isolation isolation, ReadLimits limits) {
         this.client = client;
         this.partition = partition;
-        this.fetcher = new Fetcher(client, isolation);
+        this.fetcher = new RecordFetcher(client, isolation);
         this.limits = limits;
     }
 

@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.runtime.SimulatedTime;
 import io.millrace.coordinator.store.simulated.SimulatedStore;
+import io.millrace.server.access.ApiGuards;
 import io.millrace.server.access.AuditLog;
 import io.millrace.server.access.Authorizer;
 import io.millrace.server.access.BrokerListeners;
-import io.millrace.server.access.Checkpoint;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.Limits;
 import io.millrace.server.http.HttpServer;
@@ -42,9 +42,8 @@ class OpenApiTest {
             var metadata = new Metadata(new SimulatedStore(new SimulatedTime(), 1).connect(), server.loop());
             var audit = new AuditLog();
             var authorizer = new Authorizer(new Authorizer.Policy(false, Set.of(), false), metadata::image, audit);
-            var checkpoint =
-                    new Checkpoint(List.of(), authorizer, audit, new BrokerListeners("PLAINTEXT", metadata::image));
-            assertThat(new HttpApi(server, BrokerConfig.of(Map.of()), metadata, List.of(), checkpoint).routes())
+            var guards = new ApiGuards(List.of(), authorizer, audit, new BrokerListeners("PLAINTEXT", metadata::image));
+            assertThat(new HttpApi(server, BrokerConfig.of(Map.of()), metadata, List.of(), guards).routes())
                     .map(route -> route.method() + " " + route.pattern())
                     .containsExactlyInAnyOrderElementsOf(documented);
         }

@@ -16,14 +16,14 @@ import java.util.function.Function;
 import org.apache.kafka.common.protocol.ApiMessage;
 
 /** Puts the APIs behind their guards. What has nothing to enforce is left as it is, and so costs nothing. */
-public final class Checkpoint {
+public final class ApiGuards {
     private final Authorizer authorizer;
     private final AuditLog audit;
     private final BrokerListeners brokerListeners;
     private final List<Api<?, ?>> guarded = new ArrayList<>();
     private final Map<Short, Guard<?, ?>> guardsByKey = new HashMap<>();
 
-    public Checkpoint(
+    public ApiGuards(
             List<GuardedApi<?, ?>> apis, Authorizer authorizer, AuditLog audit, BrokerListeners brokerListeners) {
         this.authorizer = authorizer;
         this.audit = audit;

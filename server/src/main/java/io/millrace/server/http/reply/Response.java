@@ -1,6 +1,5 @@
-package io.millrace.server.http;
+package io.millrace.server.http.reply;
 
-import io.millrace.server.http.json.JsonObject;
 import java.util.HashMap;
 import java.util.Map;
 

@@ -30,7 +30,8 @@ import java.util.UUID;
  *
  * @param absent the brokers that the operator vouches are stopped, though their disks cannot be surveyed
  */
-public record Recovery(BrokerConfig config, Mode mode, Optional<Path> backup, List<Path> surveys, Set<Integer> absent) {
+public record MetadataRecovery(
+        BrokerConfig config, Mode mode, Optional<Path> backup, List<Path> surveys, Set<Integer> absent) {
     private static final Duration LEASE_POLL = Duration.ofMillis(500);
 
     public enum Mode {

@@ -1,4 +1,4 @@
-package io.millrace.server.http.json;
+package io.millrace.server.http.reply;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;

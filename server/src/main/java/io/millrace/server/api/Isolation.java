@@ -1,4 +1,4 @@
-package io.millrace.server.http.cluster;
+package io.millrace.server.api;
 
 /** Whether a read sees the records of transactions that are open or were aborted. */
 public enum Isolation {

@@ -1,8 +1,7 @@
-package io.millrace.server.http;
+package io.millrace.server.http.reply;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.millrace.server.http.json.JsonObject;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletionException;
@@ -48,7 +47,7 @@ public class HttpError extends RuntimeException {
         return new HttpError(status, code, blamedField, String.valueOf(getMessage()));
     }
 
-    HttpError withHeader(String name, String value) {
+    public HttpError withHeader(String name, String value) {
         headers.put(name, value);
         return this;
     }

@@ -3,9 +3,9 @@ package io.millrace.server.http.read;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.millrace.server.api.Isolation;
 import io.millrace.server.http.cluster.ClusterClient;
 import io.millrace.server.http.cluster.Futures;
-import io.millrace.server.http.cluster.Isolation;
 import io.millrace.server.http.cluster.Partition;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * first leader with news ends the wait, no other's reply has to be kept or cancelled, and a position moves only when
  * its records are handed out.
  */
-public final class Fetcher {
+public final class RecordFetcher {
     /** Also how soon a waiting reader notices a rebalance, or that its client has gone. */
     private static final Duration MAX_PARKING = Duration.ofMillis(500);
 
@@ -41,7 +41,7 @@ public final class Fetcher {
     private final Map<Integer, CompletableFuture<?>> bells = new HashMap<>();
     private @Nullable Partition lastRead;
 
-    public Fetcher(ClusterClient client, Isolation isolation) {
+    public RecordFetcher(ClusterClient client, Isolation isolation) {
         this.client = client;
         this.isolation = isolation;
     }

@@ -3,6 +3,7 @@ package io.millrace.server.http;
 import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.acl.ResourceType;
 import io.millrace.server.access.Access;
+import io.millrace.server.http.reply.HttpError;
 import io.millrace.wire.api.Principal;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -10,9 +11,12 @@ import java.util.Locale;
 import org.apache.kafka.common.protocol.Errors;
 
 /** On whose behalf something is done, and what they may do. */
-public record Caller(Principal principal, InetSocketAddress address, Access access) {
+public record HttpCaller(Principal principal, InetSocketAddress address, Access access) {
+    /** What quotas, logs and other brokers know every HTTP client as. */
+    public static final String CLIENT_ID = "millrace-http";
+
     /** For work that serves many users, each of whom has been checked on the way in. */
-    public static final Caller BROKER = new Caller(
+    public static final HttpCaller BROKER = new HttpCaller(
             Principal.ANONYMOUS, new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), Access.UNLIMITED);
 
     /** Throws a 403, which is the same whether or not the resource exists, and goes to the audit log. */

@@ -19,6 +19,7 @@ public final class PartitionLog {
     private final Syncer syncer;
     private final Appender appender;
     private final LogReader reader;
+    private final ReadAhead readAhead;
     private final Truncation truncation;
     private final Retention retention;
     private final Inspector inspector;
@@ -38,6 +39,7 @@ public final class PartitionLog {
         this.syncer = syncer;
         this.appender = appender;
         this.reader = reader;
+        this.readAhead = new ReadAhead(reader);
         this.truncation = truncation;
         this.retention = retention;
         this.inspector = mending.inspector();
@@ -128,9 +130,21 @@ public final class PartitionLog {
         return reader.layoutVersion();
     }
 
-    /** Whether a read from {@code offset} is unlikely to wait for the disk, and so may run on an event loop. */
-    public boolean isNearTail(long offset) {
-        return reader.isNearTail(offset) && (offset >= endOffset() || !inspector.isDamaged());
+    /** Whether such a read is unlikely to wait for the disk, and so may run on an event loop. */
+    public boolean isWarm(long offset, int maxBytes) {
+        if (offset >= endOffset()) return true;
+        if (inspector.isDamaged()) return false;
+        return reader.isNearTail(offset)
+                || readAhead.covers(offset, maxBytes, context.host().nowMs());
+    }
+
+    /** Brings {@code aheadBytes} from {@code offset} on into the page cache, for reads of {@code readBytes}. Blocks. */
+    public void readAhead(long offset, int readBytes, int aheadBytes) {
+        try {
+            readAhead.warm(offset, readBytes, aheadBytes, context.host().nowMs());
+        } catch (IOException | OffsetOutOfRange unreadable) {
+            // The read that needs those bytes will meet it too, and has somebody to tell.
+        }
     }
 
     /**

@@ -56,11 +56,41 @@ class ReadTest {
         LogFixture story = new LogFixture(LogConfig.builder());
         story.appendMany(1000);
         long operations = story.disk.operationCount();
-        assertThat(story.log.isNearTail(900)).isTrue();
+        assertThat(story.log.isWarm(900, 1000)).isTrue();
         assertThat(story.log.read(900, 990, 1000, REFUSE).sizeBytes()).isPositive();
         assertThat(story.disk.operationCount()).isEqualTo(operations);
         story.restart();
-        assertThat(story.log.isNearTail(900)).isFalse();
+        assertThat(story.log.isWarm(900, 1000)).isFalse();
+    }
+
+    @Test
+    void whatWasReadAheadIsWarmForReadsThatFitInItAndOnlyForAWhile() throws IOException {
+        LogFixture story = new LogFixture(LogConfig.builder());
+        story.appendMany(1000);
+        story.restart();
+        int batchBytes = (int) (story.log.sizeBytes() / 1000);
+
+        story.log.readAhead(500, 10 * batchBytes, 80 * batchBytes);
+
+        assertThat(story.log.isWarm(499, 10 * batchBytes)).isFalse();
+        assertThat(story.log.isWarm(500, 10 * batchBytes)).isTrue();
+        assertThat(story.log.isWarm(565, 10 * batchBytes)).isTrue();
+        assertThat(story.log.isWarm(565, 20 * batchBytes)).isFalse();
+        assertThat(story.log.isWarm(575, 10 * batchBytes)).isFalse();
+        story.nowMs += 1000;
+        assertThat(story.log.isWarm(500, 10 * batchBytes)).isFalse();
+    }
+
+    @Test
+    void readingAheadOfOffsetsThatAreGoneDoesNothing() throws IOException {
+        LogFixture story = new LogFixture(small());
+        story.appendMany(100);
+        story.commitAll();
+        story.log.advanceStartOffset(50);
+
+        story.log.readAhead(10, 100, 800);
+
+        assertThat(story.log.isWarm(10, 100)).isFalse();
     }
 
     @ParameterizedTest

@@ -77,6 +77,10 @@ final class Cursor implements Watcher {
         if (watched != null) watched.countTraffic(bytes);
     }
 
+    void readAhead(long offset, int readBytes, int aheadBytes) {
+        if (watched != null) watched.log().readAhead(offset, readBytes, aheadBytes);
+    }
+
     void detach() {
         if (watched != null) watched.watchers().remove(this);
         watched = null;

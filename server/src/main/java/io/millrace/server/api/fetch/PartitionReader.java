@@ -34,6 +34,11 @@ record PartitionReader(
     /** Each partition with records holds a file open until the reply is sent. The others are served as when it is full. */
     private static final int MAX_PARTITIONS_WITH_RECORDS = 1000;
 
+    /** A trip to a disk thread costs as much as sending a small reply, so one trip prepares several. */
+    private static final int MAX_READS_AHEAD = 8;
+
+    private static final int MAX_BYTES_AHEAD = 8 << 20;
+
     private record Room(int maxBytes, Oversize oversize) {}
 
     /** Whether reading could have to wait for the disk. */
@@ -41,7 +46,8 @@ record PartitionReader(
         for (Cursor cursor : cursors) {
             try {
                 Replica replica = cursor.attach(replicas, terms);
-                if (!replica.log().isNearTail(cursor.offset()) || isChecked(replica, cursor)) return true;
+                if (!replica.log().isWarm(cursor.offset(), maxBytesOf(cursor)) || isChecked(replica, cursor))
+                    return true;
             } catch (PartitionRefusal refusal) {
                 // Reading will meet it again, and answer with it.
             }
@@ -63,6 +69,25 @@ record PartitionReader(
             readings.add(reading);
         }
         return readings;
+    }
+
+    /** Brings the bytes into the page cache, so that {@code sendfile} will not stall the event loop. Blocks. */
+    void warm(List<Reading> readings) throws IOException {
+        for (Reading reading : readings) reading.warm();
+        // A follower that is far behind has its batches checked, on a disk thread whatever is cached.
+        if (terms.isFollower()) return;
+        List<Reading> behind = readings.stream()
+                .filter(reading -> reading.hasMore() && reading.sizeBytes() > 0)
+                .toList();
+        for (Reading reading : behind) {
+            int readBytes = maxBytesOf(reading.cursor());
+            long aheadBytes = Math.min((long) MAX_READS_AHEAD * readBytes, MAX_BYTES_AHEAD / behind.size());
+            if (aheadBytes > readBytes) reading.readAhead(readBytes, (int) aheadBytes);
+        }
+    }
+
+    private int maxBytesOf(Cursor cursor) {
+        return Math.min(cursor.maxBytes(), terms.maxBytes());
     }
 
     private boolean isChecked(Replica replica, Cursor cursor) {

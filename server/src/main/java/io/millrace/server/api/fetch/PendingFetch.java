@@ -108,11 +108,10 @@ final class PendingFetch {
         });
     }
 
-    /** Brings the bytes into the page cache, so that {@code sendfile} will not stall the event loop. */
     private List<Reading> readAndWarm(Collection<Cursor> due) {
         List<Reading> readings = reader.read(due);
         try {
-            for (Reading reading : readings) reading.warm();
+            reader.warm(readings);
             return readings;
         } catch (IOException failure) {
             readings.forEach(Reading::release);

@@ -50,6 +50,12 @@ record Reading(Cursor cursor, PartitionData answer, boolean hasMore, boolean thr
         if (answer.records() instanceof SliceBatches batches) batches.slice().warm();
     }
 
+    /** Prepares the reads that will follow this one. */
+    void readAhead(int readBytes, int aheadBytes) {
+        if (answer.records() instanceof SliceBatches batches)
+            cursor.readAhead(batches.slice().endOffset(), readBytes, aheadBytes);
+    }
+
     void release() {
         if (answer.records() instanceof SliceBatches batches) batches.release();
     }

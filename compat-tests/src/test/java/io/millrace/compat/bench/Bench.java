@@ -97,6 +97,7 @@ public final class Bench implements Callable<Integer> {
                 Duration.ofSeconds(warmUpSeconds),
                 megabytes * 1_000_000L,
                 partitions);
+        Rehearsal.hold(plan);
         var results = new Results();
         boolean complete = true;
         for (Contender contender : contenders) {

@@ -9,6 +9,8 @@ enum Load {
     SINGLE(Rivals.ALL),
     BULK(Rivals.ALL),
     FSYNC(Rivals.ALL),
+    JAVA_32(Rivals.BOTH_KAFKAS),
+    JAVA_1000(Rivals.BOTH_KAFKAS),
     HTTP(Rivals.NONE),
     TLS(Rivals.BOTH_KAFKAS),
     REPLICATED(Rivals.BOTH_KAFKAS),

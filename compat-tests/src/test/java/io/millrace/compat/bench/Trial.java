@@ -53,6 +53,8 @@ final class Trial {
             case SINGLE -> raw.single();
             case BULK -> raw.bulk();
             case FSYNC -> raw.fsync();
+            case JAVA_32 -> JavaProducers.onFewPartitions(stage);
+            case JAVA_1000 -> JavaProducers.onManyPartitions(stage);
             case HTTP -> HttpProduce.measure(stage);
             case TLS -> raw.bulkUnderTls();
             case REPLICATED -> raw.replicated();

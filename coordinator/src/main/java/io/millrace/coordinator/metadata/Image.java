@@ -138,6 +138,11 @@ public final class Image {
             visitor.accept(new PartitionKey(topic.id(), partition), stateOf(topic, partition, records));
     }
 
+    /** Whether the partition exists and has a replica on that broker. */
+    public boolean isPlacedOn(PartitionKey key, int nodeId) {
+        return partition(key).filter(state -> state.replicas().contains(nodeId)).isPresent();
+    }
+
     /** The partitions of which a broker has a replica. It takes a walk over all. */
     public List<PartitionKey> partitionsOn(int nodeId) {
         Integer wanted = nodeId;

@@ -79,6 +79,11 @@ public final class LogDirectories implements Closeable {
         return opened.stream().filter(LogDirectory::isOnline).toList();
     }
 
+    /** Whether each that was opened is still online. */
+    public boolean noneHasFailed() {
+        return opened.stream().allMatch(LogDirectory::isOnline);
+    }
+
     /** Nobody knows which partitions these hold. Each comes with its reason. */
     public Map<Path, String> unopened() {
         return unopened;

@@ -19,6 +19,7 @@ import io.millrace.server.replica.Absences;
 import io.millrace.server.replica.LeaderReview;
 import io.millrace.server.replica.LoadReporter;
 import io.millrace.server.replica.Replica;
+import io.millrace.server.replica.ReplicaHealth;
 import io.millrace.server.replica.ReplicaKeeper;
 import io.millrace.server.replica.Replicas;
 import io.millrace.server.replica.RoleListener;
@@ -58,6 +59,7 @@ public final class Node {
     private final ProducerIds producerIds;
     private final Replicas replicas;
     private final ReplicaKeeper keeper;
+    private final ReplicaHealth health;
     private final LeaderReview leaderReview;
     private final Fetchers fetchers;
     private final Healer healer;
@@ -98,13 +100,14 @@ public final class Node {
         var absences = new Absences(self.nodeId(), logs, home);
         keeper = new ReplicaKeeper(
                 self, metadata, replicas, logs, absences, settings.replicas(), roles, loop, world.diskThreads());
+        health = new ReplicaHealth(self.nodeId(), metadata, replicas, logs, absences, keeper);
         leaderReview = new LeaderReview(replicas, roles, lease::isConfirmed, leaseTime, loop);
         loadReporter = new LoadReporter(
                 self.nodeId(), metadata, replicas, loop, settings.balancer().interval());
         var throttles = new Throttles(self.nodeId(), metadata, settings.throttles(), loop::nowNs);
         fetchers = new Fetchers(self, metadata, settings.fetchers(), throttles, world.peerLoops());
         var reach = new Healer.Reach(self.nodeId(), settings.fetchers().listenerName(), world.peerLoops());
-        healer = new Healer(reach, metadata, keeper, loop, world.diskThreads());
+        healer = new Healer(reach, metadata, health, loop, world.diskThreads());
         var sessions = new FetchSessions(
                 settings.fetches().sessionSlots(), settings.fetches().sessionBytes(), loop::nowNs, random);
         fetches = new FetchService(
@@ -163,7 +166,7 @@ public final class Node {
         metadata.start();
         loop.repeat(REVIEW_PERIOD, () -> {
             leaderReview.run();
-            keeper.reviewHealth();
+            health.review();
             healer.run();
         });
         loop.repeat(REFRESH_PERIOD, () -> {
@@ -206,7 +209,7 @@ public final class Node {
         List<PartitionLog> held = List.copyOf(logs.logs());
         logs.close();
         lineage.close();
-        boolean allSynced = logs.online().size() == logs.opened().size();
+        boolean allSynced = logs.noneHasFailed();
         if (allSynced && metadata.image().brokers().isAdmitted(self)) cleanShutdown.record(self.id(), held);
     }
 

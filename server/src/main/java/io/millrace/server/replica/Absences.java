@@ -56,7 +56,7 @@ public final class Absences {
         counted = true;
         if (absent.isEmpty()) return;
         delta.touchedPartitions()
-                .filter(key -> !isOurs(image, key) || wasElectedEmpty(delta, key))
+                .filter(key -> !image.isPlacedOn(key, nodeId) || wasElectedEmpty(delta, key))
                 .forEach(absent::remove);
     }
 
@@ -84,8 +84,7 @@ public final class Absences {
         if (!counted || forgotten || !absent.isEmpty() || !logs.unopened().isEmpty()) return;
         forgotten = true;
         try {
-            if (disks.hasLostDirectory()
-                    && logs.online().size() == logs.opened().size()) disks.forgetLostDirectories();
+            if (disks.hasLostDirectory() && logs.noneHasFailed()) disks.forgetLostDirectories();
         } catch (IOException failure) {
             LOG.warn("Could not note that a lost disk has been made up for: {}", failure.toString());
         }
@@ -93,16 +92,10 @@ public final class Absences {
 
     private void count(Image image, Topic topic) {
         topic.partitionKeys()
-                .filter(key -> isOurs(image, key))
+                .filter(key -> image.isPlacedOn(key, nodeId))
                 .filter(key ->
                         logs.holderOf(PartitionIds.of(topic, key.partition())).isEmpty())
                 .forEach(absent::add);
-    }
-
-    private boolean isOurs(Image image, PartitionKey key) {
-        return image.partition(key)
-                .filter(state -> state.replicas().contains(nodeId))
-                .isPresent();
     }
 
     /** Only an unclean election clears this fault from under the broker that reported it. */

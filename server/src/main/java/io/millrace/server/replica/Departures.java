@@ -23,6 +23,16 @@ import org.slf4j.LoggerFactory;
 final class Departures {
     private static final Logger LOG = LoggerFactory.getLogger(Departures.class);
 
+    /** What has become of a copy that is recorded as left behind here. No new one may be begun until the record has gone. */
+    enum OldCopy {
+        /** None is on record. */
+        NONE,
+        /** Nothing is left to do but to take it off the record. */
+        REMOVED,
+        /** It could not be removed, for a disk that may hold it is offline. */
+        STUCK
+    }
+
     private final int nodeId;
     private final Replicas replicas;
     private final LogDirectories logs;
@@ -38,14 +48,9 @@ final class Departures {
         this.confirmations = new RoundWriter<>(metadata, loop, this::planConfirmation);
     }
 
-    /** Whether a copy here is recorded as left behind. No new one may be begun until the record has gone. */
-    boolean isPending(Image image, PartitionKey key) {
-        return recorded(image, key).isPresent();
-    }
-
-    /** Whether that copy could not be removed, for a disk that may hold it is offline. */
-    boolean isStuck(Image image, PartitionKey key) {
-        return isPending(image, key) && !carriedOut.contains(key);
+    OldCopy oldCopy(Image image, PartitionKey key) {
+        if (recorded(image, key).isEmpty()) return OldCopy.NONE;
+        return carriedOut.contains(key) ? OldCopy.REMOVED : OldCopy.STUCK;
     }
 
     void carryOut(Image image, Collection<PartitionKey> keys) {
@@ -69,7 +74,7 @@ final class Departures {
         } catch (IOException failure) {
             LOG.error(
                     "Could not remove partitions that have moved away; a restart tries again: {}", failure.toString());
-            if (logs.online().size() == logs.opened().size())
+            if (logs.noneHasFailed())
                 found.stream().filter(id -> !isHeld(id)).map(PartitionIds::key).forEach(this::confirm);
         }
     }

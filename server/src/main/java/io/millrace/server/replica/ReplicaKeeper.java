@@ -11,9 +11,9 @@ import io.millrace.coordinator.metadata.PartitionState;
 import io.millrace.coordinator.metadata.Topic;
 import io.millrace.coordinator.runtime.Loop;
 import io.millrace.log.directory.LogDirectories;
-import io.millrace.log.directory.LogDirectory;
 import io.millrace.log.partition.LogConfig;
 import io.millrace.log.partition.PartitionId;
+import io.millrace.server.replica.Departures.OldCopy;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -34,6 +34,8 @@ import org.slf4j.LoggerFactory;
 /** Opens, steers and retires this broker's replicas as each image says, before requests see it. On the metadata loop. */
 public final class ReplicaKeeper {
     private static final Logger LOG = LoggerFactory.getLogger(ReplicaKeeper.class);
+    private static final Outage OLD_COPY_STUCK = new Outage(
+            Fault.Kind.OFFLINE, "an earlier copy must be removed first, and may be on a disk that is offline.");
 
     /** The settings that replicas follow. */
     public record Settings(Duration maxLag, BiFunction<Image, Topic, LogConfig> logConfig) {}
@@ -51,10 +53,6 @@ public final class ReplicaKeeper {
     private final Departures departures;
     private final FaultReports faults;
 
-    /** The replicas that were not well when last looked at. */
-    private List<PartitionKey> ailing = List.of();
-
-    private int failedDirectories;
     private boolean retired;
 
     public ReplicaKeeper(
@@ -82,7 +80,7 @@ public final class ReplicaKeeper {
                 metadata::image,
                 disk,
                 isrChanges::request,
-                key -> loop.execute(() -> apply(metadata.image(), List.of(key))));
+                key -> loop.execute(() -> reapply(List.of(key))));
         this.faults = new FaultReports(self, replicas, metadata, loop);
         this.reports = new RoundWriter<>(metadata, loop, new LogReports(self, replicas));
         this.deletions = new TopicDeletions(self.nodeId(), logs, metadata, loop);
@@ -110,61 +108,38 @@ public final class ReplicaKeeper {
                 all
                         ? Stream.concat(
                                         image.partitionsOn(self.nodeId()).stream(),
-                                        touched.stream().filter(key -> !isOurs(image, key)))
+                                        touched.stream().filter(key -> !image.isPlacedOn(key, self.nodeId())))
                                 .toList()
                         : touched);
     }
 
     /** Tries again to open the logs that could not be made, as on a disk that was full. */
     public void retryOffline() {
-        apply(metadata.image(), List.copyOf(replicas.offline()));
-    }
-
-    /** Has the store told of each replica that has fallen ill or recovered since the last call. */
-    public void reviewHealth() {
-        if (retired) return;
-        dropFailedDirectories();
-        absences.review();
-        List<PartitionKey> earlier = ailing;
-        ailing = logs.ailing().stream().map(PartitionIds::key).toList();
-        Stream.concat(earlier.stream(), ailing.stream()).forEach(key -> faults.review(metadata.image(), key));
-    }
-
-    public List<Replica> damaged() {
-        return ailing.stream()
-                .flatMap(key -> Stream.ofNullable(replicas.find(key)))
-                .filter(replica -> !replica.log().health().damage().isEmpty())
-                .toList();
-    }
-
-    /** Whether the replica is off duty until this broker says otherwise, and that peer leads. */
-    public boolean mayCopyAnew(Replica replica, int peerId) {
-        PartitionState state = metadata.image().partition(replica.key()).orElse(null);
-        return state != null
-                && replicas.find(replica.key()) == replica
-                && faults.isOnRecord(metadata.image(), replica.key())
-                && state.leader() == peerId
-                && isServedByOthers(state)
-                && !state.eligible().contains(self.nodeId());
-    }
-
-    /** Moves a damaged replica's folder aside and starts it empty, now that its leader has shown a sound copy. */
-    public void copyAnew(Replica replica, int leaderId) {
-        if (!mayCopyAnew(replica, leaderId)) return;
-        LOG.warn("{} cannot be mended in place, so it is copied anew from broker {}", replica, leaderId);
-        replicas.remove(replica.key());
-        try {
-            logs.setAside(replica.log().id());
-        } catch (IOException failure) {
-            LOG.error("Could not move {} aside: {}", replica, failure.toString());
-        }
-        apply(metadata.image(), List.of(replica.key()));
+        reapply(List.copyOf(replicas.offline()));
     }
 
     /** Ends every role, so that the logs can be closed. */
     public void retireAll() {
         retired = true;
         List.copyOf(replicas.all()).forEach(replica -> replicas.remove(replica.key()));
+    }
+
+    boolean isRetired() {
+        return retired;
+    }
+
+    FaultReports faults() {
+        return faults;
+    }
+
+    /** Brings these replicas in line with the present image, after a change that came from this broker. */
+    void reapply(List<PartitionKey> keys) {
+        apply(metadata.image(), keys);
+    }
+
+    /** Then a damaged copy is not the last of anything, and can be kept aside while a good one is fetched. */
+    boolean isServedByOthers(PartitionState state) {
+        return state.hasLeader() && !state.isr().contains(self.nodeId());
     }
 
     /** Before the broker registers, so that a topic with flush settings finds synced all that outlived a crash. */
@@ -179,20 +154,6 @@ public final class ReplicaKeeper {
             // Either the directory is now offline, or the replica syncs before it counts those records.
             LOG.warn("Could not sync a recovered log: {}", failure.toString());
         }
-    }
-
-    private void dropFailedDirectories() {
-        List<LogDirectory> failed = logs.opened().stream()
-                .filter(directory -> !directory.isOnline())
-                .toList();
-        if (failed.size() == failedDirectories) return;
-        failedDirectories = failed.size();
-        List<PartitionKey> keys = failed.stream()
-                .flatMap(directory -> directory.logs().stream())
-                .map(log -> PartitionIds.key(log.id()))
-                .toList();
-        keys.forEach(replicas::remove);
-        apply(metadata.image(), keys);
     }
 
     private void apply(Image image, List<PartitionKey> keys) {
@@ -210,8 +171,13 @@ public final class ReplicaKeeper {
             LogConfig config = configs.computeIfAbsent(
                     topic.id(), id -> settings.logConfig().apply(image, topic));
             Replica replica = replicas.find(key);
-            if (replica == null && departures.isPending(image, key) && !departures.isStuck(image, key)) continue;
-            if (replica == null) replica = open(key, PartitionIds.of(topic, key.partition()), config, state, image);
+            if (replica == null) {
+                PartitionId id = PartitionIds.of(topic, key.partition());
+                OldCopy oldCopy = departures.oldCopy(image, key);
+                if (oldCopy == OldCopy.REMOVED) continue;
+                if (oldCopy == OldCopy.STUCK) markOffline(key, id, OLD_COPY_STUCK);
+                else replica = open(key, id, config, state, image);
+            }
             if (replica != null) {
                 replica.log().reconfigure(config);
                 replica.play(state);
@@ -222,24 +188,9 @@ public final class ReplicaKeeper {
         }
     }
 
-    private boolean isOurs(Image image, PartitionKey key) {
-        return image.partition(key)
-                .filter(state -> state.replicas().contains(self.nodeId()))
-                .isPresent();
-    }
-
-    /** Then a damaged copy is not the last of anything, and can be kept aside while a good one is fetched. */
-    private boolean isServedByOthers(PartitionState state) {
-        return state.hasLeader() && !state.isr().contains(self.nodeId());
-    }
-
     private @Nullable Replica open(
             PartitionKey key, PartitionId id, LogConfig config, PartitionState state, Image image) {
-        Optional<Outage> absence = departures.isStuck(image, key)
-                ? Optional.of(new Outage(
-                        Fault.Kind.OFFLINE,
-                        "an earlier copy must be removed first, and may be on a disk that is offline."))
-                : absences.outage(key, state);
+        Optional<Outage> absence = absences.outage(key, state);
         if (absence.isPresent()) {
             markOffline(key, id, absence.get());
             return null;

@@ -6,7 +6,7 @@ import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.metadata.PartitionState;
 import io.millrace.coordinator.runtime.Loop;
 import io.millrace.server.replica.Replica;
-import io.millrace.server.replica.ReplicaKeeper;
+import io.millrace.server.replica.ReplicaHealth;
 import io.millrace.server.replica.fetcher.PeerLoop;
 import io.millrace.server.replica.repair.Consultation.Verdict;
 import java.time.Duration;
@@ -41,24 +41,24 @@ public final class Healer {
 
     private final Reach reach;
     private final Metadata metadata;
-    private final ReplicaKeeper keeper;
+    private final ReplicaHealth health;
     private final Loop loop;
     private final Executor disk;
     private final Map<Replica, Retry> retries = new HashMap<>();
 
     private boolean busy;
 
-    public Healer(Reach reach, Metadata metadata, ReplicaKeeper keeper, Loop loop, Executor disk) {
+    public Healer(Reach reach, Metadata metadata, ReplicaHealth health, Loop loop, Executor disk) {
         this.reach = reach;
         this.metadata = metadata;
-        this.keeper = keeper;
+        this.health = health;
         this.loop = loop;
         this.disk = disk;
     }
 
     public void run() {
         if (busy) return;
-        List<Replica> damaged = keeper.damaged();
+        List<Replica> damaged = health.damaged();
         retries.keySet().retainAll(damaged);
         long nowNs = loop.nowNs();
         for (Replica replica : damaged) {
@@ -92,7 +92,7 @@ public final class Healer {
                 finish(replica);
                 return;
             }
-            if (verdict == Verdict.HAS_SOUND_COPY) keeper.copyAnew(replica, peerId);
+            if (verdict == Verdict.HAS_SOUND_COPY) health.copyAnew(replica, peerId);
             consult(replica, peers);
         });
     }
@@ -104,7 +104,7 @@ public final class Healer {
                 .flatMap(broker -> broker.endpoint(reach.listenerName()))
                 .orElse(null);
         if (endpoint == null) return CompletableFuture.completedFuture(Verdict.EXHAUSTED);
-        boolean mayReplace = keeper.mayCopyAnew(replica, peerId);
+        boolean mayReplace = health.mayCopyAnew(replica, peerId);
         PeerLoop peerLoop = reach.loops().get();
         Loop eventLoop = peerLoop.loop();
         return CompletableFuture.completedFuture(endpoint)

@@ -16,19 +16,15 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -47,26 +43,18 @@ public final class LogDirectory implements Closeable {
     private final Executor workers;
     private final SegmentCache cache;
     private final BackgroundFlush flush = new BackgroundFlush();
+    private final HeldLogs held = new HeldLogs();
     private final Trash trash;
     private final DirectoryHost host;
     private final LongAdder scrubbedBytes = new LongAdder();
 
-    /** Held across the creation, renaming and closing of folders. This object's own monitor guards only the maps. */
+    /** Held across the creation, renaming and closing of folders.  */
     private final Object folderLock = new Object();
 
     /** One pass at a time, which bounds compaction's memory. */
     private final Object compactionLock = new Object();
 
-    /** By folder name, as is {@link #damaged}. */
-    private final Map<String, LogUpkeep> logs = new LinkedHashMap<>();
-
-    private final Map<String, Damage> damaged = new LinkedHashMap<>();
-    /** The ids of {@link #logs}, by topic. */
-    private final Map<UUID, Set<PartitionId>> byTopic = new HashMap<>();
-
     private volatile boolean closed;
-
-    private record Damage(PartitionId id, String report) {}
 
     private LogDirectory(Disk disk, Path path, InstantSource clock, Consumer<IOException> onFailure, Executor workers) {
         this.disk = disk;
@@ -81,13 +69,8 @@ public final class LogDirectory implements Closeable {
      * Recovers every partition, and leaves alone whatever else is there.
      *
      * @param onFailure told once, on any thread, when a sync fails; from then on nothing is written
+     * @param workers recover and close several logs at once, so that their syncs share disk commits
      */
-    public static LogDirectory open(Disk disk, Path path, InstantSource clock, Consumer<IOException> onFailure)
-            throws IOException {
-        return open(disk, path, clock, onFailure, Runnable::run);
-    }
-
-    /** As above, but {@code workers} recover and close several logs at once, so that their syncs share disk commits. */
     public static LogDirectory open(
             Disk disk, Path path, InstantSource clock, Consumer<IOException> onFailure, Executor workers)
             throws IOException {
@@ -95,9 +78,9 @@ public final class LogDirectory implements Closeable {
         LogDirectory directory = new LogDirectory(disk, path, clock, onFailure, workers);
         try {
             Fanout.forEach(disk.list(path), workers, directory::recover);
-            if (!directory.upkeeps().isEmpty()) directory.host.syncFolderNames();
+            if (!directory.held.open().isEmpty()) directory.host.syncFolderNames();
         } catch (IOException e) {
-            directory.upkeeps().forEach(LogUpkeep::abandon);
+            directory.held.open().forEach(LogUpkeep::abandon);
             throw e;
         }
         return directory;
@@ -121,7 +104,7 @@ public final class LogDirectory implements Closeable {
     }
 
     public Collection<PartitionLog> logs() {
-        return upkeeps().stream().map(LogUpkeep::log).toList();
+        return held.open().stream().map(LogUpkeep::log).toList();
     }
 
     /** The open logs whose {@link PartitionLog#health} is not well. */
@@ -135,10 +118,13 @@ public final class LogDirectory implements Closeable {
     }
 
     /** The partitions that lack something they had synced, each with its offsets and the cause. They are untouched. */
-    public synchronized Map<PartitionId, String> damaged() {
-        Map<PartitionId, String> reports = new LinkedHashMap<>();
-        damaged.values().forEach(damage -> reports.put(damage.id, damage.report));
-        return reports;
+    public Map<PartitionId, String> damaged() {
+        return held.damaged();
+    }
+
+    /** Whether the partition is here, open or damaged. */
+    public boolean holds(PartitionId id) {
+        return held.contains(id);
     }
 
     /**
@@ -150,7 +136,7 @@ public final class LogDirectory implements Closeable {
     public PartitionLog openOrCreate(PartitionId id, LogConfig config) throws IOException {
         synchronized (folderLock) {
             if (closed) throw new IOException(path + " is closed");
-            Optional<LogUpkeep> existing = find(id);
+            Optional<LogUpkeep> existing = held.find(id);
             PartitionLog log = (existing.isPresent() ? existing.get() : create(id)).log();
             log.reconfigure(config);
             return log;
@@ -164,7 +150,8 @@ public final class LogDirectory implements Closeable {
             long nowMs = host.nowMs();
             for (PartitionId id : ids) {
                 if (!holds(id)) continue;
-                long delayMs = find(id).map(log -> log.log().config().fileDeleteDelayMs())
+                long delayMs = held.find(id)
+                        .map(log -> log.log().config().fileDeleteDelayMs())
                         .orElse(0L);
                 dueMs.put(move(id, FolderNames.DELETED), nowMs + Math.min(delayMs, Long.MAX_VALUE - nowMs));
             }
@@ -202,7 +189,7 @@ public final class LogDirectory implements Closeable {
 
     /** Removes expired segments and producers, and rolls old segments, in each log that has been given its settings. */
     public void enforceRetention() {
-        for (LogUpkeep log : upkeeps()) {
+        for (LogUpkeep log : held.open()) {
             if (closed || !host.isOnline()) return;
             try {
                 log.enforceRetention();
@@ -214,7 +201,7 @@ public final class LogDirectory implements Closeable {
 
     /** Compacts each log that is due, once. Returns early when the directory is closed. */
     public void compact() {
-        for (LogUpkeep log : upkeeps()) {
+        for (LogUpkeep log : held.open()) {
             if (closed || !host.isOnline()) return;
             try {
                 synchronized (compactionLock) {
@@ -231,8 +218,13 @@ public final class LogDirectory implements Closeable {
     public void close() throws IOException {
         synchronized (folderLock) {
             closed = true;
-            Fanout.forEach(upkeeps(), workers, LogUpkeep::close);
+            Fanout.forEach(held.open(), workers, LogUpkeep::close);
         }
+    }
+
+    /** The topic's partitions that are here, open or damaged. */
+    List<PartitionId> heldOf(UUID topicId) {
+        return held.ofTopic(topicId);
     }
 
     void checkOnline() throws IOException {
@@ -242,7 +234,7 @@ public final class LogDirectory implements Closeable {
     boolean serves(PartitionLog log) {
         return !closed
                 && host.isOnline()
-                && find(log.id()).filter(held -> held.log() == log).isPresent();
+                && held.find(log.id()).filter(found -> found.log() == log).isPresent();
     }
 
     private static void createDurably(Disk disk, Path directory) throws IOException {
@@ -263,12 +255,10 @@ public final class LogDirectory implements Closeable {
         try {
             if (!files.contains(folder.topicPath(id.topicId())))
                 throw new NewerFormat(folderPath, FolderNames.layoutOf(files));
-            add(LogUpkeep.recover(id, folder, files, host));
+            held.add(LogUpkeep.recover(id, folder, files, host));
         } catch (DamagedFile e) {
             LOG.error("{} is left as it is and not served. {}", id, e.getMessage());
-            synchronized (this) {
-                damaged.put(id.toString(), new Damage(id, String.valueOf(e.getMessage())));
-            }
+            held.addDamaged(id, String.valueOf(e.getMessage()));
         }
     }
 
@@ -280,7 +270,7 @@ public final class LogDirectory implements Closeable {
                 && !(disk.isDirectory(folderPath) && disk.list(folderPath).isEmpty())) moveAside(id);
         LogUpkeep log = LogUpkeep.create(id, new Folder(disk, cache, folderPath), host);
         host.folderNamesChanged();
-        add(log);
+        held.add(log);
         return log;
     }
 
@@ -292,12 +282,7 @@ public final class LogDirectory implements Closeable {
     /** Moves the folder that has this partition's name, whichever topic id it holds. */
     private Path move(PartitionId id, String suffix) throws IOException {
         host.checkOnline();
-        LogUpkeep log;
-        synchronized (this) {
-            log = logs.remove(id.toString());
-            damaged.remove(id.toString());
-            if (log != null) unlist(log.log().id());
-        }
+        LogUpkeep log = held.removeFolderOf(id);
         if (log != null) {
             log.abandon();
             host.ailments().remove(log.log().health());
@@ -333,40 +318,5 @@ public final class LogDirectory implements Closeable {
         } catch (IOException e) {
             throw host.fail(e);
         }
-    }
-
-    private synchronized void add(LogUpkeep log) {
-        PartitionId id = log.log().id();
-        logs.put(id.toString(), log);
-        byTopic.computeIfAbsent(id.topicId(), topicId -> new LinkedHashSet<>()).add(id);
-    }
-
-    private synchronized void unlist(PartitionId id) {
-        byTopic.computeIfPresent(id.topicId(), (topicId, ids) -> ids.remove(id) && ids.isEmpty() ? null : ids);
-    }
-
-    /** The topic's partitions that are here, open or damaged. */
-    synchronized List<PartitionId> heldOf(UUID topicId) {
-        return Stream.concat(
-                        byTopic.getOrDefault(topicId, Set.of()).stream(),
-                        damaged.values().stream()
-                                .map(Damage::id)
-                                .filter(id -> id.topicId().equals(topicId)))
-                .toList();
-    }
-
-    private synchronized Optional<LogUpkeep> find(PartitionId id) {
-        return Optional.ofNullable(logs.get(id.toString()))
-                .filter(log -> log.log().id().equals(id));
-    }
-
-    /** Whether the partition is here, open or damaged. */
-    public synchronized boolean holds(PartitionId id) {
-        Damage damage = damaged.get(id.toString());
-        return find(id).isPresent() || (damage != null && damage.id.equals(id));
-    }
-
-    private synchronized List<LogUpkeep> upkeeps() {
-        return List.copyOf(logs.values());
     }
 }

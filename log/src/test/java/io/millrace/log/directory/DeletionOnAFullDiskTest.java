@@ -25,7 +25,8 @@ class DeletionOnAFullDiskTest {
         Path segment = home.resolve("orders-0/00000000000000000000.log");
         List<IOException> failures = new ArrayList<>();
 
-        try (var logs = LogDirectory.open(unableToRenameBeside(segment), home, InstantSource.system(), failures::add)) {
+        try (var logs = LogDirectory.open(
+                unableToRenameBeside(segment), home, InstantSource.system(), failures::add, Runnable::run)) {
             logs.openOrCreate(id, LogConfig.DEFAULT);
             assertThat(segment).exists();
             logs.delete(id);

@@ -100,7 +100,7 @@ class LogDirectoriesTest {
         return LogDirectories.open(
                 List.of(paths),
                 Map.of(),
-                path -> LogDirectory.open(disks.get(path), path, InstantSource.system(), failure -> {}));
+                path -> LogDirectory.open(disks.get(path), path, InstantSource.system(), failure -> {}, Runnable::run));
     }
 
     private static PartitionId id(int topic, int partition) {

@@ -45,7 +45,7 @@ class ConcurrencyTest {
                 .compacts(true)
                 .retentionBytes(40_000)
                 .build();
-        LogDirectory directory = LogDirectory.open(new LocalDisk(), root, clock, failures::add);
+        LogDirectory directory = LogDirectory.open(new LocalDisk(), root, clock, failures::add, Runnable::run);
         PartitionLog log = directory.openOrCreate(LogFixture.ID, config);
         ExecutorService threads = Executors.newCachedThreadPool();
         try {
@@ -63,7 +63,7 @@ class ConcurrencyTest {
         long endOffset = log.endOffset();
         directory.close();
         assertThat(failures).isEmpty();
-        try (LogDirectory reopened = LogDirectory.open(new LocalDisk(), root, clock, failures::add)) {
+        try (LogDirectory reopened = LogDirectory.open(new LocalDisk(), root, clock, failures::add, Runnable::run)) {
             assertThat(reopened.logs()).map(PartitionLog::endOffset).containsExactly(endOffset);
             read(reopened.openOrCreate(LogFixture.ID, config));
         }

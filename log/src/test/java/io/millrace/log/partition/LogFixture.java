@@ -54,7 +54,7 @@ final class LogFixture {
     }
 
     void openDirectory() throws IOException {
-        directory = LogDirectory.open(disk, ROOT, () -> Instant.ofEpochMilli(nowMs), failures::add);
+        directory = LogDirectory.open(disk, ROOT, () -> Instant.ofEpochMilli(nowMs), failures::add, Runnable::run);
     }
 
     void open() throws IOException {

@@ -67,7 +67,7 @@ public final class BrokerConfig {
         try {
             new TreeMap<>(settings).forEach((name, untrimmed) -> {
                 String text = untrimmed.strip();
-                Setting<?> setting = BrokerSettings.named(name).orElse(null);
+                Setting<?> setting = SettingCatalog.named(name).orElse(null);
                 if (SaslSettings.isIgnorable(name)) {
                     ignored.add(name);
                 } else if (setting == null || ForeignSettings.concernsOnlyControllers(name, controllerListeners)) {
@@ -178,7 +178,7 @@ public final class BrokerConfig {
     Stream<Setting<?>> listenersOwnSettings() {
         return given.keySet().stream()
                 .filter(name -> ListenerPrefix.of(name).isPresent())
-                .flatMap(name -> BrokerSettings.named(name).stream());
+                .flatMap(name -> SettingCatalog.named(name).stream());
     }
 
     /** The text that the operator gave for a setting. */
@@ -196,10 +196,10 @@ public final class BrokerConfig {
     /** Otherwise an empty value either means something, such as no host name check, or is refused. */
     private static boolean isUnsetWhenEmpty(Setting<?> setting) {
         Setting<?> bare = ListenerPrefix.of(setting.name())
-                .flatMap(prefix -> BrokerSettings.named(prefix.rest()))
+                .flatMap(prefix -> SettingCatalog.named(prefix.rest()))
                 .orElse(setting);
         return bare.defaultText() == null
-                || (BrokerSettings.mayBeLeftBlank(bare)
+                || (SettingCatalog.mayBeLeftBlank(bare)
                         && bare.domain().parse("").isEmpty());
     }
 

@@ -45,7 +45,7 @@ public final class BrokerLayers {
 
     /** Every setting of this broker, sorted by name. */
     public List<SettingView> describe() {
-        Stream<SettingView> fixed = Stream.concat(BrokerSettings.all().stream(), config.listenersOwnSettings())
+        Stream<SettingView> fixed = Stream.concat(SettingCatalog.all().stream(), config.listenersOwnSettings())
                 .map(setting -> view(setting, !BalanceSettings.DYNAMIC.contains(setting)));
         Stream<SettingView> ofTopics = TopicSettings.all().stream()
                 .flatMap(setting -> setting.synonyms().stream())
@@ -58,7 +58,7 @@ public final class BrokerLayers {
     /** Only what has been set for all brokers while they run. */
     public List<SettingView> describeClusterDefaults() {
         List<SettingView> views = new ArrayList<>();
-        cluster.forEach((name, text) -> BrokerSettings.named(name).ifPresent(setting -> {
+        cluster.forEach((name, text) -> SettingCatalog.named(name).ifPresent(setting -> {
             List<Origin> origins = origins(setting).stream()
                     .filter(origin -> origin.source() != Source.DYNAMIC_BROKER)
                     .toList();
@@ -75,7 +75,7 @@ public final class BrokerLayers {
                         || CLUSTER_WIDE.stream()
                                 .noneMatch(setting -> setting.synonyms().contains(synonym)))
                 .<Setting<?>>map(Synonym::setting)
-                .or(() -> BrokerSettings.named(name).filter(BalanceSettings.DYNAMIC::contains));
+                .or(() -> SettingCatalog.named(name).filter(BalanceSettings.DYNAMIC::contains));
     }
 
     /** Why {@link #dynamic} has no such setting, and what to do instead. */
@@ -83,7 +83,7 @@ public final class BrokerLayers {
         if (dynamic(name, ConfigScope.CLUSTER).isPresent()) {
             return name + " cannot differ between brokers. Set it for all of them, with --entity-default.";
         }
-        if (BrokerSettings.named(name).isPresent()) {
+        if (SettingCatalog.named(name).isPresent()) {
             String inMillis = name.replaceFirst("\\.(hours|minutes)$", ".ms");
             return name + " cannot be changed while the broker runs. "
                     + (inMillis.equals(name)

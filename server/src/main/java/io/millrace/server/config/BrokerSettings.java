@@ -11,18 +11,16 @@ import static io.millrace.server.config.Domain.shortFrom;
 import static io.millrace.server.config.Domain.text;
 
 import java.nio.file.Path;
-import java.util.Collection;
 import java.util.List;
-import java.util.Optional;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Every setting that a broker acts on. A new one is a line here, read with {@link BrokerConfig#get}; ConfigurationDocTest
- * then writes its row of docs/configuration.md.
+ * The broker's general settings; {@link SettingCatalog} lists the other tables. A new one is a line here, read with
+ * {@link BrokerConfig#get}; ConfigurationDocTest then writes its row of docs/configuration.md.
  */
 public final class BrokerSettings {
-    private static final SettingTable TABLE = new SettingTable();
+    static final SettingTable TABLE = new SettingTable();
+
     private static final String RACK_AWARE_SELECTOR = "org.apache.kafka.common.replica.RackAwareReplicaSelector";
 
     // Identity and storage
@@ -354,38 +352,7 @@ public final class BrokerSettings {
 
     private BrokerSettings() {}
 
-    /** In the order of the table. The broker-wide defaults of topic settings are in {@link TopicSettings}. */
-    public static Collection<Setting<?>> all() {
-        return tables().flatMap(table -> table.all().stream()).toList();
-    }
-
-    /** Any setting that a broker's file may hold, defaults of topic settings included. */
-    public static Optional<Setting<?>> named(String name) {
-        return tables().flatMap(table -> table.named(name).stream())
-                .findFirst()
-                .or(() -> SaslSettings.ofMechanism(name))
-                .or(() -> TopicSettings.brokerSynonym(name).map(TopicSetting.Synonym::setting));
-    }
-
-    /** Templates leave these empty where they are not used, and the first release starts with such a file. */
-    static boolean mayBeLeftBlank(Setting<?> setting) {
-        return Stream.of(TlsSettings.TABLE, SaslSettings.TABLE, AclSettings.TABLE, LimitSettings.TABLE)
-                .anyMatch(table -> table.named(setting.name()).isPresent());
-    }
-
     private static <T> Setting<T> add(String name, Domain<T> domain, @Nullable String defaultText, String doc) {
         return TABLE.add(name, domain, defaultText, doc);
-    }
-
-    private static Stream<SettingTable> tables() {
-        Stream.Builder<SettingTable> tables = Stream.builder();
-        tables.add(TABLE);
-        tables.add(ScrubSettings.TABLE);
-        tables.add(LimitSettings.TABLE);
-        tables.add(TlsSettings.TABLE);
-        tables.add(AclSettings.TABLE);
-        tables.add(BalanceSettings.TABLE);
-        tables.add(SaslSettings.TABLE);
-        return tables.build();
     }
 }

@@ -55,7 +55,7 @@ final class ForeignSettings {
         Optional<String> ofTopicSetting = TopicSettings.named(name)
                 .flatMap(setting -> setting.synonyms().stream().findFirst())
                 .map(TopicSetting.Synonym::name);
-        List<String> names = Stream.concat(BrokerSettings.all().stream().map(Setting::name), KAFKA_NAMES.stream())
+        List<String> names = Stream.concat(SettingCatalog.all().stream().map(Setting::name), KAFKA_NAMES.stream())
                 .toList();
         return ofTopicSetting.or(() -> Spelling.nearest(name, names));
     }

@@ -83,7 +83,8 @@ class DiskWatchdogTest {
         LogDirectories logs = LogDirectories.open(
                 List.of(A, B),
                 Map.of(),
-                path -> LogDirectory.open(disk, path, InstantSource.system(), failure -> failed.add(path)));
+                path -> LogDirectory.open(
+                        disk, path, InstantSource.system(), failure -> failed.add(path), Runnable::run));
         var watchdog = new DiskWatchdog(disk, logs, List.of(user), ofSeconds(30));
         Iterator<Loop> probes = List.of(probeOfA, probeOfB).iterator();
         watchdog.start(name -> name.equals("watchdog") ? running : probes.next());

@@ -34,7 +34,7 @@ class ConfigurationDocTest {
 
     private static String brokerTable() {
         return "| Name | Default | Meaning |\n|---|---|---|\n"
-                + BrokerSettings.all().stream()
+                + SettingCatalog.all().stream()
                         .map(setting -> row(setting) + "\n")
                         .collect(joining());
     }

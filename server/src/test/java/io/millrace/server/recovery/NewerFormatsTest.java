@@ -87,7 +87,8 @@ class NewerFormatsTest {
     @Test
     void anEarlierIndexWhenItIsFirstRead() throws IOException {
         Path index = Files.write(data.resolve("events-0/00000000000000000005.idx"), newerFrame());
-        try (var logs = LogDirectory.open(new LocalDisk(), data, InstantSource.system(), failure -> {})) {
+        try (var logs =
+                LogDirectory.open(new LocalDisk(), data, InstantSource.system(), failure -> {}, Runnable::run)) {
             PartitionLog events = logs.logs().stream()
                     .filter(log -> log.id().topic().equals("events"))
                     .findFirst()

@@ -27,8 +27,8 @@ class LeaderReviewTest {
     private final SimulatedTime time = new SimulatedTime();
     private final Replicas replicas = new Replicas(new Metadata(new SimulatedStore(time, 1).connect(), time));
     private final LeaderReview review = new LeaderReview(replicas, NOBODY, () -> true, Duration.ofSeconds(1), time);
-    private final LogDirectory logs =
-            LogDirectory.open(new SimulatedDisk(1), Path.of("/data"), InstantSource.system(), failure -> {});
+    private final LogDirectory logs = LogDirectory.open(
+            new SimulatedDisk(1), Path.of("/data"), InstantSource.system(), failure -> {}, Runnable::run);
 
     /** A leader reads the clock when it is reviewed. */
     private final Set<Integer> reviewed = new HashSet<>();

@@ -30,7 +30,7 @@ class TruncationTest {
     void aChangeOfRoleNeitherWaitsForATruncationNorStartsOnItsHalfCutLog() throws IOException {
         var id = new PartitionId(new UUID(1, 1), "t", 0);
         PartitionLog log = LogDirectory.open(
-                        new SimulatedDisk(1), Path.of("/data"), InstantSource.system(), failure -> {})
+                        new SimulatedDisk(1), Path.of("/data"), InstantSource.system(), failure -> {}, Runnable::run)
                 .openOrCreate(id, LogConfig.DEFAULT);
         for (int batch = 0; batch < 3; batch++) {
             log.appendAsLeader(

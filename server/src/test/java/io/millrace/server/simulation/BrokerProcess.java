@@ -64,7 +64,7 @@ final class BrokerProcess {
         groupLoop = new ProcessLoop(cluster.time, random, this::run);
         transactionLoop = new ProcessLoop(cluster.time, random, this::run);
         InstantSource logClock = () -> Instant.ofEpochMilli(cluster.logClockMs());
-        logs = LogDirectory.open(machine.disk, machine.path(), logClock, this::onDiskFailure);
+        logs = LogDirectory.open(machine.disk, machine.path(), logClock, this::onDiskFailure, Runnable::run);
         if (!logs.damaged().isEmpty()) throw new Violation("Broker %d finds damage: %s", nodeId, logs.damaged());
         var peers = new PeerLoop(fetcherLoop, new SimulatedDialer(cluster, this, fetcherLoop));
         var world = new Surroundings(

@@ -5,8 +5,8 @@ import io.millrace.coordinator.metadata.Draft;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.BrokerLayers;
-import io.millrace.server.config.BrokerSettings;
 import io.millrace.server.config.Setting;
+import io.millrace.server.config.SettingCatalog;
 import io.millrace.server.config.SettingView;
 import io.millrace.server.config.TlsSettings;
 import java.util.List;
@@ -37,7 +37,7 @@ record BrokerResources(BrokerConfig config) implements Resources {
     @Override
     public Setting<?> alterable(String name, String settingName) {
         return BrokerLayers.dynamic(settingName, scope(name))
-                .or(() -> BrokerSettings.named(settingName).filter(setting -> TlsSettings.namesAStoreFile(settingName)))
+                .or(() -> SettingCatalog.named(settingName).filter(setting -> TlsSettings.namesAStoreFile(settingName)))
                 .orElseThrow(() -> new Refusal(Errors.INVALID_REQUEST, BrokerLayers.whyNotDynamic(settingName)));
     }
 

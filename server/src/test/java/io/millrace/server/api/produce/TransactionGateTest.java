@@ -29,7 +29,11 @@ class TransactionGateTest {
     @Test
     void aFencedWriteIsRefusedEvenIfItsProducerExpiresJustBeforeTheAppend() throws IOException {
         try (var logs = LogDirectory.open(
-                new SimulatedDisk(1), Path.of("/data"), () -> Instant.ofEpochMilli(nowMs), failure -> {})) {
+                new SimulatedDisk(1),
+                Path.of("/data"),
+                () -> Instant.ofEpochMilli(nowMs),
+                failure -> {},
+                Runnable::run)) {
             PartitionLog log = logs.openOrCreate(
                     new PartitionId(new UUID(1, 1), "t", 0),
                     LogConfig.builder().producerIdExpirationMs(EXPIRATION_MS).build());
@@ -56,7 +60,11 @@ class TransactionGateTest {
     @Test
     void aVerdictIsVoidOnceTheProducerThatItWasAboutHasExpired() throws IOException, PartitionRefusal {
         try (var logs = LogDirectory.open(
-                new SimulatedDisk(1), Path.of("/data"), () -> Instant.ofEpochMilli(nowMs), failure -> {})) {
+                new SimulatedDisk(1),
+                Path.of("/data"),
+                () -> Instant.ofEpochMilli(nowMs),
+                failure -> {},
+                Runnable::run)) {
             PartitionLog log = logs.openOrCreate(
                     new PartitionId(new UUID(1, 1), "t", 0),
                     LogConfig.builder().producerIdExpirationMs(EXPIRATION_MS).build());

@@ -85,10 +85,6 @@ public final class BatchBuilder {
         return this;
     }
 
-    public int recordCount() {
-        return recordCount;
-    }
-
     public int sizeBytes() {
         return records.sizeBytes();
     }

@@ -24,7 +24,7 @@ public final class LogSlice {
     private final boolean hasMore;
     private List<Runnable> cutActions = List.of();
     private boolean cut;
-    private int users = 1;
+    private boolean released;
 
     /** An empty slice. */
     LogSlice(long offset, boolean hasMore) {
@@ -97,15 +97,10 @@ public final class LogSlice {
         action.run();
     }
 
-    /** Adds a user, who must also call {@link #release}. */
-    public synchronized void retain() {
-        if (users == 0) throw new IllegalStateException("The slice has been released");
-        users++;
-    }
-
     public void release() {
         synchronized (this) {
-            if (users == 0 || --users > 0) return;
+            if (released) return;
+            released = true;
         }
         if (owner != null) owner.remove(this);
         if (shared != null) shared.close();
@@ -114,7 +109,7 @@ public final class LogSlice {
     void cut() {
         List<Runnable> actions;
         synchronized (this) {
-            actions = cut || users == 0 ? List.of() : cutActions;
+            actions = cut || released ? List.of() : cutActions;
             cut = true;
         }
         actions.forEach(Runnable::run);

@@ -31,10 +31,6 @@ public final class ApiGuards {
         apis.forEach(this::add);
     }
 
-    public Authorizer authorizer() {
-        return authorizer;
-    }
-
     /** The APIs as users get them. Each call is judged by its client's principal and address. */
     public List<Api<?, ?>> apis() {
         return List.copyOf(guarded);

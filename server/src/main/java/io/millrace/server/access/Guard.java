@@ -17,11 +17,6 @@ import org.apache.kafka.common.protocol.Errors;
 public interface Guard<Q extends ApiMessage, R extends ApiMessage> {
     CompletableFuture<R> serve(Q request, short version, Access access, Function<Q, CompletableFuture<R>> handler);
 
-    /** Anyone who is connected may ask. */
-    static <Q extends ApiMessage, R extends ApiMessage> Guard<Q, R> open() {
-        return (request, version, access, handler) -> handler.apply(request);
-    }
-
     /** The request is served or refused as one. */
     static <Q extends ApiMessage, R extends ApiMessage> Guard<Q, R> whole(
             Need<Q> need, BiFunction<Q, Errors, R> refusal) {

@@ -7,7 +7,6 @@ import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -55,10 +54,6 @@ public final class Request {
     public Fields body(String... known) {
         Fields.ofQuery(query, List.of());
         return Fields.ofBody(incoming.body(), List.of(known));
-    }
-
-    public Optional<String> header(String name) {
-        return Optional.ofNullable(incoming.headers().get(name));
     }
 
     public HttpCaller caller() {

@@ -2,6 +2,7 @@ package io.millrace.server.api.group;
 
 import io.millrace.coordinator.group.model.Caller;
 import io.millrace.server.access.Access;
+import io.millrace.server.api.Futures;
 import io.millrace.wire.api.Call;
 import java.util.Collection;
 import java.util.List;
@@ -22,8 +23,6 @@ final class GroupCalls {
 
     /** Asks about each item once, so that a small request cannot ask for the same large answer many times. */
     static <T, R> CompletableFuture<List<R>> forEach(Collection<T> items, Function<T, CompletableFuture<R>> ask) {
-        List<CompletableFuture<R>> answers = items.stream().distinct().map(ask).toList();
-        return CompletableFuture.allOf(answers.toArray(CompletableFuture<?>[]::new))
-                .thenApply(all -> answers.stream().map(CompletableFuture::join).toList());
+        return Futures.forEach(items.stream().distinct().toList(), ask);
     }
 }

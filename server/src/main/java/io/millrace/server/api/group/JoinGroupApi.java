@@ -25,13 +25,12 @@ record JoinGroupApi(GroupCoordinator groups) implements SelfGuardedApi<JoinGroup
 
     @Override
     public Guard<JoinGroupRequestData, JoinGroupResponseData> guard() {
+        var need = Need.group(Operation.READ, JoinGroupRequestData::groupId);
         return Guard.byVersion(
                 7,
+                Guard.whole(need, (request, error) -> new JoinGroupResponseData().setErrorCode(error.code())),
                 Guard.whole(
-                        Need.group(Operation.READ, JoinGroupRequestData::groupId),
-                        (request, error) -> new JoinGroupResponseData().setErrorCode(error.code())),
-                Guard.whole(
-                        Need.group(Operation.READ, JoinGroupRequestData::groupId),
+                        need,
                         (request, error) -> new JoinGroupResponseData()
                                 .setErrorCode(error.code())
                                 .setProtocolName(null)));

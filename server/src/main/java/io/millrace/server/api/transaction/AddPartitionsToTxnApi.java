@@ -6,6 +6,7 @@ import io.millrace.coordinator.transaction.TransactionCoordinator;
 import io.millrace.server.access.BrokerForms;
 import io.millrace.server.access.Guard;
 import io.millrace.server.access.GuardedApi;
+import io.millrace.server.api.Futures;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.ArrayList;
@@ -58,7 +59,7 @@ record AddPartitionsToTxnApi(TransactionCoordinator transactions)
             return serve(only, call.version())
                     .thenApply(result -> response.setResultsByTopicV3AndBelow(result.topicResults()));
         }
-        return Futures.all(request.transactions(), asked -> serve(asked, call.version()))
+        return Futures.forEach(request.transactions(), asked -> serve(asked, call.version()))
                 .thenApply(results -> {
                     response.resultsByTransaction().addAll(results);
                     return response;

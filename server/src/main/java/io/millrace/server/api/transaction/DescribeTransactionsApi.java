@@ -8,6 +8,7 @@ import io.millrace.server.access.Guard;
 import io.millrace.server.access.GuardedApi;
 import io.millrace.server.access.Items;
 import io.millrace.server.access.Need;
+import io.millrace.server.api.Futures;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
 import java.util.LinkedHashSet;
@@ -38,7 +39,7 @@ record DescribeTransactionsApi(TransactionCoordinator transactions)
     @Override
     public CompletableFuture<DescribeTransactionsResponseData> handle(
             DescribeTransactionsRequestData request, Call call) {
-        return Futures.all(new LinkedHashSet<>(request.transactionalIds()), this::describe)
+        return Futures.forEach(new LinkedHashSet<>(request.transactionalIds()), this::describe)
                 .thenApply(new DescribeTransactionsResponseData()::setTransactionStates);
     }
 

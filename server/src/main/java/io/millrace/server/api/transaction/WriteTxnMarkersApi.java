@@ -11,6 +11,7 @@ import io.millrace.server.access.Guard;
 import io.millrace.server.access.GuardedApi;
 import io.millrace.server.access.Items;
 import io.millrace.server.access.Need;
+import io.millrace.server.api.Futures;
 import io.millrace.server.transaction.LocalMarkers;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.Call;
@@ -53,7 +54,7 @@ record WriteTxnMarkersApi(LocalMarkers markers)
 
     @Override
     public CompletableFuture<WriteTxnMarkersResponseData> handle(WriteTxnMarkersRequestData request, Call call) {
-        return Futures.all(request.markers(), this::write).thenApply(new WriteTxnMarkersResponseData()::setMarkers);
+        return Futures.forEach(request.markers(), this::write).thenApply(new WriteTxnMarkersResponseData()::setMarkers);
     }
 
     private CompletableFuture<WritableTxnMarkerResult> write(WritableTxnMarker asked) {
@@ -62,13 +63,13 @@ record WriteTxnMarkersApi(LocalMarkers markers)
                 new Marker(
                         asked.transactionResult() ? Marker.Type.COMMIT : Marker.Type.ABORT, asked.coordinatorEpoch()),
                 Protocol.ofLevel(asked.transactionVersion()));
-        return Futures.all(asked.topics(), topic -> write(marker, topic))
+        return Futures.forEach(asked.topics(), topic -> write(marker, topic))
                 .thenApply(new WritableTxnMarkerResult().setProducerId(asked.producerId())::setTopics);
     }
 
     private CompletableFuture<WritableTxnMarkerTopicResult> write(
             TransactionMarker marker, WritableTxnMarkerTopic topic) {
-        return Futures.all(
+        return Futures.forEach(
                         topic.partitionIndexes(),
                         index -> markers.write(marker, new PartitionName(topic.name(), index))
                                 .thenApply(error -> new WritableTxnMarkerPartitionResult()

@@ -6,9 +6,9 @@ import static io.millrace.coordinator.acl.ResourceType.TOPIC;
 import static java.util.stream.Collectors.toCollection;
 
 import io.millrace.coordinator.group.model.Names;
+import io.millrace.server.api.Futures;
 import io.millrace.server.http.Request;
 import io.millrace.server.http.cluster.ClusterClient;
-import io.millrace.server.http.cluster.Futures;
 import io.millrace.server.http.cluster.Partition;
 import io.millrace.server.http.cluster.Topics;
 import io.millrace.server.http.groups.Groups;

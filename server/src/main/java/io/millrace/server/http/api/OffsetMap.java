@@ -3,9 +3,9 @@ package io.millrace.server.http.api;
 import static io.millrace.coordinator.acl.Operation.READ;
 import static io.millrace.coordinator.acl.ResourceType.TOPIC;
 
+import io.millrace.server.api.Futures;
 import io.millrace.server.http.HttpCaller;
 import io.millrace.server.http.cluster.ClusterClient;
-import io.millrace.server.http.cluster.Futures;
 import io.millrace.server.http.cluster.Partition;
 import io.millrace.server.http.cluster.Topics;
 import io.millrace.server.http.json.Value;

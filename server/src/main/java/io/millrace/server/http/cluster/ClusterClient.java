@@ -14,6 +14,7 @@ import io.millrace.coordinator.metadata.PartitionState;
 import io.millrace.coordinator.metadata.Registration;
 import io.millrace.coordinator.runtime.Loop;
 import io.millrace.server.access.ApiGuards;
+import io.millrace.server.api.Futures;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.http.HttpCaller;
 import io.millrace.server.http.HttpServer;

@@ -1,7 +1,11 @@
 package io.millrace.server.http.cluster;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
 import io.millrace.server.http.reply.HttpError;
 import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +40,12 @@ public final class ClusterError extends HttpError {
     /** Whether asking again may help, once an election or a rebalance is over. */
     public static boolean isPassing(Throwable failure) {
         return statusOf(behind(failure)) == UNAVAILABLE;
+    }
+
+    /** Puts {@code fallback} in place of a failure that is only passing. */
+    public static <T> CompletableFuture<T> orForNow(CompletableFuture<T> future, T fallback) {
+        return future.exceptionallyCompose(
+                failure -> isPassing(failure) ? completedFuture(fallback) : failedFuture(failure));
     }
 
     private static int statusOf(Errors error) {

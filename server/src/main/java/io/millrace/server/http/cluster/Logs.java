@@ -3,6 +3,7 @@ package io.millrace.server.http.cluster;
 import static io.millrace.coordinator.acl.Operation.DESCRIBE;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.millrace.server.api.Futures;
 import io.millrace.server.api.Isolation;
 import java.util.Collection;
 import java.util.HashMap;
@@ -121,7 +122,7 @@ public record Logs(ClusterClient client) {
         Map<Partition, Long> answers = new HashMap<>();
         return Futures.forEach(
                         client.byLeader(partitions),
-                        (leader, led) -> Futures.orForNow(
+                        (leader, led) -> ClusterError.orForNow(
                                 client.send(leader, request.apply(led), replyType)
                                         .thenApply(List::of),
                                 List.<R>of()))

@@ -7,6 +7,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Topic;
+import io.millrace.server.api.Futures;
 import io.millrace.server.http.reply.HttpError;
 import java.time.Duration;
 import java.util.List;

@@ -3,7 +3,7 @@ package io.millrace.server.http.groups;
 import static java.util.stream.Collectors.toSet;
 
 import io.millrace.server.http.cluster.ClusterClient;
-import io.millrace.server.http.cluster.Futures;
+import io.millrace.server.http.cluster.ClusterError;
 import io.millrace.server.http.cluster.Logs;
 import io.millrace.server.http.cluster.Partition;
 import java.util.HashSet;
@@ -61,7 +61,7 @@ public final class GroupLag {
     /** The groups that this broker coordinates, so that asking every broker counts each once. None while it loads them. */
     public CompletableFuture<List<Report>> all() {
         var groups = new Groups(client);
-        return Futures.orForNow(
+        return ClusterError.orForNow(
                         groups.idsAt(client.nodeId()).thenCompose(ids -> groups.describeAt(client.nodeId(), ids)),
                         List.of())
                 .thenCompose(this::of);

@@ -7,7 +7,6 @@ import io.millrace.server.api.Isolation;
 import io.millrace.server.http.HttpCaller;
 import io.millrace.server.http.cluster.ClusterClient;
 import io.millrace.server.http.cluster.ClusterError;
-import io.millrace.server.http.cluster.Futures;
 import io.millrace.server.http.cluster.Partition;
 import io.millrace.server.http.groups.GroupOffsets;
 import io.millrace.server.http.read.Harvest;
@@ -152,7 +151,7 @@ public final class Subscription {
                 .seat()
                 .thenCompose(seat -> terms.startsAtEnd() ? positions.load(seat) : completedFuture(null))
                 .thenApply(ready -> this);
-        return keptAlive(Futures.orForNow(client.retrying(seated), this));
+        return keptAlive(ClusterError.orForNow(client.retrying(seated), this));
     }
 
     CompletableFuture<Void> leave(HttpError reason) {

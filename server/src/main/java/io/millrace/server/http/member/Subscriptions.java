@@ -3,12 +3,12 @@ package io.millrace.server.http.member;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.stream.Collectors.toSet;
 
+import io.millrace.server.api.Futures;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.BrokerSettings;
 import io.millrace.server.http.HttpCaller;
 import io.millrace.server.http.cluster.ClusterClient;
 import io.millrace.server.http.cluster.ClusterError;
-import io.millrace.server.http.cluster.Futures;
 import io.millrace.server.http.cluster.Partition;
 import io.millrace.server.http.groups.GroupOffsets;
 import io.millrace.server.http.reply.HttpError;

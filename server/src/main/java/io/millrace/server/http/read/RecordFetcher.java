@@ -3,9 +3,10 @@ package io.millrace.server.http.read;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.millrace.server.api.Futures;
 import io.millrace.server.api.Isolation;
 import io.millrace.server.http.cluster.ClusterClient;
-import io.millrace.server.http.cluster.Futures;
+import io.millrace.server.http.cluster.ClusterError;
 import io.millrace.server.http.cluster.Partition;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -103,7 +104,7 @@ public final class RecordFetcher {
     }
 
     private CompletableFuture<FetchResponseData> fetch(int leader, FetchRequestData request) {
-        return Futures.orForNow(client.send(leader, request, FetchResponseData.class), new FetchResponseData());
+        return ClusterError.orForNow(client.send(leader, request, FetchResponseData.class), new FetchResponseData());
     }
 
     private FetchRequestData request(List<Partition> partitions, Map<Partition, Long> positions, int maxBytes) {

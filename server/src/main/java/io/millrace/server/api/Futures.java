@@ -1,12 +1,13 @@
-package io.millrace.server.http.cluster;
+package io.millrace.server.api;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** What {@link CompletableFuture} lacks. */
@@ -17,6 +18,12 @@ public final class Futures {
     public static <T> CompletableFuture<List<T>> all(List<CompletableFuture<T>> futures) {
         return CompletableFuture.allOf(futures.toArray(CompletableFuture<?>[]::new))
                 .thenApply(done -> futures.stream().map(CompletableFuture::join).toList());
+    }
+
+    /** Starts {@code step} for every item at once. The results are in the order of the items. */
+    public static <E, T> CompletableFuture<List<T>> forEach(
+            Collection<E> items, Function<E, CompletableFuture<T>> step) {
+        return all(items.stream().map(step).toList());
     }
 
     /** Starts {@code step} for every entry at once. */
@@ -34,11 +41,5 @@ public final class Futures {
         } catch (RuntimeException failure) {
             return failedFuture(failure);
         }
-    }
-
-    /** Puts {@code fallback} in place of a failure that is only passing. */
-    public static <T> CompletableFuture<T> orForNow(CompletableFuture<T> future, T fallback) {
-        return future.exceptionallyCompose(
-                failure -> ClusterError.isPassing(failure) ? completedFuture(fallback) : failedFuture(failure));
     }
 }

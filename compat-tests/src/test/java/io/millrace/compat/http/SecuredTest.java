@@ -5,6 +5,7 @@ import static io.millrace.compat.harness.Patience.get;
 import static io.millrace.compat.harness.Security.passwordOf;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Map.entry;
+import static org.apache.kafka.common.acl.AclOperation.CREATE;
 import static org.apache.kafka.common.acl.AclOperation.DESCRIBE;
 import static org.apache.kafka.common.acl.AclOperation.READ;
 import static org.apache.kafka.common.acl.AclOperation.WRITE;
@@ -254,6 +255,28 @@ class SecuredTest {
                             .status())
                     .isEqualTo(400);
         }
+    }
+
+    @Test
+    void aNewTopicsCountsAreToldOnlyToOneWhoMayDescribeIt() {
+        grant("carl", CREATE, TOPIC, "*");
+        grant("carl", DESCRIBE, TOPIC, "seen");
+        Http carl = as("carl", cluster.broker(1));
+
+        JsonNode seen = carl.post("/topics", "{'name':'seen','partitions':3}").ok();
+        assertThat(seen.get("partitions").asInt()).isEqualTo(3);
+        assertThat(seen.get("replication_factor").asInt()).isOne();
+
+        JsonNode unseen = carl.post("/topics", "{'name':'unseen'}").ok();
+        assertThat(unseen.get("partitions").isNull()).isTrue();
+        assertThat(unseen.get("replication_factor").isNull()).isTrue();
+        var asCarl = Map.of(
+                "MILLRACE_TOKEN",
+                provider.token("carl", IdentityProvider.AUDIENCE, Duration.ofHours(1)),
+                "MILLRACE_CA_FILE",
+                CA.file().toString());
+        assertThat(millrace(asCarl, "topic", "create", "typed").awaitSuccess())
+                .isEqualToIgnoringNewLines("Created typed.");
     }
 
     @Test

@@ -57,8 +57,10 @@ public final class TopicCommand {
                         .with("config", config));
         remote.show(
                 topic,
-                () -> "Created " + name + ": partitions " + topic.text("partitions") + ", replication factor "
-                        + topic.text("replication_factor") + ".");
+                () -> topic.get("partitions") == null
+                        ? "Created " + name + "."
+                        : "Created " + name + ": partitions " + topic.text("partitions") + ", replication factor "
+                                + topic.text("replication_factor") + ".");
     }
 
     @Command(name = "describe", description = "Shows a topic's settings and partitions.")

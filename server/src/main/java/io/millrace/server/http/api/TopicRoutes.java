@@ -21,10 +21,13 @@ import io.millrace.server.http.reply.JsonObject;
 import io.millrace.server.http.reply.Response;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopic;
 import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopicConfig;
+import org.apache.kafka.common.message.CreateTopicsResponseData.CreatableTopicResult;
+import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** Creating, listing, describing and deleting topics. */
@@ -54,13 +57,8 @@ record TopicRoutes(ClusterClient client) {
         return new Topics(client)
                 .create(topic)
                 .exceptionallyCompose(failure -> failedFuture(blame(failure)))
-                .thenApply(created -> Response.json(
-                                201,
-                                JsonObject.of("name", created.name())
-                                        .with("id", created.topicId().toString())
-                                        .with("partitions", created.numPartitions())
-                                        .with("replication_factor", created.replicationFactor()))
-                        .withHeader("Location", "/topics/" + created.name()));
+                .thenApply(created ->
+                        Response.json(201, describeNew(created)).withHeader("Location", "/topics/" + created.name()));
     }
 
     CompletableFuture<Response> delete(Request request) {
@@ -114,6 +112,22 @@ record TopicRoutes(ClusterClient client) {
                                             .toList())
                             .with("next", from + limit < topic.partitionCount() ? from + limit : null)));
         });
+    }
+
+    /** CreateTopics gives the counts only with DescribeConfigs, though Describe is enough to look them up. */
+    private JsonObject describeNew(CreatableTopicResult created) {
+        JsonObject json = JsonObject.of("name", created.name())
+                .with("id", created.topicId().toString());
+        if (created.topicConfigErrorCode() == Errors.NONE.code())
+            return json.with("partitions", created.numPartitions())
+                    .with("replication_factor", created.replicationFactor());
+        Image image = client.image();
+        Optional<Topic> visible = image.topic(created.topicId())
+                .filter(topic -> client.caller().access().mayDescribeTopic(topic.name()));
+        return json.with("partitions", visible.map(Topic::partitionCount).orElse(null))
+                .with(
+                        "replication_factor",
+                        visible.map(topic -> image.replicationFactor(topic, 0)).orElse(null));
     }
 
     private CompletableFuture<Figures> figuresOf(List<Partition> partitions) {

@@ -2,12 +2,17 @@ package io.millrace.compat.bench;
 
 import static java.util.stream.Collectors.toCollection;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
+import javax.xml.stream.XMLStreamException;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -36,8 +41,8 @@ public final class Bench implements Callable<Integer> {
             names = "--brokers",
             split = ",",
             paramLabel = "BROKER",
-            defaultValue = "millrace,kafka",
-            description = "The brokers to run them on.")
+            defaultValue = "millrace,limit,kafka,kafka-tuned",
+            description = "What to run them on. The limit is a server that only copies from socket to file.")
     private List<Contender> contenders;
 
     @Option(names = "--runs", paramLabel = "N", description = "Timed runs of each load; a figure is their median.")
@@ -49,7 +54,7 @@ public final class Bench implements Callable<Integer> {
     @Option(
             names = "--warm-up",
             paramLabel = "N",
-            description = "Seconds of untimed load on a new broker. Each later load gets a fifth of that.")
+            description = "Seconds of untimed load on a new broker. Three get twice that, and each later load a fifth.")
     private int warmUpSeconds = 20;
 
     @Option(
@@ -64,6 +69,15 @@ public final class Bench implements Callable<Integer> {
             description =
                     "For partitions, wide-failover and tenfold, in whole thousands. Dense has five times as many.")
     private int partitions = 10_000;
+
+    @Option(names = "--chart", paramLabel = "FILE.svg", description = "Also draws the ratios in this file.")
+    private Path chart;
+
+    @Option(
+            names = "--results",
+            paramLabel = "FILE.csv",
+            description = "Keeps every run's figures in this file, and reports those already there with them.")
+    private Path saved;
 
     @SuppressWarnings("UnusedVariable") // picocli reads it.
     @Option(
@@ -82,7 +96,7 @@ public final class Bench implements Callable<Integer> {
     }
 
     @Override
-    public Integer call() {
+    public Integer call() throws IOException, XMLStreamException {
         if (runs < 1 || seconds < 1 || megabytes < 1 || warmUpSeconds < 0) {
             throw new ParameterException(
                     spec.commandLine(), "--runs, --seconds and --megabytes must be at least 1, --warm-up at least 0");
@@ -90,6 +104,7 @@ public final class Bench implements Callable<Integer> {
         if (partitions < 1_000 || partitions % 1_000 != 0) {
             throw new ParameterException(spec.commandLine(), "--partitions must be 1000 or a multiple of it");
         }
+        Stream.of(chart, saved).filter(Objects::nonNull).forEach(this::checkWritable);
         var plan = new Plan(
                 EnumSet.copyOf(loads),
                 runs,
@@ -97,13 +112,43 @@ public final class Bench implements Callable<Integer> {
                 Duration.ofSeconds(warmUpSeconds),
                 megabytes * 1_000_000L,
                 partitions);
+        Results results = earlierResults();
         Rehearsal.hold(plan);
-        var results = new Results();
         boolean complete = true;
         for (Contender contender : contenders) {
             complete &= new Trial(contender, plan, results).run();
+            if (saved != null) {
+                Files.write(saved, results.toLines());
+            }
         }
         System.out.print(new Report(plan, results).render());
+        if (chart != null) {
+            Files.writeString(chart, new Chart(results).render());
+        }
         return complete ? 0 : 1;
+    }
+
+    /** Now, and not after half an hour of measuring. */
+    private void checkWritable(Path file) {
+        Path existing = Files.exists(file) ? file : file.toAbsolutePath().getParent();
+        if (Files.isDirectory(file) || !Files.isWritable(existing)) {
+            throw new ParameterException(
+                    spec.commandLine(), "Cannot write " + file + ": name a file in a writable directory");
+        }
+    }
+
+    private Results earlierResults() {
+        var results = new Results();
+        if (saved != null && Files.exists(saved)) {
+            try {
+                Files.readAllLines(saved).stream()
+                        .filter(line -> !line.isBlank())
+                        .forEach(results::addLine);
+            } catch (IOException | IllegalArgumentException e) {
+                throw new ParameterException(
+                        spec.commandLine(), saved + " is not a file that --results wrote: " + e.getMessage(), e);
+            }
+        }
+        return results;
     }
 }

@@ -11,6 +11,7 @@ enum Figure {
     SMALL_CPU(Load.SMALL, "small, broker CPU us/request", atMostTimesKafka(0.17)),
     SINGLE_P50(Load.SINGLE, "single, p50 us", atMostTimesKafka(0.6)),
     SINGLE_P99(Load.SINGLE, "single, p99 us", atMostTimesKafka(0.6)),
+    CONTENDED_RATE(Load.CONTENDED, "contended, requests/s", Target.ABOVE_KAFKA),
     BULK_PRODUCE(Load.BULK, "bulk produce, MB/s", atLeastTimesKafka(5)),
     BULK_FETCH(Load.BULK, "bulk fetch, MB/s", atLeastTimesKafka(1.2)),
     TLS_PRODUCE(Load.TLS, "tls produce, MB/s", atLeastTimesKafka(1.5)),

@@ -6,7 +6,8 @@ import java.util.Locale;
 enum Load {
     STARTUP(Rivals.DEFAULT_KAFKA),
     SMALL(Rivals.ALL),
-    SINGLE(Rivals.ALL),
+    SINGLE(Rivals.BOTH_KAFKAS),
+    CONTENDED(Rivals.BOTH_KAFKAS),
     BULK(Rivals.ALL),
     FSYNC(Rivals.ALL),
     JAVA_32(Rivals.BOTH_KAFKAS),

@@ -17,13 +17,13 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.SimpleRecord;
 
-/** Sends one pre-encoded Produce request over and over, and checks each reply. It allocates nothing while it runs. */
+/** Sends one pre-encoded Produce request over and over, and checks each reply. It allocates nothing per request. */
 final class ProduceLane implements Lane {
     private static final int VERSION = 13;
 
     // 0 size | 4 correlation id | 8 tags | 9 topics | 10 topic id | 26 partitions | 27 index | 31 error | 33 offset
     private static final int ERROR_AT = 31;
-    private static final int BASE_OFFSET_AT = 33;
+    static final int BASE_OFFSET_AT = 33;
 
     /** Requests that are due together go out in one write, up to this much. */
     private static final int MAX_WRITE_BYTES = 128 * 1024;
@@ -49,6 +49,7 @@ final class ProduceLane implements Lane {
         }
     }
 
+    private final Offsets offsets;
     private final Shape shape;
     private final Finish finish;
     private final Histogram latenciesNs;
@@ -60,13 +61,15 @@ final class ProduceLane implements Lane {
     private long sent;
     private long answered;
     private long writtenBytes;
+    private long lastOffset = -1;
 
-    ProduceLane(Uuid topicId, int partition, Shape shape, Finish finish, Histogram latenciesNs) {
+    ProduceLane(Uuid topicId, Offsets offsets, Shape shape, Finish finish, Histogram latenciesNs) {
+        this.offsets = offsets;
         this.shape = shape;
         this.finish = finish;
         this.latenciesNs = latenciesNs;
         this.sentAtNs = new long[shape.inFlight()];
-        byte[] request = encode(topicId, partition, shape);
+        byte[] request = encode(topicId, offsets.partition(), shape);
         requestBytes = request.length;
         int copies = Math.max(1, Math.min(shape.inFlight(), MAX_WRITE_BYTES / requestBytes));
         requests = ByteBuffer.allocateDirect(copies * requestBytes);
@@ -79,16 +82,12 @@ final class ProduceLane implements Lane {
         return batch(shape).sizeInBytes();
     }
 
-    /** The offset after the last acknowledged record. */
-    long endOffset() {
-        return answered * shape.records();
-    }
-
     @Override
     public boolean write(ByteChannel socket) throws IOException {
         long nowNs = System.nanoTime();
         while (sent - answered < shape.inFlight() && finish.allowsRequestAt(nowNs)) {
             sentAtNs[(int) (sent++ % sentAtNs.length)] = nowNs;
+            offsets.countSent();
         }
         for (long dueBytes; (dueBytes = sent * requestBytes - writtenBytes) > 0; ) {
             int from = (int) (writtenBytes % requestBytes);
@@ -125,9 +124,11 @@ final class ProduceLane implements Lane {
         if (errorCode != 0) {
             throw new IOException("a produce was refused with " + Errors.forCode(errorCode));
         }
-        if (baseOffset != endOffset()) {
-            throw new IOException("a produce was given offset " + baseOffset + " in place of " + endOffset());
+        if (baseOffset <= lastOffset) {
+            throw new IOException("a produce was given offset " + baseOffset + " after " + lastOffset);
         }
+        lastOffset = baseOffset;
+        offsets.take(baseOffset);
     }
 
     /** {@link #write} has topped up by now, so nothing in flight means that the finish allows no more. */

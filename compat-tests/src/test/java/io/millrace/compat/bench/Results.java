@@ -13,9 +13,29 @@ final class Results {
         samples.add(new Sample(contender, figure, value));
     }
 
-    /** Forgets a load that failed part of the way, since the runs that it got through are no fair sample. */
+    /** For a load that is run again, or that failed part of the way: the runs that it got through are no fair sample. */
     void forget(Contender contender, Load load) {
         samples.removeIf(sample -> sample.contender() == contender && sample.figure().load == load);
+    }
+
+    boolean has(Contender contender, Figure figure) {
+        return !Double.isNaN(median(contender, figure));
+    }
+
+    /** One line for each sample, such as {@code KAFKA,SMALL_RATE,30076.0}. */
+    List<String> toLines() {
+        return samples.stream()
+                .map(sample -> sample.contender().name() + "," + sample.figure().name() + "," + sample.value())
+                .toList();
+    }
+
+    /** Throws {@link IllegalArgumentException} for a line that {@link #toLines} would not write. */
+    void addLine(String line) {
+        String[] fields = line.strip().split(",", -1);
+        if (fields.length != 3) {
+            throw new IllegalArgumentException("expected CONTENDER,FIGURE,VALUE but found " + line);
+        }
+        add(Contender.valueOf(fields[0]), Figure.valueOf(fields[1]), Double.parseDouble(fields[2]));
     }
 
     /** NaN if the figure was not measured. */

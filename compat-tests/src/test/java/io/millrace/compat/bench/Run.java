@@ -1,68 +1,68 @@
 package io.millrace.compat.bench;
 
-import io.millrace.compat.harness.Cluster;
-import io.millrace.compat.harness.Topic;
-import io.netty.handler.ssl.SslContext;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
 import java.util.stream.IntStream;
 import org.HdrHistogram.Histogram;
 
-/** One run of a produce load, on a topic of its own. Closing it gives the topic's disk space back. */
+/** One run of a produce load, into a sink of its own, which it closes. */
 final class Run implements AutoCloseable {
-    static final String TLS_LISTENER = "SSL";
-
-    private final Cluster cluster;
+    private final Sink sink;
     private final Shape shape;
-    private final Optional<SslContext> tls;
-    private final RunTopic created;
-    private final Topic topic;
-    private final List<Integer> leaderPorts;
+    private final int batchBytes;
+    private final List<Offsets> partitions;
     private final Histogram latenciesNs = new Histogram(Duration.ofMinutes(10).toNanos(), 3);
 
-    private List<ProduceLane> producers = List.of();
     private Duration produceTime = Duration.ZERO;
     private Duration fetchTime = Duration.ZERO;
     private Duration brokerCpu = Duration.ZERO;
+    private Duration compilerCpu = Duration.ZERO;
     private Duration generatorCpu = Duration.ZERO;
 
-    /** With {@code tls}, the load goes to each broker's {@link #TLS_LISTENER}. */
-    Run(Cluster cluster, Shape shape, Optional<SslContext> tls) {
-        this.tls = tls;
-        this.cluster = cluster;
+    Run(Sink sink, Shape shape) {
+        this.sink = sink;
         this.shape = shape;
-        created = new RunTopic(cluster, shape.connections(), shape.replicas(), shape.topicSettings());
-        topic = created.topic();
-        leaderPorts = IntStream.range(0, topic.size())
-                .mapToObj(created::leader)
-                .map(leader -> tls.isPresent() ? leader.port(TLS_LISTENER) : leader.port())
+        batchBytes = ProduceLane.batchBytes(shape);
+        partitions = IntStream.range(0, shape.partitions())
+                .mapToObj(partition -> new Offsets(partition, shape.records()))
                 .toList();
     }
 
     /** Produces until either limit, and returns how long that took. */
     Duration produce(Duration maxTime, long maxBytes) {
-        long maxRequests = maxBytes / shape.replicas() / ProduceLane.batchBytes(shape);
-        var finish = new ProduceLane.Finish(maxTime, maxRequests);
-        producers = IntStream.range(0, topic.size())
-                .mapToObj(partition -> new ProduceLane(topic.id(), partition, shape, finish, latenciesNs))
+        var finish = new ProduceLane.Finish(maxTime, maxBytes / shape.replicas() / batchBytes);
+        List<Offsets> targets = IntStream.range(0, shape.connections())
+                .mapToObj(connection -> partitions.get(connection % partitions.size()))
                 .toList();
-        Duration brokerCpuBefore = Machine.cpuTime(cluster);
+        var producers = targets.stream()
+                .map(target -> new ProduceLane(sink.topicId(), target, shape, finish, latenciesNs))
+                .toList();
+        Duration compilerCpuBefore = sink.compilerCpuTime();
+        Duration brokerCpuBefore = sink.cpuTime();
         Duration generatorCpuBefore = Machine.threadCpuTime();
-        produceTime = Generator.drive(producers, leaderPorts, tls);
+        produceTime = Generator.drive(producers, portsOf(targets), sink.tls());
         generatorCpu = Machine.threadCpuTime().minus(generatorCpuBefore);
-        brokerCpu = Machine.cpuTime(cluster).minus(brokerCpuBefore);
+        brokerCpu = sink.cpuTime().minus(brokerCpuBefore);
+        compilerCpu = sink.compilerCpuTime().minus(compilerCpuBefore);
         return produceTime;
     }
 
     /** Reads back everything that was produced. */
     void fetchAll() {
-        var fetchers = IntStream.range(0, topic.size())
-                .mapToObj(partition -> new FetchLane(
-                        topic.id(), partition, producers.get(partition).endOffset()))
+        var fetchers = partitions.stream()
+                .map(offsets -> new FetchLane(sink.topicId(), offsets.partition(), offsets.end()))
                 .toList();
-        fetchTime = Generator.drive(fetchers, leaderPorts, tls);
+        fetchTime = Generator.drive(fetchers, portsOf(partitions), sink.tls());
+    }
+
+    private List<Integer> portsOf(List<Offsets> targets) {
+        return targets.stream().map(target -> sink.port(target.partition())).toList();
+    }
+
+    /** Replicas included. */
+    long writtenBytes() {
+        return requests() * batchBytes * shape.replicas();
     }
 
     double requestsPerSecond() {
@@ -85,14 +85,17 @@ final class Run implements AutoCloseable {
         return megabytesPerSecond(fetchTime);
     }
 
-    /** Shows whether the generator, rather than the broker, was the limit. */
+    /** Shows whether the generator was the limit, and whether the brokers were still warming up. */
     String cpuUse() {
         return String.format(
                 Locale.ROOT,
-                "%,d requests in %.2f s; CPU us/request: broker %s, generator %s",
+                "%,d requests in %.2f s; CPU us/request: broker %s%s, generator %s",
                 requests(),
                 produceTime.toNanos() / 1e9,
                 Report.number(brokerCpuUsPerRequest()),
+                compilerCpu.toMillis() > 0
+                        ? " (" + Math.round(100.0 * compilerCpu.toNanos() / brokerCpu.toNanos()) + "% compiling)"
+                        : "",
                 Report.number(generatorCpu.toNanos() / 1e3 / requests()));
     }
 
@@ -106,6 +109,6 @@ final class Run implements AutoCloseable {
 
     @Override
     public void close() {
-        created.close();
+        sink.close();
     }
 }

@@ -7,8 +7,6 @@ import java.util.function.Supplier;
 
 /** What a load is given: one contender's brokers, the plan, and a place for its figures. */
 final class Stage implements AutoCloseable {
-    private static final int LATER_WARM_UP_DIVISOR = 5;
-
     private final Contender contender;
     private final Plan plan;
     private final Results results;
@@ -56,11 +54,21 @@ final class Stage implements AutoCloseable {
      * time that a connection closes or a topic goes.
      */
     void warmUp(Supplier<Duration> run) {
-        Duration left = warm ? plan.warmUp().dividedBy(LATER_WARM_UP_DIVISOR) : plan.warmUp();
+        Duration left = warmUpTime();
         while (left.toMillis() > 0) {
             left = left.minus(run.get());
         }
         warm = true;
+    }
+
+    private Duration warmUpTime() {
+        // The limit is a few lines of code, which are compiled at once.
+        if (warm || contender == Contender.LIMIT) {
+            return plan.laterWarmUp();
+        }
+        // Each broker compiles the same code for itself, on the same cores, and sees only its share of the requests.
+        boolean several = shared != null && shared.brokers().size() > 1;
+        return plan.warmUp().multipliedBy(several ? 2 : 1);
     }
 
     /** Takes one run's value. The report gives the median. */

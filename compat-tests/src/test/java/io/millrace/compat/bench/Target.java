@@ -43,6 +43,15 @@ record Target(Kind kind, double bound) {
         return Double.isNaN(margin) ? "" : margin >= 0 ? "met" : "MISSED";
     }
 
+    /** Above 1 if Millrace is ahead. NaN without a target, which is what says whether more or less is better. */
+    double timesBetter(double millrace, double rival) {
+        return switch (kind) {
+            case NONE -> Double.NaN;
+            case RATIO_AT_LEAST -> millrace / rival;
+            case RATIO_AT_MOST, VALUE_AT_MOST -> rival / millrace;
+        };
+    }
+
     @Override
     public String toString() {
         String number = BigDecimal.valueOf(bound).stripTrailingZeros().toPlainString();

@@ -32,6 +32,7 @@ final class Trial {
 
     private boolean attempt(Load load) {
         stage.say("starting " + load);
+        results.forget(stage.contender(), load);
         long startNs = System.nanoTime();
         try {
             measure(load);
@@ -51,6 +52,7 @@ final class Trial {
             case STARTUP -> Startup.measure(stage);
             case SMALL -> raw.small();
             case SINGLE -> raw.single();
+            case CONTENDED -> raw.contended();
             case BULK -> raw.bulk();
             case FSYNC -> raw.fsync();
             case JAVA_32 -> JavaProducers.onFewPartitions(stage);

@@ -13,6 +13,12 @@ import org.junit.jupiter.api.Test;
 /** No produce or fetch waits for etcd. */
 @MillraceOnly("Kafka has no etcd")
 class EtcdOutageTest extends ThreeBrokers {
+    /** A change of leader that only some brokers had heard of when etcd stopped would last the outage. */
+    @Override
+    boolean balancesLeaders() {
+        return false;
+    }
+
     @Test
     void recordsFlowAndNewClientsStartWhileEtcdIsStopped() {
         Topic topic = spreadTopic(Map.of());

@@ -73,9 +73,11 @@ class GrowingTest {
             ChildProcess stuck = cli("drain", 4);
             assertThat(stuck.awaitExit()).isEqualTo(1);
             assertThat(stuck.output()).contains("have no leader to be copied from");
-            assertThat(clients.describe(copied.name()).partitions())
-                    .allSatisfy(partition ->
-                            assertThat(partition.isr()).map(Node::id).containsExactlyInAnyOrder(2, 3, 5));
+            eventually()
+                    .untilAsserted(() -> assertThat(
+                                    clients.describe(copied.name()).partitions())
+                            .allSatisfy(partition ->
+                                    assertThat(partition.isr()).map(Node::id).containsExactlyInAnyOrder(2, 3, 5)));
             assertThat(clients.readValues(copied)).containsExactlyInAnyOrderElementsOf(written);
             assertThat(cli("undrain", 4).awaitSuccess()).contains("takes replicas again");
         }

@@ -32,6 +32,12 @@ import org.junit.jupiter.api.Test;
 
 /** What leaders and followers answer, one request at a time. */
 class ReplicationTest extends ThreeBrokers {
+    /** These tests say who leads, and would race the balancer to an election. */
+    @Override
+    boolean balancesLeaders() {
+        return false;
+    }
+
     @Test
     void replicasAreSpreadOverRacksAndLeadersOverBrokers() {
         Topic pairs = clients.createTopic(new NewTopic(uniqueName("pairs"), 12, (short) 2));
@@ -174,7 +180,8 @@ class ReplicationTest extends ThreeBrokers {
         }
         cluster.broker(1).kill();
         cluster.broker(2).start();
-        awaitView(cluster.broker(2), topic, partition -> partition.leaderId() == -1);
+        // Either of the two may be asked for the election.
+        for (int id : List.of(2, 3)) awaitView(cluster.broker(id), topic, partition -> partition.leaderId() == -1);
 
         assertThat(elect(ElectionType.UNCLEAN, topic)).isEmpty();
 

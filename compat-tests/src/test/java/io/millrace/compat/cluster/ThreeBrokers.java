@@ -47,10 +47,16 @@ abstract class ThreeBrokers {
     void startCluster() {
         cluster = Cluster.ofSize(3)
                 .configure(broker -> broker.set("broker.rack", broker.id() < 3 ? "a" : "b"))
+                .set("auto.leader.rebalance.enable", balancesLeaders())
                 .set("replica.selector.class", "org.apache.kafka.common.replica.RackAwareReplicaSelector")
                 .set("log.retention.check.interval.ms", 1_000)
                 .start();
         clients = cluster.clients();
+    }
+
+    /** Whether the balancer may move leaders, which it does at moments that a test cannot foresee. */
+    boolean balancesLeaders() {
+        return true;
     }
 
     @BeforeEach

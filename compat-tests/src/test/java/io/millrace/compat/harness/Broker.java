@@ -2,6 +2,7 @@ package io.millrace.compat.harness;
 
 import static java.util.stream.Collectors.joining;
 
+import io.millrace.coordinator.loopback.Ports;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;

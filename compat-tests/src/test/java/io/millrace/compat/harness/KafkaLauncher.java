@@ -2,6 +2,7 @@ package io.millrace.compat.harness;
 
 import static java.util.stream.Collectors.joining;
 
+import io.millrace.coordinator.loopback.Ports;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;

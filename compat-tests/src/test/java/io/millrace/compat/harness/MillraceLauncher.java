@@ -1,5 +1,6 @@
 package io.millrace.compat.harness;
 
+import io.millrace.coordinator.loopback.Ports;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
@@ -31,6 +32,7 @@ record MillraceLauncher(Tuning tuning, Optional<String> etcdEndpoints) implement
         builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
         if (tuning == Tuning.LIGHT) {
             builder.environment().put("JDK_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1");
+            FullPriority.giveTo(builder);
         }
         return builder;
     }

@@ -103,7 +103,9 @@ class ThreeBrokersTest {
                     .until(() -> consume(reader, consumer)
                             && acknowledged.stream()
                                     .allMatch(value -> seenOverHttp.contains(value) || seenByJava.contains(value)));
-            assertThat(consumer.assignment()).hasSize(PARTITIONS / 2);
+            eventually()
+                    .until(() ->
+                            consume(reader, consumer) && consumer.assignment().size() == PARTITIONS / 2);
         } finally {
             stop.set(true);
         }

@@ -7,10 +7,11 @@ import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Checkout;
 import io.millrace.compat.harness.ChildProcess;
 import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.FullPriority;
 import io.millrace.compat.harness.MillraceOnly;
-import io.millrace.compat.harness.Ports;
 import io.millrace.compat.harness.RawClient;
 import io.millrace.compat.harness.Scratch;
+import io.millrace.coordinator.loopback.Ports;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -174,6 +175,7 @@ class StartTest {
         builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
         // The JVM announces these, on a line of its own.
         builder.environment().keySet().removeAll(List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS"));
+        FullPriority.giveTo(builder);
         return ChildProcess.start("millrace", builder);
     }
 

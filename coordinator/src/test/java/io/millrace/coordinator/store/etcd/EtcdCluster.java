@@ -3,17 +3,16 @@ package io.millrace.coordinator.store.etcd;
 import static java.util.Collections.nCopies;
 import static java.util.stream.Collectors.joining;
 
+import io.millrace.coordinator.loopback.Ports;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Real etcd members on free loopback ports, with their data in a temporary directory that closing deletes. */
 public final class EtcdCluster implements AutoCloseable {
@@ -93,7 +92,7 @@ public final class EtcdCluster implements AutoCloseable {
     private void addMembers(String scheme, List<? extends EtcdHost> hosts, List<String> extraFlags) {
         int size = hosts.size();
         List<EtcdLauncher> launchers = hosts.stream().map(EtcdLauncher::find).toList();
-        List<Integer> ports = freePorts(2 * size);
+        List<Integer> ports = Stream.generate(Ports::reserve).limit(2L * size).toList();
         String peers = IntStream.range(0, size)
                 .mapToObj(i -> {
                     int port = ports.get(size + i);
@@ -108,25 +107,6 @@ public final class EtcdCluster implements AutoCloseable {
         for (int i = 0; i < size; i++) {
             URI endpoint = URI.create(scheme + "://" + hosts.get(i).address() + ":" + ports.get(i));
             members.add(new EtcdServer(launchers.get(i), directory, endpoint, ports.get(size + i), flags));
-        }
-    }
-
-    /** From below the ephemeral range, so that no outgoing connection takes a port while its member is down. */
-    static List<Integer> freePorts(int count) {
-        return ThreadLocalRandom.current()
-                .ints(10_000, 20_000)
-                .distinct()
-                .filter(EtcdCluster::isFree)
-                .limit(count)
-                .boxed()
-                .toList();
-    }
-
-    private static boolean isFree(int port) {
-        try (var socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
-            return socket.isBound();
-        } catch (IOException taken) {
-            return false;
         }
     }
 }

@@ -1,4 +1,4 @@
-package io.millrace.compat.harness;
+package io.millrace.coordinator.loopback;
 
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Queue;
+import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 
@@ -78,8 +79,9 @@ public final class Placement {
     }
 
     /**
-     * The first live broker of an emptiest rack, looking from a place after the leader that moves on with each lap. Racks
-     * alternate in the round, so it is seldom more than a few steps away.
+     * A live broker of an emptiest rack, looking from a place after the leader that moves on with each lap. From a broker
+     * of another rack the search jumps, for stepping would favour whoever follows a large rack's last brokers in the
+     * round. All leaders of a lap jump alike, so racks of one size come out exactly even.
      */
     private Incarnation nextFollower(long turn, List<Incarnation> chosen) {
         Map<String, Integer> holders = new HashMap<>();
@@ -91,9 +93,12 @@ public final class Placement {
                         .mapToInt(Map.Entry::getValue)
                         .min()
                         .orElseThrow();
-        for (long step = turn / live.size(); ; step++) {
+        long lap = turn / live.size();
+        var jumps = new SplittableRandom(lap);
+        for (long step = lap; ; step++) {
             Incarnation candidate = live.get((int) ((turn + 1 + step % (live.size() - 1)) % live.size()));
-            if (holders.getOrDefault(rackOf(candidate), 0) == fewest && !chosen.contains(candidate)) return candidate;
+            if (holders.getOrDefault(rackOf(candidate), 0) != fewest) step += jumps.nextInt(live.size() - 1);
+            else if (!chosen.contains(candidate)) return candidate;
         }
     }
 

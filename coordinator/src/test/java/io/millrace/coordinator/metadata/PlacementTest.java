@@ -6,7 +6,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.coordinator.metadata.Registration.Intent;
 import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class PlacementTest {
     private final MetadataScenario cluster = new MetadataScenario();
@@ -28,6 +34,27 @@ class PlacementTest {
                         .collect(groupingBy(id -> id, counting()))
                         .values())
                 .containsOnly(30L);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"2, 1200", "3, 1200", "2, 1", "3, 1"})
+    void brokersOfLikeRacksGetLikeSharesBesideALargerRack(int replicas, int partitionsPerTopic) {
+        List<String> racks = List.of("a", "a", "a", "a", "a", "a", "a", "a", "b", "b", "c", "c");
+        Placement placement = over(racks);
+        var firstTurns = new Random(1);
+        Map<Integer, Long> held = IntStream.range(0, 12_000 / partitionsPerTopic)
+                .mapToObj(topic -> placement.spread(partitionsPerTopic, replicas, firstTurns.nextInt(1 << 30)))
+                .flatMap(List::stream)
+                .flatMap(List::stream)
+                .collect(groupingBy(id -> id, counting()));
+
+        for (boolean large : List.of(true, false)) {
+            LongSummaryStatistics shares = IntStream.range(0, racks.size())
+                    .filter(nodeId -> racks.get(nodeId).equals("a") == large)
+                    .mapToLong(held::get)
+                    .summaryStatistics();
+            assertThat(shares.getMax()).as("%s", held).isLessThan(shares.getMin() * 120 / 100);
+        }
     }
 
     @Test

@@ -4,6 +4,7 @@ import static io.millrace.coordinator.metadata.PartitionState.NO_LEADER;
 
 import io.millrace.coordinator.metadata.LogReport;
 import io.millrace.coordinator.metadata.PartitionState;
+import io.millrace.coordinator.metadata.Reassignment;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.IntPredicate;
@@ -25,10 +26,16 @@ public final class Elections {
                 .map(state::ledBy);
     }
 
-    /** May lose committed records: the most complete log that is known of, else any live replica. */
-    public static Optional<PartitionState> unclean(PartitionState state, IntPredicate live) {
+    /**
+     * May lose committed records: the most complete log that is known of, else any live replica. One that {@code move}
+     * added comes last, though it is listed first, for it may still be empty.
+     */
+    public static Optional<PartitionState> unclean(
+            PartitionState state, Optional<Reassignment> move, IntPredicate live) {
+        List<Integer> established = move.map(Reassignment::original).orElse(state.replicas());
         return mostComplete(liveReports(state, live))
                 .or(() -> first(state.lastSufficientIsr(), live))
+                .or(() -> first(state.replicas(), live.and(established::contains)))
                 .or(() -> first(state.replicas(), live))
                 .map(state::ledUncleanlyBy);
     }

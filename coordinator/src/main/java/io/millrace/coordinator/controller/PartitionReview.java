@@ -36,12 +36,14 @@ final class PartitionReview {
 
     PartitionState desired(Topic topic, int partition) {
         PartitionState state = withoutDoubtfulLogs(withoutAbsentees(image.partition(topic, partition)));
-        Faults faults = image.faults(new PartitionKey(topic.id(), partition));
+        var key = new PartitionKey(topic.id(), partition);
+        Faults faults = image.faults(key);
         state = Fitness.withoutUnfit(state, faults, roster::isLive);
-        if (!state.isr().contains(state.leader())) state = elected(topic, state, faults);
+        Optional<Reassignment> move = image.reassignment(key);
+        if (!state.isr().contains(state.leader())) state = elected(topic, state, faults, move);
         // With no leader nothing can commit under a new minimum, and the eligible replicas are the way back.
         if (!state.hasLeader()) return state;
-        Optional<Reassignment> move = image.reassignment(new PartitionKey(topic.id(), partition));
+
         if (move.isEmpty()) state = grown(topic, partition, state);
         return withPolicyMinIsr(
                 topic,
@@ -72,7 +74,7 @@ final class PartitionReview {
         return state;
     }
 
-    private PartitionState elected(Topic topic, PartitionState state, Faults faults) {
+    private PartitionState elected(Topic topic, PartitionState state, Faults faults, Optional<Reassignment> move) {
         boolean mayBeUnclean = state.isr().isEmpty()
                 && policy.allowsUncleanElection(image, topic)
                 && !Elections.awaitsReports(state, roster::isLive);
@@ -80,7 +82,7 @@ final class PartitionReview {
         return Elections.clean(state, roster::isLive)
                 .filter(next -> faults.isReadable(next.leader()))
                 .or(() -> mayBeUnclean
-                        ? Elections.unclean(state, id -> roster.isLive(id) && faults.isReadable(id))
+                        ? Elections.unclean(state, move, id -> roster.isLive(id) && faults.isReadable(id))
                         : Optional.empty())
                 .orElseGet(() -> Elections.leaderless(state));
     }

@@ -176,6 +176,20 @@ class ReassignerTest {
     }
 
     @Test
+    void anUncleanElectionPrefersAnOldReplicaToOneThatAMoveAdded() {
+        policy.uncleanAllowed = true;
+        setIsr(1, 2);
+        move(4, 2, 3);
+        cluster.loseLeases(1, 2);
+
+        assertThat(state().replicas()).containsExactly(4, 2, 3, 1);
+        assertThat(state().leader()).isEqualTo(3);
+
+        cluster.loseLeases(3);
+        assertThat(state().leader()).isEqualTo(4);
+    }
+
+    @Test
     void aMoveThatTheFirstReleaseLeftBehindItsDeletedTopicIsNotUnderWay() {
         move(4, 2, 3);
         Reassignment left = reassignment().orElseThrow();

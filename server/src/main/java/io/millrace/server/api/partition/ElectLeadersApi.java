@@ -113,8 +113,8 @@ public record ElectLeadersApi(Metadata metadata)
         Optional<PartitionState> elected = type == PREFERRED
                 ? Elections.preferred(present, live)
                 : Elections.clean(present, live)
-                        .or(() -> Elections.unclean(present, live))
-                        .or(() -> Elections.unclean(present, emptied));
+                        .or(() -> Elections.unclean(present, image.reassignment(key), live))
+                        .or(() -> Elections.unclean(present, image.reassignment(key), emptied));
         elected.ifPresent(
                 next -> draft.putFaults(key, emptied.test(next.leader()) ? faults.without(next.leader()) : faults, next)
                         .relyingOnBroker(next.leader()));

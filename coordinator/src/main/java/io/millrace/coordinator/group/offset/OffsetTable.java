@@ -101,6 +101,13 @@ public final class OffsetTable {
         return slots == null ? List.of() : List.copyOf(slots.keySet());
     }
 
+    List<OffsetKey> keys(String groupId, String topic) {
+        SortedMap<OffsetKey, Slot> slots = groups.get(groupId);
+        if (slots == null) return List.of();
+        return List.copyOf(slots.subMap(new OffsetKey(topic, 0), new OffsetKey(topic, Integer.MAX_VALUE))
+                .keySet());
+    }
+
     public boolean has(String groupId, OffsetKey key) {
         return find(groupId, key).isPresent();
     }

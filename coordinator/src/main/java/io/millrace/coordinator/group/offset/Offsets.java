@@ -104,7 +104,16 @@ public final class Offsets {
     }
 
     public void deleteThoseOfDeletedTopics(String groupId) {
-        for (OffsetKey key : table.keys(groupId)) {
+        deleteOrphans(groupId, table.keys(groupId));
+    }
+
+    /** Looks at no other topic's offsets, and spares those of a new topic of this name. */
+    public void deleteThoseOfDeletedTopic(String groupId, String topic) {
+        deleteOrphans(groupId, table.keys(groupId, topic));
+    }
+
+    private void deleteOrphans(String groupId, List<OffsetKey> keys) {
+        for (OffsetKey key : keys) {
             if (Stream.concat(table.committed(groupId, key).stream(), table.pending(groupId, key).stream())
                     .noneMatch(this::topicExists)) {
                 delete(groupId, key);

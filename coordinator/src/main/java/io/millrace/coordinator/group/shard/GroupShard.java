@@ -11,6 +11,7 @@ import io.millrace.coordinator.group.offset.ProducerFences;
 import io.millrace.coordinator.group.record.GroupRecord;
 import io.millrace.coordinator.journal.StateMachine;
 import io.millrace.coordinator.metadata.Delta;
+import io.millrace.coordinator.metadata.Topic;
 import io.millrace.log.batch.Marker;
 import java.util.List;
 import java.util.Optional;
@@ -88,15 +89,16 @@ public final class GroupShard implements StateMachine<GroupRecord> {
     }
 
     public void onTopicsChanged(Delta delta) {
-        boolean anyDeleted =
-                delta.topics().stream().anyMatch(id -> delta.after().topic(id).isEmpty());
+        List<String> deleted = delta.topics().stream()
+                .filter(id -> delta.after().topic(id).isEmpty())
+                .flatMap(id -> delta.before().topic(id).stream())
+                .map(Topic::name)
+                .toList();
         for (Group group : groups.all()) {
             if (group instanceof ConsumerGroup consumers) {
                 consumers.onTopicsChanged();
             }
-            if (anyDeleted) {
-                offsets.deleteThoseOfDeletedTopics(group.id());
-            }
+            deleted.forEach(topic -> offsets.deleteThoseOfDeletedTopic(group.id(), topic));
         }
     }
 

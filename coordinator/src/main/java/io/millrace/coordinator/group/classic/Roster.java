@@ -1,11 +1,11 @@
 package io.millrace.coordinator.group.classic;
 
+import io.millrace.coordinator.group.model.StaticMembers;
 import io.millrace.coordinator.group.model.Tally;
 import io.millrace.coordinator.group.record.Protocol;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** A classic group's members, oldest first, with the totals that would otherwise take a pass over them for each join. */
 final class Roster {
     private final Map<String, ClassicMember> members = new LinkedHashMap<>();
-    private final Map<String, String> idsByInstance = new HashMap<>();
+    private final StaticMembers statics = new StaticMembers();
     private final Tally protocols = new Tally();
     private long sizeBytes;
     private long weightBytes;
@@ -44,20 +44,15 @@ final class Roster {
 
     @Nullable
     ClassicMember findInstance(@Nullable String instanceId) {
-        return find(idsByInstance.get(instanceId));
+        return find(statics.memberIdOf(instanceId));
     }
 
     ClassicMember get(String memberId) {
         return Objects.requireNonNull(members.get(memberId), memberId);
     }
 
-    /** Whether the sender is a member and, if it is static, still the latest run of its instance. */
     Errors identify(String memberId, @Nullable String instanceId) {
-        ClassicMember member = instanceId == null ? find(memberId) : findInstance(instanceId);
-        if (member == null) {
-            return Errors.UNKNOWN_MEMBER_ID;
-        }
-        return member.id().equals(memberId) ? Errors.NONE : Errors.FENCED_INSTANCE_ID;
+        return statics.identify(memberId, instanceId, members);
     }
 
     void put(ClassicMember member) {
@@ -65,9 +60,7 @@ final class Roster {
         member.protocols().forEach(protocol -> protocols.add(protocol.name()));
         sizeBytes += member.sizeBytes();
         weightBytes += member.weightBytes();
-        if (member.instanceId() != null) {
-            idsByInstance.put(member.instanceId(), member.id());
-        }
+        statics.add(member.id(), member.instanceId());
     }
 
     void remove(String memberId) {
@@ -79,7 +72,7 @@ final class Roster {
             member.protocols().forEach(protocol -> protocols.remove(protocol.name()));
             sizeBytes -= member.sizeBytes();
             weightBytes -= member.weightBytes();
-            idsByInstance.remove(member.instanceId(), member.id());
+            statics.remove(member.id(), member.instanceId());
         }
     }
 

@@ -1,5 +1,6 @@
 package io.millrace.coordinator.group.consumer;
 
+import io.millrace.coordinator.group.model.StaticMembers;
 import io.millrace.coordinator.group.model.Tally;
 import io.millrace.coordinator.group.record.GroupEpoch;
 import io.millrace.coordinator.group.record.GroupRecord;
@@ -37,7 +38,7 @@ final class ConsumerState {
 
     private final Tally classicProtocols = new Tally();
     private final SortedMap<String, Member> members = new TreeMap<>();
-    private final Map<String, String> idsByInstance = new HashMap<>();
+    private final StaticMembers statics = new StaticMembers();
     private final Map<PartitionKey, String> holders = new HashMap<>();
     private GroupEpoch epoch = new GroupEpoch(FIRST_EPOCH, 0);
     private TargetEpoch target = new TargetEpoch(FIRST_EPOCH, 0);
@@ -89,14 +90,12 @@ final class ConsumerState {
 
     private void count(Member member) {
         tally(member, Tally::add, 1);
-        if (member.profile().instanceId() != null) {
-            idsByInstance.put(member.profile().instanceId(), member.id());
-        }
+        statics.add(member.id(), member.profile().instanceId());
     }
 
     private void uncount(Member member) {
         tally(member, Tally::remove, -1);
-        idsByInstance.remove(member.profile().instanceId(), member.id());
+        statics.remove(member.id(), member.profile().instanceId());
     }
 
     private void tally(Member member, BiConsumer<Tally, String> change, int sign) {
@@ -144,20 +143,15 @@ final class ConsumerState {
 
     @Nullable
     Member findInstance(@Nullable String instanceId) {
-        return find(idsByInstance.get(instanceId));
+        return find(statics.memberIdOf(instanceId));
     }
 
     Member get(String memberId) {
         return Objects.requireNonNull(members.get(memberId), memberId);
     }
 
-    /** Whether the sender is a member and, if it is static, still the latest run of its instance. */
     Errors identify(String memberId, @Nullable String instanceId) {
-        Member member = instanceId == null ? find(memberId) : findInstance(instanceId);
-        if (member == null) {
-            return Errors.UNKNOWN_MEMBER_ID;
-        }
-        return member.id().equals(memberId) ? Errors.NONE : Errors.FENCED_INSTANCE_ID;
+        return statics.identify(memberId, instanceId, members);
     }
 
     boolean isFreeFor(String memberId, PartitionKey partition) {

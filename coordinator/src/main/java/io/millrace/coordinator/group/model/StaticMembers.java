@@ -1,0 +1,31 @@
+package io.millrace.coordinator.group.model;
+
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+
+/** Which member of a group is the latest run of each static instance. A member with no instance id is passed over. */
+public final class StaticMembers {
+    private final Map<String, String> idsByInstance = new HashMap<>();
+
+    public void add(String memberId, @Nullable String instanceId) {
+        if (instanceId != null) idsByInstance.put(instanceId, memberId);
+    }
+
+    /** Leaves a later run of the same instance in place. */
+    public void remove(String memberId, @Nullable String instanceId) {
+        idsByInstance.remove(instanceId, memberId);
+    }
+
+    public @Nullable String memberIdOf(@Nullable String instanceId) {
+        return idsByInstance.get(instanceId);
+    }
+
+    /** Whether the sender is one of {@code members} and, if it is static, still the latest run of its instance. */
+    public Errors identify(String memberId, @Nullable String instanceId, Map<String, ?> members) {
+        String latest = instanceId == null ? memberId : memberIdOf(instanceId);
+        if (latest == null || !members.containsKey(latest)) return Errors.UNKNOWN_MEMBER_ID;
+        return latest.equals(memberId) ? Errors.NONE : Errors.FENCED_INSTANCE_ID;
+    }
+}

@@ -56,10 +56,8 @@ final class JournalTerm<R, M extends StateMachine<R>> implements Term<R> {
         this.journal = journal;
         this.codec = codec;
         this.onFailure = onFailure;
-        this.commitDeadline = new Deadline(
-                loop,
-                () -> onFailure.accept(
-                        new JournalException(Errors.REQUEST_TIMED_OUT, JournalException.Effect.UNCLEAR)));
+        this.commitDeadline =
+                new Deadline(loop, () -> onFailure.accept(new JournalException(Errors.REQUEST_TIMED_OUT)));
         this.machine = machines.apply(this);
     }
 
@@ -160,11 +158,6 @@ final class JournalTerm<R, M extends StateMachine<R>> implements Term<R> {
         waiters.clear();
         unanswered.forEach(request -> request.refuse(refusal));
         unanswered.clear();
-    }
-
-    @Override
-    public int partition() {
-        return journal.partition();
     }
 
     @Override

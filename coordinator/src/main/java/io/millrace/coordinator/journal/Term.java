@@ -11,7 +11,6 @@ import io.millrace.log.batch.Marker;
  * order in which every prefix makes sense.
  */
 public interface Term<R> extends Loop {
-    int partition();
 
     /** The coordinator's epoch. A term that follows a failed write has the same epoch as the one before it. */
     int epoch();

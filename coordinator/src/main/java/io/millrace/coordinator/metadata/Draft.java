@@ -17,6 +17,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -33,7 +34,6 @@ public final class Draft {
     private final List<Write> writes = new ArrayList<>();
     private int sizeBytes;
     private Acls acls;
-    private boolean editsAcls;
 
     public Draft(Image image) {
         this.image = image;
@@ -67,7 +67,7 @@ public final class Draft {
     }
 
     public Draft putClusterId(String clusterId) {
-        return put(Keys.CLUSTER, new ValueWriter().text(clusterId).finish(), Entry.NO_LEASE);
+        return put(Keys.CLUSTER, new ValueWriter().text(clusterId).finish());
     }
 
     public Draft register(Incarnation incarnation, Intent intent, long leaseId) {
@@ -78,8 +78,7 @@ public final class Draft {
         return relyingOnBroker(incarnation.nodeId())
                 .put(
                         Keys.ADMISSIONS + incarnation.nodeId(),
-                        incarnation.write(new ValueWriter()).finish(),
-                        Entry.NO_LEASE);
+                        incarnation.write(new ValueWriter()).finish());
     }
 
     public Draft claimController(Registration broker) {
@@ -93,7 +92,7 @@ public final class Draft {
 
     /** Creates a topic, or changes its settings or its number of partitions. */
     public Draft putTopic(Topic topic) {
-        return put(Keys.TOPICS + topic.name(), topic.encode(), Entry.NO_LEASE);
+        return put(Keys.TOPICS + topic.name(), topic.encode());
     }
 
     public Draft deleteTopic(Topic topic) {
@@ -109,22 +108,21 @@ public final class Draft {
         writes.add(new DeletePrefix(Keys.prefix(Keys.FAULTS, topic.id())));
         return delete(Keys.TOPICS + topic.name())
                 .delete(Keys.LAST_MOVES + topic.id())
-                .putDeletion(new Deletion(topic.id(), holders));
+                .put(Keys.DELETIONS + topic.id(), new Deletion(topic.id(), holders).encode());
     }
 
-    /** Records that one broker has removed a deleted topic's files. The last to do so removes the record. */
+    /** Records that one broker has removed a deleted topic's files. */
     public Draft confirmDeletion(Deletion deletion, int nodeId) {
-        List<Integer> others =
-                deletion.holders().stream().filter(holder -> holder != nodeId).toList();
-        return others.isEmpty()
-                ? delete(Keys.DELETIONS + deletion.topicId())
-                : putDeletion(new Deletion(deletion.topicId(), others));
+        return dropHolder(
+                Keys.DELETIONS + deletion.topicId(),
+                deletion.holders(),
+                nodeId,
+                others -> new Deletion(deletion.topicId(), others).encode());
     }
 
     /** Relies on the topic too, or a late write could leave a record behind after the topic is deleted. */
     public Draft putPartition(PartitionKey key, PartitionState state) {
-        return relyingOnTopic(image.topic(key.topicId()).orElseThrow().name())
-                .put(Keys.partition(key), state.encode(), Entry.NO_LEASE);
+        return relyingOnTopic(image.topic(key.topicId()).orElseThrow().name()).put(Keys.partition(key), state.encode());
     }
 
     /**
@@ -133,8 +131,8 @@ public final class Draft {
      */
     public Draft putReassignment(PartitionKey key, Reassignment move) {
         String lastMove = Keys.LAST_MOVES + key.topicId();
-        if (!puts(lastMove)) writes.add(new Put(lastMove, new ValueWriter().finish(), Entry.NO_LEASE));
-        return put(Keys.of(Keys.REASSIGNMENTS, key), move.encode(), Entry.NO_LEASE);
+        if (!puts(lastMove)) writes.add(new Put(lastMove, new ValueWriter().finish()));
+        return put(Keys.of(Keys.REASSIGNMENTS, key), move.encode());
     }
 
     /** Puts the state that a move arrives at, and has the brokers that it leaves behind remove their copies. */
@@ -146,20 +144,18 @@ public final class Draft {
                 .toList();
         if (dropped.isEmpty()) return this;
         Stream<Integer> earlier = image.departure(key).stream().flatMap(departure -> departure.holders().stream());
-        return putDeparture(
-                key,
-                new Departure(
-                        topic.name(),
-                        Stream.concat(earlier, dropped.stream()).distinct().toList()));
+        List<Integer> holders =
+                Stream.concat(earlier, dropped.stream()).distinct().toList();
+        return put(Keys.of(Keys.DEPARTURES, key), new Departure(topic.name(), holders).encode());
     }
 
     /** Records that one broker has removed its copy of a partition that moved away. */
     public Draft confirmDeparture(PartitionKey key, Departure departure, int nodeId) {
-        List<Integer> others =
-                departure.holders().stream().filter(holder -> holder != nodeId).toList();
-        return others.isEmpty()
-                ? delete(Keys.of(Keys.DEPARTURES, key))
-                : putDeparture(key, new Departure(departure.topicName(), others));
+        return dropHolder(
+                Keys.of(Keys.DEPARTURES, key),
+                departure.holders(),
+                nodeId,
+                others -> new Departure(departure.topicName(), others).encode());
     }
 
     public Draft pin(Topic topic) {
@@ -179,15 +175,13 @@ public final class Draft {
     }
 
     public Draft putLoadReport(int nodeId, LoadReport report) {
-        return put(Keys.LOADS + nodeId, report.encode(), Entry.NO_LEASE);
+        return put(Keys.LOADS + nodeId, report.encode());
     }
 
     /** Writes the partition's record too, changed or not, so that no decision made without these faults can land. */
     public Draft putFaults(PartitionKey key, Faults faults, PartitionState state) {
         putPartition(key, state);
-        return faults.isEmpty()
-                ? delete(Keys.of(Keys.FAULTS, key))
-                : put(Keys.of(Keys.FAULTS, key), faults.encode(), Entry.NO_LEASE);
+        return faults.isEmpty() ? delete(Keys.of(Keys.FAULTS, key)) : put(Keys.of(Keys.FAULTS, key), faults.encode());
     }
 
     /** Replaces all of a scope's dynamic settings. */
@@ -195,7 +189,7 @@ public final class Draft {
         String key = Keys.configs(scope);
         return configs.isEmpty()
                 ? delete(key)
-                : put(key, new ValueWriter().settings(configs).finish(), Entry.NO_LEASE);
+                : put(key, new ValueWriter().settings(configs).finish());
     }
 
     /** Replaces all of an entity's quotas. */
@@ -204,7 +198,7 @@ public final class Draft {
         quotas.forEach((name, value) -> texts.put(name, value.toString()));
         return texts.isEmpty()
                 ? delete(entity.key())
-                : put(entity.key(), new ValueWriter().settings(texts).finish(), Entry.NO_LEASE);
+                : put(entity.key(), new ValueWriter().settings(texts).finish());
     }
 
     /** The image's ACLs, with this draft's changes. */
@@ -215,7 +209,7 @@ public final class Draft {
     public Draft putAcl(Acl acl) {
         return acls.contains(acl)
                 ? relyingOnAcls()
-                : withAcls(acls.plus(acl)).put(StoredAcl.key(acl), StoredAcl.encode(acl), Entry.NO_LEASE);
+                : withAcls(acls.plus(acl)).put(StoredAcl.key(acl), StoredAcl.encode(acl));
     }
 
     public Draft deleteAcl(Acl acl) {
@@ -225,15 +219,15 @@ public final class Draft {
     /** Replaces all of a user's credentials. */
     public Draft putScramUser(ScramUser user) {
         String key = Keys.SCRAM_USERS + user.name();
-        return user.credentials().isEmpty() ? delete(key) : put(key, user.encode(), Entry.NO_LEASE);
+        return user.credentials().isEmpty() ? delete(key) : put(key, user.encode());
     }
 
     public Draft putScramDecoySecret(String secret) {
-        return put(Keys.SCRAM_DECOY, new ValueWriter().text(secret).finish(), Entry.NO_LEASE);
+        return put(Keys.SCRAM_DECOY, new ValueWriter().text(secret).finish());
     }
 
     public Draft putNextProducerId(long producerId) {
-        return put(Keys.PRODUCER_IDS, new ValueWriter().number(producerId).finish(), Entry.NO_LEASE);
+        return put(Keys.PRODUCER_IDS, new ValueWriter().number(producerId).finish());
     }
 
     /** Whether further partitions belong in another transaction. */
@@ -256,24 +250,23 @@ public final class Draft {
     }
 
     private Draft withAcls(Acls edited) {
-        if (!editsAcls) put(Keys.ACL_EDITS, new ValueWriter().finish(), Entry.NO_LEASE);
-        editsAcls = true;
+        if (!puts(Keys.ACL_EDITS)) put(Keys.ACL_EDITS, new ValueWriter().finish());
         acls = edited;
         return this;
     }
 
-    private Draft putDeletion(Deletion deletion) {
-        return put(Keys.DELETIONS + deletion.topicId(), deletion.encode(), Entry.NO_LEASE);
-    }
-
-    private Draft putDeparture(PartitionKey key, Departure departure) {
-        return put(Keys.of(Keys.DEPARTURES, key), departure.encode(), Entry.NO_LEASE);
+    /** Takes a broker off a record of those that have files to remove. The last to go removes the record. */
+    private Draft dropHolder(
+            String key, List<Integer> holders, int nodeId, Function<List<Integer>, ByteBuffer> encoder) {
+        List<Integer> others =
+                holders.stream().filter(holder -> holder != nodeId).toList();
+        return others.isEmpty() ? delete(key) : put(key, encoder.apply(others));
     }
 
     /** Puts a key that says all it has to by being there. Doing so twice in one draft does no harm. */
     private Draft mark(String key) {
         boolean set = image.entries.containsKey(key) || puts(key);
-        return set ? relyingOn(key) : put(key, new ValueWriter().finish(), Entry.NO_LEASE);
+        return set ? relyingOn(key) : put(key, new ValueWriter().finish());
     }
 
     private boolean puts(String key) {
@@ -284,6 +277,10 @@ public final class Draft {
     private Draft relyingOn(String key) {
         guards.add(image.unchanged(key));
         return this;
+    }
+
+    private Draft put(String key, ByteBuffer value) {
+        return put(key, value, Entry.NO_LEASE);
     }
 
     private Draft put(String key, ByteBuffer value, long leaseId) {

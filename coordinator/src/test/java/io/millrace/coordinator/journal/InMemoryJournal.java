@@ -44,7 +44,7 @@ public final class InMemoryJournal implements Journal {
     @Override
     public CompletableFuture<Long> append(ByteBuffer batch) {
         if (nextAppendError != Errors.NONE) {
-            var failure = new JournalException(nextAppendError, JournalException.Effect.NOTHING_WRITTEN);
+            var failure = new JournalException(nextAppendError);
             nextAppendError = Errors.NONE;
             return CompletableFuture.failedFuture(failure);
         }
@@ -91,8 +91,7 @@ public final class InMemoryJournal implements Journal {
 
     /** Fails the stalled appends, whose batches stay in the log. */
     public void failUnclearly(Errors error) {
-        uncommitted.forEach(
-                future -> future.completeExceptionally(new JournalException(error, JournalException.Effect.UNCLEAR)));
+        uncommitted.forEach(future -> future.completeExceptionally(new JournalException(error)));
     }
 
     /** Compacts the first so many batches, as far as they are committed and stable. */

@@ -2,7 +2,6 @@ package io.millrace.server.replica;
 
 import io.millrace.coordinator.journal.Journal;
 import io.millrace.coordinator.journal.JournalException;
-import io.millrace.coordinator.journal.JournalException.Effect;
 import io.millrace.log.batch.RecordBatch;
 import io.millrace.log.partition.LogSlice;
 import io.millrace.log.partition.OffsetOutOfRange;
@@ -36,7 +35,7 @@ record ReplicaJournal(Leader leader, Executor disk) implements Journal {
         Executor executor = log.startOffset() == endOffset ? Runnable::run : disk;
         return CompletableFuture.completedFuture(log)
                 .thenComposeAsync(replayed -> read(replayed, endOffset, reader), executor)
-                .thenAccept(error -> requireSuccess(error, Effect.NOTHING_WRITTEN));
+                .thenAccept(ReplicaJournal::requireSuccess);
     }
 
     @Override
@@ -44,11 +43,11 @@ record ReplicaJournal(Leader leader, Executor disk) implements Journal {
         try {
             Receipt receipt = leader.append(new RecordBatch(batch.slice()), Acks.ALL);
             return receipt.outcome().thenApply(error -> {
-                requireSuccess(error, Effect.UNCLEAR);
+                requireSuccess(error);
                 return receipt.appended().baseOffset();
             });
         } catch (PartitionRefusal refusal) {
-            return CompletableFuture.failedFuture(new JournalException(refusal.error(), Effect.NOTHING_WRITTEN));
+            return CompletableFuture.failedFuture(new JournalException(refusal.error()));
         }
     }
 
@@ -78,7 +77,7 @@ record ReplicaJournal(Leader leader, Executor disk) implements Journal {
         }
     }
 
-    private static void requireSuccess(Errors error, Effect effect) {
-        if (error != Errors.NONE) throw new JournalException(error, effect);
+    private static void requireSuccess(Errors error) {
+        if (error != Errors.NONE) throw new JournalException(error);
     }
 }

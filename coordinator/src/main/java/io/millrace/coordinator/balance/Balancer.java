@@ -6,19 +6,14 @@ import io.millrace.coordinator.metadata.Delta.Area;
 import io.millrace.coordinator.metadata.Draft;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Incarnation;
-import io.millrace.coordinator.metadata.InternalTopic;
 import io.millrace.coordinator.metadata.Metadata;
 import io.millrace.coordinator.metadata.PartitionKey;
 import io.millrace.coordinator.metadata.PartitionState;
-import io.millrace.coordinator.metadata.Reassignment.Cause;
 import io.millrace.coordinator.metadata.TopicPolicy;
 import io.millrace.coordinator.metadata.WriteRound;
 import io.millrace.coordinator.runtime.Loop;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.slf4j.Logger;
@@ -37,15 +32,13 @@ public final class Balancer {
     /** Moves that end together are followed by one look. */
     private static final Duration SOON = Duration.ofMillis(200);
 
-    /** What a plan takes account of beside the image. A successor does without it. */
-    private record Memory(Map<Integer, Presence.Spell> spells, Set<PartitionKey> swapped, Set<Integer> ailing) {}
-
     private final Incarnation self;
     private final Metadata metadata;
     private final TopicPolicy policy;
     private final BalancerSettings settings;
     private final Loop loop;
-    private final Executor planner;
+    private final Executor planning;
+    private final Planner planner;
 
     private final Presence presence = new Presence();
     private final Cooldown<PartitionKey> swapped = new Cooldown<>(Duration.ofHours(1));
@@ -62,13 +55,14 @@ public final class Balancer {
             TopicPolicy policy,
             BalancerSettings settings,
             Loop loop,
-            Executor planner) {
+            Executor planning) {
         this.self = self;
         this.metadata = metadata;
         this.policy = policy;
         this.settings = settings;
         this.loop = loop;
-        this.planner = planner;
+        this.planning = planning;
+        this.planner = new Planner(policy, settings);
     }
 
     public void start() {
@@ -96,8 +90,8 @@ public final class Balancer {
         lookAgain = false;
         Image image = metadata.image();
         long nowNs = loop.nowNs();
-        var memory = new Memory(presence.at(nowNs), swapped.at(nowNs), ailing.at(nowNs));
-        loop.await(CompletableFuture.supplyAsync(() -> plan(image, memory), planner), (steps, failure) -> {
+        var memory = new Planner.Memory(presence.at(nowNs), swapped.at(nowNs), ailing.at(nowNs));
+        loop.await(CompletableFuture.supplyAsync(() -> planner.plan(image, memory), planning), (steps, failure) -> {
             // Planning changes nothing, and stopping for its failure would take down each controller in turn.
             if (failure != null) LOG.error("Could not plan moves", failure);
             // The guards name the controller of the image that was planned from, which must be this one.
@@ -117,45 +111,6 @@ public final class Balancer {
     private void onLookDone() {
         looking = false;
         if (lookAgain) lookSoon();
-    }
-
-    /** Each kind of step waits until those before it have nothing left to do, for they would change its answer. */
-    private List<Step> plan(Image image, Memory memory) {
-        var layout = new Layout(image, memory.spells());
-        memory.ailing().forEach(nodeId -> layout.host(nodeId).ailing = true);
-        List<Step> steps = new ArrayList<>(new Evacuation(layout, settings).plan());
-        boolean countsHold = settings.movesReplicas()
-                && steps.isEmpty()
-                && !isUnderWay(layout, Cause.DRAIN)
-                && !isGrowing(layout)
-                && allCanMove(image);
-        if (countsHold) steps.addAll(new ReplicaSpread(layout, settings).plan());
-        boolean calm = countsHold && steps.isEmpty() && !isUnderWay(layout, Cause.BALANCE);
-        if (settings.movesLeaders()) steps.addAll(new LeaderSpread(layout, settings).plan(calm));
-        if (calm && steps.isEmpty()) steps.addAll(new LoadSwaps(layout, settings, image, memory.swapped()).plan());
-        return steps;
-    }
-
-    /** A broker that has never reported its load may run the first release, which would keep the copies moved off it. */
-    private static boolean allCanMove(Image image) {
-        return image.brokers().registered().stream()
-                .allMatch(broker -> image.loadReport(broker.nodeId()).isPresent());
-    }
-
-    /** Whether a broker has only just come, or the internal topics have yet to spread to one. */
-    private boolean isGrowing(Layout layout) {
-        int serving = layout.steady(Duration.ZERO).size();
-        if (layout.steady(settings.interval()).size() < serving) return true;
-        return layout.shares().stream()
-                .anyMatch(share -> InternalTopic.named(share.topic.name())
-                        .filter(topic -> share.replicas.size() < Math.min(policy.targetReplicas(topic), serving))
-                        .filter(topic -> share.replicas.stream()
-                                .allMatch(nodeId -> layout.host(nodeId).spell.live()))
-                        .isPresent());
-    }
-
-    private static boolean isUnderWay(Layout layout, Cause cause) {
-        return layout.shares().stream().anyMatch(share -> share.move != null && share.move.cause() == cause);
     }
 
     private void write(Step step, Reassigner reassigner, Draft draft) {

@@ -4,11 +4,27 @@ import io.millrace.coordinator.metadata.Reassignment;
 import io.millrace.coordinator.metadata.Reassignment.Cause;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /** Takes replicas off the brokers that are being drained, running or not, and calls off moves that cannot arrive. */
-record Evacuation(Layout layout, BalancerSettings settings) {
+final class Evacuation {
+    private final Layout layout;
+    private final BalancerSettings settings;
+
+    /**
+     * The racks in which a partition's other replicas were when its best destination was busy. Like partitions wait for
+     * the next plan too, since finding that out would take a look at every broker for each of them.
+     */
+    private final Set<List<String>> waiting = new HashSet<>();
+
+    Evacuation(Layout layout, BalancerSettings settings) {
+        this.layout = layout;
+        this.settings = settings;
+    }
+
     List<Step> plan() {
         List<Step> steps = new ArrayList<>();
         for (Share share : layout.shares()) {
@@ -19,8 +35,9 @@ record Evacuation(Layout layout, BalancerSettings settings) {
         for (Host host : layout.hosts()) {
             if (!host.draining) continue;
             for (Share share : host.shares) {
+                if (!share.isAtRest() || waiting.contains(otherRacks(share, host))) continue;
                 if (destinations.stream().noneMatch(this::canTake)) return steps;
-                if (share.isAtRest()) evacuate(share, host, destinations).ifPresent(steps::add);
+                evacuate(share, host, destinations).ifPresent(steps::add);
             }
         }
         return steps;
@@ -41,10 +58,11 @@ record Evacuation(Layout layout, BalancerSettings settings) {
         Optional<Host> best = destinations.stream()
                 .filter(host -> !share.replicas.contains(host.nodeId))
                 .min(Comparator.<Host>comparingInt(host -> layout.inRack(share, host.rack, from))
-                        .thenComparing(host -> !host.spell.live() || host.ailing)
+                        .thenComparing(host -> !isUsable(host))
                         .thenComparingInt(host -> host.replicas.total())
                         .thenComparingInt(host -> host.replicas.ofTopic(share)));
         if (best.isEmpty()) return shrink(share, from);
+        if (isUsable(best.get()) && !canTake(best.get())) waiting.add(otherRacks(share, from));
         return best.filter(this::canTake).map(to -> layout.move(share, share.replacing(from, to), Cause.DRAIN));
     }
 
@@ -57,7 +75,19 @@ record Evacuation(Layout layout, BalancerSettings settings) {
                 : Optional.empty();
     }
 
+    private List<String> otherRacks(Share share, Host from) {
+        return share.replicas.stream()
+                .filter(nodeId -> nodeId != from.nodeId)
+                .map(nodeId -> layout.host(nodeId).rack)
+                .sorted()
+                .toList();
+    }
+
+    private static boolean isUsable(Host host) {
+        return host.spell.live() && !host.ailing;
+    }
+
     private boolean canTake(Host host) {
-        return host.spell.live() && !host.ailing && host.incomingMoves < settings.maxIncomingMoves();
+        return isUsable(host) && host.incomingMoves < settings.maxIncomingMoves();
     }
 }

@@ -63,7 +63,7 @@ final class Layout {
     /** How many of the partition's replicas, but for the one on {@code except}, are in a rack. */
     int inRack(Share share, String rack, Host except) {
         int count = 0;
-        for (int nodeId : share.replicas) {
+        for (Integer nodeId : share.replicas) {
             if (nodeId != except.nodeId && host(nodeId).rack.equals(rack)) count++;
         }
         return count;
@@ -75,7 +75,8 @@ final class Layout {
     }
 
     boolean mayMoveToRack(Share share, Host from, String rack) {
-        return share.isMovable() && inRack(share, rack, from) <= inRack(share, from.rack, from);
+        return share.isMovable()
+                && (rack.equals(from.rack) || inRack(share, rack, from) <= inRack(share, from.rack, from));
     }
 
     Step.Move move(Share share, List<Integer> target, Cause cause) {

@@ -3,6 +3,7 @@ package io.millrace.coordinator.balance;
 import io.millrace.coordinator.metadata.Image;
 import io.millrace.coordinator.metadata.Load;
 import io.millrace.coordinator.metadata.LoadReport;
+import io.millrace.coordinator.metadata.LoadReport.Weighed;
 import io.millrace.coordinator.metadata.PartitionKey;
 import io.millrace.coordinator.metadata.Reassignment.Cause;
 import java.util.ArrayList;
@@ -12,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * Evens out disk use and traffic where counts are even and loads are not, by having a heavy replica and a light one change
@@ -33,6 +35,16 @@ final class LoadSwaps {
     private record Scale(Host host, LoadReport report) {
         Load total() {
             return report.total();
+        }
+
+        Load typical() {
+            return report.typicalUnlisted(host.shares.size());
+        }
+
+        /** Every load that one of its replicas is taken to have. */
+        List<Load> loads() {
+            return Stream.concat(report.heaviest().stream().map(Weighed::load), Stream.of(typical()))
+                    .toList();
         }
     }
 
@@ -74,37 +86,50 @@ final class LoadSwaps {
 
     private Optional<Step> bestSwap(Scale heavy, Scale light) {
         Load gap = heavy.total().minus(light.total());
-        if (size(gap) < TOLERANCE * TOLERANCE) return Optional.empty();
+        if (size(gap) < TOLERANCE * TOLERANCE || !couldNarrow(gap, heavy, light)) return Optional.empty();
         record Pair(Share out, Share back, double gapLeft) {}
         List<Candidate> returnable = fitting(light, heavy.host());
         return fitting(heavy, light.host()).stream()
-                .flatMap(out -> returnable.stream().map(back -> {
-                    Load shifted = out.load().minus(back.load());
-                    return new Pair(
-                            out.share(), back.share(), size(gap.minus(shifted).minus(shifted)));
-                }))
-                .filter(pair -> pair.gapLeft() <= (1 - MIN_GAIN) * size(gap))
+                .flatMap(out -> returnable.stream()
+                        .map(back -> new Pair(out.share(), back.share(), gapLeft(gap, out.load(), back.load()))))
+                .filter(pair -> isWorthIt(gap, pair.gapLeft()))
                 .min(Comparator.comparingDouble(Pair::gapLeft))
                 .map(pair -> new Step.Swap(
                         layout.move(pair.out(), pair.out().replacing(heavy.host(), light.host()), Cause.BALANCE),
                         layout.move(pair.back(), pair.back().replacing(light.host(), heavy.host()), Cause.BALANCE)));
     }
 
+    /** Judged from the reports alone, which spares a walk over both brokers' replicas. */
+    private boolean couldNarrow(Load gap, Scale heavy, Scale light) {
+        List<Load> returnable = light.loads();
+        return heavy.loads().stream()
+                .anyMatch(out -> returnable.stream().anyMatch(back -> isWorthIt(gap, gapLeft(gap, out, back))));
+    }
+
+    private double gapLeft(Load gap, Load out, Load back) {
+        Load shifted = out.minus(back);
+        return size(gap.minus(shifted).minus(shifted));
+    }
+
+    private boolean isWorthIt(Load gap, double gapLeft) {
+        return gapLeft <= (1 - MIN_GAIN) * size(gap);
+    }
+
     /** Of those that weigh the same, as the unlisted ones are taken to, one is enough. */
     private List<Candidate> fitting(Scale from, Host to) {
         List<Candidate> fitting = new ArrayList<>();
-        for (Candidate candidate : candidates(from.host(), from.report())) {
+        for (Candidate candidate : candidates(from)) {
             if (fitting.stream().noneMatch(other -> other.load().equals(candidate.load()))
                     && layout.mayMove(candidate.share(), from.host(), to)) fitting.add(candidate);
         }
         return fitting;
     }
 
-    private List<Candidate> candidates(Host host, LoadReport report) {
+    private List<Candidate> candidates(Scale scale) {
         Map<PartitionKey, Load> listed = new HashMap<>();
-        report.heaviest().forEach(replica -> listed.put(replica.partition(), replica.load()));
-        Load typical = report.typicalUnlisted(host.shares.size());
-        return host.shares.stream()
+        scale.report().heaviest().forEach(replica -> listed.put(replica.partition(), replica.load()));
+        Load typical = scale.typical();
+        return scale.host().shares.stream()
                 .filter(share -> !resting.contains(share.key))
                 .map(share -> new Candidate(share, listed.getOrDefault(share.key, typical)))
                 .toList();

@@ -66,6 +66,14 @@ class ScaleTest {
     }
 
     @Test
+    void aPlanTakesOnlyTheStepsThatBrokersCanCopyAtOnce() {
+        assertThat(figures.amount("Steps of a plan at rest")).isZero();
+        assertThat(figures.amount("Steps of a plan with a tenth more brokers")).isEqualTo(16 * BROKERS / 10);
+        assertThat(figures.amount("Steps of a plan with as many old ones draining into them"))
+                .isEqualTo(16 * BROKERS / 10);
+    }
+
+    @Test
     void everyBrokerHearsOfEachChangeOnceInUnderAHundredBytes() {
         long records = figures.counts("A broker fails, and every broker hears").records();
         long events = figures.amount("Watch events for that failure");

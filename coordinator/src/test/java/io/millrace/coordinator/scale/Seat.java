@@ -18,9 +18,7 @@ import io.millrace.coordinator.store.etcd.EtcdStore;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Consumer;
@@ -36,13 +34,11 @@ final class Seat implements AutoCloseable {
     /** Running totals. */
     record Work(long threadCpuNs, long reviewed, long records, long revision) {}
 
-    record Plan(long wallNs, long cpuNs) {}
-
     private final ScheduledExecutorService thread = newSingleThreadScheduledExecutor();
     private final ExecutorService planner = newSingleThreadExecutor();
     private final CompletableFuture<Void> failed = new CompletableFuture<>();
     private final ExecutorLoop loop = new ExecutorLoop(thread, failed::completeExceptionally);
-    private final List<Plan> plans = new CopyOnWriteArrayList<>();
+
     private final EtcdStore store;
     private final Metadata metadata;
     private final Controller controller;
@@ -56,7 +52,7 @@ final class Seat implements AutoCloseable {
         controller = new Controller(self, metadata, policy, loop);
         metadata.subscribe(controller::onImage);
         metadata.subscribe(delta -> records += delta.partitions().size());
-        new Balancer(self, metadata, policy, balancing, loop, this::plan).start();
+        new Balancer(self, metadata, policy, balancing, loop, planner).start();
     }
 
     /** Returns once the whole store is in the image. */
@@ -71,10 +67,6 @@ final class Seat implements AutoCloseable {
 
     Work work() {
         return onLoop(() -> new Work(threadCpuNs(), controller.partitionsReviewed(), records, image().revision()));
-    }
-
-    List<Plan> plans() {
-        return List.copyOf(plans);
     }
 
     void await(Predicate<Image> condition) {
@@ -119,15 +111,6 @@ final class Seat implements AutoCloseable {
         planner.shutdownNow();
     }
 
-    private void plan(Runnable planning) {
-        planner.execute(() -> {
-            long startNs = System.nanoTime();
-            long startCpuNs = threadCpuNs();
-            planning.run();
-            plans.add(new Plan(System.nanoTime() - startNs, threadCpuNs() - startCpuNs));
-        });
-    }
-
     private <T> T onLoop(Supplier<T> task) {
         return result(CompletableFuture.supplyAsync(task, loop));
     }
@@ -139,7 +122,7 @@ final class Seat implements AutoCloseable {
         return future.join();
     }
 
-    private static long threadCpuNs() {
+    static long threadCpuNs() {
         return ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime();
     }
 }

@@ -1,6 +1,9 @@
 package io.millrace.coordinator.scale;
 
+import io.millrace.coordinator.balance.WhatIf;
 import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.Incarnation;
+import io.millrace.coordinator.metadata.Load;
 import io.millrace.coordinator.metadata.PartitionKey;
 import io.millrace.coordinator.metadata.PartitionState;
 import io.millrace.coordinator.metadata.Placement;
@@ -10,16 +13,19 @@ import io.millrace.coordinator.store.etcd.EtcdCluster;
 import io.millrace.coordinator.store.etcd.EtcdSettings;
 import java.io.IOException;
 import java.io.PrintStream;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import org.apache.kafka.common.Uuid;
 
 /** Builds a cluster and takes it through its failures, all in rack 0. After each, it checks every partition. */
 final class Trial {
     private static final int FIRST_CONTROLLER = 0;
     private static final int SECOND_CONTROLLER = 1;
+
+    /** The full load, for each of a million partitions. */
+    private static final Load REPLICA_LOAD = new Load(7_300_000_000L, 12_000);
 
     private final Size size;
     private final EtcdSettings etcd;
@@ -57,6 +63,7 @@ final class Trial {
                     "All brokers start", seat, () -> start(seat, size.nodeIds().subList(1, size.brokers())));
             figures.measure("Topics are created", seat, () -> createTopics(seat));
             measureContent(seat, "new");
+            measurePlans(seat.image());
 
             int victim = size.racks();
             figures.measure("A broker fails", seat, () -> crash(seat, List.of(victim)));
@@ -90,7 +97,6 @@ final class Trial {
             checkServedByTheLiving(seat.image());
             figures.measure("The rack is admitted again", seat, () -> start(seat, rack));
             measureContent(seat, "after the rack failed");
-            notePlan(seat);
         }
     }
 
@@ -116,10 +122,9 @@ final class Trial {
         seat.awaitIdle(image -> nodeIds.stream().noneMatch(image.brokers()::isLive));
     }
 
-    /** Writes what the leaders would once the broker has caught up. The balancer's own moves never end here. */
+    /** Writes what the leaders would once the broker has caught up. */
     private static void rejoin(Seat seat, int nodeId, List<PartitionKey> held) {
-        Predicate<PartitionState> isBack =
-                state -> state.isr().contains(nodeId) || !state.replicas().contains(nodeId);
+        Predicate<PartitionState> isBack = state -> state.isr().contains(nodeId);
         while (!all(held, isBack).test(seat.image())) {
             seat.write(round -> held.forEach(key -> addToIsr(round, seat.image(), key, nodeId)));
         }
@@ -134,8 +139,7 @@ final class Trial {
 
     private static boolean isLedAsPreferred(Image image, PartitionKey key) {
         PartitionState state = image.partition(key).orElseThrow();
-        boolean moving = image.reassignment(key).isPresent();
-        return moving || state.leader() == state.replicas().get(0);
+        return state.leader() == state.replicas().get(0);
     }
 
     private void measureFanOut(Seat seat, int victim) {
@@ -163,13 +167,30 @@ final class Trial {
         }
     }
 
-    private void notePlan(Seat seat) {
-        seat.await(image -> !seat.plans().isEmpty());
-        Seat.Plan costliest = seat.plans().stream()
-                .max(Comparator.comparingLong(Seat.Plan::cpuNs))
-                .orElseThrow();
-        figures.note("The balancer's costliest plan, wall ms", costliest.wallNs() / 1_000_000);
-        figures.note("The balancer's costliest plan, CPU ms", costliest.cpuNs() / 1_000_000);
+    /** The cluster's own balancer only returns leaders, since no broker reports its load. These plans go further. */
+    private void measurePlans(Image image) {
+        var even = new WhatIf(image).loadsAre(nodeId -> REPLICA_LOAD);
+        int tenth = size.brokers() / 10;
+        List<Incarnation> newcomers = IntStream.range(0, tenth)
+                .mapToObj(index -> crowd.incarnation(size.brokers() + index))
+                .toList();
+        notePlan("at rest", even);
+
+        notePlan("with a tenth more brokers", even.joinedBy(newcomers));
+        notePlan(
+                "with as many old ones draining into them",
+                even.joinedBy(newcomers).draining(size.nodeIds().subList(0, tenth)));
+        notePlan(
+                "with half the brokers twice as loaded",
+                even.loadsAre(nodeId -> nodeId < size.brokers() / 2 ? REPLICA_LOAD.plus(REPLICA_LOAD) : REPLICA_LOAD));
+    }
+
+    /** The second of two, since a controller plans all the time and has long compiled the code. */
+    private void notePlan(String when, WhatIf cluster) {
+        figures.note("Steps of a plan " + when, cluster.plan());
+        long startNs = Seat.threadCpuNs();
+        cluster.plan();
+        figures.note("CPU ms of a plan " + when, (Seat.threadCpuNs() - startNs) / 1_000_000);
     }
 
     private Seat seat(int nodeId) throws IOException {

@@ -1,0 +1,57 @@
+package io.millrace.coordinator.balance;
+
+import io.millrace.coordinator.metadata.Image;
+import io.millrace.coordinator.metadata.InternalTopic;
+import io.millrace.coordinator.metadata.PartitionKey;
+import io.millrace.coordinator.metadata.Reassignment.Cause;
+import io.millrace.coordinator.metadata.TopicPolicy;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Works out the balancer's next few steps from one image. It changes nothing, so any thread may run it. */
+record Planner(TopicPolicy policy, BalancerSettings settings) {
+    /** What a plan takes account of beside the image. A successor does without it. */
+    record Memory(Map<Integer, Presence.Spell> spells, Set<PartitionKey> swapped, Set<Integer> ailing) {}
+
+    /** Each kind of step waits until those before it have nothing left to do, for they would change its answer. */
+    List<Step> plan(Image image, Memory memory) {
+        var layout = new Layout(image, memory.spells());
+        memory.ailing().forEach(nodeId -> layout.host(nodeId).ailing = true);
+        List<Step> steps = new ArrayList<>(new Evacuation(layout, settings).plan());
+        boolean countsHold = settings.movesReplicas()
+                && steps.isEmpty()
+                && !isUnderWay(layout, Cause.DRAIN)
+                && !isGrowing(layout)
+                && allCanMove(image);
+        if (countsHold) steps.addAll(new ReplicaSpread(layout, settings).plan());
+        boolean calm = countsHold && steps.isEmpty() && !isUnderWay(layout, Cause.BALANCE);
+        if (settings.movesLeaders()) steps.addAll(new LeaderSpread(layout, settings).plan(calm));
+        if (calm && steps.isEmpty()) steps.addAll(new LoadSwaps(layout, settings, image, memory.swapped()).plan());
+        return steps;
+    }
+
+    /** A broker that has never reported its load may run the first release, which would keep the copies moved off it. */
+    private static boolean allCanMove(Image image) {
+        return image.brokers().registered().stream()
+                .allMatch(broker -> image.loadReport(broker.nodeId()).isPresent());
+    }
+
+    /** Whether a broker has only just come, or the internal topics have yet to spread to one. */
+    private boolean isGrowing(Layout layout) {
+        int serving = layout.steady(Duration.ZERO).size();
+        if (layout.steady(settings.interval()).size() < serving) return true;
+        return layout.shares().stream()
+                .anyMatch(share -> InternalTopic.named(share.topic.name())
+                        .filter(topic -> share.replicas.size() < Math.min(policy.targetReplicas(topic), serving))
+                        .filter(topic -> share.replicas.stream()
+                                .allMatch(nodeId -> layout.host(nodeId).spell.live()))
+                        .isPresent());
+    }
+
+    private static boolean isUnderWay(Layout layout, Cause cause) {
+        return layout.shares().stream().anyMatch(share -> share.move != null && share.move.cause() == cause);
+    }
+}

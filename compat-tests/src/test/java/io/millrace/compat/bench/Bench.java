@@ -48,7 +48,10 @@ public final class Bench implements Callable<Integer> {
     @Option(names = "--runs", paramLabel = "N", description = "Timed runs of each load; a figure is their median.")
     private int runs = 3;
 
-    @Option(names = "--seconds", paramLabel = "N", description = "The longest that a timed run lasts.")
+    @Option(
+            names = "--seconds",
+            paramLabel = "N",
+            description = "The longest that a timed run lasts, but for latency-1 and latency-3.")
     private int seconds = 3;
 
     @Option(

@@ -36,6 +36,11 @@ final class FetchLane implements Lane {
         request = nextRequest();
     }
 
+    /** The offset after the last record read. */
+    long nextOffset() {
+        return nextOffset;
+    }
+
     @Override
     public boolean write(ByteChannel socket) throws IOException {
         if (request.hasRemaining() && !isDone()) {

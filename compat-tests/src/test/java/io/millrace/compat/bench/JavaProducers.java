@@ -9,10 +9,13 @@ import java.util.stream.Stream;
 
 /** Idempotent Java producers writing as fast as they can, with each codec in turn, to one topic. */
 final class JavaProducers {
+    private static final int FEW_PARTITIONS = 32;
+    private static final int MANY_PARTITIONS = 1_000;
+
     /** A producer compresses on the thread that sends, so a lone one would measure that thread and not the broker. */
     private static final int PRODUCERS = 2;
 
-    /** The topic keeps every run. With a quarter of the allowance each, they fit the room that a plan asks for. */
+    /** The topic keeps every timed run, so each gets only a part of what a run may write. */
     private static final int RUN_BYTES_DIVISOR = 4;
 
     private record Outcome(long valueBytes, Duration time, Duration brokerCpu) {}
@@ -31,8 +34,9 @@ final class JavaProducers {
     }
 
     static void onFewPartitions(Stage stage) {
-        try (var topic = new RunTopic(stage.cluster(1), 32, 1, Map.of())) {
+        try (var topic = new RunTopic(stage.cluster(1), FEW_PARTITIONS, 1, Map.of())) {
             var load = new JavaProducers(stage, topic.topic());
+            warmUp(stage);
             // The codec that writes most goes last, so that the writing back of its pages disturbs no other.
             load.measure("zstd", Figure.JAVA_32_ZSTD, Figure.JAVA_32_ZSTD_CPU);
             load.measure("lz4", Figure.JAVA_32_LZ4, Figure.JAVA_32_LZ4_CPU);
@@ -41,16 +45,27 @@ final class JavaProducers {
     }
 
     static void onManyPartitions(Stage stage) {
-        try (var topic = new RunTopic(stage.cluster(1), 1_000, 1, Map.of())) {
+        try (var topic = new RunTopic(stage.cluster(1), MANY_PARTITIONS, 1, Map.of())) {
             var load = new JavaProducers(stage, topic.topic());
+            warmUp(stage);
             load.measure("zstd", Figure.JAVA_1000_ZSTD, Figure.JAVA_1000_ZSTD_CPU);
             load.measure("lz4", Figure.JAVA_1000_LZ4, Figure.JAVA_1000_LZ4_CPU);
             load.measure("none", Figure.JAVA_1000_PLAIN, Figure.JAVA_1000_PLAIN_CPU);
         }
     }
 
+    /** On a topic that is deleted at once, so that the timed runs find no gigabytes waiting to be written back. */
+    private static void warmUp(Stage stage) {
+        try (var spare = new RunTopic(stage.cluster(1), FEW_PARTITIONS, 1, Map.of())) {
+            var load = new JavaProducers(stage, spare.topic());
+            for (String codec : List.of("zstd", "lz4", "none")) {
+                stage.warmUp(() -> load.run(codec).time());
+            }
+        }
+    }
+
     private void measure(String codec, Figure megabytesPerSecond, Figure cpuSecondsPerGigabyte) {
-        stage.warmUp(() -> run(codec).time());
+
         for (int i = 0; i < stage.plan().runs(); i++) {
             Machine.touchPages(runBytes());
             Outcome run = run(codec);

@@ -11,7 +11,15 @@ import java.util.Set;
  * cores with the compiler, and the later ones would not. It uses brokers of its own, so no contender gains a warm-up.
  */
 final class Rehearsal {
-    private static final Set<Load> WITH_JAVA_CLIENTS = EnumSet.of(Load.JAVA_32, Load.JAVA_1000);
+    private static final Set<Load> WITH_JAVA_CLIENTS = EnumSet.of(
+            Load.JAVA_32,
+            Load.JAVA_1000,
+            Load.LATENCY_1,
+            Load.LATENCY_3,
+            Load.GROUPS,
+            Load.TRANSACTIONS,
+            Load.COMMITS,
+            Load.REPLAY);
 
     private Rehearsal() {}
 
@@ -32,6 +40,7 @@ final class Rehearsal {
     private static Load standIn(Load load) {
         return switch (load) {
             case JAVA_1000 -> Load.JAVA_32;
+            case LATENCY_3, REPLAY -> Load.LATENCY_1;
             default -> load;
         };
     }

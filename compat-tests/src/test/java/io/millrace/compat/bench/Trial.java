@@ -57,9 +57,15 @@ final class Trial {
             case FSYNC -> raw.fsync();
             case JAVA_32 -> JavaProducers.onFewPartitions(stage);
             case JAVA_1000 -> JavaProducers.onManyPartitions(stage);
+            case LATENCY_1 -> EndToEnd.ONE_BROKER.measure(stage);
+            case GROUPS -> TenGroups.measure(stage);
+            case REPLAY -> ColdReplay.measure(stage);
+            case TRANSACTIONS -> Transactions.measure(stage);
+            case COMMITS -> OffsetCommits.measure(stage);
             case HTTP -> HttpProduce.measure(stage);
             case TLS -> raw.bulkUnderTls();
             case REPLICATED -> raw.replicated();
+            case LATENCY_3 -> EndToEnd.THREE_BROKERS.measure(stage);
             case FAILOVER -> stage.note(Figure.FAILOVER_WAIT, new Failover(stage.cluster(3)).longestWaitSeconds());
             case PARTITIONS -> onOwnCluster(1, plan.partitions(), ManyPartitions::createAndCrash);
             case DENSE -> onOwnCluster(1, DENSE_FACTOR * plan.partitions(), ManyPartitions::liveThroughRestarts);

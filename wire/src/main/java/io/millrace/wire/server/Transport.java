@@ -96,8 +96,9 @@ public final class Transport implements AutoCloseable {
     /** Closes every socket that is left and waits for the loops to end. Not to be called on one of them. */
     @Override
     public void close() {
-        resolver.shutdownNow();
         loops.shutdownGracefully(0, SHUTDOWN_TIMEOUT_S, TimeUnit.SECONDS)
                 .awaitUninterruptibly(SHUTDOWN_TIMEOUT_S, TimeUnit.SECONDS);
+        // Last, since a loop may dial for as long as it runs.
+        resolver.shutdownNow();
     }
 }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.millrace.wire.peer.ConnectionRefused;
 import io.millrace.wire.peer.PeerConnection;
 import io.millrace.wire.server.Handlers.Started;
+import io.netty.channel.EventLoop;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -93,6 +94,20 @@ class DialerTest extends OnEachTransport {
     void aReplyToAnotherRequestBreaksTheConnection() throws Exception {
         byte[] reply = Messages.frame(new byte[] {0, 0, 0, 9, 0}, Messages.encode(new FetchResponseData(), 12));
         assertThatThrownBy(answeredWith(reply)::join).hasMessageContaining("reply 9 came in place of 0");
+    }
+
+    @Test
+    void aLoopMayStillDialWhileTheTransportCloses() {
+        var task = CompletableFuture.runAsync(
+                () -> {
+                    await().pollInSameThread().until(((EventLoop) loop)::isShuttingDown);
+                    var unused = loopback.transport
+                            .dialer(loop, "follower")
+                            .dial(loopback.address.getAddress().getHostAddress(), loopback.address.getPort());
+                },
+                loop);
+        loopback.transport.close();
+        assertThat(task).succeedsWithin(PATIENT);
     }
 
     private CompletableFuture<Boolean> answeredWith(byte[] bytes) throws IOException {

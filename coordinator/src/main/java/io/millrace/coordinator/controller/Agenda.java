@@ -20,7 +20,7 @@ import java.util.Set;
  * settings and, for an internal topic, which may grow, any broker.
  */
 final class Agenda {
-    private final Holdings holdings;
+    private final ReplicaIndex index;
     private final Set<PartitionKey> due = new LinkedHashSet<>();
 
     /** A walk over all partitions, few of which will need anything. It waits for those that are due. */
@@ -28,16 +28,16 @@ final class Agenda {
 
     /** A new controller's: everything, beginning with what its predecessor's end may have left without a leader. */
     Agenda(Image image) {
-        holdings = new Holdings(image);
+        index = new ReplicaIndex(image);
         sweep = allPartitions(image);
         addThoseNotLive(image.brokers());
     }
 
     void follow(Delta delta) {
         Image image = delta.after();
-        holdings.follow(delta);
+        index.follow(delta);
         delta.touchedPartitions().forEach(due::add);
-        delta.brokers().forEach(nodeId -> due.addAll(holdings.of(nodeId)));
+        delta.brokers().forEach(nodeId -> due.addAll(index.of(nodeId)));
         if (delta.touches(Area.BROKERS)) {
             for (InternalTopic internal : InternalTopic.values())
                 image.topic(internal.topicName()).stream()
@@ -48,8 +48,8 @@ final class Agenda {
     }
 
     void addThoseNotLive(Brokers brokers) {
-        for (int nodeId : holdings.brokers()) {
-            if (!brokers.isLive(nodeId)) due.addAll(holdings.of(nodeId));
+        for (int nodeId : index.brokers()) {
+            if (!brokers.isLive(nodeId)) due.addAll(index.of(nodeId));
         }
     }
 

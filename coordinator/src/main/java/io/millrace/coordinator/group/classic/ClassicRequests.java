@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** Checks what the members of a classic group send, and decides which of it takes a rebalance. */
 final class ClassicRequests implements ClassicProtocol {
     private final ClassicState state;
-    private final Roster roster;
+    private final MemberRoster roster;
     private final Rebalances rebalances;
     private final GroupContext context;
 

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class ClassicState {
     final String groupId;
-    final Roster roster = new Roster();
+    final MemberRoster roster = new MemberRoster();
     Phase phase = Phase.EMPTY;
     int generation;
     String protocolType = "";

@@ -30,7 +30,7 @@ final class Rebalances {
     private static final Logger LOG = LoggerFactory.getLogger(Rebalances.class);
 
     private final ClassicState state;
-    private final Roster roster;
+    private final MemberRoster roster;
     private final GroupContext context;
     private final Map<String, Reply<JoinGroupResponseData>> joins = new LinkedHashMap<>();
     private final Map<String, Reply<SyncGroupResponseData>> syncs = new LinkedHashMap<>();

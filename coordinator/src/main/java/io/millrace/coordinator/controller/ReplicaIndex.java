@@ -19,7 +19,7 @@ import java.util.Set;
  * <p>Plain lists take a tenth of the memory of sets. They may name a partition twice, or one that has left, and are
  * pruned whenever they have doubled.
  */
-final class Holdings {
+final class ReplicaIndex {
     private static final class Held {
         final List<PartitionKey> keys = new ArrayList<>();
         int sizeWhenPruned;
@@ -27,7 +27,7 @@ final class Holdings {
 
     private final Map<Integer, Held> byBroker = new HashMap<>();
 
-    Holdings(Image image) {
+    ReplicaIndex(Image image) {
         image.forEachPartition((key, state) ->
                 state.replicas().forEach(nodeId -> heldBy(nodeId).keys.add(key)));
         byBroker.values().forEach(held -> held.sizeWhenPruned = held.keys.size());

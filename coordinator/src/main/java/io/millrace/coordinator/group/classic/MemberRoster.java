@@ -14,7 +14,7 @@ import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** A classic group's members, oldest first, with the totals that would otherwise take a pass over them for each join. */
-final class Roster {
+final class MemberRoster {
     private final Map<String, ClassicMember> members = new LinkedHashMap<>();
     private final StaticMembers statics = new StaticMembers();
     private final Tally protocols = new Tally();

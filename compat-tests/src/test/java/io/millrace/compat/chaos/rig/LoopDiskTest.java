@@ -8,10 +8,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.abort;
 
+import io.millrace.compat.harness.ChildProcess;
 import io.millrace.compat.harness.Patience;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.AutoClose;
@@ -29,16 +31,28 @@ class LoopDiskTest {
         Seal.obstacle().ifPresent(why -> abort("No disks of our own: " + why));
     }
 
+    /**
+     * Inside the seal, since any mount namespace that another test makes meanwhile gets a copy of a mount out here. That
+     * copy would keep the dead file system alive, and the next mount would find it again.
+     */
     @Test
-    void losingPowerDropsWhatWasNotSynced() throws IOException {
-        Files.writeString(file, "synced", CREATE, SYNC);
-        Files.writeString(file, ", and not synced".repeat(10_000), APPEND);
-        Path other = Files.writeString(disk.root().resolve("other"), "never synced");
+    void losingPowerDropsWhatWasNotSynced() {
+        var inside = ChildProcess.start("power", new ProcessBuilder(Seal.command(LoopDiskTest.class, List.of())));
+        assertThat(inside.awaitSuccess()).contains("checked");
+    }
 
-        disk.losePower();
+    public static void main(String[] args) throws IOException {
+        try (var sealed = new LoopDisk()) {
+            Path synced = Files.writeString(sealed.root().resolve("synced"), "synced", CREATE, SYNC);
+            Files.writeString(synced, ", and not synced".repeat(10_000), APPEND);
+            Path other = Files.writeString(sealed.root().resolve("other"), "never synced");
 
-        assertThat(file).hasContent("synced");
-        assertThat(Files.exists(other) ? Files.readString(other) : "").isEmpty();
+            sealed.losePower();
+
+            assertThat(synced).hasContent("synced");
+            assertThat(Files.exists(other) ? Files.readString(other) : "").isEmpty();
+        }
+        System.out.println("checked");
     }
 
     @Test

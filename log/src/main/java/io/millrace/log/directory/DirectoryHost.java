@@ -21,6 +21,7 @@ final class DirectoryHost implements LogHost {
     private final Trash trash;
     private final Ailments ailments;
     private final AtomicReference<IOException> failure = new AtomicReference<>();
+    private final AtomicLong producerArrivals = new AtomicLong();
 
     /** Starts ahead, since the last process may have left names unsynced. */
     private final AtomicLong folderChanges = new AtomicLong(1);
@@ -54,6 +55,15 @@ final class DirectoryHost implements LogHost {
 
     boolean isOnline() {
         return failure.get() == null;
+    }
+
+    long producerArrivals() {
+        return producerArrivals.get();
+    }
+
+    @Override
+    public void producerArrived() {
+        producerArrivals.incrementAndGet();
     }
 
     @Override

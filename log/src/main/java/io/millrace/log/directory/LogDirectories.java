@@ -100,6 +100,10 @@ public final class LogDirectories implements Closeable {
         return reports;
     }
 
+    public long producerArrivals() {
+        return opened.stream().mapToLong(LogDirectory::producerArrivals).sum();
+    }
+
     public List<PartitionId> ailing() {
         return online().stream()
                 .flatMap(directory -> directory.ailing().stream())

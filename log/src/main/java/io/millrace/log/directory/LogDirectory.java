@@ -117,6 +117,11 @@ public final class LogDirectory implements Closeable {
         return scrubbedBytes;
     }
 
+    /** How often an append has brought a log a producer that it did not know. */
+    public long producerArrivals() {
+        return host.producerArrivals();
+    }
+
     /** The partitions that lack something they had synced, each with its offsets and the cause. They are untouched. */
     public Map<PartitionId, String> damaged() {
         return held.damaged();

@@ -60,7 +60,7 @@ final class Appender {
                 LogConfig config = context.config();
                 if (needsRoll(batch, config, nowMs)) rollToWrite(nowMs);
                 write(batch.bytes().slice(0, batch.sizeBytes()), config, nowMs);
-                state.apply(batch, config.indexIntervalBytes(), nowMs);
+                apply(batch, config, nowMs);
             }
         } catch (NotUndone e) {
             throw context.host().fail(e);
@@ -94,7 +94,7 @@ final class Appender {
                     write(bytes.slice(position, runBytes), config, nowMs);
                     position += runBytes;
                     for (RecordBatch batch : batches.subList(first, next)) {
-                        state.apply(batch, config.indexIntervalBytes(), nowMs);
+                        apply(batch, config, nowMs);
                     }
                 }
             }
@@ -164,6 +164,12 @@ final class Appender {
         synchronized (state) {
             paused = false;
         }
+    }
+
+    private void apply(RecordBatch batch, LogConfig config, long nowMs) {
+        int producers = state.producers().all().size();
+        state.apply(batch, config.indexIntervalBytes(), nowMs);
+        if (state.producers().all().size() > producers) context.host().producerArrived();
     }
 
     private void checkWritable() throws IOException {

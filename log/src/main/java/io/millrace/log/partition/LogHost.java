@@ -13,6 +13,9 @@ public interface LogHost {
     /** The log is damaged or was refused a write. May be called under the log's lock. */
     void ailing(LogHealth log);
 
+    /** An append has brought a producer that the log did not know. Called under the log's lock. */
+    void producerArrived();
+
     void deleteAt(Path file, long dueMs);
 
     /** Makes the names of the directory's folders durable. */

@@ -287,6 +287,9 @@ class CompactionTest {
         public void changed(LogUpkeep log) {}
 
         @Override
+        public void producerArrived() {}
+
+        @Override
         public void deleteAt(Path file, long dueMs) {}
 
         @Override

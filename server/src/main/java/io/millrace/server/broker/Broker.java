@@ -137,7 +137,10 @@ public final class Broker implements AutoCloseable {
         threads.loop("producers")
                 .repeat(
                         PRODUCER_COUNT_PERIOD,
-                        new ProducerLimit(node.replicas(), bound.limits().producerIds())::enforce);
+                        new ProducerLimit(
+                                node.replicas(),
+                                node.logs()::producerArrivals,
+                                bound.limits().producerIds())::enforce);
         bound.serve(
                 node, services, () -> new HealthRoutes(node, () -> closing || stopped.isDone(), world.diskResponds()));
         if (config.clustered() && config.get(CONTROLLED_SHUTDOWN)) teardown.add(() -> handOver(node));

@@ -48,7 +48,7 @@ public final class LogDirectory implements Closeable {
     private final DirectoryHost host;
     private final LongAdder scrubbedBytes = new LongAdder();
 
-    /** Held across the creation, renaming and closing of folders.  */
+    /** Held across the creation, renaming and closing of folders. */
     private final Object folderLock = new Object();
 
     /** One pass at a time, which bounds compaction's memory. */

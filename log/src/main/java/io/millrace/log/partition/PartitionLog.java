@@ -140,6 +140,7 @@ public final class PartitionLog {
 
     /** Brings {@code aheadBytes} from {@code offset} on into the page cache, for reads of {@code readBytes}. Blocks. */
     public void readAhead(long offset, int readBytes, int aheadBytes) {
+        if (isWarm(offset, readBytes)) return;
         try {
             readAhead.warm(offset, readBytes, aheadBytes, context.host().nowMs());
         } catch (IOException | OffsetOutOfRange unreadable) {

@@ -39,7 +39,9 @@ final class ReadAhead {
     void warm(long offset, int readBytes, int aheadBytes, long nowMs) throws IOException {
         int layoutVersion = reader.layoutVersion();
         long lastOffset = warm(offset, aheadBytes - readBytes, Oversize.REFUSE);
-        warm(lastOffset, readBytes, Oversize.ALLOW_FIRST_BATCH);
+        long endOffset = warm(lastOffset, readBytes, Oversize.ALLOW_FIRST_BATCH);
+        // Loads the indexes that a read_committed fetch will ask, which may be those of later segments.
+        reader.abortsBetween(offset, endOffset);
         var stretch = new Stretch(offset, lastOffset, readBytes, layoutVersion, nowMs);
         synchronized (this) {
             stretches = Stream.concat(Stream.of(stretch), stretches.stream())

@@ -94,7 +94,7 @@ final class Ports {
         quotas = new ClientQuotas(
                 config.get(QUOTA_WINDOWS), Duration.ofSeconds(config.get(QUOTA_WINDOW_SECONDS)), System::nanoTime);
 
-        transport = teardown.add(new Transport(config.get(NETWORK_THREADS)));
+        transport = teardown.add(new Transport("millrace-loop", config.get(NETWORK_THREADS)));
         kafka = teardown.add(new KafkaServer(transport, Tuning.wire(config)));
         for (Listener listener : config.listeners()) {
             int port = kafka.bind(listener.name(), listener.bindAddress(), tls.server(listener))

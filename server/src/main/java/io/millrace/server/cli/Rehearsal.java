@@ -58,7 +58,7 @@ public final class Rehearsal {
                 "process.roles",
                 "broker"));
         try (var broker = Broker.start(config);
-                var transport = new Transport(1)) {
+                var transport = new Transport("rehearsal", 1)) {
             new Rehearsal(transport, broker.endpoints().get(0)).passARecord();
             runCommands(broker.httpUrl().orElseThrow());
         }

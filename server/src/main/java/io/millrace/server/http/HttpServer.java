@@ -42,7 +42,7 @@ public final class HttpServer implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(HttpServer.class);
     private static final long CLOSE_TIMEOUT_MS = 1000;
 
-    private final Transport transport = new Transport(1);
+    private final Transport transport = new Transport("millrace-http", 1);
     private final ScheduledExecutorService eventLoop = transport.nextLoop();
     private final Map<Channel, HttpConnection> connections = new HashMap<>();
     private final List<Supplier<CompletableFuture<?>>> farewells = new ArrayList<>();

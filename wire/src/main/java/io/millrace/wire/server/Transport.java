@@ -46,15 +46,15 @@ public final class Transport implements AutoCloseable {
     private final ExecutorService resolver =
             Executors.newCachedThreadPool(new DefaultThreadFactory("millrace-resolver", true));
 
-    public Transport(int threads) {
-        this(threads, Epoll.isAvailable() ? Kind.EPOLL : Kind.NIO);
+    public Transport(String threadName, int threads) {
+        this(threadName, threads, Epoll.isAvailable() ? Kind.EPOLL : Kind.NIO);
     }
 
-    Transport(int threads, Kind kind) {
+    Transport(String threadName, int threads, Kind kind) {
         this.kind = kind;
         this.loops = new MultiThreadIoEventLoopGroup(
                 threads,
-                new DefaultThreadFactory("millrace-loop"),
+                new DefaultThreadFactory(threadName),
                 kind == Kind.EPOLL ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
     }
 

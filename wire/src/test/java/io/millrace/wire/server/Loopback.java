@@ -17,7 +17,7 @@ final class Loopback implements AutoCloseable {
     final InetSocketAddress address;
 
     Loopback(Transport.Kind kind) throws IOException {
-        transport = new Transport(2, kind);
+        transport = new Transport("loopback", 2, kind);
         server = new KafkaServer(transport, WireLimits.defaults());
         address = server.bind("PLAINTEXT", ANY_PORT);
         server.serve(handlers.table());

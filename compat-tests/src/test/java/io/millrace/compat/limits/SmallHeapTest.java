@@ -85,7 +85,7 @@ class SmallHeapTest {
             assertThat(broker.process()
                             .output()
                             .lines()
-                            .filter(line -> line.contains("WARN Connection"))
+                            .filter(line -> line.contains("WARN Closing"))
                             .count())
                     .isBetween(100L, 100 + 5 * seconds);
             assertThat(broker.process().output()).doesNotContain("ERROR", "OutOfMemory");

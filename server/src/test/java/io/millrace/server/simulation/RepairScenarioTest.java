@@ -3,6 +3,7 @@ package io.millrace.server.simulation;
 import static io.millrace.server.simulation.Scenario.A;
 import static io.millrace.server.simulation.Scenario.B;
 import static io.millrace.server.simulation.Scenario.C;
+import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -102,6 +103,25 @@ class RepairScenarioTest {
                     () -> stage.replica(B).orElseThrow().state().leader() == B);
             stage.commit();
             assertHealed(stage);
+        });
+    }
+
+    /** Nobody else has the batch to mend it with, and no follower can get past it to rejoin the ISR. */
+    @Test
+    void aLeaderThatIsAloneInSyncWithADamagedUncommittedTailGivesWayToAnEligibleReplica() {
+        withFourRecords(stage -> {
+            stage.hold(stage.broker(B).fetcherLoop.gate, stage.broker(C).fetcherLoop.gate);
+            stage.pass(ofMillis(600));
+            stage.append();
+            stage.awaitIsr(A);
+            assertThat(stage.state().eligible()).isNotEmpty();
+            damage(stage, A, 4, IN_THE_RECORDS);
+            stage.release(stage.broker(B).fetcherLoop.gate, stage.broker(C).fetcherLoop.gate);
+
+            stage.await("the leader to give way", () -> stage.state().leader() != A);
+            assertHealed(stage);
+            assertThat(stage.log(A).endOffset()).isEqualTo(4);
+            stage.commit();
         });
     }
 

@@ -94,7 +94,8 @@ class StartTest {
     @Test
     void aDirectoryThatIsInUseOrAnothersIsRefused() throws IOException {
         try (var owner = ready(start())) {
-            assertRefused("is locked", "listeners=PLAINTEXT://127.0.0.1:" + Ports.reserve());
+            // The files cannot be compared, since the owner goes on writing its own.
+            assertSaysWhy(start("listeners=PLAINTEXT://127.0.0.1:" + Ports.reserve()), "is locked");
             assertThat(owner.terminate()).isZero();
         }
         assertRefused("belongs to node 1", "node.id=2");
@@ -140,10 +141,13 @@ class StartTest {
     /** One line, status 1, and every file as it was. */
     private void assertRefused(String cause, String... settings) throws IOException {
         Map<Path, Object> before = files();
-        ChildProcess process = start(settings);
-        assertThat(process.awaitExit()).isEqualTo(1);
-        assertThat(process.output()).hasLineCount(1).startsWith("millrace: ").contains(cause);
+        assertSaysWhy(start(settings), cause);
         assertThat(files()).isEqualTo(before);
+    }
+
+    private static void assertSaysWhy(ChildProcess refused, String cause) {
+        assertThat(refused.awaitExit()).isEqualTo(1);
+        assertThat(refused.output()).hasLineCount(1).startsWith("millrace: ").contains(cause);
     }
 
     private Map<Path, Object> files() throws IOException {

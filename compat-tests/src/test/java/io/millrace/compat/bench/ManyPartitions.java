@@ -13,6 +13,9 @@ record ManyPartitions(Cluster cluster, int partitions, ObjDoubleConsumer<Figure>
     private static final Duration SETTLING = Duration.ofSeconds(5);
     private static final Duration IDLING = Duration.ofSeconds(15);
 
+    /** For this long after a start the compiler, the collector and the copy of the metadata are still catching up. */
+    private static final Duration STARTING_UP = Duration.ofSeconds(20);
+
     void createAndCrash() {
         cluster.start();
         crash(create(Figure.PARTITIONS_CREATE), Figure.PARTITIONS_RESTART);
@@ -32,7 +35,7 @@ record ManyPartitions(Cluster cluster, int partitions, ObjDoubleConsumer<Figure>
 
         time(Figure.DENSE_STOP, broker::stop);
         time(Figure.DENSE_START, broker::start);
-        Machine.pause(SETTLING);
+        Machine.pause(STARTING_UP);
         Duration cpuBefore = Machine.cpuTime(cluster);
         Machine.pause(IDLING);
         figures.accept(

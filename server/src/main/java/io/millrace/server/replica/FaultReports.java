@@ -13,6 +13,8 @@ import io.millrace.coordinator.runtime.Loop;
 import io.millrace.log.partition.LogHealth;
 import io.millrace.log.segment.Damage;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
@@ -23,14 +25,25 @@ final class FaultReports implements RoundWriter.Planner<PartitionKey> {
     private final RoundWriter<PartitionKey> writer;
     private final Set<PartitionKey> unsettled = new HashSet<>();
 
+    /** The replicas that the store has a fault for. Nothing announces a recovery, so they are looked at again and again. */
+    private final Set<PartitionKey> reported = new LinkedHashSet<>();
+
     FaultReports(Incarnation self, Replicas replicas, Metadata metadata, Loop loop) {
         this.self = self;
         this.replicas = replicas;
         this.writer = new RoundWriter<>(metadata, loop, this);
     }
 
+    /** Call it with each image that touches the partition, and whenever the replica may have fallen ill. */
     void review(Image image, PartitionKey key) {
-        if (!actual(key).equals(image.faults(key).of(self.nodeId()))) writer.request(key);
+        Optional<Fault> stored = image.faults(key).of(self.nodeId());
+        if (stored.isPresent()) reported.add(key);
+        else reported.remove(key);
+        if (!actual(key).equals(stored)) writer.request(key);
+    }
+
+    void reviewReported(Image image) {
+        List.copyOf(reported).forEach(key -> review(image, key));
     }
 
     /** Whether the store has a fault for the replica, and no write is under way that could clear it. */

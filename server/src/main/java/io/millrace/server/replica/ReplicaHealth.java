@@ -44,14 +44,14 @@ public final class ReplicaHealth {
         this.faults = keeper.faults();
     }
 
-    /** Has the store told of each replica that has fallen ill or recovered since the last call. */
+    /** Has the store told of each replica that has fallen ill or recovered. */
     public void review() {
         if (keeper.isRetired()) return;
         dropFailedDirectories();
         absences.review();
-        List<PartitionKey> earlier = ailing;
         ailing = logs.ailing().stream().map(PartitionIds::key).toList();
-        Stream.concat(earlier.stream(), ailing.stream()).forEach(key -> faults.review(metadata.image(), key));
+        ailing.forEach(key -> faults.review(metadata.image(), key));
+        faults.reviewReported(metadata.image());
     }
 
     public List<Replica> damaged() {

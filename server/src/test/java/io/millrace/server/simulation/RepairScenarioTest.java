@@ -125,6 +125,26 @@ class RepairScenarioTest {
         });
     }
 
+    /** An election has the fault reported at once, as a restart does. The phases span a period of review. */
+    @ParameterizedTest
+    @ValueSource(ints = {0, 100, 200, 300, 400})
+    void aFaultThatComesAndGoesBetweenTwoReviewsIsTakenOffTheRecord(int phaseMs) {
+        withFourRecords(stage -> {
+            stage.pass(ofMillis(phaseMs));
+            damage(stage, C, 1, IN_THE_RECORDS);
+            scrub(stage, C);
+            stage.elect(B);
+            stage.pass(ofMillis(10));
+
+            stage.deleteAllRecords();
+
+            stage.await(
+                    "the record to be cleared",
+                    () -> faults(stage).isEmpty() && stage.log(C).health().isWell());
+            stage.awaitIsr(A, B, C);
+        });
+    }
+
     @Test
     void aLeaderWhoseDiskIsFullGivesWayUntilThereIsRoom() {
         withFourRecords(stage -> {

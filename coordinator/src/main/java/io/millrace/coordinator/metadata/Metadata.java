@@ -82,7 +82,10 @@ public final class Metadata {
         });
     }
 
-    /** Keeps the image as it is from now on. Call it on the loop. */
+    /**
+     * Keeps the image as it is from now on, and sends nothing more for {@link #settle}: a broker that has let go of its
+     * replicas would write that it has none. Call it on the loop.
+     */
     public void stop() {
         stopped = true;
     }
@@ -132,7 +135,7 @@ public final class Metadata {
     }
 
     private void sendUntil(CompletableFuture<?> settled, Transaction transaction) {
-        if (settled.isDone()) return;
+        if (stopped || settled.isDone()) return;
         loop.await(store.commit(transaction), (outcome, failure) -> {
             if (failure != null) LOG.debug("A metadata write has an unclear result: {}", failure.toString());
             loop.schedule(RESEND_DELAY, () -> sendUntil(settled, transaction));

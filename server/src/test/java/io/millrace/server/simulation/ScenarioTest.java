@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.coordinator.metadata.UnusableMetadata;
 import io.millrace.coordinator.store.simulated.SimulatedClient;
+import io.millrace.log.disk.SimulatedDisk;
 import io.millrace.server.replica.Acks;
 import java.time.Duration;
 import java.util.List;
@@ -301,6 +302,38 @@ class ScenarioTest {
     }
 
     @Test
+    void aBrokerThatStopsWithItsReportDueDoesNotReportItsLogAsLost() {
+        Scenario.play(s -> {
+            loseEveryReplicaAndTheTailOfC(s);
+            s.machine(A).start();
+            s.await("a registration", () -> s.stored().brokers().registration(A).isPresent());
+            s.hold(s.broker(A).store.notifications);
+            s.awaitAdmission(A);
+            stopOnHearingTheNews(s, A);
+
+            assertThat(s.state().reports()).isEmpty();
+            s.machine(A).crash();
+        });
+    }
+
+    @Test
+    void aBrokerThatStopsDoesNotClearTheFaultThatItHasJustReported() {
+        Scenario.play(s -> {
+            s.commit();
+            s.hold(s.broker(CONTROLLER).metadataLoop.gate, s.broker(A).store.notifications);
+            SimulatedDisk disk = s.machine(A).disk;
+            disk.capacityBytes(disk.usedBytes());
+            s.write(Acks.ALL);
+            s.await("a fault", () -> !s.stored().faults(s.history().key).isSound(A));
+            stopOnHearingTheNews(s, A);
+
+            assertThat(s.stored().faults(s.history().key).isSound(A)).isFalse();
+            disk.capacityBytes(Long.MAX_VALUE);
+            s.machine(A).crash();
+        });
+    }
+
+    @Test
     void theLongestLogOfAnEpochIsElected() {
         Scenario.play(s -> {
             loseEveryReplicaAndTheTailOfC(s);
@@ -541,6 +574,16 @@ class ScenarioTest {
         s.hold(s.broker(nodeId).store.commits);
         s.awaitAdmission(nodeId);
         s.machine(nodeId).crash();
+    }
+
+    /** Without a hand-over, and between the image that was held back and the writes that it calls for. */
+    private static void stopOnHearingTheNews(Scenario s, int nodeId) {
+        BrokerProcess broker = s.broker(nodeId);
+        s.pass(ofMillis(100));
+        s.hold(broker.leaseLoop.gate);
+        s.release(broker.store.notifications);
+        assertThat(broker.node.stop()).isNotDone();
+        s.pass(ofMillis(100));
     }
 
     private static void loseEveryReplicaAndTheTailOfC(Scenario s) {

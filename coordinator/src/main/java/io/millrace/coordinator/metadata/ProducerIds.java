@@ -1,6 +1,7 @@
 package io.millrace.coordinator.metadata;
 
 import io.millrace.coordinator.runtime.Loop;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
@@ -11,6 +12,7 @@ import java.util.concurrent.CompletableFuture;
  */
 public final class ProducerIds {
     static final int BLOCK_SIZE = 10_000;
+    private static final Duration RETRY_DELAY = Duration.ofSeconds(5);
 
     private final Metadata metadata;
     private final Loop loop;
@@ -19,6 +21,7 @@ public final class ProducerIds {
     private long nextId;
     private long blockEndExclusive;
     private boolean reserving;
+    private Loop.Timer retry = () -> {};
 
     public ProducerIds(Metadata metadata, Loop loop) {
         this.metadata = metadata;
@@ -55,6 +58,7 @@ public final class ProducerIds {
     /** A block whose write has an unclear result is simply never used. */
     private void reserve() {
         reserving = true;
+        retry.cancel();
         CompletableFuture<Long> block = metadata.update(image -> new Draft(image)
                 .putNextProducerId(image.nextProducerId() + BLOCK_SIZE)
                 .yielding(image.nextProducerId()));
@@ -65,6 +69,7 @@ public final class ProducerIds {
                 serve();
             } else {
                 while (!waiting.isEmpty()) waiting.remove().completeExceptionally(failure);
+                retry = loop.schedule(RETRY_DELAY, this::serve);
             }
         });
     }

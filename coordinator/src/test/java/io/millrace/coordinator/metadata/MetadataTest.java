@@ -110,6 +110,19 @@ class MetadataTest {
     }
 
     @Test
+    void aBlockOfProducerIdsThatCouldNotBeReservedIsAskedForAgain() {
+        var source = new ProducerIds(cluster.metadata, cluster.time);
+        cluster.store.setDown(true);
+        source.start();
+        cluster.time.advance(Duration.ofSeconds(20));
+        cluster.store.setDown(false);
+        cluster.time.advance(Duration.ofSeconds(20));
+        cluster.store.setDown(true);
+
+        assertThat(cluster.result(source.next())).isNotNegative();
+    }
+
+    @Test
     void aValueOfANewerFormatIsRefused() {
         var newer = new Entry("topics/orders", ByteBuffer.wrap(new byte[] {2}), 1, Entry.NO_LEASE);
 

@@ -80,11 +80,15 @@ final class ListenerTls {
         }
     }
 
-    /** Takes up changed files. Those that will not do are tried again each time, since the clock may be what is wrong. */
+    /**
+     * Takes up changed files, and the same ones anew once an entry in use has expired. Those that will not do are tried
+     * again each time, since the clock may be what is wrong.
+     */
     void renew(Instant now) {
         try {
             Contents contents = stores.read();
-            if (!contents.equals(loaded.contents())) {
+            boolean valid = loaded.contexts().identities().stream().allMatch(identity -> identity.isValidAt(now));
+            if (!valid || !contents.equals(loaded.contents())) {
                 loaded = load(contents, now);
                 nextWarning = now;
                 LOG.info(

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.StartupException;
+import io.netty.handler.ssl.SslContext;
 import io.netty.pkitesting.CertificateBuilder;
 import io.netty.pkitesting.X509Bundle;
 import java.io.ByteArrayOutputStream;
@@ -20,6 +21,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.bouncycastle.asn1.ASN1ObjectIdentifier;
 import org.bouncycastle.jce.provider.BouncyCastleProvider;
 import org.bouncycastle.openssl.PKCS8Generator;
@@ -141,6 +143,41 @@ class StoresTest {
 
         keyStore(Arrays.copyOf(bytes.toByteArray(), 100));
         assertRefused("is not a whole JKS store");
+    }
+
+    @Test
+    void theNextEntryOfAnUnchangedStoreTakesOverWhenTheOneInUseExpires() throws Exception {
+        Instant now = Instant.now();
+        X509Bundle next =
+                plan().notBefore(now.plus(1, DAYS)).notAfter(now.plus(9, DAYS)).buildIssuedBy(authority);
+        var store = KeyStore.getInstance("JKS");
+        store.load(null, null);
+        for (X509Bundle each : List.of(broker, next)) {
+            store.setKeyEntry(
+                    "key" + store.size(),
+                    each.getKeyPair().getPrivate(),
+                    SECRET.toCharArray(),
+                    each.getCertificatePath());
+        }
+        var bytes = new ByteArrayOutputStream();
+        store.store(bytes, SECRET.toCharArray());
+        keyStore(bytes.toByteArray());
+        settings.keySet().removeAll(List.of("ssl.keystore.type", "etcd.endpoints"));
+        settings.put("ssl.keystore.password", SECRET);
+        var tls = new ListenerTls(BrokerConfig.of(settings), "SSL", now);
+        Supplier<SslContext> served = tls.server().context();
+        SslContext first = served.get();
+
+        tls.renew(now);
+        assertThat(served.get()).isSameAs(first);
+
+        tls.renew(now.plus(3, DAYS));
+        SslContext second = served.get();
+        assertThat(second).isNotSameAs(first);
+
+        // With no valid entry left, it keeps what it has.
+        tls.renew(now.plus(10, DAYS));
+        assertThat(served.get()).isSameAs(second);
     }
 
     @Test

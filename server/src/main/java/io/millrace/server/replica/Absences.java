@@ -41,6 +41,7 @@ public final class Absences {
 
     private boolean counted;
     private boolean forgotten;
+    private boolean warned;
 
     public Absences(int nodeId, LogDirectories logs, Disks disks) {
         this.nodeId = nodeId;
@@ -82,11 +83,15 @@ public final class Absences {
     /** Lets the lost disk go once nothing is waiting for it. */
     void review() {
         if (!counted || forgotten || !absent.isEmpty() || !logs.unopened().isEmpty()) return;
-        forgotten = true;
         try {
             if (disks.hasLostDirectory() && logs.noneHasFailed()) disks.forgetLostDirectories();
+            forgotten = true;
         } catch (IOException failure) {
-            LOG.warn("Could not note that a lost disk has been made up for: {}", failure.toString());
+            if (!warned)
+                LOG.warn(
+                        "Could not note that a lost disk has been made up for, and will keep trying: {}",
+                        failure.toString());
+            warned = true;
         }
     }
 

@@ -77,7 +77,6 @@ class FailoverTest extends ThreeBrokers {
             Duration replacement = Timing.of(() -> awaitReplaced(sleeper, after(sleeper), topic));
             Timing.check("replacing a frozen broker", replacement, Duration.ofSeconds(6));
             awaitReplaced(sleeper, after(sleeper), contested);
-            // Only now is the broker sure to be frozen: a signal takes effect some time after it is sent.
             var late = stale.client().send(Requests.produce(contested, 0, Batches.of("to the old leader")), 13);
             try (var current = partitionAt(
                             view(after(sleeper), contested).get(0).leaderId(), contested)

@@ -3,6 +3,7 @@ package io.millrace.compat.harness;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.millrace.coordinator.loopback.Standstill;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -106,7 +107,17 @@ public final class ChildProcess implements AutoCloseable {
         awaitExit();
     }
 
-    /** Sends the signal that {@code kill} knows by this name, such as {@code STOP}. */
+    /** Sends SIGSTOP and waits until the process stands still. */
+    public void freeze() {
+        signal("STOP");
+        Standstill.awaitOf(pid());
+    }
+
+    public void thaw() {
+        signal("CONT");
+    }
+
+    /** Sends the signal that {@code kill} knows by this name, such as {@code TERM}. */
     public void signal(String signal) {
         start("signal", new ProcessBuilder("sh", "-c", "kill -" + signal + " " + pid()))
                 .awaitSuccess();

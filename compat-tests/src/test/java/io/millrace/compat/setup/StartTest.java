@@ -94,8 +94,10 @@ class StartTest {
     @Test
     void aDirectoryThatIsInUseOrAnothersIsRefused() throws IOException {
         try (var owner = ready(start())) {
-            // The files cannot be compared, since the owner goes on writing its own.
-            assertSaysWhy(start("listeners=PLAINTEXT://127.0.0.1:" + Ports.reserve()), "is locked");
+            // Frozen, the owner keeps its lock and writes nothing, so any change to a file is the other's.
+            owner.freeze();
+            assertRefused("is locked", "listeners=PLAINTEXT://127.0.0.1:" + Ports.reserve());
+            owner.thaw();
             assertThat(owner.terminate()).isZero();
         }
         assertRefused("belongs to node 1", "node.id=2");
@@ -141,13 +143,10 @@ class StartTest {
     /** One line, status 1, and every file as it was. */
     private void assertRefused(String cause, String... settings) throws IOException {
         Map<Path, Object> before = files();
-        assertSaysWhy(start(settings), cause);
-        assertThat(files()).isEqualTo(before);
-    }
-
-    private static void assertSaysWhy(ChildProcess refused, String cause) {
+        ChildProcess refused = start(settings);
         assertThat(refused.awaitExit()).isEqualTo(1);
         assertThat(refused.output()).hasLineCount(1).startsWith("millrace: ").contains(cause);
+        assertThat(files()).isEqualTo(before);
     }
 
     private Map<Path, Object> files() throws IOException {

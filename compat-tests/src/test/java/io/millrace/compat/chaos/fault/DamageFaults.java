@@ -1,6 +1,7 @@
 package io.millrace.compat.chaos.fault;
 
 import io.millrace.compat.chaos.rig.Machine;
+import io.millrace.coordinator.loopback.Standstill;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -38,7 +39,10 @@ final class DamageFaults {
         Scene.holding(DiskFaults.wholly(List.of(machine)), () -> {
             if (scene.random().nextBoolean()) {
                 // Frozen for a moment, so that the file stays as it was read.
-                ProcessFaults.whileFrozen(machine, () -> flipOne(scene, machine, suffix, flipper));
+                ProcessFaults.whileFrozen(machine, () -> {
+                    Standstill.awaitOf(machine.broker().process().pid());
+                    flipOne(scene, machine, suffix, flipper);
+                });
             } else {
                 machine.broker().kill();
                 flipOne(scene, machine, suffix, flipper);

@@ -1,5 +1,6 @@
 package io.millrace.coordinator.store.etcd;
 
+import io.millrace.coordinator.loopback.Standstill;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -49,6 +50,7 @@ record EtcdBinary(Path binary, EtcdHost host) implements EtcdLauncher {
         @Override
         public void freeze() {
             signal("STOP");
+            Standstill.awaitOf(process.pid());
         }
 
         @Override

@@ -48,7 +48,7 @@ public final class EtcdServer {
         running = null;
     }
 
-    /** SIGSTOP. */
+    /** SIGSTOP. Returns once the member stands still. */
     public void freeze() {
         running.freeze();
     }

@@ -146,7 +146,8 @@ class ReplicationTest extends ThreeBrokers {
     void aPreferredElectionReturnsLeadershipAndTheOldLeaderPointsToTheNew() {
         Topic topic = topicOn(List.of(1, 2), Map.of());
         cluster.broker(1).stop();
-        awaitReplaced(cluster.broker(1), cluster.broker(2), topic);
+        // Either of the two may be asked for the election.
+        for (int id : List.of(2, 3)) awaitReplaced(cluster.broker(1), cluster.broker(id), topic);
         assertThat(elect(ElectionType.PREFERRED, topic)).containsInstanceOf(PreferredLeaderNotAvailableException.class);
         cluster.broker(1).start();
         awaitInSync(topic);
@@ -182,6 +183,7 @@ class ReplicationTest extends ThreeBrokers {
         cluster.broker(2).start();
         // Either of the two may be asked for the election.
         for (int id : List.of(2, 3)) awaitView(cluster.broker(id), topic, partition -> partition.leaderId() == -1);
+        cluster.broker(3).awaitNaming(cluster.broker(2));
 
         assertThat(elect(ElectionType.UNCLEAN, topic)).isEmpty();
 

@@ -196,10 +196,16 @@ public final class Broker {
 
     /** Waits until the broker names itself in its own metadata. */
     public void awaitReady() {
+        awaitNaming(this);
+    }
+
+    /** Waits until this broker's metadata names {@code other}, which may have been serving for some time by then. */
+    public void awaitNaming(Broker other) {
         long deadlineNs = System.nanoTime() + START_PATIENCE.toNanos();
-        while (!advertisesItself()) {
+        while (!names(other)) {
             if (!process.isAlive() || System.nanoTime() - deadlineNs > 0) {
-                throw new AssertionError(this + " did not come up\n" + process.tail());
+                String trouble = equals(other) ? " did not come up" : " did not hear of " + other;
+                throw new AssertionError(this + trouble + "\n" + process.tail());
             }
             LockSupport.parkNanos(Duration.ofMillis(50).toNanos());
         }
@@ -223,11 +229,11 @@ public final class Broker {
     }
 
     public void freeze() {
-        process.signal("STOP");
+        process.freeze();
     }
 
     public void thaw() {
-        process.signal("CONT");
+        process.thaw();
     }
 
     /** Empties the data directory of a broker that is down, as a replaced disk would. */
@@ -246,10 +252,10 @@ public final class Broker {
         return "broker " + id;
     }
 
-    private boolean advertisesItself() {
+    private boolean names(Broker other) {
         try (var client = connect()) {
             var reply = client.call(new MetadataRequestData().setTopics(List.of()), 9, MetadataResponseData.class);
-            return reply.brokers().stream().anyMatch(broker -> broker.nodeId() == id);
+            return reply.brokers().stream().anyMatch(broker -> broker.nodeId() == other.id);
         } catch (UncheckedIOException notListening) {
             return false;
         }

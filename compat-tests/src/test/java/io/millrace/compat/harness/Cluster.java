@@ -99,12 +99,15 @@ public final class Cluster implements AutoCloseable {
                         security.map(secured -> secured.clientSettings(name)).orElse(Map.of())));
     }
 
-    /** Launches every broker that is down, all at once, and waits for them. */
+    /** Launches every broker that is down, all at once, and waits until they serve and have heard of each other. */
     public void start() {
         var down = brokers.stream().filter(broker -> !broker.isRunning()).toList();
         down.forEach(Broker::format);
         down.forEach(Broker::launch);
         down.forEach(Broker::awaitReady);
+        for (Broker broker : down) {
+            down.stream().filter(other -> !other.equals(broker)).forEach(broker::awaitNaming);
+        }
     }
 
     @Override

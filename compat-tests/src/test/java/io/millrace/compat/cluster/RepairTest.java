@@ -98,6 +98,8 @@ class RepairTest {
     void aLoneCopyIsReportedKeptAndServedAroundItsDamageAcrossARestart() {
         Broker broker = cluster.broker(2);
         Topic topic = topicOn(List.of(2), Map.of());
+        // A replica that another test had mended stays on record for a moment, and would pass for this one.
+        eventually().until(() -> Scrape.of(broker).value("cluster_faulty_replicas") == 0);
         appendFive(2, topic);
         Segments.flip(broker, topic.partition(0), bytes(2, topic).length / 2);
         byte[] damaged = bytes(2, topic);

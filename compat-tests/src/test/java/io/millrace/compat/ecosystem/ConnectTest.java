@@ -47,9 +47,7 @@ class ConnectTest {
         Topic topic = clients.createTopic(1, Map.of());
 
         try (var worker = startWorker(broker)) {
-            eventually()
-                    .ignoreExceptionsInstanceOf(IOException.class)
-                    .until(() -> send(request("/health")).statusCode() == 200);
+            awaitHealthy();
             create("source", """
                     {"connector.class": "LineSource", "file": "%s", "topic": "%s"}
                     """.formatted(input, topic.name()));
@@ -63,6 +61,7 @@ class ConnectTest {
         Files.write(input, lines.subList(100, 200), APPEND);
         try (var worker = startWorker(broker)) {
             eventually().until(() -> Files.readAllLines(output).contains("line 199"));
+            awaitHealthy();
             assertThat(send(request("/connectors/source/offsets")).body()).contains("\"lines\":200");
             worker.terminate();
         }
@@ -90,6 +89,13 @@ class ConnectTest {
                 plugin.discovery=service_load
                 """.formatted(broker.address(), url, group));
         return Jvm.withKafka().start("connect", "org.apache.kafka.connect.cli.ConnectDistributed", settings);
+    }
+
+    /** A worker starts its tasks and its REST resources side by side, so either may be first. */
+    private void awaitHealthy() {
+        eventually()
+                .ignoreExceptionsInstanceOf(IOException.class)
+                .until(() -> send(request("/health")).statusCode() == 200);
     }
 
     /** Connect answers 409 while it rebalances. */

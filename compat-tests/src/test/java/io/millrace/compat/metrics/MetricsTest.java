@@ -102,10 +102,12 @@ class MetricsTest {
         assertThat(after.value(syncs)).isGreaterThanOrEqualTo(before.value(syncs) + 2);
 
         get(admin.deleteTopics(List.of(topic.name())).all());
-        Scrape deleted = Scrape.of(broker);
-        assertThat(deleted.text()).doesNotContain('"' + topic.name() + '"');
+        assertThat(Scrape.of(broker).text()).doesNotContain('"' + topic.name() + '"');
         String commits = "store_duration_seconds_count{operation='commit'}";
-        assertThat(deleted.value(commits)).isGreaterThan(after.value(commits));
+        // The store's thread counts a commit after it has passed the outcome on.
+        eventually()
+                .untilAsserted(
+                        () -> assertThat(Scrape.of(broker).value(commits)).isGreaterThan(after.value(commits)));
     }
 
     @Test
@@ -137,18 +139,18 @@ class MetricsTest {
         }
 
         commit(group, topic, 3);
-        Scrape behind = Scrape.of(broker);
+        Scrape behind = scrapeWithLag();
         assertThat(behind.value("consumer_lag_records" + label)).isEqualTo(7);
         assertThat(behind.value("consumer_lag_seconds" + label)).isBetween(3600.0, 3900.0);
         assertThat(behind.has("forged_total")).isFalse();
 
         commit(group, topic, 10);
-        Scrape caughtUp = Scrape.of(broker);
+        Scrape caughtUp = scrapeWithLag();
         assertThat(caughtUp.value("consumer_lag_records" + label)).isZero();
         assertThat(caughtUp.value("consumer_lag_seconds" + label)).isZero();
 
         get(admin.deleteConsumerGroups(List.of(group)).all());
-        assertThat(Scrape.of(broker).text()).doesNotContain("forged");
+        assertThat(scrapeWithLag().text()).doesNotContain("forged");
     }
 
     @Test
@@ -168,7 +170,7 @@ class MetricsTest {
                         .toList())
                 .all());
         try {
-            Scrape scrape = Scrape.of(broker);
+            Scrape scrape = scrapeWithLag();
             assertThat(scrape.series().keySet())
                     .filteredOn(series -> series.startsWith("millrace_topic_disk_bytes"))
                     .hasSize(1001)
@@ -189,7 +191,7 @@ class MetricsTest {
         Topic topic = single.clients().createTopic(1, Map.of());
         commit("documented", topic, 0);
         assertThatThrownBy(() -> get(admin.deleteTopics(List.of("absent")).all()));
-        Scrape scrape = Scrape.of(broker);
+        Scrape scrape = scrapeWithLag();
         Set<String> documented = metricsIn(Files.readString(Checkout.root().resolve("docs/monitoring.md")));
 
         assertThat(documented).allMatch(scrape::has);
@@ -259,6 +261,11 @@ class MetricsTest {
                             Scrape.get(witness, "/health/ready", Broker.HOST).startsWith("HTTP/1.1 503"));
             assertThat(Scrape.get(witness, "/health/live", Broker.HOST)).startsWith("HTTP/1.1 200");
         }
+    }
+
+    /** A scrape leaves lag out, and says so, if it takes over three seconds to find. */
+    private static Scrape scrapeWithLag() {
+        return eventually().until(() -> Scrape.of(broker), scrape -> scrape.value("consumer_lag_available") == 1);
     }
 
     private static void commit(String group, Topic topic, long offset) {

@@ -4,6 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import com.sun.net.httpserver.HttpsConfigurator;
+import com.sun.net.httpserver.HttpsServer;
+import io.millrace.compat.harness.Authority;
 import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Security;
 import java.io.IOException;
@@ -19,7 +22,9 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Base64;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
+import javax.net.ssl.SSLContext;
 
 /** An OAuth provider on loopback: a key set, and tokens for a client that gives its {@link Security#passwordOf}. */
 public final class IdentityProvider implements AutoCloseable {
@@ -33,12 +38,22 @@ public final class IdentityProvider implements AutoCloseable {
     private final AtomicInteger issued = new AtomicInteger();
 
     public IdentityProvider(Duration tokenLife) {
+        this(tokenLife, Optional.empty());
+    }
+
+    /** One that speaks HTTPS, with a certificate from this authority. */
+    IdentityProvider(Duration tokenLife, Authority authority) {
+        this(tokenLife, Optional.of(authority.issue("CN=provider").sslContext()));
+    }
+
+    private IdentityProvider(Duration tokenLife, Optional<SSLContext> tls) {
         this.tokenLife = tokenLife;
         try {
             var generator = KeyPairGenerator.getInstance("RSA");
             generator.initialize(2048);
             keys = generator.generateKeyPair();
-            server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+            server = tls.isPresent() ? httpsServer(tls.get()) : HttpServer.create();
+            server.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         } catch (IOException | GeneralSecurityException e) {
             throw new IllegalStateException(e);
         }
@@ -50,7 +65,8 @@ public final class IdentityProvider implements AutoCloseable {
     }
 
     String url(String path) {
-        return "http://" + Broker.HOST + ":" + server.getAddress().getPort() + path;
+        return (server instanceof HttpsServer ? "https://" : "http://") + Broker.HOST + ":"
+                + server.getAddress().getPort() + path;
     }
 
     int tokensIssued() {
@@ -117,6 +133,12 @@ public final class IdentityProvider implements AutoCloseable {
 
     private static String encode(byte[] bytes) {
         return Base64.getUrlEncoder().withoutPadding().encodeToString(bytes);
+    }
+
+    private static HttpServer httpsServer(SSLContext tls) throws IOException {
+        var server = HttpsServer.create();
+        server.setHttpsConfigurator(new HttpsConfigurator(tls));
+        return server;
     }
 
     private static String jaas(String user) {

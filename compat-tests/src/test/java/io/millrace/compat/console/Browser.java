@@ -29,13 +29,6 @@ final class Browser implements AutoCloseable {
     private final ChildProcess driver;
     private final String session;
 
-    /** The page is not as a command needs it, which may only mean that it is being redrawn. */
-    private static final class Refused extends RuntimeException {
-        Refused(String message) {
-            super(message);
-        }
-    }
-
     Browser() {
         int port = Ports.reserve();
         driver = ChildProcess.start("chromedriver", new ProcessBuilder("chromedriver", "--port=" + port));
@@ -147,14 +140,10 @@ final class Browser implements AutoCloseable {
 
     private void act(String strategy, String selector, String action, Map<String, ?> body) {
         eventually().untilAsserted(() -> {
-            try {
-                String element = post("/element", Map.of("using", strategy, "value", selector))
-                        .get(ELEMENT_ID)
-                        .asText();
-                post("/element/" + element + "/" + action, body);
-            } catch (Refused notYet) {
-                throw new AssertionError(notYet.getMessage(), notYet);
-            }
+            String element = post("/element", Map.of("using", strategy, "value", selector))
+                    .get(ELEMENT_ID)
+                    .asText();
+            post("/element/" + element + "/" + action, body);
         });
     }
 
@@ -167,8 +156,9 @@ final class Browser implements AutoCloseable {
                 .method(method, BodyPublishers.ofString(JSON.valueToTree(body).toString()));
         var response = Patience.get(client.sendAsync(request.build(), BodyHandlers.ofString()));
         JsonNode value = parse(response.body()).get("value");
+        // A refusal may only mean that the page is being redrawn or reloaded, so whatever waits tries again.
         if (response.statusCode() != 200)
-            throw new Refused(value.path("message").asText());
+            throw new AssertionError(value.path("message").asText());
         return value;
     }
 

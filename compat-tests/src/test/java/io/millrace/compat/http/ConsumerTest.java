@@ -80,20 +80,26 @@ class ConsumerTest {
     }
 
     @Test
-    void aMemberThatStopsPollingLosesItsPartitions() {
-        clients.fill(topic, 4);
-        String steady = "&consumer_id=" + subscribe("");
-        assertThat(poll(steady)).hasSize(4);
-        String silent = subscribe(",'idle_timeout_ms':3000");
+    void aMemberMayCommitOnlyWhatItHolds() {
+        subscribe("");
+        String second = subscribe("");
         assertThat(http.post(
                                 "/commit",
                                 "{'group_id':'%s','consumer_id':'%s','offsets':{'%s-0':0,'%3$s-3':0}}",
                                 group,
-                                silent,
+                                second,
                                 topic.name())
                         .status())
                 .as("it holds one of the two")
                 .isEqualTo(409);
+    }
+
+    @Test
+    void aMemberThatStopsPollingLosesItsPartitions() {
+        clients.fill(topic, 4);
+        String steady = "&consumer_id=" + subscribe("");
+        assertThat(poll(steady)).hasSize(4);
+        String silent = subscribe(",'idle_timeout_ms':1000");
         eventually().until(() -> shares().equals(List.of(4)));
         eventually().until(() -> poll(steady).size() == 4);
         http.get("/poll?group_id=" + group + "&consumer_id=" + silent).refused(404, "unknown_consumer", "consumer_id");

@@ -21,11 +21,13 @@ class DrainRaceTest {
 
     @Test
     void twoDrainsAtOnceCannotEachCountOnTheOthersBroker() {
-        try (var cluster = Cluster.ofSize(2).start()) {
+        // No lease may run out while etcd stands still.
+        try (var cluster =
+                Cluster.ofSize(2).set("broker.session.timeout.ms", 120_000).start()) {
             var one = new Http(cluster.broker(1));
             var two = new Http(cluster.broker(2));
             eventually().until(() -> one.get("/balance").ok().get("brokers").size() == 2);
-            two.get("/balance").ok();
+            eventually().until(() -> two.get("/balance").ok().get("brokers").size() == 2);
 
             // While etcd stands still, both brokers decide on the same image.
             cluster.etcd().member(0).freeze();

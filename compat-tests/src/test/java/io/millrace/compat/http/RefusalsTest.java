@@ -132,14 +132,15 @@ class RefusalsTest {
         byte[] large = (" ".repeat(2 << 20) + "{}").getBytes(UTF_8);
         List<Socket> stalled = new ArrayList<>();
         try {
-            for (int i = 0; i < 8; i++) {
-                stalled.add(http.connect());
-                OutputStream out = stalled.get(i).getOutputStream();
-                out.write("POST /produce HTTP/1.1\r\nContent-Length: 8388608\r\n\r\n".getBytes(UTF_8));
-                out.write(new byte[8_200_000]);
-            }
-            eventually()
-                    .untilAsserted(() -> http.send("POST", "/produce", large).refused(503, "overloaded", null));
+            while (stalled.size() < 8) stalled.add(sendMostOfABody());
+            eventually().untilAsserted(() -> {
+                // A probe that overtakes the end of a body takes its room, and then it is that body which is refused.
+                for (int i = 0; i < stalled.size(); i++) {
+                    if (stalled.get(i).getInputStream().available() > 0)
+                        stalled.set(i, sendMostOfABody()).close();
+                }
+                http.send("POST", "/produce", large).refused(503, "overloaded", null);
+            });
             http.get("/brokers").ok();
         } finally {
             for (Socket socket : stalled) socket.close();
@@ -190,5 +191,13 @@ class RefusalsTest {
                 .refused(404, "unknown_consumer", "group_id");
         assertThat(http.raw("GET /brokers HTTP/1.0\r\nHost: [::1]:8080\r\n\r\n"))
                 .startsWith("HTTP/1.1 200");
+    }
+
+    private Socket sendMostOfABody() throws IOException {
+        Socket socket = http.connect();
+        OutputStream out = socket.getOutputStream();
+        out.write("POST /produce HTTP/1.1\r\nContent-Length: 8388608\r\n\r\n".getBytes(UTF_8));
+        out.write(new byte[8_200_000]);
+        return socket;
     }
 }

@@ -315,7 +315,10 @@ class SecuredTest {
         grant("prometheus", DESCRIBE, CLUSTER, "kafka-cluster");
         grant("prometheus", DESCRIBE, TOPIC, "public");
 
-        assertThat(metricsFor("admin")).contains("topic=\"payroll\"", "group=\"payroll\"");
+        // A scrape leaves the groups out if their lag is slow to come.
+        eventually()
+                .untilAsserted(
+                        () -> assertThat(metricsFor("admin")).contains("topic=\"payroll\"", "group=\"payroll\""));
         assertThat(metricsFor("prometheus")).contains("topic=\"public\"").doesNotContain("payroll");
 
         assertThat(as("admin", cluster.broker(1)).get("/balance").ok().toString())
@@ -381,7 +384,10 @@ class SecuredTest {
         var command = new ProcessBuilder(Checkout.millrace().toString());
         command.command().addAll(List.of(args));
         command.environment().putAll(environment);
+        command.environment().put("JAVA_HOME", System.getProperty("java.home"));
         command.environment().put("MILLRACE_URL", cluster.broker(1).httpUrl());
+        // The JVM announces these, on a line of its own.
+        command.environment().keySet().removeAll(List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS"));
         return ChildProcess.start("millrace", command);
     }
 

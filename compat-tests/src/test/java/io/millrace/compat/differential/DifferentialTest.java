@@ -36,9 +36,18 @@ class DifferentialTest {
     private static final int ROUNDS = Boolean.getBoolean("millrace.long") ? 3 : 1;
     private static final int HISTORIES = Boolean.getBoolean("millrace.long") ? 30 : 3;
 
-    /** These change nothing, and show markers and time-outs that reach each broker in its own time. They must converge. */
+    /**
+     * These change nothing, and show what reaches each broker in its own time: markers, time-outs, and in Kafka an
+     * earlier step's change to the metadata. They must converge.
+     */
     private static final Set<ApiKeys> LISTINGS = Set.of(
-            ApiKeys.LIST_GROUPS, ApiKeys.LIST_TRANSACTIONS, ApiKeys.DESCRIBE_PRODUCERS, ApiKeys.DESCRIBE_LOG_DIRS);
+            ApiKeys.LIST_GROUPS,
+            ApiKeys.LIST_TRANSACTIONS,
+            ApiKeys.DESCRIBE_PRODUCERS,
+            ApiKeys.DESCRIBE_LOG_DIRS,
+            ApiKeys.LIST_CONFIG_RESOURCES,
+            ApiKeys.DESCRIBE_CONFIGS,
+            ApiKeys.DESCRIBE_USER_SCRAM_CREDENTIALS);
 
     private record Difference(String request, String path, String millrace, String kafka) {
         /** A row names an API, the wrong field if it needs one, and the replies' fields that it excuses. */

@@ -109,7 +109,8 @@ class BrokerLimitsTest {
                                 == 0);
             }
             assertThat(broker.process().output()).contains("max.connections.per.ip");
-            control.call(
+            // Through broker 1, which must have dropped the quota before the next test fetches from it.
+            writer.call(
                     QuotaRequests.alter(everyone, QuotaRequests.remove("consumer_byte_rate")),
                     1,
                     AlterClientQuotasResponseData.class);

@@ -166,7 +166,8 @@ class LoginAnswersTest {
 
     @Test
     void aTokensSessionEndsWithTheToken() {
-        var reply = open(client, "OAUTHBEARER", bearer(token("alice", Duration.ofSeconds(1))));
+        // Its end is rounded down to a second, and one that has passed by the login gets the clock skew's half minute.
+        var reply = open(client, "OAUTHBEARER", bearer(token("alice", Duration.ofSeconds(2))));
         assertThat(reply.errorCode()).isZero();
         eventually().until(() -> {
             client.send(new MetadataRequestData().setTopics(List.of()), 12);

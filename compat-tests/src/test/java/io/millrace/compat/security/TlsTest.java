@@ -234,7 +234,8 @@ class TlsTest {
                 .build();
 
         assertThat(client.send(request, BodyHandlers.ofString()).body()).contains("/produce");
-        assertThat(broker.process().output()).contains("at " + broker.httpUrl());
+        // A broker serves before it says so.
+        eventually().untilAsserted(() -> assertThat(broker.process().output()).contains("at " + broker.httpUrl()));
     }
 
     private static void setKeyStore(Path file) {

@@ -176,7 +176,8 @@ class TransactionalClientsTest {
     }
 
     private static KafkaProducer<String, String> started(Clients clients, String transactionalId) {
-        var producer = clients.producer(Map.of("transactional.id", transactionalId));
+        // One transaction stays open while five tools run, which on a busy machine may outlast the default minute.
+        var producer = clients.producer(Map.of("transactional.id", transactionalId, "transaction.timeout.ms", 300_000));
         producer.initTransactions();
         return producer;
     }

@@ -23,6 +23,8 @@ record LogReports(Incarnation self, Replicas replicas) implements RoundWriter.Pl
 
         Replica replica = replicas.find(key);
         if (replica != null && replica.isBeingRewritten) return false;
+        // Only the end of a recorded fault withdraws the report of a missing log. The fault's arrival asks again.
+        if (replica == null && image.faults(key).isReadable(nodeId)) return false;
         LogReport report = replica == null
                 ? new LogReport(nodeId, -1, -1)
                 : new LogReport(

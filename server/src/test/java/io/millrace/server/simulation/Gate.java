@@ -1,11 +1,11 @@
 package io.millrace.server.simulation;
 
 import java.util.ArrayDeque;
-import java.util.Queue;
+import java.util.Deque;
 
-/** A point on some path at which traffic can be held up, by several faults at once. Nothing is lost or reordered. */
+/** A point on some path at which traffic can be held up, by several faults at once. Nothing is lost, nor reordered unasked. */
 final class Gate {
-    private final Queue<Runnable> held = new ArrayDeque<>();
+    private final Deque<Runnable> held = new ArrayDeque<>();
     private int closures;
 
     void pass(Runnable traffic) {
@@ -20,6 +20,11 @@ final class Gate {
     void open() {
         closures--;
         while (closures == 0 && !held.isEmpty()) held.remove().run();
+    }
+
+    /** Lets the last to come overtake the rest, as calls on different connections can. */
+    void letNewestThrough() {
+        held.removeLast().run();
     }
 
     boolean isHolding() {

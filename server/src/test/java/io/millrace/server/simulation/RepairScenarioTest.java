@@ -3,12 +3,14 @@ package io.millrace.server.simulation;
 import static io.millrace.server.simulation.Scenario.A;
 import static io.millrace.server.simulation.Scenario.B;
 import static io.millrace.server.simulation.Scenario.C;
+import static io.millrace.server.simulation.Scenario.CONTROLLER;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.coordinator.metadata.Fault;
 import io.millrace.coordinator.metadata.Faults;
+import io.millrace.coordinator.metadata.LogReport;
 import io.millrace.log.disk.DiskFile;
 import io.millrace.log.disk.SimulatedDisk;
 import io.millrace.server.replica.Acks;
@@ -176,6 +178,48 @@ class RepairScenarioTest {
             stage.await("the log to be open", () -> stage.replica(A).isPresent());
 
             assertThat(stage.log(A).endOffset()).isEqualTo(4);
+        });
+    }
+
+    @Test
+    void aLogThatFailsToOpenOnceIsNotLeftReportedAsLost() {
+        withFourRecords(stage -> {
+            Gate controller = stage.broker(CONTROLLER).metadataLoop.gate;
+            stage.hold(controller);
+            damage(stage, A, 1, IN_THE_RECORDS);
+            scrub(stage, A);
+            stage.await("a fault", () -> !faults(stage).isSound(A));
+            List.of(A, B, C).forEach(nodeId -> stage.machine(nodeId).crash());
+            stage.await(
+                    "the leases to end",
+                    () -> stage.stored().brokers().registered().size() == 1);
+            stage.release(controller);
+            stage.awaitIsr();
+
+            stage.hold(controller);
+            stage.machine(A).start();
+            stage.pass(ofSeconds(70));
+            stage.broker(A).logs.maintain();
+
+            // The damage on record is checked as the log opens, and its idle segment has been closed by now.
+
+            Gate commits = stage.broker(A).store.commits;
+            stage.hold(commits);
+            stage.machine(A).disk.refuseOpensAfter(0);
+            stage.release(controller);
+            stage.await(
+                    "the log to fail",
+                    () -> !stage.broker(A).node.replicas().offline().isEmpty());
+            stage.pass(ofMillis(100));
+            stage.machine(A).disk.refuseOpensAfter(Long.MAX_VALUE);
+            commits.letNewestThrough();
+            stage.pass(ofMillis(100));
+            stage.release(commits);
+            stage.pass(ofSeconds(1));
+
+            assertThat(stage.state().reports())
+                    .extracting(LogReport::endOffset)
+                    .containsExactly(stage.log(A).endOffset());
         });
     }
 

@@ -30,7 +30,7 @@ final class Lineage {
     private volatile long highestPosition;
     private boolean adopted;
     private boolean closed;
-    private boolean warned;
+    private boolean lastSaveFailed;
 
     Lineage(Home home, Disk disk, Executor diskThreads) throws IOException {
         this.home = home;
@@ -65,7 +65,7 @@ final class Lineage {
     }
 
     synchronized void close() {
-        if (saveDue.get()) save();
+        if (saveDue.get() || lastSaveFailed) save();
         closed = true;
     }
 
@@ -96,10 +96,10 @@ final class Lineage {
         if (closed) return;
         try {
             notes.notePosition(highestPosition);
-            warned = false;
+            lastSaveFailed = false;
         } catch (IOException failure) {
-            if (!warned) LOG.warn("Could not note the metadata revision: {}", failure.toString());
-            warned = true;
+            if (!lastSaveFailed) LOG.warn("Could not note the metadata revision: {}", failure.toString());
+            lastSaveFailed = true;
         }
     }
 }

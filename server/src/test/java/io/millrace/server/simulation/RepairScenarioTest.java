@@ -13,6 +13,7 @@ import io.millrace.coordinator.metadata.Faults;
 import io.millrace.coordinator.metadata.LogReport;
 import io.millrace.log.disk.DiskFile;
 import io.millrace.log.disk.SimulatedDisk;
+import io.millrace.server.node.StoreNotes;
 import io.millrace.server.replica.Acks;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -220,6 +221,25 @@ class RepairScenarioTest {
             assertThat(stage.state().reports())
                     .extracting(LogReport::endOffset)
                     .containsExactly(stage.log(A).endOffset());
+        });
+    }
+
+    @Test
+    void aRevisionThatCouldNotBeNotedIsNotedAtTheStop() {
+        withFourRecords(stage -> {
+            BrokerProcess broker = stage.broker(CONTROLLER);
+            SimulatedDisk disk = broker.machine.disk;
+            disk.refuseOpensAfter(0);
+            stage.elect(B);
+            stage.pass(ofSeconds(1));
+            stage.await("the stop", broker.node.stop()::isDone);
+            disk.refuseOpensAfter(Long.MAX_VALUE);
+
+            io(broker.node::closeLogs);
+
+            io(() -> assertThat(new StoreNotes(disk, broker.machine.path()).position())
+                    .isEqualTo(broker.image().position()));
+            broker.machine.crash();
         });
     }
 

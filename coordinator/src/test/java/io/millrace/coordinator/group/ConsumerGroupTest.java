@@ -10,6 +10,7 @@ import static org.apache.kafka.common.protocol.Errors.STALE_MEMBER_EPOCH;
 import static org.apache.kafka.common.protocol.Errors.UNKNOWN_MEMBER_ID;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.coordinator.acl.TopicSight;
 import io.millrace.coordinator.group.model.Committer;
 import io.millrace.coordinator.group.model.ConsumerSettings;
 import io.millrace.coordinator.group.model.GroupSettings;
@@ -181,6 +182,39 @@ class ConsumerGroupTest {
         assertThat(b.owned).isEmpty();
         settle(a, b);
         assertThat(a.owned).hasSize(4);
+    }
+
+    @Test
+    void aNewCoordinatorGivesBackWhatItWithheldBeforeItKnewAMembersRights() {
+        for (ConsumerClient member : List.of(a, b)) {
+            member.topics = List.of();
+            member.regex = Scenario.ORDERS;
+        }
+        a.sight = name -> false;
+        settle(a, b);
+
+        group.failOver();
+        settle(a, b);
+
+        assertThat(b.partitions()).containsExactly(0, 1, 2, 3);
+    }
+
+    @Test
+    void aPatternGainsTheTopicsThatANewCoordinatorNoLongerHides() {
+        a.topics = List.of();
+        a.regex = Scenario.ORDERS;
+        a.sight = name -> false;
+        settle(a);
+
+        group.failOver();
+        a.sight = TopicSight.EVERYTHING;
+        settle(a);
+        assertThat(a.partitions()).containsExactly(0, 1, 2, 3);
+
+        int epoch = a.epoch;
+        group.failOver();
+        settle(a);
+        assertThat(a.epoch).isEqualTo(epoch);
     }
 
     static Stream<String> unusablePatterns() {

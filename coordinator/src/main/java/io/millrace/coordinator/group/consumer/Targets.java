@@ -10,6 +10,7 @@ import io.millrace.coordinator.metadata.Topic;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -54,7 +55,11 @@ final class Targets {
         if (member.profile().regex().isEmpty() && !member.isClassic()) return;
         TopicSight before = sights.put(member.id(), sight);
         latestSight = sight;
-        if (sight.equals(before == null ? TopicSight.EVERYTHING : before)) return;
+        if (sight.equals(before == null ? TopicSight.EVERYTHING : before)) {
+            // Its target may be from a narrower sight: an earlier coordinator's, or the one that stood in for it.
+            if (before == null && !state.needsAssignment() && wantsUnassignedTopic(member)) raiseEpoch();
+            return;
+        }
         Set<Uuid> visible = topics().of(member.profile(), sight);
         boolean forbidden = member.target().stream().anyMatch(key -> !visible.contains(key.topicId()));
         // What an earlier coordinator went by is not known.
@@ -128,6 +133,15 @@ final class Targets {
                                 subscription -> topics().of(member.profile(), subscription.sight())),
                         member.target()))
                 .toList();
+    }
+
+    private boolean wantsUnassignedTopic(Member member) {
+        Set<Uuid> wanted = new HashSet<>(topics().of(member.profile(), TopicSight.EVERYTHING));
+        for (Member each : state.members()) {
+            if (wanted.isEmpty()) break;
+            each.target().forEach(key -> wanted.remove(key.topicId()));
+        }
+        return !wanted.isEmpty();
     }
 
     private TopicSight sightOf(Member member) {

@@ -128,7 +128,8 @@ class RepairTest {
         disk.fill();
         List<String> written;
         try {
-            written = cluster.clients().fill(topic, 100);
+            // Several pages, for the broker may free one as it replaces a file of its own.
+            written = cluster.clients().fill(topic, 3000);
             awaitView(
                     cluster.broker(1),
                     topic,

@@ -58,7 +58,7 @@ class CompactedReplicaTest {
                 led.awaitLeading();
             }
 
-            assertThat(table.records())
+            assertThat(table.recordsAtOneMoment())
                     .isIn(
                             List.of("kept=1", "deleted=1", "deleted=null"),
                             List.of("kept=1", "deleted=null"),

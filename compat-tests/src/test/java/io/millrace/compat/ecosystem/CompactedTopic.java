@@ -55,6 +55,11 @@ final class CompactedTopic implements AutoCloseable {
                 .toList();
     }
 
+    /** The records of one moment. A lone read may get a value before one pass, and miss its tombstone after the next. */
+    List<String> recordsAtOneMoment() {
+        return eventually().until(this::records, read -> read.equals(records()));
+    }
+
     /** Waits for a pass that covers everything written so far: one that removes a record written after it. */
     void awaitPass() {
         long offset = put(FILLER, "");

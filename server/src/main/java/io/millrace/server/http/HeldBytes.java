@@ -30,4 +30,15 @@ final class HeldBytes {
                 "The broker holds " + (HttpLimits.MAX_HELD_BYTES >> 20)
                         + " MiB of requests and replies. Try again shortly.");
     }
+
+    /** Not a 503, which says that nothing was stored and has the client send it again. */
+    static HttpError noRoomForOutcome() {
+        return new HttpError(
+                504,
+                "outcome_unknown",
+                null,
+                "The request may have taken effect, but the broker holds " + (HttpLimits.MAX_HELD_BYTES >> 20)
+                        + " MiB of requests and replies and has no room for its reply."
+                        + " Sending records again may store them twice.");
+    }
 }

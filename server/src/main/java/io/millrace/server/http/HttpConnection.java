@@ -22,6 +22,7 @@ import io.netty.handler.codec.http.DefaultFullHttpResponse;
 import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpDecoderConfig;
 import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpObject;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponseStatus;
@@ -200,7 +201,9 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
             write(response);
         } else {
             lose();
-            reply(HeldBytes.noRoom().toResponse());
+            // A poll has been taken back by now, but what a POST did stands.
+            boolean stands = requireNonNull(head).method().equals(HttpMethod.POST);
+            reply((stands ? HeldBytes.noRoomForOutcome() : HeldBytes.noRoom()).toResponse());
         }
     }
 

@@ -39,7 +39,7 @@ final class FaultReports implements RoundWriter.Planner<PartitionKey> {
         Optional<Fault> stored = image.faults(key).of(self.nodeId());
         if (stored.isPresent()) reported.add(key);
         else reported.remove(key);
-        if (!actual(key).equals(stored)) writer.request(key);
+        if (!actual(image, key).equals(stored)) writer.request(key);
     }
 
     void reviewReported(Image image) {
@@ -59,7 +59,7 @@ final class FaultReports implements RoundWriter.Planner<PartitionKey> {
                 || !image.brokers().isAdmitted(self)
                 || !image.brokers().isLive(nodeId)) return false;
         Faults before = image.faults(key);
-        Faults after = actual(key).map(before::with).orElseGet(() -> before.without(nodeId));
+        Faults after = actual(image, key).map(before::with).orElseGet(() -> before.without(nodeId));
         if (after.of(nodeId).equals(before.of(nodeId))) return false;
         round.draft().relyingOnBroker(nodeId).putFaults(key, after, adjusted(state, before, after));
         unsettled.add(key);
@@ -82,10 +82,15 @@ final class FaultReports implements RoundWriter.Planner<PartitionKey> {
         return mayBeNewLog && state.hasLeader() && !state.isr().contains(nodeId) ? state.ledBy(state.leader()) : state;
     }
 
-    private Optional<Fault> actual(PartitionKey key) {
+    private Optional<Fault> actual(Image image, PartitionKey key) {
         int nodeId = self.nodeId();
         Replica replica = replicas.find(key);
-        if (replica == null) return replicas.outage(key).map(outage -> new Fault(nodeId, outage.kind()));
+        if (replica == null) {
+            // Nothing else remembers where to look for damage once the log opens.
+            List<Long> known =
+                    image.faults(key).of(nodeId).map(Fault::damagedOffsets).orElse(List.of());
+            return replicas.outage(key).map(outage -> new Fault(nodeId, outage.kind(), known));
+        }
         LogHealth health = replica.log().health();
         if (health.isWell()) return Optional.empty();
         var offsets = health.damage().stream().map(Damage::firstOffset).toList();

@@ -185,25 +185,7 @@ class RepairScenarioTest {
     @Test
     void aLogThatFailsToOpenOnceIsNotLeftReportedAsLost() {
         withFourRecords(stage -> {
-            Gate controller = stage.broker(CONTROLLER).metadataLoop.gate;
-            stage.hold(controller);
-            damage(stage, A, 1, IN_THE_RECORDS);
-            scrub(stage, A);
-            stage.await("a fault", () -> !faults(stage).isSound(A));
-            List.of(A, B, C).forEach(nodeId -> stage.machine(nodeId).crash());
-            stage.await(
-                    "the leases to end",
-                    () -> stage.stored().brokers().registered().size() == 1);
-            stage.release(controller);
-            stage.awaitIsr();
-
-            stage.hold(controller);
-            stage.machine(A).start();
-            stage.pass(ofSeconds(70));
-            stage.broker(A).logs.maintain();
-
-            // The damage on record is checked as the log opens, and its idle segment has been closed by now.
-
+            Gate controller = restartDamagedAndHoldAdmission(stage, 1);
             Gate commits = stage.broker(A).store.commits;
             stage.hold(commits);
             stage.machine(A).disk.refuseOpensAfter(0);
@@ -225,6 +207,27 @@ class RepairScenarioTest {
     }
 
     @Test
+    void damageIsRememberedWhileItsLogCannotBeOpened() {
+        withFourRecords(stage -> {
+            // The audit reads every committed record after a restart, and recovery cuts off damage past the checkpoint.
+            stage.stopCleanly(B);
+            stage.stopCleanly(C);
+            stage.append();
+            stage.pass(ofSeconds(30));
+            stage.broker(A).logs.maintain();
+            Gate controller = restartDamagedAndHoldAdmission(stage, 4);
+            stage.machine(A).disk.refuseOpensAfter(0);
+            stage.release(controller);
+            stage.await("the log to fail", () -> !faults(stage).isReadable(A));
+
+            stage.machine(A).disk.refuseOpensAfter(Long.MAX_VALUE);
+            stage.await("the log to open", () -> faults(stage).isReadable(A));
+
+            assertThat(faults(stage).all()).containsExactly(new Fault(A, Fault.Kind.DAMAGED, List.of(4L)));
+        });
+    }
+
+    @Test
     void aRevisionThatCouldNotBeNotedIsNotedAtTheStop() {
         withFourRecords(stage -> {
             BrokerProcess broker = stage.broker(CONTROLLER);
@@ -241,6 +244,26 @@ class RepairScenarioTest {
                     .isEqualTo(broker.image().position()));
             broker.machine.crash();
         });
+    }
+
+    /** The damage on record is checked as A's log opens, which takes a descriptor: its idle segment has been closed. */
+    private static Gate restartDamagedAndHoldAdmission(Scenario stage, int batch) {
+        Gate controller = stage.broker(CONTROLLER).metadataLoop.gate;
+        stage.hold(controller);
+        damage(stage, A, batch, IN_THE_RECORDS);
+        scrub(stage, A);
+        stage.await("a fault", () -> !faults(stage).isSound(A));
+        List.of(A, B, C).forEach(nodeId -> stage.machine(nodeId).crash());
+        stage.await(
+                "the leases to end", () -> stage.stored().brokers().registered().size() == 1);
+        stage.release(controller);
+        stage.awaitIsr();
+
+        stage.hold(controller);
+        stage.machine(A).start();
+        stage.pass(ofSeconds(70));
+        stage.broker(A).logs.maintain();
+        return controller;
     }
 
     private static void withFourRecords(Consumer<Scenario> script) {

@@ -141,8 +141,10 @@ record Truncation(
     }
 
     private Producers producersAt(Segments all, int lastIndex, long endOffset) throws IOException {
-        Producers current = state.image().producers();
-        if (current.all().stream().allMatch(producer -> producer.lastOffset() < endOffset)) return current;
+        LogImage current = state.image();
+        // Below the high watermark, the marker of a producer that has been forgotten leaves no trace.
+        if (current.highWatermark() <= endOffset && !current.producers().knowsOfAnyFrom(endOffset))
+            return current.producers();
 
         ProducerReplay replay = new ProducerReplay(context, state);
         long recoveryPoint = checkpointer.recoveryPoint();

@@ -116,6 +116,12 @@ public final class Producers {
         return unstable.isEmpty() ? highWatermark : Math.min(highWatermark, unstable.firstKey());
     }
 
+    /** Whether a batch or marker at or after {@code offset} shows here. A marker may outlast its producer. */
+    public boolean knowsOfAnyFrom(long offset) {
+        return byId.values().stream().anyMatch(producer -> producer.lastOffset() >= offset)
+                || unstable.values().stream().anyMatch(marker -> marker != STILL_OPEN && marker >= offset);
+    }
+
     public void forgetSilentSince(long cutoffMs) {
         for (Iterator<Producer> quietestFirst = byId.values().iterator(); quietestFirst.hasNext(); ) {
             Producer producer = quietestFirst.next();

@@ -16,6 +16,8 @@ import java.util.ArrayList;
 import java.util.List;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ProducerTest {
     private final LogFixture story = new LogFixture(small());
@@ -82,6 +84,23 @@ class ProducerTest {
         story.send(3, 0, 0, "a=1");
         story.directory.enforceRetention();
         assertThat(story.log.producers()).map(ProducerStatus::id).containsExactly(2L, 3L);
+    }
+
+    /** Only an unclean election cuts a marker that is below the high watermark. */
+    @ParameterizedTest
+    @ValueSource(longs = {1, 2})
+    void cuttingAMarkerReopensItsTransactionEvenIfTheProducerWasForgotten(long highWatermark) throws IOException {
+        story.transact(7, 0, "a=1");
+        story.end(7, Marker.abort(0));
+        story.log.advanceHighWatermark(highWatermark);
+        story.log.forgetProducersBeyond(0);
+
+        story.log.truncateTo(1);
+        story.append("plain=1");
+        story.end(7, Marker.abort(0));
+
+        assertThat(story.log.abortedBetween(0, 3)).containsExactly(new AbortedTransaction(7, 0));
+        assertThat(story.log.lastStableOffset()).isZero();
     }
 
     @Test

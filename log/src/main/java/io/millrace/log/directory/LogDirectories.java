@@ -66,7 +66,10 @@ public final class LogDirectories implements Closeable {
             }
         }
         var directories = new LogDirectories(opened, unopened);
-        if (opened.size() > 1) directories.setAsideOlderCopies();
+        if (opened.size() > 1) {
+            directories.damaged().forEach(directories::withholdEveryCopy);
+            directories.setAsideOlderCopies();
+        }
         return directories;
     }
 
@@ -145,16 +148,32 @@ public final class LogDirectories implements Closeable {
     }
 
     public void setAside(PartitionId id) throws IOException {
-        LogDirectory holder = holderOf(id).orElse(null);
-        if (holder == null) return;
-        holder.checkOnline();
-        holder.setAside(id);
+        for (LogDirectory holder : holdersOf(id)) {
+            holder.checkOnline();
+            holder.setAside(id);
+        }
     }
 
     /** Closes every directory that is online. One that has failed may never answer. */
     @Override
     public void close() throws IOException {
         Fanout.forEach(online(), Runnable::run, LogDirectory::close);
+    }
+
+    private List<LogDirectory> holdersOf(PartitionId id) {
+        return opened.stream().filter(directory -> directory.holds(id)).toList();
+    }
+
+    /** A copy that will not open cannot say how far it goes, so no other is known to be the latest. */
+    private void withholdEveryCopy(PartitionId id, String damage) {
+        List<LogDirectory> holders = holdersOf(id);
+        if (holders.size() == 1) return;
+        String report = "It has a copy in each of "
+                + holders.stream().map(LogDirectory::path).toList()
+                + ", and one that will not open may be the latest. To use one copy, stop the broker and move the other"
+                + " folder away. " + damage;
+        LOG.error("{} is left as it is and not served. {}", id, report);
+        holders.forEach(holder -> holder.withhold(id, report));
     }
 
     /** A disk that was given up and has come back holds partitions that have since been copied to another. */
@@ -166,9 +185,6 @@ public final class LogDirectories implements Closeable {
         for (LogDirectory directory : opened) {
             for (PartitionLog log : directory.logs()) {
                 if (newest.get(log.id()) != log) setAsideCopy(directory, log.id());
-            }
-            for (PartitionId id : directory.damaged().keySet()) {
-                if (newest.containsKey(id)) setAsideCopy(directory, id);
             }
         }
     }

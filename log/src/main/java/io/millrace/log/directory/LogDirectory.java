@@ -172,6 +172,15 @@ public final class LogDirectory implements Closeable {
         }
     }
 
+    /** Counts a partition that is here as {@link #damaged}, and leaves its files as they are. */
+    void withhold(PartitionId id, String report) {
+        synchronized (folderLock) {
+            LogUpkeep log = held.removeFolderOf(id);
+            if (log != null) log.abandon();
+            held.addDamaged(id, report);
+        }
+    }
+
     /** Syncs, several at once, the logs of these topics that have an unsynced tail, as recovery may have left them. */
     void syncTails(Predicate<UUID> topics) throws IOException {
         List<PartitionLog> unsynced = logs().stream()

@@ -16,6 +16,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class LogDirectoriesTest {
     private static final Path A = Path.of("/a");
@@ -94,6 +96,39 @@ class LogDirectoriesTest {
 
         assertThat(open(A, B).logs()).extracting(PartitionLog::lastBatchEpoch).containsExactly(1);
         assertThat(disks.get(A).list(A)).singleElement().asString().endsWith(".stray");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aCopyIsNotServedWhileAnotherThatMayBeLaterWillNotOpen(boolean oldIsListedFirst) throws IOException {
+        anOldCopyOnAAndADamagedLaterOneOnB();
+
+        LogDirectories logs = oldIsListedFirst ? open(A, B) : open(B, A);
+
+        assertThat(logs.logs()).isEmpty();
+        assertThatThrownBy(() -> create(logs, id(1, 0))).hasMessageContainingAll("[/", "/a", "/b", "not whole");
+        logs.setAside(id(1, 0));
+        assertThat(create(logs, id(1, 0)).endOffset()).isZero();
+    }
+
+    @Test
+    void theCopyThatOpensIsServedOnceTheOtherHasBeenMovedAway() throws IOException {
+        anOldCopyOnAAndADamagedLaterOneOnB();
+        open(A, B).close();
+
+        disks.get(B).rename(B.resolve("t1-0"), B.resolve("kept"));
+
+        assertThat(create(open(A, B), id(1, 0)).endOffset()).isEqualTo(1);
+    }
+
+    private void anOldCopyOnAAndADamagedLaterOneOnB() throws IOException {
+        try (LogDirectories old = open(A);
+                LogDirectories later = open(B)) {
+            append(create(old, id(1, 0)), 0);
+            append(create(later, id(1, 0)), 0);
+            append(create(later, id(1, 0)), 1);
+        }
+        disks.get(B).delete(B.resolve("t1-0/00000000000000000000.log"));
     }
 
     private LogDirectories open(Path... paths) throws IOException {

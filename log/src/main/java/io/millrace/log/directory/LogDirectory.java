@@ -51,6 +51,9 @@ public final class LogDirectory implements Closeable {
     /** Held across the creation, renaming and closing of folders. */
     private final Object folderLock = new Object();
 
+    /** Deleted folders whose new names are not yet durable, so that their files must stay. Under the folder lock. */
+    private final Map<Path, Long> doomedDueMs = new LinkedHashMap<>();
+
     /** One pass at a time, which bounds compaction's memory. */
     private final Object compactionLock = new Object();
 
@@ -151,17 +154,17 @@ public final class LogDirectory implements Closeable {
     /** Durably takes those that are there out of the directory, with one sync. Files go after file.delete.delay.ms. */
     public void delete(PartitionId... ids) throws IOException {
         synchronized (folderLock) {
-            Map<Path, Long> dueMs = new LinkedHashMap<>();
             long nowMs = host.nowMs();
             for (PartitionId id : ids) {
                 if (!holds(id)) continue;
                 long delayMs = held.find(id)
                         .map(log -> log.log().config().fileDeleteDelayMs())
                         .orElse(0L);
-                dueMs.put(move(id, FolderNames.DELETED), nowMs + Math.min(delayMs, Long.MAX_VALUE - nowMs));
+                doomedDueMs.put(move(id, FolderNames.DELETED), nowMs + Math.min(delayMs, Long.MAX_VALUE - nowMs));
             }
             syncMoves();
-            dueMs.forEach(trash::add);
+            doomedDueMs.forEach(trash::add);
+            doomedDueMs.clear();
         }
     }
 

@@ -131,6 +131,20 @@ class LogDirectoriesTest {
         disks.get(B).delete(B.resolve("t1-0/00000000000000000000.log"));
     }
 
+    @Test
+    void aFolderIsRemovedEvenIfItsDeletionHadToBeTriedAgain() throws IOException {
+        LogDirectories logs = open(A);
+        logs.openOrCreate(id(1, 0), LogConfig.builder().fileDeleteDelayMs(0).build());
+        disks.get(A).refuseOpensAfter(0);
+        assertThatThrownBy(() -> logs.delete(id(1, 0))).hasMessageContaining("Too many open files");
+        disks.get(A).refuseOpensAfter(Long.MAX_VALUE);
+
+        logs.delete(id(1, 0));
+        logs.opened().forEach(LogDirectory::maintain);
+
+        assertThat(disks.get(A).list(A)).isEmpty();
+    }
+
     private LogDirectories open(Path... paths) throws IOException {
         return LogDirectories.open(
                 List.of(paths),

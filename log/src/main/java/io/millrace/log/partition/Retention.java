@@ -5,6 +5,7 @@ import io.millrace.log.segment.Folder;
 import io.millrace.log.segment.Segment;
 import io.millrace.log.segment.Segments;
 import java.io.IOException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 import java.util.List;
 import org.slf4j.Logger;
@@ -91,8 +92,13 @@ record Retention(
     private void discard(long baseOffset, long nowMs) throws IOException {
         Folder folder = context.folder();
         Path doomed = Path.of(folder.logPath(baseOffset) + Folder.DELETED);
-        folder.disk().rename(folder.logPath(baseOffset), doomed);
-        context.host().deleteAt(doomed, nowMs + Math.min(context.config().fileDeleteDelayMs(), Long.MAX_VALUE - nowMs));
+        try {
+            folder.disk().rename(folder.logPath(baseOffset), doomed);
+            context.host()
+                    .deleteAt(doomed, nowMs + Math.min(context.config().fileDeleteDelayMs(), Long.MAX_VALUE - nowMs));
+        } catch (FileSystemException noRoom) {
+            // On a full disk the longer name may not fit. The segment then goes at once: its readers hold it open.
+        }
         folder.deleteSegment(baseOffset);
     }
 }

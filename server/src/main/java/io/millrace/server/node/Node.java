@@ -171,7 +171,7 @@ public final class Node {
         });
         loop.repeat(REFRESH_PERIOD, () -> {
             fetchers.refresh();
-            keeper.retryOffline();
+            keeper.retryDiskWork();
         });
     }
 

@@ -12,10 +12,12 @@ import java.io.IOException;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -29,7 +31,7 @@ final class Departures {
         NONE,
         /** Nothing is left to do but to take it off the record. */
         REMOVED,
-        /** It could not be removed, for a disk that may hold it is offline. */
+        /** It could not be removed, as when a disk that may hold it is offline. */
         STUCK
     }
 
@@ -40,6 +42,8 @@ final class Departures {
 
     /** A record can name this broker anew, so only those in here may be confirmed. */
     private final Set<PartitionKey> carriedOut = new HashSet<>();
+
+    private final Set<PartitionKey> stuck = new LinkedHashSet<>();
 
     Departures(int nodeId, Replicas replicas, LogDirectories logs, Metadata metadata, Loop loop) {
         this.nodeId = nodeId;
@@ -57,33 +61,48 @@ final class Departures {
         Map<PartitionKey, PartitionId> doomed = new LinkedHashMap<>();
         for (PartitionKey key : keys) {
             carriedOut.remove(key);
-            recorded(image, key).ifPresent(departure -> {
-                // The record is stale if a release that did not know of it has since caught the copy up.
-                if (image.partition(key)
-                        .filter(state -> state.dependsOn(nodeId))
-                        .isPresent()) confirm(key);
-                else doomed.put(key, PartitionIds.of(key, departure.topicName()));
-            });
+            Departure departure = recorded(image, key).orElse(null);
+            if (departure == null) stuck.remove(key);
+            else if (isStale(image, key)) confirm(key);
+            else if (isWorthTrying(key)) doomed.put(key, PartitionIds.of(key, departure.topicName()));
         }
-        if (doomed.isEmpty()) return;
         doomed.keySet().forEach(replicas::remove);
-        List<PartitionId> found = doomed.values().stream().filter(this::isHeld).toList();
+        // An offline disk may hold those that are not found, which must not hold up the rest.
+        Map<Boolean, List<PartitionId>> byFound = doomed.values().stream()
+                .collect(Collectors.partitioningBy(id -> logs.holderOf(id).isPresent()));
+        byFound.values().forEach(this::remove);
+    }
+
+    void retry(Image image) {
+        carryOut(image, List.copyOf(stuck));
+    }
+
+    private void remove(List<PartitionId> copies) {
+        if (copies.isEmpty()) return;
+        List<PartitionKey> keys = copies.stream().map(PartitionIds::key).toList();
         try {
-            logs.delete(doomed.values().toArray(PartitionId[]::new));
-            doomed.keySet().forEach(this::confirm);
+            logs.delete(copies.toArray(PartitionId[]::new));
+            keys.forEach(this::confirm);
         } catch (IOException failure) {
-            LOG.error(
-                    "Could not remove partitions that have moved away; a restart tries again: {}", failure.toString());
-            if (logs.noneHasFailed())
-                found.stream().filter(id -> !isHeld(id)).map(PartitionIds::key).forEach(this::confirm);
+            if (stuck.addAll(keys))
+                LOG.error(
+                        "Could not remove partitions that have moved away. Trying again, or after a restart if a disk has failed: {}",
+                        failure.toString());
         }
     }
 
-    private boolean isHeld(PartitionId id) {
-        return logs.holderOf(id).isPresent();
+    /** The record is stale if a release that did not know of it has since caught the copy up. */
+    private boolean isStale(Image image, PartitionKey key) {
+        return image.partition(key).filter(state -> state.dependsOn(nodeId)).isPresent();
+    }
+
+    /** After a failed sync the copy seems gone, but only a restart of that disk can tell. */
+    private boolean isWorthTrying(PartitionKey key) {
+        return !stuck.contains(key) || logs.noneHasFailed();
     }
 
     private void confirm(PartitionKey key) {
+        stuck.remove(key);
         carriedOut.add(key);
         confirmations.request(key);
     }

@@ -113,8 +113,10 @@ public final class ReplicaKeeper {
                         : touched);
     }
 
-    /** Tries again to open the logs that could not be made, as on a disk that was full. */
-    public void retryOffline() {
+    /** Tries again to remove the old copies and open the logs that a disk refused, as when it was full. */
+    public void retryDiskWork() {
+        Image image = metadata.image();
+        if (!retired && image.brokers().isAdmitted(self)) departures.retry(image);
         reapply(List.copyOf(replicas.offline()));
     }
 

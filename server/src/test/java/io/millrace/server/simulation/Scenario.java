@@ -28,6 +28,9 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.message.AlterPartitionReassignmentsRequestData;
+import org.apache.kafka.common.message.AlterPartitionReassignmentsRequestData.ReassignablePartition;
+import org.apache.kafka.common.message.AlterPartitionReassignmentsRequestData.ReassignableTopic;
 
 /**
  * A stage for one scripted race: a partition on brokers A, B and C, led by A, and a fourth broker that is the controller.
@@ -242,6 +245,14 @@ final class Scenario {
         waived = true;
         change(image -> new Draft(image)
                 .putPartition(KEY, image.partition(KEY).orElseThrow().ledUncleanlyBy(nodeId)));
+    }
+
+    void reassign(Integer... target) {
+        var wish = new ReassignablePartition().setReplicas(List.of(target));
+        var request = new AlterPartitionReassignmentsRequestData()
+                .setTopics(List.of(new ReassignableTopic().setName("t").setPartitions(List.of(wish))));
+        await("a move to be accepted", broker(CONTROLLER).apis.handle(request, 0)::isDone);
+        await("the move to end", () -> state().replicas().equals(List.of(target)));
     }
 
     void setMinIsr(int minIsr) {

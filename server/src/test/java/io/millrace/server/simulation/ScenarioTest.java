@@ -271,6 +271,22 @@ class ScenarioTest {
         });
     }
 
+    /** Until the directory is synced, a power cut could bring the copy back. */
+    @Test
+    void aCopyThatMovedAwayStaysOnRecordUntilItsRemovalIsDurable() {
+        Scenario.play(s -> {
+            s.commit();
+            s.machine(C).disk.refuseOpensAfter(0);
+
+            s.reassign(A, B);
+            s.pass(ofSeconds(7));
+            assertThat(s.stored().departures()).hasSize(1);
+
+            s.machine(C).disk.refuseOpensAfter(Long.MAX_VALUE);
+            s.await("the removal to be confirmed", () -> s.stored().departures().isEmpty());
+        });
+    }
+
     @Test
     void anEmptiedReplicaWhoseAbsenceTheControllerMissedLeavesTheIsr() {
         Scenario.play(s -> {

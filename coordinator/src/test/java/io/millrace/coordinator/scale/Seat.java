@@ -25,6 +25,7 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.stream.LongStream;
 import org.awaitility.Awaitility;
 
 /** A broker's real etcd client, image, controller and balancer, on threads as a broker has them. It holds no logs. */
@@ -92,16 +93,19 @@ final class Seat implements AutoCloseable {
         result(settled);
     }
 
-    /** What the whole JVM holds on to, at a moment when no plan is being made. */
+    /** What the whole JVM holds on to, at a moment when no plan is being made. One collection may leave garbage. */
     long liveHeapBytes() {
         return result(CompletableFuture.supplyAsync(
-                () -> {
-                    System.gc();
-                    return ManagementFactory.getMemoryMXBean()
-                            .getHeapMemoryUsage()
-                            .getUsed();
-                },
+                () -> LongStream.generate(Seat::heapBytesAfterCollection)
+                        .limit(4)
+                        .min()
+                        .orElseThrow(),
                 planner));
+    }
+
+    private static long heapBytesAfterCollection() {
+        System.gc();
+        return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
     }
 
     @Override

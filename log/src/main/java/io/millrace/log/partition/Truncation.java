@@ -13,6 +13,7 @@ import io.millrace.log.segment.SharedFile;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Cuts a log's end off. The checkpoint goes back first, so a crash on the way leaves a longer log than was asked for,
@@ -149,11 +150,20 @@ record Truncation(
         ProducerReplay replay = new ProducerReplay(context, state);
         long recoveryPoint = checkpointer.recoveryPoint();
         boolean checkpointIsNearest = all.get(lastIndex).baseOffset() <= recoveryPoint && recoveryPoint <= endOffset;
-        LogImage saved = checkpointIsNearest ? Checkpoint.read(context.folder()).image() : null;
+        LogImage saved = checkpointIsNearest ? checkpointedImage() : null;
         ProducerSnapshot from = saved == null
                 ? replay.snapshotFor(all, lastIndex)
                 : new ProducerSnapshot(recoveryPoint, saved.producers());
         return replay.replay(all, from, endOffset, abort -> {});
+    }
+
+    /** Null if the file is damaged. It only spares a replay here, and the next checkpoint replaces it. */
+    private @Nullable LogImage checkpointedImage() throws IOException {
+        try {
+            return Checkpoint.read(context.folder()).image();
+        } catch (DamagedFile e) {
+            return null;
+        }
     }
 
     private void publish(LogImage image, long startOffset, long cutOffset) {

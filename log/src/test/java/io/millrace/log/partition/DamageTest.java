@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -50,6 +51,25 @@ class DamageTest {
                 assertThat(story.log.producer(7).orElseThrow().transactionFirstOffset())
                         .isEqualTo(6);
             });
+        }
+    }
+
+    @Test
+    void aCheckpointDamagedUnderAnOpenLogDoesNotStopATruncation() throws IOException {
+        LogFixture whole = written();
+        whole.log.truncateTo(CHECKPOINTED + 2);
+        Path checkpoint = whole.files("checkpoint").get(0);
+        for (int position = 0; position < written().disk.size(checkpoint); position++) {
+            LogFixture story = written();
+            story.flipByte(checkpoint, position, 0x10);
+
+            story.log.truncateTo(CHECKPOINTED + 2);
+
+            assertThat(story.log.producers()).isEqualTo(whole.log.producers());
+            story.checkpoint();
+            story.disk.processCrash();
+            story.open();
+            assertThat(story.records()).isEqualTo(whole.records());
         }
     }
 

@@ -190,6 +190,22 @@ class ClassicGroupTest {
     }
 
     @Test
+    void aStaticMemberThatRestartsInMidRebalanceIsNotFencedByAFailover() {
+        stabilize(a, b.asInstance("i"));
+        a.join();
+        var again = client("b2").asInstance("i");
+        assertThat(again.joinError()).isEqualTo(NONE);
+        group.failOver();
+
+        assertThat(again.heartbeat()).isEqualTo(REBALANCE_IN_PROGRESS);
+        assertThat(b.heartbeat()).isEqualTo(FENCED_INSTANCE_ID);
+        a.join();
+        again.join();
+        a.lead(a, again);
+        assertThat(again.assignment()).isEqualTo("b2");
+    }
+
+    @Test
     void aRestartedStaticLeaderIsKeptFromAssigning() {
         stabilize(a.asInstance("i"), b);
         var recent = group.answer(client("a2").asInstance("i").join());

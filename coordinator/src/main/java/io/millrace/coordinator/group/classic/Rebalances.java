@@ -174,12 +174,16 @@ final class Rebalances {
     }
 
     private void openGeneration() {
-        state.phase = Phase.SYNCING;
+        String leaderId = joins.containsKey(state.leaderId)
+                ? state.leaderId
+                : joins.keySet().iterator().next();
         state.generation++;
         state.protocolName = roster.vote();
-        if (!joins.containsKey(state.leaderId)) {
-            state.leaderId = joins.keySet().iterator().next();
+        if (roster.all().stream().anyMatch(member -> member.instanceId() != null)) {
+            storeUnassigned();
         }
+        state.phase = Phase.SYNCING;
+        state.leaderId = leaderId;
         joins.forEach((memberId, reply) -> {
             reply.send(state.joined(memberId));
             heardFrom(memberId);
@@ -187,6 +191,15 @@ final class Rebalances {
         yetToSync.addAll(joins.keySet());
         joins.clear();
         syncDeadline.resetMs(roster.rebalanceTimeoutMs());
+    }
+
+    /**
+     * Stores who the members are, before they are told. The next coordinator would otherwise know a static member that
+     * has restarted by its last run's id, and fence it for good. With no leader on record, that coordinator rebalances.
+     */
+    private void storeUnassigned() {
+        state.leaderId = null;
+        store(ClassicMember::assignment);
     }
 
     /** Answers with the member's assignment as soon as there is one. */

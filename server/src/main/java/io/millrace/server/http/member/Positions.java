@@ -44,6 +44,10 @@ final class Positions {
         return offsets;
     }
 
+    boolean cover(Membership.Seat seat) {
+        return offsets.keySet().containsAll(seat.partitions());
+    }
+
     void forget() {
         offsets.clear();
         outOfRange.clear();

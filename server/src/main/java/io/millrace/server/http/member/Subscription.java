@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** An HTTP consumer: a member of a group, with its positions. */
@@ -41,6 +42,7 @@ public final class Subscription {
     private final Positions positions;
     private final Membership membership;
     private final RecordFetcher fetcher;
+    private CompletableFuture<?> lastTurn = completedFuture(null);
     private int callsUnderWay;
     private long lastCallNs;
 
@@ -92,14 +94,10 @@ public final class Subscription {
         }
 
         private CompletableFuture<List<Harvest.Item>> round() {
-            return membership
-                    .seat()
-                    .thenCompose(positions::load)
-                    .thenCompose(loaded -> read())
-                    .exceptionallyCompose(failure -> {
-                        if (!ClusterError.isPassing(failure)) return failedFuture(failure);
-                        return againBefore(deadlineNs, () -> client.pause(REBALANCE_CHECK));
-                    });
+            return loadPositions().thenCompose(loaded -> read()).exceptionallyCompose(failure -> {
+                if (!ClusterError.isPassing(failure)) return failedFuture(failure);
+                return againBefore(deadlineNs, () -> client.pause(REBALANCE_CHECK));
+            });
         }
 
         private CompletableFuture<List<Harvest.Item>> read() {
@@ -128,7 +126,7 @@ public final class Subscription {
 
     /** Commits those of the partitions that are this member's, and completes with the others. Waits out a rebalance. */
     public CompletableFuture<SortedSet<Partition>> commit(Map<Partition, Long> offsets) {
-        return client.retrying(() -> membership.seat().thenCompose(seat -> {
+        return client.retrying(() -> inTurn(seat -> {
             SortedSet<Partition> others = new TreeSet<>(offsets.keySet());
             others.removeAll(seat.partitions());
             Map<Partition, Long> own = new HashMap<>(offsets);
@@ -149,7 +147,7 @@ public final class Subscription {
         membership.join();
         Supplier<CompletableFuture<Subscription>> seated = () -> membership
                 .seat()
-                .thenCompose(seat -> terms.startsAtEnd() ? positions.load(seat) : completedFuture(null))
+                .thenCompose(seat -> terms.startsAtEnd() ? loadPositions() : completedFuture(null))
                 .thenApply(ready -> this);
         return keptAlive(ClusterError.orForNow(client.retrying(seated), this));
     }
@@ -176,6 +174,20 @@ public final class Subscription {
                         failedFuture(Membership.rebalancing());
                     default -> failedFuture(failure);
                 });
+    }
+
+    private CompletableFuture<Void> loadPositions() {
+        return membership
+                .seat()
+                .thenCompose(seat -> positions.cover(seat) ? completedFuture(null) : inTurn(positions::load));
+    }
+
+    /** Loads and commits take turns, or a load that had found no commit could commit the log's end over one. */
+    private <T> CompletableFuture<T> inTurn(Function<Membership.Seat, CompletableFuture<T>> step) {
+        CompletableFuture<T> turn = lastTurn.handle((result, failure) -> null)
+                .thenComposeAsync(over -> membership.seat().thenCompose(step), client.loop());
+        lastTurn = turn;
+        return turn;
     }
 
     private <T> CompletableFuture<T> keptAlive(CompletableFuture<T> call) {

@@ -23,7 +23,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Members of both protocols come, go and crash, while replies are lost, the topic grows, and the coordinator fails over
+ * Members of both protocols come, go and crash, and static ones restart, while replies are lost, the topic grows, and the coordinator fails over
  * onto a compacted journal. No partition may ever have two owners, and once the faults stop each must have one.
  */
 class GroupSimulationTest {
@@ -72,6 +72,7 @@ class GroupSimulationTest {
             }
             case 6 -> group.addPartitions(ORDERS, 1);
             case 7, 8 -> failOver();
+            case 9, 10, 11, 12 -> actors.replaceAll(actor -> random.nextBoolean() ? actor.restartedIfStatic() : actor);
             default -> {}
         }
     }
@@ -99,7 +100,9 @@ class GroupSimulationTest {
     }
 
     private Actor newActor(String name) {
-        return random.nextBoolean() ? new NewConsumer(name) : new CooperativeConsumer(name);
+        return random.nextBoolean()
+                ? new NewConsumer(name)
+                : new CooperativeConsumer(name, random.nextBoolean() ? name : null);
     }
 
     private interface Actor {
@@ -108,6 +111,10 @@ class GroupSimulationTest {
         void leave();
 
         Collection<Integer> owned();
+
+        default Actor restartedIfStatic() {
+            return this;
+        }
     }
 
     private final class NewConsumer implements Actor {
@@ -150,9 +157,14 @@ class GroupSimulationTest {
         private int partitionsAssignedAsLeader;
         private boolean mustJoin = true;
 
-        CooperativeConsumer(String name) {
-            client = new ClassicClient(group, name);
+        CooperativeConsumer(String name, String instanceId) {
+            client = new ClassicClient(group, name).asInstance(instanceId);
             client.protocolType = "consumer";
+        }
+
+        @Override
+        public Actor restartedIfStatic() {
+            return client.instanceId == null ? this : new CooperativeConsumer(client.instanceId, client.instanceId);
         }
 
         @Override
@@ -174,6 +186,8 @@ class GroupSimulationTest {
             joining = null;
             if (!failed(joined.errorCode())) {
                 partitionsAssignedAsLeader = joined.members().isEmpty() ? 0 : partitionCount();
+                // The topic may have grown while it was away.
+                if (joined.skipAssignment()) partitionsAssignedAsLeader = 1;
                 syncing = client.sync(assign(joined));
             }
         }

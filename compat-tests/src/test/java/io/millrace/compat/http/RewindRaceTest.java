@@ -42,10 +42,7 @@ class RewindRaceTest {
                     .ok();
 
             far.freeze();
-            var subscribed = runAsync(
-                    () -> http.post("/subscribe", "{'group_id':'g','topics':['race'],'auto_offset_reset':'latest'}")
-                            .ok(),
-                    OWN_THREAD);
+            var subscribed = runAsync(() -> subscribe(http), OWN_THREAD);
             eventually().until(() -> cluster.broker(near).process().output().contains("Group g is stable"));
             Thread.sleep(HEAD_START_MS);
             var rewound = runAsync(() -> rewind(http), OWN_THREAD);
@@ -68,6 +65,11 @@ class RewindRaceTest {
         http.post("/rewind", "{'group_id':'other','topic':'other','to':'earliest'}")
                 .ok();
         return http.get("/groups/other").ok().get("coordinator").asInt();
+    }
+
+    private static void subscribe(Http http) {
+        String body = "{'group_id':'g','topics':['race'],'auto_offset_reset':'latest','idle_timeout_ms':3600000}";
+        http.post("/subscribe", body).ok();
     }
 
     /** It is refused until the consumer has heard of its partitions. */

@@ -44,8 +44,8 @@ final class Positions {
         return offsets;
     }
 
-    boolean cover(Membership.Seat seat) {
-        return offsets.keySet().containsAll(seat.partitions());
+    boolean cover(Set<Partition> partitions) {
+        return offsets.keySet().containsAll(partitions);
     }
 
     void forget() {

@@ -20,7 +20,6 @@ import java.util.Map;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** An HTTP consumer: a member of a group, with its positions. */
@@ -42,7 +41,7 @@ public final class Subscription {
     private final Positions positions;
     private final Membership membership;
     private final RecordFetcher fetcher;
-    private CompletableFuture<?> lastTurn = completedFuture(null);
+    private final Turns turns = new Turns();
     private int callsUnderWay;
     private long lastCallNs;
 
@@ -126,7 +125,11 @@ public final class Subscription {
 
     /** Commits those of the partitions that are this member's, and completes with the others. Waits out a rebalance. */
     public CompletableFuture<SortedSet<Partition>> commit(Map<Partition, Long> offsets) {
-        return client.retrying(() -> inTurn(seat -> {
+        return client.retrying(() -> turns.commit(!positions.cover(offsets.keySet()), () -> commitOwn(offsets)));
+    }
+
+    private CompletableFuture<SortedSet<Partition>> commitOwn(Map<Partition, Long> offsets) {
+        return membership.seat().thenCompose(seat -> {
             SortedSet<Partition> others = new TreeSet<>(offsets.keySet());
             others.removeAll(seat.partitions());
             Map<Partition, Long> own = new HashMap<>(offsets);
@@ -134,7 +137,7 @@ public final class Subscription {
             return own.isEmpty()
                     ? completedFuture(others)
                     : commitAs(client, seat, own).thenApply(committed -> others);
-        }));
+        });
     }
 
     /** Has the next poll start from the group's commits. */
@@ -177,17 +180,10 @@ public final class Subscription {
     }
 
     private CompletableFuture<Void> loadPositions() {
-        return membership
-                .seat()
-                .thenCompose(seat -> positions.cover(seat) ? completedFuture(null) : inTurn(positions::load));
-    }
-
-    /** Loads and commits take turns, or a load that had found no commit could commit the log's end over one. */
-    private <T> CompletableFuture<T> inTurn(Function<Membership.Seat, CompletableFuture<T>> step) {
-        CompletableFuture<T> turn = lastTurn.handle((result, failure) -> null)
-                .thenComposeAsync(over -> membership.seat().thenCompose(step), client.loop());
-        lastTurn = turn;
-        return turn;
+        return membership.seat().thenCompose(seat -> {
+            if (positions.cover(seat.partitions())) return completedFuture(null);
+            return turns.load(() -> membership.seat().thenCompose(positions::load));
+        });
     }
 
     private <T> CompletableFuture<T> keptAlive(CompletableFuture<T> call) {

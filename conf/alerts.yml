@@ -154,6 +154,19 @@ groups:
         annotations:
           summary: "The link {{ $labels.link }} has {{ $value }} problems. millrace link status says which."
 
+      - alert: MillraceQueueJobsExpire
+        expr: max by (job, group) (delta(millrace_queue_expired_jobs[10m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "Jobs of the queue {{ $labels.group }} left the log before they were done. Raise the topic's retention."
+
+      - alert: MillraceQueueBlocked
+        expr: max by (job, group) (millrace_queue_archiving_jobs + millrace_queue_partitions_at_limit) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The queue {{ $labels.group }} cannot write its dead letters, or has too many unsettled jobs to read more."
+
       - alert: MillraceLinkLagUnknown
         expr: max by (job, link) (millrace_link_topics_copying) unless max by (job, link) (millrace_link_lag_offsets)
         for: 10m

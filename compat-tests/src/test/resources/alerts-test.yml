@@ -322,3 +322,23 @@ tests:
         exp_alerts:
           - exp_labels: {job: millrace, link: old, severity: warning}
             exp_annotations: {summary: "The link old is 200k offsets behind, and is not catching up."}
+
+  - name: one queue loses jobs to retention, and another cannot write its dead letters
+    interval: 1m
+    input_series:
+      - {series: 'millrace_queue_expired_jobs{job="millrace",instance="a",group="slow"}', values: 7x30 9x30}
+      - {series: 'millrace_queue_archiving_jobs{job="millrace",instance="a",group="stuck"}', values: 0x30 1x30}
+      - {series: 'millrace_queue_partitions_at_limit{job="millrace",instance="a",group="stuck"}', values: 0x60}
+    alert_rule_test:
+      - {alertname: MillraceQueueJobsExpire, eval_time: 30m, exp_alerts: []}
+      - {alertname: MillraceQueueBlocked, eval_time: 40m, exp_alerts: []}
+      - alertname: MillraceQueueJobsExpire
+        eval_time: 33m
+        exp_alerts:
+          - exp_labels: {job: millrace, group: slow, severity: critical}
+            exp_annotations: {summary: "Jobs of the queue slow left the log before they were done. Raise the topic's retention."}
+      - alertname: MillraceQueueBlocked
+        eval_time: 50m
+        exp_alerts:
+          - exp_labels: {job: millrace, group: stuck, severity: warning}
+            exp_annotations: {summary: "The queue stuck cannot write its dead letters, or has too many unsettled jobs to read more."}

@@ -44,6 +44,7 @@ class ArchitectureTest {
             "replica",
             "storage",
             "transaction",
+            "share",
             "node",
             "api",
             "link",

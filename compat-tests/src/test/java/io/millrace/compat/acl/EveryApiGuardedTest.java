@@ -16,6 +16,7 @@ import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 import io.millrace.compat.acl.Secured.User;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.Product;
 import io.millrace.compat.harness.Slow;
 import io.millrace.compat.protocol.SampleRequests;
@@ -29,12 +30,15 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.message.ApiVersionsResponseData;
 import org.apache.kafka.common.message.ApiVersionsResponseData.ApiVersion;
+import org.apache.kafka.common.message.EnvelopeRequestData;
+import org.apache.kafka.common.message.IncrementalAlterConfigsRequestData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 
 /** Walks the broker's own ApiVersions reply with requests that would do real work, so that no API can go unguarded. */
@@ -108,6 +112,27 @@ class EveryApiGuardedTest {
         });
     }
 
+    @Test
+    @MillraceOnly("Kafka keeps share state elsewhere, and does not check the dead-letter topic")
+    void shareStateIsOnlyForBrokersAndDeadLettersOnlyForWriters() {
+        User almighty = userWith(Stream.of(topics(ALL), groups(ALL), Rule.cluster(ALL)));
+        User configurer = userWith(Stream.of(groups(ALTER_CONFIGS)));
+        var resource = new IncrementalAlterConfigsRequestData.AlterConfigsResource()
+                .setResourceType((byte) 32)
+                .setResourceName("queue");
+        resource.configs()
+                .add(new IncrementalAlterConfigsRequestData.AlterableConfig()
+                        .setName("errors.deadletterqueue.topic.name")
+                        .setValue("dlq.queue"));
+        var change = new IncrementalAlterConfigsRequestData();
+        change.resources().add(resource);
+
+        assertThat(almighty.errorsOf(new EnvelopeRequestData(), 0))
+                .containsExactly(Errors.CLUSTER_AUTHORIZATION_FAILED);
+        assertThat(configurer.errorsOf(change, 1)).containsExactly(Errors.TOPIC_AUTHORIZATION_FAILED);
+        assertThat(almighty.errorsOf(change, 1)).isEmpty();
+    }
+
     /** In the order in which they are checked. This is the table of docs/guides/security.md. */
     private static List<Rule> needsOf(ApiKeys api, int version) {
         return switch (api) {
@@ -126,6 +151,12 @@ class EveryApiGuardedTest {
             case OFFSET_FETCH, CONSUMER_GROUP_DESCRIBE -> List.of(groups(DESCRIBE), topics(DESCRIBE));
             case OFFSET_DELETE -> List.of(groups(DELETE), topics(READ));
             case FIND_COORDINATOR, DESCRIBE_GROUPS, LIST_GROUPS -> List.of(groups(DESCRIBE));
+            case SHARE_GROUP_HEARTBEAT -> List.of(groups(READ), topics(DESCRIBE));
+            case SHARE_FETCH, ALTER_SHARE_GROUP_OFFSETS -> List.of(groups(READ), topics(READ));
+            case SHARE_ACKNOWLEDGE -> List.of(groups(READ));
+            case SHARE_GROUP_DESCRIBE -> List.of(groups(DESCRIBE));
+            case DESCRIBE_SHARE_GROUP_OFFSETS -> List.of(groups(DESCRIBE), topics(DESCRIBE));
+            case DELETE_SHARE_GROUP_OFFSETS -> List.of(groups(DELETE), topics(READ));
             case DELETE_GROUPS -> List.of(groups(DELETE));
             case INIT_PRODUCER_ID -> List.of(Rule.cluster(AclOperation.IDEMPOTENT_WRITE));
             case ADD_PARTITIONS_TO_TXN ->

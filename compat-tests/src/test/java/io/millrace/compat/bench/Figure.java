@@ -52,6 +52,9 @@ enum Figure {
     TRANSACTIONS_RATE(Load.TRANSACTIONS, "transactions/s", Map.of(DEFAULTS, atLeastTimesKafka(2))),
     TRANSACTIONS_CPU(Load.TRANSACTIONS, "transactions, broker CPU us each", Map.of()),
     COMMITS_RATE(Load.COMMITS, "offset commits/s", Map.of(DEFAULTS, Target.ABOVE_KAFKA)),
+    QUEUE_RATE(Load.QUEUE, "queue, jobs/s", Map.of(DEFAULTS, atLeastTimesKafka(1.5))),
+    QUEUE_CPU(Load.QUEUE, "queue, broker CPU us/job", Map.of()),
+    QUEUE_TENFOLD(Load.QUEUE, "queue, tenfold backlog cost x", Map.of(DEFAULTS, atMost(1))),
     HTTP_SINGLE(Load.HTTP, "http single, records/s", Map.of()),
     HTTP_BATCHED(Load.HTTP, "http batched, records/s", Map.of()),
     REPLICATED_RATE(

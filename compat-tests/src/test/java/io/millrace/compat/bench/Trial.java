@@ -63,6 +63,7 @@ final class Trial {
             case REPLAY -> ColdReplay.measure(stage);
             case TRANSACTIONS -> Transactions.measure(stage);
             case COMMITS -> OffsetCommits.measure(stage);
+            case QUEUE -> Queues.measure(stage);
             case HTTP -> HttpProduce.measure(stage);
             case TLS -> raw.bulkUnderTls();
             case REPLICATED -> raw.replicated();

@@ -89,6 +89,10 @@ class DifferentialTest {
             for (int seed = 0; seed < HISTORIES; seed++) {
                 differences.addAll(replay(seed, millrace, kafka, rows));
             }
+            var expected = CompletableFuture.supplyAsync(() -> ShareHistory.play(kafka));
+            List<Answer> shared = ShareHistory.play(millrace);
+            for (int step = 0; step < shared.size(); step++)
+                differences.addAll(compare(shared.get(step), get(expected).get(step)));
             kafkaDefaults = Defaults.of(kafka);
         }
 

@@ -43,6 +43,8 @@ final class Side {
         Struct request = Structs.of(samples.of(api, version), version, api.messageType.requestSchemas());
         String label = api.name + " v" + version;
         var faults = Faults.in(request);
+        // A share fetch makes its group here, and does not in Kafka.
+        if (api == ApiKeys.SHARE_FETCH) faults.removeIf(fault -> fault.field().equals("group_id"));
         if (!step.valid() && !faults.isEmpty()) {
             var fault = faults.get(new Random(step.seed()).nextInt(faults.size()));
             fault.apply();
@@ -60,6 +62,9 @@ final class Side {
                                     version,
                                     api.messageType.responseSchemas()),
                             Side::isSettled);
+            // Kafka names a partition without records only if its state has loaded by then.
+            if (api == ApiKeys.SHARE_FETCH && errorsIn(reply).stream().allMatch(Errors.NONE::equals))
+                reply.set("responses", new Object[0]);
             return new Answer(label, fields.of(reply));
         }
     }

@@ -20,6 +20,7 @@ import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.KafkaShareConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -66,6 +67,31 @@ public final class Clients {
         return new KafkaConsumer<>(settings, new StringDeserializer(), new StringDeserializer());
     }
 
+    /** A share consumer that acknowledges each record when it is told to. */
+    public KafkaShareConsumer<String, String> shareConsumer(String group, Map<String, ?> overrides) {
+        var settings = settings(overrides);
+        settings.put("group.id", group);
+        settings.putIfAbsent("share.acknowledgement.mode", "explicit");
+        settings.putIfAbsent("fetch.max.wait.ms", 100);
+        return new KafkaShareConsumer<>(settings, new StringDeserializer(), new StringDeserializer());
+    }
+
+    /** Names a new share group that starts at the earliest record, and waits until it has these settings too. */
+    public String shareGroup(String... settings) {
+        var group = new ConfigResource(ConfigResource.Type.GROUP, uniqueName("queue"));
+        alter(
+                group,
+                Stream.concat(Stream.of(settings), Stream.of("share.auto.offset.reset=earliest"))
+                        .toArray(String[]::new));
+        eventually()
+                .until(() -> get(admin.describeConfigs(List.of(group)).all())
+                        .get(group)
+                        .get("share.auto.offset.reset")
+                        .value()
+                        .equals("earliest"));
+        return group.name();
+    }
+
     /** Creates a topic with a unique name and the default replication factor. */
     public Topic createTopic(int partitions, Map<String, String> settings) {
         return createTopic(new NewTopic(uniqueName("topic"), partitions, (short) -1).configs(settings));
@@ -88,14 +114,17 @@ public final class Clients {
 
     /** Changes dynamic settings of one broker, or of all if the id is empty. Each is "name=value", or a name to delete. */
     public void alterBroker(String id, String... changes) {
+        alter(new ConfigResource(ConfigResource.Type.BROKER, id), changes);
+    }
+
+    private void alter(ConfigResource resource, String... changes) {
         List<AlterConfigOp> ops = Stream.of(changes)
                 .map(change -> change.split("=", 2))
                 .map(parts -> parts.length == 2
                         ? new AlterConfigOp(new ConfigEntry(parts[0], parts[1]), AlterConfigOp.OpType.SET)
                         : new AlterConfigOp(new ConfigEntry(parts[0], null), AlterConfigOp.OpType.DELETE))
                 .toList();
-        get(admin().incrementalAlterConfigs(Map.of(new ConfigResource(ConfigResource.Type.BROKER, id), ops))
-                .all());
+        get(admin().incrementalAlterConfigs(Map.of(resource, ops)).all());
     }
 
     public Map<TopicPartition, Long> endOffsets(Topic topic) {

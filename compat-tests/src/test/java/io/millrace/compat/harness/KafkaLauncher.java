@@ -50,6 +50,8 @@ final class KafkaLauncher implements Launcher {
         settings.put("offsets.topic.replication.factor", replicas);
         settings.put("transaction.state.log.replication.factor", replicas);
         settings.put("transaction.state.log.min.isr", minimum);
+        settings.put("share.coordinator.state.topic.replication.factor", replicas);
+        settings.put("share.coordinator.state.topic.min.isr", minimum);
         settings.put("default.replication.factor", replicas);
         settings.put("min.insync.replicas", minimum);
         if (tuning == Tuning.LIGHT) {
@@ -57,6 +59,7 @@ final class KafkaLauncher implements Launcher {
             settings.put("log.initial.task.delay.ms", "0");
             settings.put("log.cleaner.dedupe.buffer.size", "4194304");
             settings.put("offsets.topic.num.partitions", "4");
+            settings.put("share.coordinator.state.topic.num.partitions", "1");
         }
         return settings;
     }

@@ -26,10 +26,7 @@ class QuickStartTest {
     }
 
     static void run(Broker broker) throws IOException {
-        Matcher block = Pattern.compile("# With curl alone\n.*?```sh\n(.*?)```", Pattern.DOTALL)
-                .matcher(Files.readString(Checkout.root().resolve("README.md")));
-        assertThat(block.find()).isTrue();
-        String script = block.group(1)
+        String script = (blockUnder("With curl alone") + blockUnder("A queue"))
                 .replace(
                         "localhost:8080",
                         "localhost:" + URI.create(broker.httpUrl()).getPort());
@@ -39,7 +36,7 @@ class QuickStartTest {
                 .map(Http::parse)
                 .toList();
 
-        assertThat(replies).hasSize(6).noneMatch(reply -> reply.has("error"));
+        assertThat(replies).hasSize(7).noneMatch(reply -> reply.has("error"));
         assertThat(replies.get(3).at("/records/0/value").asText()).isEqualTo("{\"item\": \"tea\"}");
         assertThat(replies.get(5).get("lag"))
                 .as("the commit was for the record's partition")
@@ -47,9 +44,19 @@ class QuickStartTest {
         assertThat(replies.get(4).at("/offsets/orders-" + replies.get(1).get("partition")))
                 .hasToString("1");
 
+        assertThat(replies.get(6)).hasToString("{\"acknowledged\":1}");
+
         var http = new Http(broker);
+        http.delete("/groups/packers").ok();
         http.post("/leave", "{'group_id':'billing'}").ok();
         http.delete("/groups/billing").ok();
         http.delete("/topics/orders").ok();
+    }
+
+    private static String blockUnder(String heading) throws IOException {
+        Matcher block = Pattern.compile("# " + heading + "\n.*?```sh\n(.*?)```", Pattern.DOTALL)
+                .matcher(Files.readString(Checkout.root().resolve("README.md")));
+        assertThat(block.find()).isTrue();
+        return block.group(1);
     }
 }

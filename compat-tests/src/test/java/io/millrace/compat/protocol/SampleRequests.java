@@ -81,6 +81,7 @@ public final class SampleRequests {
         addGroups();
         addAdministration();
         AclSamples.addTo(samples);
+        new ShareSamples(broker, clients.createTopic(1, Map.of())).addTo(samples);
         new TransactionSamples(broker, clients.createTopic(1, Map.of())).addTo(samples);
     }
 
@@ -97,6 +98,7 @@ public final class SampleRequests {
         return switch (api) {
             case CREATE_ACLS, DESCRIBE_ACLS, DELETE_ACLS -> Errors.SECURITY_DISABLED;
             case UNREGISTER_BROKER -> Errors.BROKER_ID_NOT_REGISTERED;
+            case SHARE_ACKNOWLEDGE -> Errors.SHARE_SESSION_NOT_FOUND;
             case ELECT_LEADERS -> Errors.ELECTION_NOT_NEEDED;
             case SASL_HANDSHAKE, SASL_AUTHENTICATE -> Errors.ILLEGAL_SASL_STATE;
             default -> Errors.NONE;

@@ -16,6 +16,7 @@ import io.millrace.coordinator.group.shard.GroupLimit;
 import io.millrace.coordinator.group.shard.GroupResult;
 import io.millrace.coordinator.group.shard.GroupShard;
 import io.millrace.coordinator.group.shard.OffsetRequests;
+import io.millrace.coordinator.group.share.ShareGroup;
 import io.millrace.coordinator.loop.Loop;
 import io.millrace.coordinator.metadata.image.MetadataDelta;
 import io.millrace.coordinator.metadata.image.MetadataImage;
@@ -52,7 +53,7 @@ import org.apache.kafka.common.protocol.Errors;
  * fail.
  */
 public final class GroupCoordinator implements CoordinatorLog.Listener {
-    public static final List<GroupType> TYPES = List.of(ClassicGroup.TYPE, ConsumerGroup.TYPE);
+    public static final List<GroupType> TYPES = List.of(ClassicGroup.TYPE, ConsumerGroup.TYPE, ShareGroup.TYPE);
 
     private static final String TOPIC = InternalTopic.OFFSETS.topicName();
 
@@ -258,7 +259,7 @@ public final class GroupCoordinator implements CoordinatorLog.Listener {
     }
 
     /** The empty group id can keep offsets, as old clients do, but have no members. */
-    private <T> CompletableFuture<T> submitNamed(
+    <T> CompletableFuture<T> submitNamed(
             String groupId,
             Staleness staleness,
             Function<Errors, T> refusal,
@@ -273,7 +274,7 @@ public final class GroupCoordinator implements CoordinatorLog.Listener {
         return submit(groupId, Staleness.REFUSED, refusal, handler);
     }
 
-    private <T> CompletableFuture<T> submit(
+    <T> CompletableFuture<T> submit(
             String groupId,
             Staleness staleness,
             Function<Errors, T> refusal,
@@ -283,7 +284,7 @@ public final class GroupCoordinator implements CoordinatorLog.Listener {
                 .orElseGet(() -> CompletableFuture.completedFuture(refusal.apply(Errors.NOT_COORDINATOR)));
     }
 
-    private static <T> BiConsumer<GroupShard, CoordinatorReply<T>> answering(Function<GroupShard, T> handler) {
+    static <T> BiConsumer<GroupShard, CoordinatorReply<T>> answering(Function<GroupShard, T> handler) {
         return (shard, reply) -> reply.send(handler.apply(shard));
     }
 

@@ -45,6 +45,10 @@ public final class FieldReader {
         return in.readUnsignedVarint();
     }
 
+    public long varlong() {
+        return in.readVarlong();
+    }
+
     public String string() {
         return Objects.requireNonNull(nullableString(), "a string that may not be null");
     }

@@ -51,6 +51,11 @@ public final class FieldWriter {
         return this;
     }
 
+    public FieldWriter varlong(long signed) {
+        new ByteBufferAccessor(room(10)).writeVarlong(signed);
+        return this;
+    }
+
     public FieldWriter string(@Nullable String text) {
         byte[] bytes = text == null ? new byte[0] : text.getBytes(UTF_8);
         int length = text == null ? -1 : bytes.length;

@@ -366,7 +366,13 @@ class ClassicGroupTest {
     private void limits(GroupSettings.Classic classic, int maxMetadataBytes) {
         var defaults = Scenario.SETTINGS;
         group = new Scenario(new GroupSettings(
-                10, maxMetadataBytes, Long.MAX_VALUE, classic, defaults.consumer(), defaults.offsets()));
+                10,
+                maxMetadataBytes,
+                Long.MAX_VALUE,
+                classic,
+                defaults.consumer(),
+                defaults.share(),
+                defaults.offsets()));
         a = client("a");
         b = client("b");
     }

@@ -82,7 +82,13 @@ class ConsumerGroupTest {
         GroupSettings old = GroupSettings.defaults();
         ConsumerSettings atOnce = old.consumer().overriddenBy(Map.of("consumer.assignment.interval.ms", "0"));
         group.coordinator.reconfigure(new GroupSettings(
-                old.maxGroups(), old.maxMetadataBytes(), old.maxMemoryBytes(), old.classic(), atOnce, old.offsets()));
+                old.maxGroups(),
+                old.maxMetadataBytes(),
+                old.maxMemoryBytes(),
+                old.classic(),
+                atOnce,
+                old.share(),
+                old.offsets()));
 
         b.beat();
         assertThat(group.state()).isEqualTo("consumer Reconciling");
@@ -327,8 +333,8 @@ class ConsumerGroupTest {
         var defaults = Scenario.SETTINGS;
         var one = new ConsumerSettings(
                 45_000, 5_000, 0, 1, List.of("uniform"), ConsumerSettings.MigrationPolicy.DISABLED);
-        var small =
-                new Scenario(new GroupSettings(1, 100, Long.MAX_VALUE, defaults.classic(), one, defaults.offsets()));
+        var small = new Scenario(new GroupSettings(
+                1, 100, Long.MAX_VALUE, defaults.classic(), one, defaults.share(), defaults.offsets()));
         var member = new ConsumerClient(small, "a");
         member.beat();
 

@@ -18,7 +18,13 @@ class GroupMemoryTest {
     private static final GroupSettings DEFAULTS = Scenario.SETTINGS;
 
     private final Scenario group = new Scenario(new GroupSettings(
-            10, DEFAULTS.maxMetadataBytes(), 20_000, DEFAULTS.classic(), DEFAULTS.consumer(), DEFAULTS.offsets()));
+            10,
+            DEFAULTS.maxMetadataBytes(),
+            20_000,
+            DEFAULTS.classic(),
+            DEFAULTS.consumer(),
+            DEFAULTS.share(),
+            DEFAULTS.offsets()));
 
     @Test
     void whenFullOffsetsStillMoveButNoNewOneIsTaken() {

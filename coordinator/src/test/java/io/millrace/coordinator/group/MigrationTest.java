@@ -162,8 +162,8 @@ class MigrationTest {
     private void policy(MigrationPolicy policy) {
         var defaults = Scenario.SETTINGS;
         var consumer = new ConsumerSettings(45_000, 5_000, 1_000, 10, List.of("uniform"), policy);
-        group = new Scenario(
-                new GroupSettings(10, 10_000, Long.MAX_VALUE, defaults.classic(), consumer, defaults.offsets()));
+        group = new Scenario(new GroupSettings(
+                10, 10_000, Long.MAX_VALUE, defaults.classic(), consumer, defaults.share(), defaults.offsets()));
     }
 
     private ClassicClient classicConsumer() {

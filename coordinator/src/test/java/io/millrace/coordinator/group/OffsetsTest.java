@@ -28,6 +28,7 @@ class OffsetsTest {
             Long.MAX_VALUE,
             DEFAULTS.classic(),
             DEFAULTS.consumer(),
+            Scenario.SETTINGS.share(),
             new GroupSettings.Offsets(10, Duration.ofSeconds(RETENTION_SECONDS), Duration.ofSeconds(1))));
 
     @Test

@@ -76,6 +76,7 @@ final class Scenario {
                 new GroupSettings.Classic(
                         classic.minSessionTimeoutMs(), classic.maxSessionTimeoutMs(), 0, classic.maxMembers()),
                 settings.consumer(),
+                settings.share(),
                 settings.offsets());
     }
 

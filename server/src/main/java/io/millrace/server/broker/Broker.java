@@ -174,8 +174,12 @@ public final class Broker implements AutoCloseable {
 
         var node = new Node(ComponentSettings.node(config, bound.endpoints()), home, storage.logs(), environment);
         Executor workers = threads.pool("worker", Runtime.getRuntime().availableProcessors());
-        var serviceThreads =
-                new BrokerServices.Threads(threads.loop("groups"), threads.loop("transactions"), workers, diskThreads);
+        var serviceThreads = new BrokerServices.Threads(
+                threads.loop("groups"),
+                threads.loop("transactions"),
+                workers,
+                diskThreads,
+                served -> bound.internalClient(node.metadata(), served, "millrace-share"));
         var dynamic = new DynamicConfig(config, threads.loop("settings"));
         var controls = new BrokerServices.Controls(dynamic, bound.quotas(), logLevels);
         BrokerServices services = BrokerServices.of(config, node, serviceThreads, controls, random);

@@ -7,6 +7,7 @@ import static io.millrace.server.config.BrokerSettings.DESCRIBE_PARTITIONS_LIMIT
 import static io.millrace.server.config.BrokerSettings.REPLICA_FETCHERS;
 
 import io.millrace.coordinator.group.GroupCoordinator;
+import io.millrace.coordinator.group.ShareCoordinator;
 import io.millrace.coordinator.loop.Loop;
 import io.millrace.coordinator.metadata.MetadataManager;
 import io.millrace.coordinator.metadata.record.InternalTopic;
@@ -38,6 +39,7 @@ import io.millrace.server.api.security.AlterClientQuotasApi;
 import io.millrace.server.api.security.AlterUserScramCredentialsApi;
 import io.millrace.server.api.security.DescribeClientQuotasApi;
 import io.millrace.server.api.security.DescribeUserScramCredentialsApi;
+import io.millrace.server.api.share.ShareApis;
 import io.millrace.server.api.topic.AlterPartitionReassignmentsApi;
 import io.millrace.server.api.topic.AutoTopicCreation;
 import io.millrace.server.api.topic.CreatePartitionsApi;
@@ -46,6 +48,7 @@ import io.millrace.server.api.topic.DeleteTopicsApi;
 import io.millrace.server.api.topic.ListPartitionReassignmentsApi;
 import io.millrace.server.api.topic.TopicCreator;
 import io.millrace.server.api.transaction.TransactionApis;
+import io.millrace.server.client.ClusterClient;
 import io.millrace.server.config.AclSettings;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.DynamicConfig;
@@ -67,6 +70,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.Executor;
+import java.util.function.Function;
 
 /** What a broker offers on top of its node: the coordinators and every Kafka API. The simulator wires them here too. */
 public record BrokerServices(List<RoleListener> coordinators, List<GuardedApi<?, ?>> apis) {
@@ -75,8 +79,14 @@ public record BrokerServices(List<RoleListener> coordinators, List<GuardedApi<?,
      *
      * @param workers for what would hold up an event loop
      * @param disk for what may wait for a disk
+     * @param clients makes a client with the broker's own rights over some of its APIs, on an event loop
      */
-    public record Threads(Loop groups, Loop transactions, Executor workers, Executor disk) {}
+    public record Threads(
+            Loop groups,
+            Loop transactions,
+            Executor workers,
+            Executor disk,
+            Function<List<GuardedApi<?, ?>>, ClusterClient> clients) {}
 
     /**
      * What an operator can change while the broker runs.
@@ -130,6 +140,7 @@ public record BrokerServices(List<RoleListener> coordinators, List<GuardedApi<?,
         apis.addAll(GroupApis.of(groups, metadata, internalTopics));
         apis.addAll(new TransactionApis(transactions, verifier, markers, node.producerIds())
                 .of(metadata, internalTopics, workers));
+        apis.addAll(ShareApis.of(config, node, new ShareCoordinator(groups), apis, threads.clients(), workers));
         return new BrokerServices(
                 List.of(
                         new CoordinatorLogs(InternalTopic.OFFSETS, groups, metadata, disk),

@@ -47,6 +47,7 @@ import io.millrace.server.security.access.ApiGuards;
 import io.millrace.server.security.access.AuditLog;
 import io.millrace.server.security.access.Authorizer;
 import io.millrace.server.security.access.BrokerListeners;
+import io.millrace.server.security.access.GuardedApi;
 import io.millrace.server.security.quota.ClientQuotas;
 import io.millrace.server.security.quota.ConnectionQuotas;
 import io.millrace.server.security.sasl.Logins;
@@ -233,12 +234,8 @@ final class SocketServer {
         MetadataManager metadata = node.metadata();
         logins.start(metadata);
         tls.keepCurrent(dynamic);
-        var authorizer = new Authorizer(ComponentSettings.access(config), metadata::image, audit);
-        var guards = new ApiGuards(
-                services.apis(),
-                authorizer,
-                audit,
-                new BrokerListeners(config.interBrokerListenerName(), metadata::image));
+        Authorizer authorizer = authorizer(metadata);
+        ApiGuards guards = guards(services.apis(), authorizer, metadata);
         ClientLimits.Brokers brokers = config.clustered()
                 ? new BrokerRecognizer(
                         config.interBrokerListenerName(), endpoints(), authorizer, metadata::image, audit)
@@ -254,7 +251,7 @@ final class SocketServer {
                         config.nodeId(),
                         () -> ClusterFeatures.of(metadata.image())),
                 logins.policies(new LoginRecorder(metrics.logins(), audit)));
-        LinkManager links = links(node, services, guards, disk, secrets);
+        LinkManager links = links(node, services, disk, secrets);
         links.start();
         HttpServer server = http;
         if (server == null) return;
@@ -290,19 +287,41 @@ final class SocketServer {
         teardown.add(server);
     }
 
-    private LinkManager links(
-            Node node, BrokerServices services, ApiGuards guards, Executor disk, LinkSecrets secrets) {
+    /** A client with the broker's own rights, on one of the event loops. */
+    ClusterClient internalClient(MetadataManager metadata, List<GuardedApi<?, ?>> apis, String clientId) {
+        return internalClient(metadata, apis, clientId, transport.nextLoop());
+    }
+
+    private ClusterClient internalClient(
+            MetadataManager metadata,
+            List<GuardedApi<?, ?>> apis,
+            String clientId,
+            ScheduledExecutorService eventLoop) {
+        String listener = config.interBrokerListenerName();
+        var home = new PeerLoop(new ExecutorLoop(eventLoop, onFailure), dialer(transport, eventLoop, clientId));
+        return new ClusterClient(
+                config.nodeId(),
+                metadata,
+                new LocalLink(apis, listener, eventLoop),
+                new PeerPool(home, metadata, listener),
+                guards(apis, authorizer(metadata), metadata),
+                new SecureRandom());
+    }
+
+    private Authorizer authorizer(MetadataManager metadata) {
+        return new Authorizer(ComponentSettings.access(config), metadata::image, audit);
+    }
+
+    private ApiGuards guards(List<GuardedApi<?, ?>> apis, Authorizer authorizer, MetadataManager metadata) {
+        return new ApiGuards(
+                apis, authorizer, audit, new BrokerListeners(config.interBrokerListenerName(), metadata::image));
+    }
+
+    private LinkManager links(Node node, BrokerServices services, Executor disk, LinkSecrets secrets) {
         ScheduledExecutorService eventLoop = transport.nextLoop();
         var loop = new ExecutorLoop(eventLoop, onFailure);
-        String listener = config.interBrokerListenerName();
-        Supplier<ClusterClient> local = () -> new ClusterClient(
-                config.nodeId(),
-                node.metadata(),
-                new LocalLink(services.apis(), listener, eventLoop),
-                new PeerPool(
-                        new PeerLoop(loop, dialer(transport, eventLoop, LINK_CLIENT_ID)), node.metadata(), listener),
-                guards,
-                new SecureRandom());
+        Supplier<ClusterClient> local =
+                () -> internalClient(node.metadata(), services.apis(), LINK_CLIENT_ID, eventLoop);
         return new LinkManager(new LinkEnvironment(
                 config,
                 node.metadata(),

@@ -8,6 +8,7 @@ import io.millrace.server.cli.remote.ConsumeCommand;
 import io.millrace.server.cli.remote.GroupCommand;
 import io.millrace.server.cli.remote.LinkCommand;
 import io.millrace.server.cli.remote.ProduceCommand;
+import io.millrace.server.cli.remote.QueueCommand;
 import io.millrace.server.cli.remote.StatusCommand;
 import io.millrace.server.cli.remote.TopicCommand;
 import io.millrace.server.config.def.StartupException;
@@ -40,7 +41,8 @@ public final class Millrace {
             TopicCommand.class,
             ProduceCommand.class,
             ConsumeCommand.class,
-            GroupCommand.class);
+            GroupCommand.class,
+            QueueCommand.class);
 
     Millrace() {}
 

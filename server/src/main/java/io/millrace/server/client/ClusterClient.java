@@ -35,6 +35,7 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.message.FindCoordinatorRequestData;
 import org.apache.kafka.common.message.FindCoordinatorResponseData;
+import org.apache.kafka.common.message.ShareFetchRequestData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
@@ -68,12 +69,18 @@ public final class ClusterClient {
                     new ApiSpec(ApiKeys.LEAVE_GROUP, 3, 4),
                     new ApiSpec(ApiKeys.SYNC_GROUP, 3, 4),
                     new ApiSpec(ApiKeys.DESCRIBE_GROUPS, 6, 6),
-                    new ApiSpec(ApiKeys.LIST_GROUPS, 1, 5),
+                    new ApiSpec(ApiKeys.LIST_GROUPS, 5, 5),
                     new ApiSpec(ApiKeys.CREATE_TOPICS, 7, 7),
                     new ApiSpec(ApiKeys.DELETE_TOPICS, 1, 5),
                     new ApiSpec(ApiKeys.INIT_PRODUCER_ID, 0, 4),
                     new ApiSpec(ApiKeys.DESCRIBE_LOG_DIRS, 1, 4),
                     new ApiSpec(ApiKeys.DELETE_GROUPS, 0, 2),
+                    new ApiSpec(ApiKeys.ENVELOPE, 0, 0),
+                    new ApiSpec(ApiKeys.SHARE_FETCH, 2, 2),
+                    new ApiSpec(ApiKeys.SHARE_ACKNOWLEDGE, 2, 2),
+                    new ApiSpec(ApiKeys.SHARE_GROUP_DESCRIBE, 1, 1),
+                    new ApiSpec(ApiKeys.DESCRIBE_SHARE_GROUP_OFFSETS, 1, 1),
+                    new ApiSpec(ApiKeys.INCREMENTAL_ALTER_CONFIGS, 1, 1),
                     new ApiSpec(ApiKeys.DESCRIBE_PRODUCERS, 0, 0),
                     new ApiSpec(ApiKeys.DESCRIBE_ACLS, 1, 3),
                     new ApiSpec(ApiKeys.CREATE_ACLS, 1, 3),
@@ -268,6 +275,9 @@ public final class ClusterClient {
         Purpose purpose = switch (versions.key()) {
             case PRODUCE -> Purpose.PRODUCES;
             case FETCH -> ((FetchRequestData) request).maxWaitMs() == 0 ? Purpose.READS : Purpose.WAITING_FETCHES;
+            case SHARE_FETCH ->
+                ((ShareFetchRequestData) request).maxWaitMs() == 0 ? Purpose.READS : Purpose.WAITING_FETCHES;
+            case ENVELOPE -> Purpose.SHARE_STATE;
             case JOIN_GROUP, SYNC_GROUP -> Purpose.REBALANCES;
             default -> Purpose.OTHER;
         };

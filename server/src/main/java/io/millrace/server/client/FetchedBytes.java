@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.FetchResponseData.PartitionData;
+import org.apache.kafka.common.message.ShareFetchResponseData;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.record.internal.MemoryRecords;
@@ -17,6 +18,14 @@ public final class FetchedBytes {
     public static <R extends ApiMessage> R toHeap(R reply) {
         if (reply instanceof FetchResponseData fetched) {
             fetched.responses().forEach(topic -> topic.partitions().forEach(FetchedBytes::copy));
+        } else if (reply instanceof ShareFetchResponseData fetched) {
+            fetched.responses()
+                    .forEach(topic -> topic.partitions().forEach(partition -> {
+                        if (!(partition.records() instanceof MemoryRecords frame)) return;
+                        partition.setRecords(MemoryRecords.readableRecords(ByteBuffer.allocate(frame.sizeInBytes())
+                                .put(frame.buffer())
+                                .flip()));
+                    }));
         }
         return reply;
     }
@@ -37,9 +46,7 @@ public final class FetchedBytes {
         var cut = new AtomicBoolean();
         try {
             file.onCut(() -> cut.set(true));
-            while (target.hasRemaining()) {
-                if (file.channel().read(target, file.position() + target.position()) < 0) return false;
-            }
+            file.readInto(target);
             return !cut.get();
         } catch (IOException unreadable) {
             return false;

@@ -5,8 +5,8 @@ import java.util.List;
 import org.apache.kafka.common.protocol.types.RawTaggedField;
 
 /**
- * Millrace's additions to Fetch and OffsetCommit: tagged fields that hold an offset. Absent means 0. Their tags are far above
- * those that Kafka gives out, which count up from 0.
+ * Millrace's additions to Kafka's requests: tagged fields that hold an offset or another number. Absent means 0. Their
+ * tags are far above those that Kafka gives out, which count up from 0.
  */
 public enum OffsetTag {
     /** In a follower's request, how far it has compacted. In the reply, how far every replica has. */
@@ -21,6 +21,10 @@ public enum OffsetTag {
     /** With CORRUPT_MESSAGE, the first offset after the damage. */
     DAMAGE_END(10_011),
 
+    /** In a share request without a session, and its reply: the state epoch in which a record was delivered. */
+    STATE_EPOCH(10_030),
+    /** Beside it in an acknowledgement: which of the record's deliveries is meant. */
+    DELIVERY_COUNT(10_031),
     /** In an OffsetCommit from a link: the time, not an offset, at which it read the offsets at its source. */
     IMPORTED_AT(10_020);
 

@@ -26,6 +26,8 @@ public final class DynamicSettings {
             BrokerSettings.NETWORK_THREADS,
             BrokerSettings.PRODUCER_ID_EXPIRATION_MS,
             BrokerSettings.REPLICA_FETCHERS,
+            QueueSettings.DEAD_LETTER_AUTO_CREATE,
+            QueueSettings.DEAD_LETTER_PREFIX,
             LimitSettings.CONNECTION_RATE,
             LimitSettings.MAX_CONNECTIONS,
             LimitSettings.MAX_CONNECTIONS_OVERRIDES,

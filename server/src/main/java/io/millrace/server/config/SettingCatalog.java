@@ -32,6 +32,7 @@ public final class SettingCatalog {
     private static Stream<SettingTable> tables() {
         return Stream.of(
                 BrokerSettings.TABLE,
+                QueueSettings.TABLE,
                 ScrubSettings.TABLE,
                 LimitSettings.TABLE,
                 TlsSettings.TABLE,

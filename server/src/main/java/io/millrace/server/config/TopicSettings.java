@@ -209,9 +209,13 @@ public final class TopicSettings {
             "",
             "The replicas that `follower.replication.throttled.rate` applies to.");
 
-    static {
-        absent("dead-letter queues", "errors.deadletterqueue.group.enable", bool(), "false");
+    public static final TopicSetting<Boolean> TAKES_DEAD_LETTERS = add(
+            "errors.deadletterqueue.group.enable",
+            bool(),
+            "false",
+            "Whether share groups may write their dead letters to the topic.");
 
+    static {
         absent("remote storage", "remote.storage.enable", bool(), "false");
         absent("remote storage", "remote.log.copy.disable", bool(), "false");
         absent("remote storage", "remote.log.delete.on.disable", bool(), "false");

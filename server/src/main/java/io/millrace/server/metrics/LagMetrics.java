@@ -39,7 +39,7 @@ final class LagMetrics {
     }
 
     /** The digest tells apart names that start alike, and makes the result longer than any unshortened name. */
-    private static String shortened(String name) {
+    static String shortened(String name) {
         if (name.codePointCount(0, name.length()) <= MAX_NAME_CHARACTERS) return name;
         return name.substring(0, name.offsetByCodePoints(0, MAX_NAME_CHARACTERS)) + "..."
                 + UUID.nameUUIDFromBytes(name.getBytes(UTF_8));

@@ -10,6 +10,7 @@ import java.util.concurrent.atomic.LongAdder;
 import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.ProduceRequestData;
+import org.apache.kafka.common.message.ShareFetchResponseData;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
@@ -54,6 +55,7 @@ final class MeteredApi<Q extends ApiMessage, R extends ApiMessage> implements Ap
     private void count(@Nullable R reply, boolean fromFollower, long startNs) {
         latencies.addSince(startNs);
         if (reply instanceof FetchResponseData fetched) traffic.onFetched(fetched, fromFollower);
+        else if (reply instanceof ShareFetchResponseData fetched) traffic.onFetched(fetched);
         short code = reply == null ? Errors.UNKNOWN_SERVER_ERROR.code() : ReplyErrors.first(reply);
         if (code != ReplyErrors.NONE)
             errors.computeIfAbsent(Errors.forCode(code), first -> new LongAdder())

@@ -8,6 +8,7 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.millrace.server.client.Caller;
 import io.millrace.server.client.admin.GroupLag;
+import io.millrace.server.client.admin.QueueDescription;
 import io.millrace.server.http.Route;
 import io.millrace.server.http.reply.Response;
 import io.millrace.server.node.Node;
@@ -19,8 +20,10 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -85,15 +88,20 @@ public final class MetricsRoute {
 
     private CompletableFuture<Response> start(Scraper scraper, Access access) {
         Predicate<String> isShown = group -> access.allows(DESCRIBE, GROUP, group);
+        CompletableFuture<Optional<List<QueueDescription>>> queues = lag.queues(LagMetrics.MAX_GROUPS, isShown)
+                .handle((found, failure) -> Optional.ofNullable(found))
+                .completeOnTimeout(Optional.empty(), LAG_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
         return lagLookups
                 .get(scraper, first -> new LagLookup(LAG_TIMEOUT))
                 .next(() -> lag.rank(LagMetrics.MAX_GROUPS, isShown))
+                .thenCombine(queues, (ranking, counted) -> ranking)
                 .thenCombineAsync(
                         node.metadata().storeHealth(),
                         (ranking, store) -> {
                             var out = new MetricValues(access::mayDescribeTopic);
                             metrics.report(out, node, store);
                             LagMetrics.report(out, ranking, isShown);
+                            QueueMetrics.report(out, queues.join());
                             return render(out);
                         },
                         renderer);

@@ -13,6 +13,7 @@ import java.util.concurrent.atomic.LongAdder;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.ProduceRequestData;
+import org.apache.kafka.common.message.ShareFetchResponseData;
 
 /** Bytes and records by topic. Only metadata adds a row, so no request can, whatever it names. */
 final class TopicTraffic {
@@ -69,6 +70,13 @@ final class TopicTraffic {
             }
             Row row = rowOf(topic.topic(), topic.topicId());
             (byFollower ? row.replicated() : row.out()).add(bytes);
+        }
+    }
+
+    void onFetched(ShareFetchResponseData reply) {
+        for (var topic : reply.responses()) {
+            LongAdder out = byId.getOrDefault(topic.topicId(), others).out();
+            topic.partitions().forEach(partition -> out.add(partition.records().sizeInBytes()));
         }
     }
 

@@ -31,6 +31,7 @@ final class BrokerApis {
             default.replication.factor=3
             offsets.topic.num.partitions=1
             group.max.count=100
+            group.share.partition.max.unsettled.records=100
             group.max.size=100
             group.max.memory.bytes=1000000000
             group.min.session.timeout.ms=%1$d
@@ -59,7 +60,7 @@ final class BrokerApis {
         requestLoop = process.requestLoop;
         config = CONFIGS.get(process.nodeId - 1);
         var threads = new BrokerServices.Threads(
-                process.groupLoop, process.transactionLoop, process::onDisk, process::onDisk);
+                process.groupLoop, process.transactionLoop, process::onDisk, process::onDisk, process::client);
         var controls = new BrokerServices.Controls(
                 new DynamicConfig(config, process.diskLoop),
                 new ClientQuotas(11, Duration.ofSeconds(1), Duration.ofSeconds(11), requestLoop::nowNs),

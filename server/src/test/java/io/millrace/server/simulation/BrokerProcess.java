@@ -23,6 +23,7 @@ import io.millrace.server.security.access.ApiGuards;
 import io.millrace.server.security.access.AuditLog;
 import io.millrace.server.security.access.Authorizer;
 import io.millrace.server.security.access.BrokerListeners;
+import io.millrace.server.security.access.GuardedApi;
 import io.millrace.server.storage.datadir.NoteFile;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -134,15 +135,18 @@ final class BrokerProcess {
 
     /** A new client of the cluster, on the request loop. */
     ClusterClient client() {
+        return client(apis.services.apis());
+    }
+
+    ClusterClient client(List<GuardedApi<?, ?>> served) {
         MetadataManager metadata = node.metadata();
         var audit = new AuditLog();
         var authorizer = new Authorizer(new Authorizer.Policy(false, Set.of(), false), metadata::image, audit);
-        var guards = new ApiGuards(
-                apis.services.apis(), authorizer, audit, new BrokerListeners(Profile.LISTENER, metadata::image));
+        var guards = new ApiGuards(served, authorizer, audit, new BrokerListeners(Profile.LISTENER, metadata::image));
         return new ClusterClient(
                 nodeId,
                 metadata,
-                new LocalLink(guards.apis(), Profile.LISTENER, new LoopExecutor(requestLoop)),
+                new LocalLink(served, Profile.LISTENER, new LoopExecutor(requestLoop)),
                 new PeerPool(
                         new PeerLoop(requestLoop, new SimulatedDialer(cluster, this, requestLoop)),
                         metadata,

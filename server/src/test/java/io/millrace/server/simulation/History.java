@@ -92,7 +92,8 @@ final class History {
         committed.append(record);
         Long earlier = record.id() > 0 ? offsetOf.put(record.id(), offset) : null;
         // A replica that never saw a deleted batch cannot know its retry for one.
-        if (earlier != null && earlier >= deletableBelow)
+        // A dead letter may be written again after a failover.
+        if (earlier != null && earlier >= deletableBelow && !topicName.equals(JobQueue.DEAD_LETTERS))
             throw new Violation("%s: %s is at both offset %d and %d", this, record, earlier, offset);
     }
 

@@ -4,6 +4,7 @@ import io.millrace.coordinator.metadata.MetadataUnavailable;
 import io.millrace.coordinator.metadata.MetadataUpdate;
 import io.millrace.coordinator.metadata.UpdateResult;
 import io.millrace.coordinator.metadata.image.MetadataImage;
+import io.millrace.coordinator.metadata.record.ConfigScope;
 import io.millrace.coordinator.metadata.record.InternalTopic;
 import io.millrace.coordinator.metadata.record.PartitionState;
 import io.millrace.coordinator.metadata.record.Topic;
@@ -11,6 +12,7 @@ import io.millrace.coordinator.metadata.record.TopicIdPartition;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
@@ -32,12 +34,14 @@ final class Operator {
     private final Random random;
     private final Plan plan;
     private final RandomTopics topics;
+    private final Map<String, String> queueSettings;
 
     Operator(Cluster cluster, Plan plan) {
         this.cluster = cluster;
         this.random = cluster.random;
         this.plan = plan;
         this.topics = new RandomTopics(random, cluster.profile.brokers());
+        this.queueSettings = JobQueue.anySettings(random);
     }
 
     /** Those that the plan needs and the store lacks. */
@@ -47,7 +51,20 @@ final class Operator {
                 create(workload.topicName(), image -> topics.of(workload, image));
         }
         if (plan.has(Workload.TRANSACTIONS)) create(InternalTopic.TRANSACTIONS);
-        if (plan.has(Workload.TRANSACTIONS) || plan.has(Workload.GROUPS)) create(InternalTopic.OFFSETS);
+        if (plan.has(Workload.TRANSACTIONS) || plan.has(Workload.GROUPS) || plan.has(Workload.QUEUES))
+            create(InternalTopic.OFFSETS);
+        if (plan.has(Workload.QUEUES)) setUpQueue();
+    }
+
+    /** The settings come first, so that a broker which knows the dead-letter topic knows them too. */
+    private void setUpQueue() {
+        var scope = ConfigScope.group(JobQueue.ID);
+        if (!cluster.ledger.stored().configs(scope).isEmpty()) {
+            create(JobQueue.DEAD_LETTERS, topics::ofDeadLetters);
+            return;
+        }
+        update(image ->
+                new MetadataUpdate(image).putConfigs(scope, queueSettings).yielding(true));
     }
 
     void act() {

@@ -26,10 +26,11 @@ record Plan(Set<Workload> workloads, Duration storm, boolean twoDisks) {
             if (workloads.contains(Workload.MOVES)) workloads.remove(Workload.DAMAGE);
             return new Plan(workloads, ofSeconds(30), false);
         }
-        switch (random.nextInt(10)) {
+        switch (random.nextInt(12)) {
             case 0, 1, 2 -> workloads.add(Workload.TRANSACTIONS);
             case 3, 4 -> workloads.add(Workload.GROUPS);
             case 5 -> workloads.add(Workload.COMPACTED);
+            case 6, 7 -> workloads.add(Workload.QUEUES);
             default -> random.ints(2, 0, PLAIN.size()).forEach(index -> workloads.add(PLAIN.get(index)));
         }
         if (random.nextInt(3) == 0) workloads.add(Workload.MOVES);

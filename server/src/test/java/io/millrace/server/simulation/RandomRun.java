@@ -5,12 +5,15 @@ import static java.time.Duration.ofSeconds;
 
 import io.millrace.coordinator.metadata.image.MetadataImage;
 import io.millrace.coordinator.metadata.record.InternalTopic;
+import io.millrace.coordinator.metadata.record.TopicIdPartition;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.SplittableRandom;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
 /** A cluster under clients, an operator and faults, and then left in peace to recover. */
@@ -98,6 +101,7 @@ final class RandomRun {
         });
         for (History history : cluster.ledger.present()) {
             if (clients.containsKey(history) || history.isInternal() || isOf(Workload.GROUPS, history)) continue;
+            if (history.topicName.equals(JobQueue.DEAD_LETTERS)) continue;
             var ofPartition = new PartitionClients(cluster, history);
             clients.put(history, ofPartition);
             if (isOf(Workload.TRANSACTIONS, history)) ofPartition.startBesideTransactions();
@@ -112,6 +116,18 @@ final class RandomRun {
         if (stored.topic(InternalTopic.OFFSETS.topicName()).isEmpty()) return;
         stored.topic(Workload.GROUPS.topicName())
                 .ifPresent(topic -> applications.computeIfAbsent(Workload.GROUPS, absent -> new Group(cluster, topic)));
+        Function<String, Optional<History>> historyOf =
+                name -> stored.topic(name).map(topic -> cluster.ledger.of(new TopicIdPartition(topic.id(), 0)));
+        historyOf
+                .apply(Workload.QUEUES.topicName())
+                .ifPresent(jobs -> historyOf
+                        .apply(JobQueue.DEAD_LETTERS)
+                        .filter(known -> cluster.processes().stream()
+                                .allMatch(broker -> broker.image()
+                                        .topic(JobQueue.DEAD_LETTERS)
+                                        .isPresent()))
+                        .ifPresent(letters -> applications.computeIfAbsent(
+                                Workload.QUEUES, absent -> new JobQueue(cluster, jobs, letters))));
         if (stored.topic(InternalTopic.TRANSACTIONS.topicName()).isEmpty()) return;
         stored.topic(Workload.TRANSACTIONS.topicName())
                 .ifPresent(topic -> applications.computeIfAbsent(

@@ -15,7 +15,10 @@ record RandomTopics(Random random, int brokers) {
 
     /** Empty while too few brokers are live. */
     Optional<Topic> of(Workload workload, MetadataImage image) {
-        boolean usual = workload == Workload.STEADY || workload == Workload.TRANSACTIONS || random.nextBoolean();
+        boolean usual = workload == Workload.STEADY
+                || workload == Workload.TRANSACTIONS
+                || workload == Workload.QUEUES
+                || random.nextBoolean();
         int replicas = usual ? 3 : random.nextInt(1, brokers + 1);
         int minIsr = usual ? 2 : random.nextInt(1, replicas + 1);
         Flush flush = workload == Workload.SYNCED ? Flush.EVERY_MESSAGE : anyFlush();
@@ -27,6 +30,11 @@ record RandomTopics(Random random, int brokers) {
                         .map(topic -> random.nextBoolean() ? compacted(topic) : topic);
             default -> place(image, name, 1, replicas, minIsr, flush).map(topic -> tuned(workload, topic));
         };
+    }
+
+    Optional<Topic> ofDeadLetters(MetadataImage image) {
+        return place(image, JobQueue.DEAD_LETTERS, 1, 3, 2, Flush.BEFORE_COMMIT)
+                .map(topic -> TopicRules.with(topic, "errors.deadletterqueue.group.enable", true));
     }
 
     /** Some start on one replica, and the controller adds the others. */

@@ -22,6 +22,8 @@ final class Tally {
         ABORTED_TRANSACTIONS,
         ASSIGNMENTS,
         OFFSET_COMMITS,
+        JOBS_DELIVERED,
+        DEAD_LETTERS,
         COMPACTED_LOGS_READ,
 
         REMOVED_MARKERS_SEEN

@@ -20,6 +20,8 @@ enum Workload {
     COMPACTED,
     GROUPS,
     TRANSACTIONS,
+    /** A share group, which also has a dead-letter topic. */
+    QUEUES,
     /** Reassignments, cancellations, drains and the balancer, on the topics of the others. */
     MOVES,
     /** Flipped bits in the files of the others. Never with moves, which may leave a damaged copy the only one. */

@@ -29,6 +29,9 @@ public interface ClientConnection {
     /** State of one type that lives as long as the connection and is touched on its event loop only. */
     <T> T attachment(Class<T> type, Supplier<T> initial);
 
+    /** Runs {@code action} on the event loop once the connection has closed. */
+    default void onClosed(Runnable action) {}
+
     /** Closes the connection, from any thread. */
     void disconnect(String reason);
 }

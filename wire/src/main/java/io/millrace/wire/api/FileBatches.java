@@ -1,5 +1,8 @@
 package io.millrace.wire.api;
 
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import org.apache.kafka.common.record.internal.BaseRecords;
 import org.apache.kafka.common.record.internal.RecordsSend;
@@ -12,6 +15,13 @@ public interface FileBatches extends BaseRecords {
     FileChannel channel();
 
     long position();
+
+    /** Fills {@code target}, which starts at 0, with the first bytes. */
+    default void readInto(ByteBuffer target) throws IOException {
+        while (target.hasRemaining()) {
+            if (channel().read(target, position() + target.position()) < 0) throw new EOFException();
+        }
+    }
 
     /** Runs {@code action}, on any thread, if the bytes are or have been truncated away before their release. */
     void onCut(Runnable action);

@@ -18,6 +18,7 @@ public record PeerVersions(ApiVersionsResponseData reply) {
 
     /** The newest version that both sides know. */
     public OptionalInt newestOf(ApiSpec ours) {
+        if (!ours.isAdvertised()) return OptionalInt.of(ours.newestVersion());
         ApiVersion theirs = reply.apiKeys().find(ours.key().id);
         if (theirs == null) return OptionalInt.empty();
         int newest = Math.min(ours.newestVersion(), theirs.maxVersion());

@@ -33,6 +33,7 @@ final class ApiVersionsApi implements Api<ApiVersionsRequestData, ApiVersionsRes
 
     ApiVersionsApi(List<ApiSpec> others, String clusterId, int nodeId, Supplier<AdvertisedFeatures> features) {
         this.specs = Stream.concat(others.stream(), Stream.of(SPEC))
+                .filter(ApiSpec::isAdvertised)
                 .sorted(Comparator.comparingInt(spec -> spec.key().id))
                 .toList();
         this.clusterId = clusterId;

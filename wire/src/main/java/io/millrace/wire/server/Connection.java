@@ -396,6 +396,11 @@ final class Connection extends ChannelInboundHandlerAdapter implements ClientCon
     }
 
     @Override
+    public void onClosed(Runnable action) {
+        ended.thenRun(action);
+    }
+
+    @Override
     public String toString() {
         String address = remoteAddress.getHostString() + ":" + remoteAddress.getPort();
         String clientId = decoder.lastClientId();

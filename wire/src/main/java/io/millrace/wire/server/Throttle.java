@@ -10,6 +10,8 @@ import io.netty.util.concurrent.EventExecutor;
 import java.util.concurrent.Future;
 import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.message.FetchResponseData;
+import org.apache.kafka.common.message.ShareFetchRequestData;
+import org.apache.kafka.common.message.ShareFetchResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.jspecify.annotations.Nullable;
@@ -127,10 +129,15 @@ final class Throttle {
             if (key == ApiKeys.PRODUCE) {
                 hasTurn = charge(PRODUCED_BYTES, sizeBytes);
             } else if (request instanceof FetchRequestData fetch) {
-                overQuota = !hasTurn && charge(FETCHED_BYTES, 0);
-                long allowance = quotas.allowance(FETCHED_BYTES, connection.principal(), clientId);
-                fetch.setMaxBytes((int) Math.min(fetch.maxBytes(), allowance));
+                fetch.setMaxBytes(admitFetch(fetch.maxBytes()));
+            } else if (request instanceof ShareFetchRequestData fetch) {
+                fetch.setMaxBytes(admitFetch(fetch.maxBytes()));
             }
+        }
+
+        private int admitFetch(int maxBytes) {
+            overQuota = !hasTurn && charge(FETCHED_BYTES, 0);
+            return (int) Math.min(maxBytes, quotas.allowance(FETCHED_BYTES, connection.principal(), clientId));
         }
 
         boolean isOverQuota() {
@@ -162,8 +169,8 @@ final class Throttle {
             if (!settled) {
                 settled = true;
                 mute(imposedNs);
-                if (reply instanceof FetchResponseData fetched) {
-                    long bytes = recordBytesIn(fetched);
+                if (key == ApiKeys.FETCH || key == ApiKeys.SHARE_FETCH) {
+                    long bytes = recordBytesIn(reply);
                     hasTurn = (bytes > 0 && charge(FETCHED_BYTES, bytes)) || overQuota;
                 }
                 // Clients tell a throttled fetch from a broken one by this, so it is never rounded down to nothing.
@@ -180,9 +187,15 @@ final class Throttle {
         }
     }
 
-    private static long recordBytesIn(FetchResponseData reply) {
+    private static long recordBytesIn(ApiMessage reply) {
+        if (reply instanceof ShareFetchResponseData shared) {
+            return shared.responses().stream()
+                    .flatMap(topic -> topic.partitions().stream())
+                    .mapToLong(partition -> partition.records().sizeInBytes())
+                    .sum();
+        }
         long bytes = 0;
-        for (var topic : reply.responses()) {
+        for (var topic : ((FetchResponseData) reply).responses()) {
             for (var partition : topic.partitions()) {
                 if (partition.records() != null) bytes += partition.records().sizeInBytes();
             }

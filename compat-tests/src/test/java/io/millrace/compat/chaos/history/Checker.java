@@ -27,6 +27,7 @@ public final class Checker {
         new ReaderRules(facts, found::add).check();
         new PositionRules(facts, found::add).check();
         new TransactionRules(facts, found::add).check();
+        new QueueRules(facts, found::add).check();
         facts.all(Event.Alarm.class).forEach(alarm -> found.add(Anomaly.of(alarm.kind(), alarm.text(), alarm)));
         Map<Excuse, List<Event.Excused>> byExcuse = excused.stream().collect(groupingBy(Event.Excused::excuse));
         byExcuse.forEach((excuse, all) -> {

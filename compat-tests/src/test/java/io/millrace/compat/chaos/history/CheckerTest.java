@@ -51,6 +51,32 @@ class CheckerTest {
     }
 
     @Test
+    void aJobMayComeAgainUntilItsAcceptanceIsConfirmed() {
+        send(1, ACKNOWLEDGED, 0);
+        close("a", "0=1");
+        events.add(new Event.Delivery(10, 11, "a", 0, "k"));
+        events.add(new Event.Acceptance(12, "a", 0, false));
+        events.add(new Event.Acceptance(14, "a", 0, true));
+        events.add(new Event.Delivery(13, 15, "a", 0, "k"));
+        assertFinds();
+
+        events.add(new Event.Delivery(15, 16, "a", 0, "k"));
+        assertFinds(Anomaly.Kind.JOB_CAME_BACK);
+    }
+
+    @Test
+    void aJobOvertakesOneOfItsKeyThatIsNeverDone() {
+        send(1, ACKNOWLEDGED, 0);
+        send(2, ACKNOWLEDGED, 1);
+        close("a", "0=1 1=2");
+        events.add(new Event.Delivery(10, 11, "a", 0, "k"));
+        events.add(new Event.Delivery(10, 11, "a", 1, "k"));
+        events.add(new Event.Acceptance(12, "a", 1, false));
+
+        assertFinds(Anomaly.Kind.JOB_OUT_OF_ORDER, Anomaly.Kind.LOST_JOB);
+    }
+
+    @Test
     void anAcknowledgedRecordIsLost() {
         send(1, ACKNOWLEDGED, 0);
         send(2, ACKNOWLEDGED, 1);

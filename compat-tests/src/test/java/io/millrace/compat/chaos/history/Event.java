@@ -84,6 +84,12 @@ public sealed interface Event {
     /** A group's committed position as it was fetched; -1 if none. */
     record Position(long fromMs, long atMs, String group, String partition, long position) implements Event {}
 
+    /** A record that a share group's worker was given, by a fetch that began no sooner than {@code fromMs}. */
+    record Delivery(long fromMs, long atMs, String partition, long offset, String key) implements Event {}
+
+    /** A worker is about to accept a job, or has had that confirmed. */
+    record Acceptance(long atMs, String partition, long offset, boolean isConfirmed) implements Event {}
+
     /** An anomaly that needs no other event to show it. */
     record Alarm(long atMs, Anomaly.Kind kind, String text) implements Event {}
 

@@ -17,6 +17,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.KafkaShareConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
@@ -35,6 +36,7 @@ final class Context {
     /** The value of a record that the history leaves out. */
     static final String UNRECORDED = "unrecorded";
 
+    private static final int QUEUE_KEYS = 30;
     private static final byte[] PADDING = new byte[100];
 
     private final Clients clients;
@@ -97,10 +99,15 @@ final class Context {
         return clients.consumer(settings);
     }
 
+    KafkaShareConsumer<String, String> shareConsumer(String name, String group) {
+        return clients.shareConsumer(group, settings(name, Map.of("fetch.max.wait.ms", 500)));
+    }
+
     /** Sends, and tells both the history and {@code then} how it ended. */
     void send(KafkaProducer<String, String> producer, TopicPartition to, Message message, Consumer<Outcome> then) {
-        var record =
-                new ProducerRecord<>(to.topic(), to.partition(), message.key().orElse(null), message.value());
+        // A key outside the compacted topic is for the queue's order, and is no part of the message.
+        String key = message.key().orElse("k" + message.sequence() % QUEUE_KEYS);
+        var record = new ProducerRecord<>(to.topic(), to.partition(), key, message.value());
         record.headers().add("padding", PADDING);
         long fromMs = history.nowMs();
         Thread caller = Thread.currentThread();

@@ -21,12 +21,16 @@ public final class Workload implements AutoCloseable {
     private final Context context;
     private final Mayfly mayfly;
     private final List<Worker> workers = new ArrayList<>();
+    private final List<Worker> queueWorkers;
 
     public Workload(Rig rig, Operator operator, History history, Random random) {
         this.rig = rig;
         this.operator = operator;
         context = new Context(rig.cluster().clients(), history);
         mayfly = new Mayfly(context, rig, operator, fork(random));
+        queueWorkers = List.of(
+                new QueueWorker(context, fork(random)),
+                new RawQueueWorker(context, rig.cluster().clients(), fork(random)));
         addWriter("patient", Map.of("delivery.timeout.ms", 120_000), random);
         addWriter("hasty", Map.of("delivery.timeout.ms", 4_000, "compression.type", "lz4"), random);
         var uncommitted = new Reader("uncommitted", context, Topics.LASTING, READ_UNCOMMITTED, Map.of(), fork(random));
@@ -46,6 +50,8 @@ public final class Workload implements AutoCloseable {
 
     /** Returns once every client has done each of its duties. */
     public void start() {
+        // First, so that a broker which knows the topic knows the settings too.
+        QueueWorker.configure(operator);
         var topics = Stream.of(Topics.PLAIN, Topics.LEDGER, Topics.TABLE)
                 .map(Topics::toCreate)
                 .toList();
@@ -56,6 +62,7 @@ public final class Workload implements AutoCloseable {
                     TopicExistsException.class);
         }
         workers.forEach(Worker::start);
+        queueWorkers.forEach(Worker::start);
         mayfly.start();
         awaitProgress();
     }
@@ -79,9 +86,12 @@ public final class Workload implements AutoCloseable {
 
     /** On a healthy cluster: stops the clients, and reads every replica of every partition. */
     public void finish() {
-        close();
+        workers.forEach(Worker::askToStop);
+        mayfly.abandon();
         workers.forEach(Worker::stop);
         mayfly.close();
+        QueueWorker.awaitEmpty(operator);
+        queueWorkers.forEach(Worker::stop);
         var closing = new ClosingRead(context, Topics.LASTING);
         closing.readLeaders();
         rig.machines().forEach(machine -> closing.readFollowers(Rig.rackOf(machine.id())));
@@ -89,6 +99,7 @@ public final class Workload implements AutoCloseable {
 
     @Override
     public void close() {
+        queueWorkers.forEach(Worker::askToStop);
         workers.forEach(Worker::askToStop);
         mayfly.abandon();
     }

@@ -49,7 +49,7 @@ public record ConsumerSettings(
                 migrationPolicy);
     }
 
-    private static int number(Map<String, String> own, String name, int otherwise) {
+    static int number(Map<String, String> own, String name, int otherwise) {
         String value = own.get(name);
         return value == null ? otherwise : Integer.parseInt(value.strip());
     }

@@ -16,6 +16,11 @@ public interface Group {
 
     boolean isEmpty();
 
+    /** Whether deleting it would lose nothing, committed offsets apart. */
+    default boolean isUnused() {
+        return isEmpty();
+    }
+
     /** An estimate of the memory that its members take. */
     long weightBytes();
 

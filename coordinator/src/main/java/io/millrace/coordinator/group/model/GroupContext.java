@@ -48,6 +48,10 @@ public record GroupContext(
         return settings().consumer().overriddenBy(image().configs(ConfigScope.group(groupId)));
     }
 
+    public ShareSettings shareSettings(String groupId) {
+        return settings().share().overriddenBy(image().configs(ConfigScope.group(groupId)));
+    }
+
     /** Starts with the member's instance or client id, by which operators, and some assignors, know it. */
     public String newMemberId(String prefix) {
         var id = new StringBuilder();

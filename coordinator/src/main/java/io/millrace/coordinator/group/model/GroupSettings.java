@@ -15,6 +15,7 @@ public record GroupSettings(
         long maxMemoryBytes,
         Classic classic,
         ConsumerSettings consumer,
+        ShareSettings share,
         Offsets offsets) {
 
     /**
@@ -34,6 +35,7 @@ public record GroupSettings(
                 1L << 30,
                 new Classic(6_000, 1_800_000, 250, 10_000),
                 ConsumerSettings.defaults(),
+                ShareSettings.defaults(),
                 new Offsets(4_096, Duration.ofDays(7), Duration.ofMinutes(10)));
     }
 }

@@ -12,6 +12,7 @@ public final class HeapEstimates {
     public static final int PARTITION = 128;
 
     public static final int OFFSET = 256;
+    public static final int SHARE_PARTITION = 512;
 
     private HeapEstimates() {}
 }

@@ -27,6 +27,7 @@ public final class GroupShard implements CoordinatorShard<GroupRecord> {
     private final OffsetMetadataManager offsets;
     private final MemberRequests memberRequests;
     private final OffsetRequests offsetRequests;
+    private final ShareRequests shareRequests;
 
     public GroupShard(GroupContext context, GroupLimit limit, List<GroupType> types) {
         this.context = context;
@@ -34,6 +35,7 @@ public final class GroupShard implements CoordinatorShard<GroupRecord> {
         this.offsets = new OffsetMetadataManager(offsetTable, context);
         this.memberRequests = new MemberRequests(groups, limit, context.settings());
         this.offsetRequests = new OffsetRequests(groups, limit, offsets, fences, context.term());
+        this.shareRequests = new ShareRequests(groups, limit, context);
     }
 
     @Override
@@ -72,7 +74,7 @@ public final class GroupShard implements CoordinatorShard<GroupRecord> {
                 offsets.deleteOffsetsOfDeletedTopics(group.id());
                 offsets.expire(committing);
             }
-            if (group.isEmpty() && !offsetTable.hasAny(group.id())) group.delete();
+            if (group.isUnused() && !offsetTable.hasAny(group.id())) group.delete();
         }
     }
 
@@ -94,6 +96,10 @@ public final class GroupShard implements CoordinatorShard<GroupRecord> {
 
     public OffsetRequests offsets() {
         return offsetRequests;
+    }
+
+    public ShareRequests shares() {
+        return shareRequests;
     }
 
     long weightBytes() {

@@ -23,6 +23,8 @@ public enum Feature {
     /** A replica may be on its way between two log directories, so that after a crash neither folder names its topic. */
     LOG_MOVES("millrace.log.moves.version", 1),
 
+    /** The offsets topic may hold share groups, whose state partition leaders send to their coordinators. */
+    SHARE_GROUPS("millrace.share.groups.version", 1),
     /** A topic may be a read-only copy of another cluster's, and a batch may mark where the copy ends. */
     LINKS("millrace.links.version", 1);
 

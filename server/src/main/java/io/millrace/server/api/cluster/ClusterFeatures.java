@@ -17,6 +17,7 @@ public final class ClusterFeatures {
             new AdvertisedFeature("eligible.leader.replicas.version", 1, 1, 1),
             new AdvertisedFeature("group.version", 1, 1, 1),
             new AdvertisedFeature("metadata.version", KAFKA_4_4, KAFKA_4_4, KAFKA_4_4),
+            new AdvertisedFeature("share.version", 2, 2, 2),
             new AdvertisedFeature("transaction.version", 2, 2, 2));
 
     private ClusterFeatures() {}

@@ -1,6 +1,5 @@
 package io.millrace.server.api.config;
 
-import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.metadata.MetadataManager;
 import io.millrace.server.api.ApiError;
 import io.millrace.server.api.config.ConfigUpdates.Change;
@@ -10,6 +9,7 @@ import io.millrace.server.security.access.RequestItems;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.RequestContext;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.AlterConfigsRequestData;
@@ -30,8 +30,12 @@ public record AlterConfigsApi(MetadataManager metadata, ResourceTypes types)
     @Override
     public ApiGuard<AlterConfigsRequestData, AlterConfigsResponseData> guard() {
         return new RequestItems<>(AlterConfigsRequestData::resources, AlterConfigsApi::refuse)
-                .eachNeeds((resource, access) -> ResourceTypes.check(
-                        access, Operation.ALTER_CONFIGS, resource.resourceType(), resource.resourceName()));
+                .eachNeeds((resource, access) -> ResourceTypes.checkChange(
+                        access,
+                        resource.resourceType(),
+                        resource.resourceName(),
+                        resource.configs().stream()
+                                .map(setting -> Map.entry(setting.name(), Optional.ofNullable(setting.value())))));
     }
 
     @Override

@@ -1,6 +1,5 @@
 package io.millrace.server.api.config;
 
-import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.metadata.MetadataManager;
 import io.millrace.server.api.ApiError;
 import io.millrace.server.api.config.ConfigUpdates.Change;
@@ -10,6 +9,7 @@ import io.millrace.server.security.access.RequestItems;
 import io.millrace.wire.api.ApiSpec;
 import io.millrace.wire.api.RequestContext;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.IncrementalAlterConfigsRequestData;
@@ -36,8 +36,12 @@ public record IncrementalAlterConfigsApi(MetadataManager metadata, ResourceTypes
     @Override
     public ApiGuard<IncrementalAlterConfigsRequestData, IncrementalAlterConfigsResponseData> guard() {
         return new RequestItems<>(IncrementalAlterConfigsRequestData::resources, IncrementalAlterConfigsApi::refuse)
-                .eachNeeds((resource, access) -> ResourceTypes.check(
-                        access, Operation.ALTER_CONFIGS, resource.resourceType(), resource.resourceName()));
+                .eachNeeds((resource, access) -> ResourceTypes.checkChange(
+                        access,
+                        resource.resourceType(),
+                        resource.resourceName(),
+                        resource.configs().stream()
+                                .map(change -> Map.entry(change.name(), Optional.ofNullable(change.value())))));
     }
 
     @Override

@@ -5,6 +5,7 @@ import io.millrace.coordinator.acl.ResourceType;
 import io.millrace.server.api.ApiError;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.DynamicConfig;
+import io.millrace.server.config.QueueSettings;
 import io.millrace.server.config.view.GroupConfig;
 import io.millrace.server.config.view.TopicDefaults;
 import io.millrace.server.security.access.Access;
@@ -12,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.kafka.common.protocol.Errors;
 
 /** The types of resource that the settings APIs name by number. */
@@ -44,6 +46,19 @@ public final class ResourceTypes {
             case GROUP -> access.check(operation, ResourceType.GROUP, name);
             default -> access.checkOnCluster(operation);
         };
+    }
+
+    /** Brokers write dead letters with their own rights, so whoever names the topic must be able to write there. */
+    static Errors checkChange(
+            Access access, byte type, String name, Stream<Map.Entry<String, Optional<String>>> settings) {
+        Errors denial = check(access, Operation.ALTER_CONFIGS, type, name);
+        if (denial != Errors.NONE || type != GROUP) return denial;
+        return settings.filter(setting -> setting.getKey().equals(QueueSettings.DEAD_LETTER_TOPIC.name()))
+                .flatMap(setting -> setting.getValue().map(String::strip).filter(topic -> !topic.isEmpty()).stream())
+                .map(topic -> access.check(Operation.WRITE, ResourceType.TOPIC, topic))
+                .filter(error -> error != Errors.NONE)
+                .findFirst()
+                .orElse(Errors.NONE);
     }
 
     BrokerResources brokers() {

@@ -2,8 +2,6 @@ package io.millrace.server.api.group;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.millrace.coordinator.acl.Operation;
-import io.millrace.coordinator.acl.ResourceType;
 import io.millrace.coordinator.group.GroupCoordinator;
 import io.millrace.coordinator.group.consumer.ConsumerHeartbeat;
 import io.millrace.server.security.access.Access;
@@ -27,19 +25,9 @@ record ConsumerGroupHeartbeatApi(GroupCoordinator groups)
     @Override
     public CompletableFuture<ConsumerGroupHeartbeatResponseData> handle(
             ConsumerGroupHeartbeatRequestData request, RequestContext context, Access access) {
-        Errors error = check(request, access);
+        Errors error = GroupCalls.checkSubscription(request.groupId(), request.subscribedTopicNames(), access);
         if (error != Errors.NONE)
             return completedFuture(new ConsumerGroupHeartbeatResponseData().setErrorCode(error.code()));
         return groups.heartbeat(new ConsumerHeartbeat(request, GroupCalls.caller(context, access)));
-    }
-
-    private static Errors check(ConsumerGroupHeartbeatRequestData request, Access access) {
-        Errors error = access.check(Operation.READ, ResourceType.GROUP, request.groupId());
-        if (error != Errors.NONE || request.subscribedTopicNames() == null) return error;
-        return request.subscribedTopicNames().stream()
-                .map(name -> access.check(Operation.DESCRIBE, ResourceType.TOPIC, name))
-                .filter(refusal -> refusal != Errors.NONE)
-                .findFirst()
-                .orElse(Errors.NONE);
     }
 }

@@ -1,5 +1,7 @@
 package io.millrace.server.api.group;
 
+import io.millrace.coordinator.acl.Operation;
+import io.millrace.coordinator.acl.ResourceType;
 import io.millrace.coordinator.group.model.GroupCaller;
 import io.millrace.server.common.Futures;
 import io.millrace.server.security.access.Access;
@@ -8,12 +10,25 @@ import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
 
 /** Helpers shared by the group APIs. */
-final class GroupCalls {
+public final class GroupCalls {
     private GroupCalls() {}
 
-    static GroupCaller caller(RequestContext context, Access access) {
+    /** A member needs Read on its group, and Describe on each topic that it names. */
+    public static Errors checkSubscription(String groupId, @Nullable List<String> topics, Access access) {
+        Errors error = access.check(Operation.READ, ResourceType.GROUP, groupId);
+        if (error != Errors.NONE || topics == null) return error;
+        return topics.stream()
+                .map(name -> access.check(Operation.DESCRIBE, ResourceType.TOPIC, name))
+                .filter(refusal -> refusal != Errors.NONE)
+                .findFirst()
+                .orElse(Errors.NONE);
+    }
+
+    public static GroupCaller caller(RequestContext context, Access access) {
         return new GroupCaller(
                 context.clientId(),
                 "/" + context.client().remoteAddress().getAddress().getHostAddress(),
@@ -22,7 +37,8 @@ final class GroupCalls {
     }
 
     /** Asks about each item once, so that a small request cannot ask for the same large answer many times. */
-    static <T, R> CompletableFuture<List<R>> forEach(Collection<T> items, Function<T, CompletableFuture<R>> ask) {
+    public static <T, R> CompletableFuture<List<R>> forEach(
+            Collection<T> items, Function<T, CompletableFuture<R>> ask) {
         return Futures.forEach(items.stream().distinct().toList(), ask);
     }
 }

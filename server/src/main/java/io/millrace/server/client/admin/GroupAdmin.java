@@ -10,6 +10,7 @@ import static java.util.stream.Collectors.toCollection;
 
 import io.millrace.coordinator.group.model.ConsumerProtocol;
 import io.millrace.coordinator.group.record.OpaqueBytes;
+import io.millrace.coordinator.group.share.ShareGroup;
 import io.millrace.coordinator.metadata.image.MetadataImage;
 import io.millrace.coordinator.metadata.record.InternalTopic;
 import io.millrace.coordinator.metadata.record.Topic;
@@ -35,6 +36,7 @@ import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.apache.kafka.common.message.ConsumerGroupDescribeRequestData;
 import org.apache.kafka.common.message.ConsumerGroupDescribeResponseData;
 import org.apache.kafka.common.message.DeleteGroupsRequestData;
@@ -49,6 +51,10 @@ import org.apache.kafka.common.protocol.Errors;
 
 /** Lists, describes and deletes groups, with a few requests to each coordinator however many groups there are. */
 public record GroupAdmin(ClusterClient client) {
+    // Types of group
+    public static final Predicate<String> QUEUES = ShareGroup.TYPE.name()::equals;
+    public static final Predicate<String> COMMITTING = QUEUES.negate();
+
     public static ClientException unknown(String groupId) {
         return new ClientException(
                 Kind.NOT_FOUND,
@@ -65,9 +71,13 @@ public record GroupAdmin(ClusterClient client) {
     public record Listing(SortedSet<String> ids, boolean complete) {}
 
     public CompletableFuture<Listing> list() {
+        return list(COMMITTING);
+    }
+
+    public CompletableFuture<Listing> list(Predicate<String> types) {
         return client.retrying(() -> {
             MetadataImage image = client.image();
-            return Futures.forEach(image.brokers().reachable(), broker -> listingAt(broker.nodeId()))
+            return Futures.forEach(image.brokers().reachable(), broker -> listingAt(broker.nodeId(), types))
                     .thenApply(parts -> new Listing(
                             parts.stream()
                                     .flatMap(part -> part.ids().stream())
@@ -80,13 +90,16 @@ public record GroupAdmin(ClusterClient client) {
     }
 
     /** The broker has already waited for a partition that is loading, and one that is damaged never will load. */
-    private CompletableFuture<Listing> listingAt(int brokerId) {
+    private CompletableFuture<Listing> listingAt(int brokerId, Predicate<String> types) {
         return client.send(brokerId, new ListGroupsRequestData(), ListGroupsResponseData.class)
                 .thenApply(reply -> {
                     boolean isLoading = reply.errorCode() == Errors.COORDINATOR_LOAD_IN_PROGRESS.code();
                     if (!isLoading) ClusterError.check(reply.errorCode());
                     return new Listing(
-                            reply.groups().stream().map(ListedGroup::groupId).collect(toCollection(TreeSet::new)),
+                            reply.groups().stream()
+                                    .filter(group -> types.test(group.groupType()))
+                                    .map(ListedGroup::groupId)
+                                    .collect(toCollection(TreeSet::new)),
                             !isLoading);
                 });
     }
@@ -99,8 +112,8 @@ public record GroupAdmin(ClusterClient client) {
     }
 
     /** All that one broker coordinates. */
-    public CompletableFuture<List<String>> idsAt(int brokerId) {
-        return listingAt(brokerId).thenApply(listing -> {
+    public CompletableFuture<List<String>> idsAt(int brokerId, Predicate<String> types) {
+        return listingAt(brokerId, types).thenApply(listing -> {
             if (!listing.complete()) throw new ClusterError(Errors.COORDINATOR_LOAD_IN_PROGRESS, null);
             return List.copyOf(listing.ids());
         });
@@ -204,7 +217,7 @@ public record GroupAdmin(ClusterClient client) {
                         + client.caller().principal() + " may not describe.");
     }
 
-    private static boolean exists(short errorCode) {
+    static boolean exists(short errorCode) {
         if (errorCode == Errors.TOPIC_AUTHORIZATION_FAILED.code()) return false;
         if (errorCode == Errors.GROUP_ID_NOT_FOUND.code() || errorCode == Errors.INVALID_GROUP_ID.code()) return false;
         ClusterError.check(errorCode);

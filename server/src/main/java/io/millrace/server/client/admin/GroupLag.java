@@ -53,6 +53,15 @@ public final class GroupLag {
         this.times = new RecordTimes(client);
     }
 
+    /** Of the share groups that this broker coordinates, the first by id. */
+    public CompletableFuture<List<QueueDescription>> queues(int limit, Predicate<String> isShown) {
+        return new QueueAdmin(client, this).describeOwn(limit, isShown);
+    }
+
+    RecordTimes times() {
+        return times;
+    }
+
     public CompletableFuture<Details> details(GroupDescription group) {
         return read(List.of(group))
                 .thenCompose(reading -> withAges(reading, List.of(group)))
@@ -67,7 +76,7 @@ public final class GroupLag {
     /** Of the groups that this broker coordinates, so that asking every broker counts each once. Fails while it loads them. */
     public CompletableFuture<Ranking> rank(int limit, Predicate<String> isShown) {
         var groups = new GroupAdmin(client);
-        return groups.idsAt(client.nodeId())
+        return groups.idsAt(client.nodeId(), GroupAdmin.COMMITTING)
                 .thenCompose(ids -> groups.describeAt(
                                 client.nodeId(), ids.stream().filter(isShown).toList())
                         .thenCompose(shown -> read(shown).thenCompose(reading -> {

@@ -14,21 +14,23 @@ import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.Uuid;
 
 /** Asks leaders where their logs start and end, and remembers the answers for when one cannot be asked. */
-final class LogRanges {
+public final class LogRanges {
     /** A frozen leader must not hold back the figures of all the others. */
     private static final Duration LEADER_TIMEOUT = Duration.ofSeconds(2);
 
     /**
+     * Where one log starts and ends.
+     *
      * @param endOffset the high watermark
      * @param stale whether this is an earlier answer, because the leader gave none this time
      */
-    record Range(long startOffset, long endOffset, boolean stale) {
+    public record Range(long startOffset, long endOffset, boolean stale) {
         long size() {
             return endOffset - startOffset;
         }
 
         /** The offset within the log that is nearest to this one. */
-        long clamp(long offset) {
+        public long clamp(long offset) {
             return Math.min(Math.max(offset, startOffset), endOffset);
         }
     }
@@ -38,12 +40,12 @@ final class LogRanges {
     /** By topic id, since a topic of the same name may follow. */
     private final Map<Uuid, Map<Integer, Range>> lastKnown = new HashMap<>();
 
-    LogRanges(ClusterClient client) {
+    public LogRanges(ClusterClient client) {
         this.client = client;
     }
 
     /** Leaves out the partitions whose leaders have never answered this broker. */
-    CompletableFuture<Map<TopicPartition, Range>> of(Collection<Topic> topics) {
+    public CompletableFuture<Map<TopicPartition, Range>> of(Collection<Topic> topics) {
         List<TopicPartition> partitions = topics.stream()
                 .flatMap(topic -> TopicPartition.allOf(topic).stream())
                 .toList();

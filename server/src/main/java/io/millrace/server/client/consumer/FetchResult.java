@@ -10,14 +10,9 @@ import io.millrace.server.client.ClusterError;
 import io.millrace.server.common.OffsetTag;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.PriorityQueue;
-import java.util.Queue;
-import java.util.Set;
 import org.apache.kafka.common.message.FetchResponseData.AbortedTransaction;
 import org.apache.kafka.common.message.FetchResponseData.PartitionData;
 import org.apache.kafka.common.protocol.Errors;
@@ -104,9 +99,7 @@ public final class FetchResult {
     /** Takes the records of one partition's batches. */
     private final class BatchReader {
         private final TopicPartition partition;
-        private final Queue<AbortedTransaction> upcoming =
-                new PriorityQueue<>(Comparator.comparingLong(AbortedTransaction::firstOffset));
-        private final Set<Long> abortedProducers = new HashSet<>();
+        private final AbortedTransactions aborted;
 
         /** All before it has been taken, or is not for consumers. */
         private long offset;
@@ -114,7 +107,7 @@ public final class FetchResult {
         BatchReader(TopicPartition partition, long offset, @Nullable List<AbortedTransaction> aborted) {
             this.partition = partition;
             this.offset = offset;
-            if (aborted != null) upcoming.addAll(aborted);
+            this.aborted = new AbortedTransactions(aborted);
         }
 
         void read(ByteBuffer bytes) {
@@ -134,7 +127,7 @@ public final class FetchResult {
                             offset,
                             i + 1 < batches.size() ? batches.get(i + 1).baseOffset() : null);
                 }
-                if (!isHidden(batch)) take(batch);
+                if (!aborted.hides(batch)) take(batch);
                 if (!full) offset = Math.max(offset, batch.endOffset());
             }
         }
@@ -143,19 +136,11 @@ public final class FetchResult {
             if (batch.sizeBytes() <= maxRecordBytes) {
                 full = true;
                 if (items.isEmpty()) largeBatch = new LargeBatch(partition, batch.sizeBytes());
-            } else if (!batch.isControl() && isHidden(batch)) {
+            } else if (!batch.isControl() && aborted.hides(batch)) {
                 offset = Math.max(offset, batch.endOffset());
             } else {
                 throw UnreadableRecord.largeBatch(partition, offset, batch, maxRecordBytes);
             }
-        }
-
-        private boolean isHidden(RecordBatch batch) {
-            while (!upcoming.isEmpty() && upcoming.element().firstOffset() <= batch.lastOffset()) {
-                abortedProducers.add(upcoming.remove().producerId());
-            }
-            if (batch.isControl()) abortedProducers.remove(batch.producerId());
-            return batch.isControl() || (batch.isTransactional() && abortedProducers.contains(batch.producerId()));
         }
 
         private void take(RecordBatch batch) {

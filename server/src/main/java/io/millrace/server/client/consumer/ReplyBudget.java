@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** Counts the records of one reply against what the client asked for, and against what the heap allows. */
-final class ReplyBudget {
+public final class ReplyBudget {
     /** A header can take two bytes in a log, and takes about this many as objects. */
     private static final int HEADER_OVERHEAD_BYTES = 128;
 
@@ -18,14 +18,13 @@ final class ReplyBudget {
     private long recordBytes;
     private long memoryBytes;
 
-    ReplyBudget(ReadLimits limits, int maxMemoryBytes) {
+    public ReplyBudget(ReadLimits limits, int maxMemoryBytes) {
         this.limits = limits;
         this.maxMemoryBytes = maxMemoryBytes;
     }
 
     /** Reads the record that the cursor has opened. Null if it does not fit, which spoils the cursor. */
-    @Nullable
-    LogRecord take(RecordCursor cursor) {
+    public @Nullable LogRecord take(RecordCursor cursor) {
         int sizeBytes = cursor.sizeBytes();
         boolean unwanted = records == limits.maxRecords() || recordBytes + sizeBytes > limits.maxBytes();
         long leftBytes = maxMemoryBytes - memoryBytes - sizeBytes;

@@ -8,6 +8,7 @@ public enum Purpose {
     /** A verification can wait for markers, so sharing their limit could stall both. */
     VERIFICATIONS(32),
     REPAIRS(1),
+    SHARE_STATE(64),
     /** These share one connection, since a broker works on many produces at once. */
     PRODUCES(Integer.MAX_VALUE),
     READS(32),

@@ -28,6 +28,7 @@ import io.millrace.coordinator.group.model.GroupSettings;
 import io.millrace.coordinator.metadata.image.MetadataImage;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.BrokerLayers;
+import io.millrace.server.config.QueueSettings;
 import io.millrace.server.config.def.ConfigSynonym;
 import io.millrace.server.config.def.ConfigSynonym.Source;
 import io.millrace.server.config.def.InvalidSetting;
@@ -36,21 +37,24 @@ import io.millrace.server.config.def.SettingView;
 import io.millrace.server.config.def.ValidValues;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** The broker's settings for groups, and the few that one KIP-848 group can have its own value of. */
 public final class GroupConfig {
     /** A group's own setting has the broker's name without {@code group.}, and the bounds that the broker sets it. */
-    private record Overridable(Setting<Integer> own, Setting<Integer> fallback) {}
+    private record Overridable(Setting<?> own, Setting<?> fallback) {}
 
     private final BrokerConfig config;
     private final List<Overridable> overridables;
 
     public GroupConfig(BrokerConfig config) {
         this.config = config;
-        this.overridables = List.of(
+        List<Overridable> ofMembers = List.of(
                 overridable(
                         CONSUMER_ASSIGNMENT_INTERVAL_MS,
                         CONSUMER_MIN_ASSIGNMENT_INTERVAL_MS,
@@ -61,6 +65,14 @@ public final class GroupConfig {
                         CONSUMER_MAX_HEARTBEAT_INTERVAL_MS),
                 overridable(
                         CONSUMER_SESSION_TIMEOUT_MS, CONSUMER_MIN_SESSION_TIMEOUT_MS, CONSUMER_MAX_SESSION_TIMEOUT_MS));
+        this.overridables = Stream.of(
+                        ofMembers.stream(),
+                        QueueSettings.BOUNDED.stream()
+                                .map(bounded -> overridable(bounded.fallback(), bounded.min(), bounded.max())),
+                        QueueSettings.GROUP_ONLY.stream().map(setting -> new Overridable(setting, setting)))
+                .flatMap(Function.identity())
+                .sorted(Comparator.comparing(setting -> setting.own().name()))
+                .toList();
     }
 
     private Overridable overridable(Setting<Integer> fallback, Setting<Integer> min, Setting<Integer> max) {
@@ -89,6 +101,7 @@ public final class GroupConfig {
                         config.get(CONSUMER_ASSIGNORS),
                         MigrationPolicy.valueOf(
                                 config.get(CONSUMER_MIGRATION_POLICY).toUpperCase(Locale.ROOT))),
+                QueueSettings.ofMembers(config),
                 new GroupSettings.Offsets(
                         config.get(OFFSET_METADATA_MAX_BYTES),
                         Duration.ofMinutes(config.get(OFFSETS_RETENTION_MINUTES)),
@@ -97,7 +110,8 @@ public final class GroupConfig {
 
     /** Throws {@link InvalidSetting} if a group cannot have a setting of this name. */
     public Setting<?> ownSetting(String name) {
-        List<Setting<Integer>> all = overridables.stream().map(Overridable::own).toList();
+        List<Setting<?>> all =
+                overridables.stream().<Setting<?>>map(Overridable::own).toList();
         return all.stream()
                 .filter(setting -> setting.name().equals(name))
                 .findFirst()
@@ -107,7 +121,7 @@ public final class GroupConfig {
 
     /** Throws {@link InvalidSetting} if the broker's assignment interval is one that no group could ask for. */
     public void checkAssignmentInterval() {
-        ValidValues<Integer> range = overridable(
+        ValidValues<?> range = overridable(
                         CONSUMER_ASSIGNMENT_INTERVAL_MS,
                         CONSUMER_MIN_ASSIGNMENT_INTERVAL_MS,
                         CONSUMER_MAX_ASSIGNMENT_INTERVAL_MS)

@@ -93,6 +93,11 @@ public record Limits(BrokerConfig config, long heapBytes) {
         return heapBytes / 8;
     }
 
+    /** For the partitions of share groups that this broker leads. */
+    public long shareMemoryBytes() {
+        return heapBytes / 8;
+    }
+
     public long groupMemoryBytes() {
         return config.find(GROUP_MEMORY_BYTES).orElse(heapBytes / 4);
     }

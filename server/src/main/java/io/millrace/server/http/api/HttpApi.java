@@ -32,6 +32,7 @@ import java.util.stream.Stream;
 /** The route table of the HTTP API, and what stands behind it. Owned by the HTTP event loop. */
 public final class HttpApi {
     private final ClusterClient client;
+    private final BrokerConfig config;
     private final KeyedProducer keyedProducer;
     private final MetadataManager metadata;
     private final GroupLag lag;
@@ -43,6 +44,7 @@ public final class HttpApi {
     public HttpApi(
             ClusterClient client, BrokerConfig config, MetadataManager metadata, GroupLag lag, SalvageRoute salvage) {
         this.client = client;
+        this.config = config;
         keyedProducer = new KeyedProducer(client, new InternalTopics(config, metadata)::ensure);
         this.metadata = metadata;
         this.lag = lag;
@@ -63,6 +65,8 @@ public final class HttpApi {
         Function<ClusterClient, ConsumerRoutes> consumers = user -> new ConsumerRoutes(user, groupConsumers);
         Function<ClusterClient, GroupRoutes> groups = user -> new GroupRoutes(user, lag, groupConsumers);
         Function<ClusterClient, TopicRoutes> topics = user -> new TopicRoutes(user, topicDefaults);
+        Function<ClusterClient, JobRoutes> jobs = user -> new JobRoutes(user, config);
+        Function<ClusterClient, QueueRoutes> queues = user -> new QueueRoutes(user, config, lag, producer);
         Stream<Route> ofUsers = Stream.of(
                 Route.post("/produce", asCaller(producers, ProduceRoute::produce))
                         .carrying(PRODUCED_BYTES),
@@ -92,6 +96,12 @@ public final class HttpApi {
                 Route.get(
                         "/brokers",
                         withStoreHealth((request, store) -> new BrokerRoutes(clientOf(request)).list(request, store))),
+                Route.post("/receive", asCaller(jobs, JobRoutes::receive)).carrying(FETCHED_BYTES),
+                Route.post("/ack", asCaller(jobs, JobRoutes::acknowledge)),
+                Route.get("/queues", asCaller(queues, QueueRoutes::list)),
+                Route.get("/queues/{group_id}", asCaller(queues, QueueRoutes::describe)),
+                Route.post("/queues/{group_id}/config", asCaller(queues, QueueRoutes::configure)),
+                Route.post("/queues/{group_id}/redrive", asCaller(queues, QueueRoutes::redrive)),
                 Route.get("/user", HttpApi::user));
         return Stream.concat(
                         ofUsers.map(route -> route.openTo(Audience.USERS)),

@@ -36,7 +36,7 @@ record ReadOptions(ReadLimits limits, Duration maxWait, Encoding encoding) {
         return JsonObject.of("records", items.stream().map(this::toJson));
     }
 
-    private JsonObject toJson(FetchResult.Item item) {
+    JsonObject toJson(FetchResult.Item item) {
         LogRecord record = item.record();
         JsonObject json = JsonObject.of("topic", item.partition().topic())
                 .with("partition", item.partition().index())

@@ -2,6 +2,8 @@ package io.millrace.server.replica.read;
 
 import io.millrace.log.partition.LogSlice;
 import io.millrace.wire.api.FileBatches;
+import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 
 /** The first {@code sizeInBytes} of a range of a segment, as the network layer sends them. */
@@ -18,6 +20,11 @@ public record SliceBatches(LogSlice slice, int sizeInBytes) implements FileBatch
     @Override
     public long position() {
         return slice.position();
+    }
+
+    @Override
+    public void readInto(ByteBuffer target) throws IOException {
+        slice.file().read(target, slice.position());
     }
 
     @Override

@@ -1,0 +1,27 @@
+package io.millrace.coordinator.group.share;
+
+import io.millrace.coordinator.metadata.record.TopicIdPartition;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+
+/** What a partition's leader asks of a share group's coordinator. */
+public sealed interface ShareStateCall {
+    TopicIdPartition partition();
+
+    /**
+     * Takes the partition's state over, in a new state epoch.
+     *
+     * @param start where a topic starts that the group has not read before, as in {@link ShareState#nextOffset}
+     */
+    record Open(TopicIdPartition partition, int leaderEpoch, long start) implements ShareStateCall {}
+
+    /** Stores a change. One that repeats the last sequence number stores nothing, and only checks the state epoch. */
+    record Write(TopicIdPartition partition, ShareState change) implements ShareStateCall {}
+
+    /** Only a partition that was opened has a state. */
+    record Result(Errors error, @Nullable ShareState state) {
+        public static Result of(Errors error) {
+            return new Result(error, null);
+        }
+    }
+}

@@ -37,7 +37,11 @@ final class Feed implements AutoCloseable {
 
     /** With no key, to the partition that the client picks. */
     void send() {
-        send(new ProducerRecord<>(topic.name(), Events.value(sent)), () -> {});
+        send(Events.value(sent));
+    }
+
+    void send(byte[] value) {
+        send(new ProducerRecord<>(topic.name(), value), () -> {});
     }
 
     /** {@code whenAcknowledged} runs on the client's thread. */

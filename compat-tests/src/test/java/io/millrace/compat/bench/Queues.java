@@ -4,6 +4,7 @@ import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.Patience;
 import io.millrace.compat.harness.Topic;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -16,6 +17,7 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 final class Queues {
     private static final int WORKERS = 4;
     private static final int JOBS = 200_000;
+    private static final int JOB_BYTES = 100;
     private static final int TENFOLD = 10;
 
     private record Outcome(Duration time, Duration brokerCpu) {}
@@ -42,7 +44,7 @@ final class Queues {
     private static RunTopic backlog(Cluster cluster, int jobs) {
         var topic = new RunTopic(cluster, 1, 1, Map.of());
         try (var feed = new Feed(cluster, topic.topic(), Map.of())) {
-            for (int i = 0; i < jobs; i++) feed.send();
+            for (int i = 0; i < jobs; i++) feed.send(Arrays.copyOf(Events.value(i), JOB_BYTES));
             Audit.checkStored(cluster, topic.topic(), feed.flush());
         }
         return topic;

@@ -1,5 +1,7 @@
 package io.millrace.compat.acl;
 
+import static io.millrace.compat.harness.Patience.eventually;
+import static io.millrace.compat.harness.Patience.get;
 import static org.apache.kafka.common.acl.AclOperation.ALL;
 import static org.apache.kafka.common.acl.AclOperation.ALTER;
 import static org.apache.kafka.common.acl.AclOperation.ALTER_CONFIGS;
@@ -19,6 +21,7 @@ import io.millrace.compat.harness.CompatTest;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.Product;
 import io.millrace.compat.harness.Slow;
+import io.millrace.compat.harness.StreamsRequests;
 import io.millrace.compat.protocol.SampleRequests;
 import java.util.HashMap;
 import java.util.List;
@@ -32,6 +35,7 @@ import org.apache.kafka.common.message.ApiVersionsResponseData;
 import org.apache.kafka.common.message.ApiVersionsResponseData.ApiVersion;
 import org.apache.kafka.common.message.EnvelopeRequestData;
 import org.apache.kafka.common.message.IncrementalAlterConfigsRequestData;
+import org.apache.kafka.common.message.StreamsGroupHeartbeatResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
@@ -133,6 +137,34 @@ class EveryApiGuardedTest {
         assertThat(almighty.errorsOf(change, 1)).isEmpty();
     }
 
+    @Test
+    void aStreamsGroupsInternalTopicsAreCreatedWithTheCallersRights() {
+        String source = secured.topic("clicks").name();
+        var join = StreamsRequests.join(
+                "counting",
+                "thread",
+                StreamsRequests.reading("0", source)
+                        .setStateChangelogTopics(StreamsRequests.compacted("counting-changelog")));
+        User user = secured.user(groups(READ), Rule.topic(DESCRIBE, source));
+        eventually()
+                .untilAsserted(
+                        () -> assertThat(user.errorsOf(join, 1)).containsExactly(Errors.TOPIC_AUTHORIZATION_FAILED));
+
+        user.grant(Rule.topic(DESCRIBE, "counting-").prefixed());
+        assertThat(user.call(join, 1, StreamsGroupHeartbeatResponseData.class)
+                        .status()
+                        .get(0)
+                        .statusDetail())
+                .contains("counting-changelog")
+                .containsPattern("needs Create|Unauthorized");
+        assertThat(get(secured.root().admin().listTopics().names())).doesNotContain("counting-changelog");
+
+        user.grant(Rule.topic(CREATE, "counting-").prefixed());
+        user.errorsOf(join, 1);
+        eventually()
+                .until(() -> get(secured.root().admin().listTopics().names()).contains("counting-changelog"));
+    }
+
     /** In the order in which they are checked. This is the table of docs/guides/security.md. */
     private static List<Rule> needsOf(ApiKeys api, int version) {
         return switch (api) {
@@ -146,9 +178,10 @@ class EveryApiGuardedTest {
             case DESCRIBE_CONFIGS -> List.of(topics(DESCRIBE_CONFIGS));
             case ALTER_CONFIGS, INCREMENTAL_ALTER_CONFIGS -> List.of(topics(ALTER_CONFIGS));
             case JOIN_GROUP, SYNC_GROUP, HEARTBEAT, LEAVE_GROUP -> List.of(groups(READ));
-            case CONSUMER_GROUP_HEARTBEAT -> List.of(groups(READ), topics(DESCRIBE));
+            case CONSUMER_GROUP_HEARTBEAT, STREAMS_GROUP_HEARTBEAT -> List.of(groups(READ), topics(DESCRIBE));
             case OFFSET_COMMIT -> List.of(groups(READ), topics(READ));
-            case OFFSET_FETCH, CONSUMER_GROUP_DESCRIBE -> List.of(groups(DESCRIBE), topics(DESCRIBE));
+            case OFFSET_FETCH, CONSUMER_GROUP_DESCRIBE, STREAMS_GROUP_DESCRIBE ->
+                List.of(groups(DESCRIBE), topics(DESCRIBE));
             case OFFSET_DELETE -> List.of(groups(DELETE), topics(READ));
             case FIND_COORDINATOR, DESCRIBE_GROUPS, LIST_GROUPS -> List.of(groups(DESCRIBE));
             case SHARE_GROUP_HEARTBEAT -> List.of(groups(READ), topics(DESCRIBE));

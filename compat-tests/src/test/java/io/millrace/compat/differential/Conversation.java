@@ -7,6 +7,7 @@ import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.RawClient;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.types.Struct;
@@ -22,12 +23,17 @@ final class Conversation implements AutoCloseable {
     }
 
     <R extends ApiMessage> R ask(ApiMessage request, int version, Class<R> replyType) {
+        return askUntil(request, version, replyType, reply -> true);
+    }
+
+    /** Keeps only the reply that was waited for. */
+    <R extends ApiMessage> R askUntil(ApiMessage request, int version, Class<R> replyType, Predicate<R> isAwaited) {
         ApiKeys api = ApiKeys.forId(request.apiKey());
         var asked = fields.of(Structs.of(request, (short) version, api.messageType.requestSchemas()));
         R reply = eventually()
                 .until(
                         () -> client.call(request, version, replyType),
-                        answer -> Side.isSettled(structOf(answer, version)));
+                        answer -> Side.isSettled(structOf(answer, version)) && isAwaited.test(answer));
         answers.add(new Answer(
                 api.name + " v" + version + " in a history at step " + answers.size() + ": " + asked,
                 fields.of(structOf(reply, version))));

@@ -22,6 +22,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.kafka.common.message.ApiVersionsRequestData;
 import org.apache.kafka.common.message.ApiVersionsResponseData;
@@ -87,12 +88,14 @@ class DifferentialTest {
                 }
             }
             for (int seed = 0; seed < HISTORIES; seed++) {
-                differences.addAll(replay(seed, millrace, kafka, rows));
+                long fixed = seed;
+                differences.addAll(replay(cluster -> History.play(cluster, fixed), millrace, kafka, rows));
             }
             var expected = CompletableFuture.supplyAsync(() -> ShareHistory.play(kafka));
             List<Answer> shared = ShareHistory.play(millrace);
             for (int step = 0; step < shared.size(); step++)
                 differences.addAll(compare(shared.get(step), get(expected).get(step)));
+            differences.addAll(replay(StreamsHistory::play, millrace, kafka, rows));
             kafkaDefaults = Defaults.of(kafka);
         }
 
@@ -145,6 +148,7 @@ class DifferentialTest {
                 // When deleted records leave the disk is each broker's own affair, and shows in the latest timestamp.
                 .set("log.retention.check.interval.ms", 3_600_000)
                 .set("offsets.topic.num.partitions", 1)
+                .set("group.streams.initial.rebalance.delay.ms", 0)
                 .set("transaction.state.log.num.partitions", 1)
                 .start();
     }
@@ -155,9 +159,10 @@ class DifferentialTest {
     }
 
     /** Stops at the first unlisted difference, since those that follow may be no more than its echo. */
-    private static List<Difference> replay(long seed, Cluster millrace, Cluster kafka, List<List<String>> rows) {
-        var expected = CompletableFuture.supplyAsync(() -> History.play(kafka, seed));
-        List<Answer> ours = History.play(millrace, seed);
+    private static List<Difference> replay(
+            Function<Cluster, List<Answer>> history, Cluster millrace, Cluster kafka, List<List<String>> rows) {
+        var expected = CompletableFuture.supplyAsync(() -> history.apply(kafka));
+        List<Answer> ours = history.apply(millrace);
         List<Answer> theirs = get(expected);
         var differences = new ArrayList<Difference>();
         for (int step = 0;

@@ -43,7 +43,7 @@ final class Fields {
     private void add(Map<String, String> fields, String path, String name, Object node) {
         if (node instanceof Struct struct) {
             for (var field : struct.schema().fields()) {
-                if (!field.def.name.endsWith("error_message")) {
+                if (!field.def.name.endsWith("error_message") && !field.def.name.equals("status_detail")) {
                     add(fields, path + "." + field.def.name, field.def.name, struct.get(field));
                 }
             }

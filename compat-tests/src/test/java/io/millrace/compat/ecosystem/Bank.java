@@ -1,5 +1,6 @@
 package io.millrace.compat.ecosystem;
 
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.serialization.Serdes;
@@ -18,7 +19,7 @@ public final class Bank {
 
     private Bank() {}
 
-    /** Takes the bootstrap servers and a state directory. */
+    /** Takes the bootstrap servers, a state directory and the group protocol. */
     public static void main(String[] args) {
         var builder = new StreamsBuilder();
         builder.<String, String>stream(TRANSFERS)
@@ -27,9 +28,11 @@ public final class Bank {
                 .reduce((balance, amount) -> Long.toString(Long.parseLong(balance) + Long.parseLong(amount)))
                 .toStream()
                 .to(BALANCES);
-        var settings = Map.of(
+        var settings = new HashMap<String, Object>(Map.of(
                 "application.id",
                 "bank",
+                "group.protocol",
+                args[2],
                 "bootstrap.servers",
                 args[0],
                 "state.dir",
@@ -41,11 +44,10 @@ public final class Bank {
                 "default.key.serde",
                 Serdes.StringSerde.class,
                 "default.value.serde",
-                Serdes.StringSerde.class,
-                "session.timeout.ms",
-                6_000,
-                "heartbeat.interval.ms",
-                500);
+                Serdes.StringSerde.class));
+        // Under the other protocol these are the broker's to set.
+        if (args[2].equals("classic"))
+            settings.putAll(Map.of("session.timeout.ms", 6_000, "heartbeat.interval.ms", 500));
         var streams = new KafkaStreams(builder.build(), new StreamsConfig(settings));
         Runtime.getRuntime().addShutdownHook(new Thread(streams::close));
         streams.start();

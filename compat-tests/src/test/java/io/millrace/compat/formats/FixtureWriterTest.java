@@ -99,6 +99,15 @@ class FixtureWriterTest {
         }
     }
 
+    @Test
+    void aStreamsGroup() throws IOException {
+        try (var cluster = Content.plan(1).start()) {
+            new StoredStreamsGroup(cluster).write();
+            cluster.broker(1).stop();
+            new Fixture(name + "-streams").save(cluster);
+        }
+    }
+
     private static void produceOnce(Broker broker, String value) {
         var request = HttpRequest.newBuilder(URI.create(broker.httpUrl() + "/produce"))
                 .header("Idempotency-Key", value)

@@ -59,6 +59,15 @@ class StoredFormatsTest {
     }
 
     @Test
+    void aStreamsGroupKeepsItsTopologyMembersAndTasks() throws IOException {
+        try (var cluster = Content.plan(1).create()) {
+            new Fixture("fifth-streams").load(cluster);
+            cluster.start();
+            new StoredStreamsGroup(cluster).check();
+        }
+    }
+
+    @Test
     void aClusterWithRulesFinishesTheMoveThatWasUnderWay() throws IOException {
         try (var cluster = Content.plan(2).create()) {
             new Fixture("second-cluster").load(cluster);

@@ -127,6 +127,25 @@ public final class Clients {
         get(admin().incrementalAlterConfigs(Map.of(resource, ops)).all());
     }
 
+    /** Sets a group's own settings, and waits until the broker that answers shows them. */
+    public void alterGroup(String group, Map<String, String> settings) {
+        var resource = new ConfigResource(ConfigResource.Type.GROUP, group);
+        get(admin().incrementalAlterConfigs(Map.of(
+                        resource,
+                        settings.entrySet().stream()
+                                .map(each -> new AlterConfigOp(
+                                        new ConfigEntry(each.getKey(), each.getValue()), AlterConfigOp.OpType.SET))
+                                .toList()))
+                .all());
+        eventually()
+                .until(
+                        () -> get(admin().describeConfigs(List.of(resource)).all())
+                                .get(resource),
+                        shown -> settings.entrySet().stream()
+                                .allMatch(
+                                        each -> shown.get(each.getKey()).value().equals(each.getValue())));
+    }
+
     public Map<TopicPartition, Long> endOffsets(Topic topic) {
         var wanted = new HashMap<TopicPartition, OffsetSpec>();
         topic.partitions().forEach(partition -> wanted.put(partition, OffsetSpec.latest()));

@@ -28,6 +28,7 @@ public enum Tool {
     METADATA_QUORUM("MetadataQuorumCommand"),
     PRODUCER_PERF_TEST("ProducerPerformance"),
     REASSIGN_PARTITIONS("reassign.ReassignPartitionsCommand"),
+    STREAMS_GROUPS("streams.StreamsGroupCommand"),
     TOPICS("TopicCommand"),
     TRANSACTIONS("TransactionsCommand"),
     KCAT("");

@@ -19,6 +19,7 @@ import io.millrace.compat.harness.Product;
 import io.millrace.compat.harness.RawPartition;
 import io.millrace.compat.harness.Segments;
 import io.millrace.compat.harness.Slow;
+import io.millrace.compat.harness.StreamsRequests;
 import io.millrace.compat.harness.Topic;
 import io.millrace.coordinator.loopback.Ports;
 import java.io.ByteArrayOutputStream;
@@ -48,6 +49,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.record.internal.CompressionType;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.junit.jupiter.api.AfterAll;
@@ -165,6 +167,34 @@ class LinkTest {
         assertThat(settings.get("retention.ms").value()).isEqualTo(Long.toString(90 * DAY_MS));
         assertThat(bytesOf(millrace, mixed)).isEqualTo(bytesOf(kafka, mixed));
         assertThat(link.run("status", "--json").succeeded()).contains("\"state\":\"ended\"");
+    }
+
+    @Test
+    void aStreamsGroupGoesOnFromItsOffsets() {
+        Topic clicks = create("clicks", 1, Map.of());
+        source.fill(clicks, 5);
+        String group = prefix + "application";
+        var offsets = Map.of(clicks.partition(0), new OffsetAndMetadata(3, "stream time"));
+        var join = StreamsRequests.join(group, "thread", StreamsRequests.reading("0", clicks.name()));
+        commit(source, group, offsets);
+        try (var client = kafka.broker(1).connect()) {
+            client.call(join, 1, ApiMessage.class);
+            client.call(StreamsRequests.heartbeat(group, "thread", -1), 1, ApiMessage.class);
+        }
+        assertThat(get(source.admin().describeStreamsGroups(List.of(group)).all()))
+                .containsKey(group);
+
+        runCreate();
+        link.promote();
+        try (var client = millrace.broker(1).connect()) {
+            client.call(join, 1, ApiMessage.class);
+        }
+
+        assertThat(get(copy.admin().describeStreamsGroups(List.of(group)).all())
+                        .get(group)
+                        .members())
+                .hasSize(1);
+        assertThat(offsetsOf(copy, group)).isEqualTo(offsets);
     }
 
     @Test

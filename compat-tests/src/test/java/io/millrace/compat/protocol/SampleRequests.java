@@ -8,6 +8,7 @@ import io.millrace.compat.harness.Batches;
 import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Clients;
 import io.millrace.compat.harness.Requests;
+import io.millrace.compat.harness.StreamsRequests;
 import io.millrace.compat.harness.Topic;
 import io.millrace.compat.limits.QuotaRequests;
 import java.util.HashMap;
@@ -54,6 +55,8 @@ import org.apache.kafka.common.message.OffsetDeleteRequestData.OffsetDeleteReque
 import org.apache.kafka.common.message.OffsetDeleteRequestData.OffsetDeleteRequestTopic;
 import org.apache.kafka.common.message.SaslAuthenticateRequestData;
 import org.apache.kafka.common.message.SaslHandshakeRequestData;
+import org.apache.kafka.common.message.StreamsGroupDescribeRequestData;
+import org.apache.kafka.common.message.StreamsGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.UnregisterBrokerRequestData;
 import org.apache.kafka.common.message.UpdateFeaturesRequestData;
 import org.apache.kafka.common.message.UpdateFeaturesRequestData.FeatureUpdateKey;
@@ -140,6 +143,8 @@ public final class SampleRequests {
         samples.put(ApiKeys.OFFSET_DELETE, version -> deleteOffset());
         samples.put(ApiKeys.CONSUMER_GROUP_HEARTBEAT, version -> firstHeartbeat());
         samples.put(ApiKeys.CONSUMER_GROUP_DESCRIBE, version -> describeConsumerGroup());
+        samples.put(ApiKeys.STREAMS_GROUP_HEARTBEAT, version -> joinStreamsGroup());
+        samples.put(ApiKeys.STREAMS_GROUP_DESCRIBE, version -> describeStreamsGroup());
     }
 
     private void addAdministration() {
@@ -242,6 +247,20 @@ public final class SampleRequests {
             client.call(join, 1, ConsumerGroupHeartbeatResponseData.class);
         }
         return new ConsumerGroupDescribeRequestData().setGroupIds(List.of(join.groupId()));
+    }
+
+    private StreamsGroupHeartbeatRequestData joinStreamsGroup() {
+        return StreamsRequests.join(uniqueName("group"), "member", StreamsRequests.reading("0", topic.name()));
+    }
+
+    /** The member has left, so that the group's state does not depend on the time. */
+    private ApiMessage describeStreamsGroup() {
+        var join = joinStreamsGroup();
+        try (var client = broker.connect()) {
+            client.call(join, 1, ApiMessage.class);
+            client.call(StreamsRequests.heartbeat(join.groupId(), join.memberId(), -1), 1, ApiMessage.class);
+        }
+        return new StreamsGroupDescribeRequestData().setGroupIds(List.of(join.groupId()));
     }
 
     private static ApiMessage keepFeatureLevel() {

@@ -4,6 +4,7 @@ import io.millrace.coordinator.group.classic.ClassicGroup;
 import io.millrace.coordinator.group.consumer.ConsumerGroup;
 import io.millrace.coordinator.group.consumer.ConsumerHeartbeat;
 import io.millrace.coordinator.group.model.ClassicProtocol;
+import io.millrace.coordinator.group.model.Group;
 import io.millrace.coordinator.group.model.GroupContext;
 import io.millrace.coordinator.group.model.GroupSettings;
 import io.millrace.coordinator.group.model.GroupType;
@@ -17,6 +18,8 @@ import io.millrace.coordinator.group.shard.GroupResult;
 import io.millrace.coordinator.group.shard.GroupShard;
 import io.millrace.coordinator.group.shard.OffsetRequests;
 import io.millrace.coordinator.group.share.ShareGroup;
+import io.millrace.coordinator.group.streams.StreamsGroup;
+import io.millrace.coordinator.group.streams.StreamsHeartbeat;
 import io.millrace.coordinator.loop.Loop;
 import io.millrace.coordinator.metadata.image.MetadataDelta;
 import io.millrace.coordinator.metadata.image.MetadataImage;
@@ -53,7 +56,7 @@ import org.apache.kafka.common.protocol.Errors;
  * fail.
  */
 public final class GroupCoordinator implements CoordinatorLog.Listener {
-    public static final List<GroupType> TYPES = List.of(ClassicGroup.TYPE, ConsumerGroup.TYPE, ShareGroup.TYPE);
+    public static final List<GroupType> TYPES = List.of(ClassicGroup.TYPE, ConsumerGroup.TYPE, ShareGroup.TYPE, StreamsGroup.TYPE);
 
     private static final String TOPIC = InternalTopic.OFFSETS.topicName();
 
@@ -144,6 +147,17 @@ public final class GroupCoordinator implements CoordinatorLog.Listener {
                 Staleness.TOLERATED,
                 error -> new ConsumerGroupHeartbeatResponseData().setErrorCode(error.code()),
                 answering(shard -> shard.members().heartbeat(beat)));
+    }
+
+    /** To be called only while {@code Feature.STREAMS_GROUPS} is enabled. */
+    public CompletableFuture<StreamsHeartbeat.Answer> heartbeat(StreamsHeartbeat beat) {
+        return beat.check()
+                .map(CompletableFuture::completedFuture)
+                .orElseGet(() -> submit(
+                        beat.request().groupId(),
+                        Staleness.TOLERATED,
+                        error -> StreamsHeartbeat.refusal(error, null),
+                        answering(shard -> shard.members().heartbeat(beat))));
     }
 
     public CompletableFuture<List<Errors>> commit(OffsetCommit commit) {
@@ -245,16 +259,24 @@ public final class GroupCoordinator implements CoordinatorLog.Listener {
 
     /** GROUP_ID_NOT_FOUND unless there is a KIP-848 group of this name. */
     public CompletableFuture<ConsumerGroupDescribeResponseData.DescribedGroup> describeConsumer(String groupId) {
-        Function<Errors, ConsumerGroupDescribeResponseData.DescribedGroup> refusal =
+        return describe(
+                groupId,
+                ConsumerGroup.class,
+                ConsumerGroup::described,
                 error -> new ConsumerGroupDescribeResponseData.DescribedGroup()
                         .setGroupId(groupId)
-                        .setErrorCode(error.code());
+                        .setErrorCode(error.code()));
+    }
+
+    /** GROUP_ID_NOT_FOUND unless there is a group of this name and kind. {@code description} runs on the loop. */
+    public <G extends Group, T> CompletableFuture<T> describe(
+            String groupId, Class<G> kind, Function<G, T> description, Function<Errors, T> refusal) {
         return submitNamed(
                 groupId,
                 Staleness.REFUSED,
                 refusal,
-                answering(shard -> shard.find(groupId, ConsumerGroup.class)
-                        .map(ConsumerGroup::described)
+                answering(shard -> shard.find(groupId, kind)
+                        .map(description)
                         .orElseGet(() -> refusal.apply(Errors.GROUP_ID_NOT_FOUND))));
     }
 

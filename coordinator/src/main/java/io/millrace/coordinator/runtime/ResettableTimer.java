@@ -29,6 +29,13 @@ public final class ResettableTimer {
         return timer != null;
     }
 
+    /** Rounded up, and 0 unless it is set. */
+    public long leftMs() {
+        return timer == null
+                ? 0
+                : Math.max(0, Duration.ofNanos(dueNs - loop.nowNs()).toMillis()) + 1;
+    }
+
     public void cancel() {
         if (timer != null) {
             timer.cancel();

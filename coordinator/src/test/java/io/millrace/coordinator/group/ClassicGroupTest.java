@@ -23,6 +23,7 @@ import io.millrace.coordinator.acl.DescribableTopics;
 import io.millrace.coordinator.group.model.GroupCaller;
 import io.millrace.coordinator.group.model.GroupSettings;
 import io.millrace.coordinator.group.model.JoinRequest;
+import io.millrace.coordinator.group.model.StreamsSettings;
 import io.millrace.coordinator.group.record.MemberProtocol;
 import io.millrace.coordinator.group.record.OpaqueBytes;
 import java.time.Duration;
@@ -372,6 +373,7 @@ class ClassicGroupTest {
                 classic,
                 defaults.consumer(),
                 defaults.share(),
+                StreamsSettings.defaults(),
                 defaults.offsets()));
         a = client("a");
         b = client("b");

@@ -14,6 +14,7 @@ import io.millrace.coordinator.acl.DescribableTopics;
 import io.millrace.coordinator.group.model.Committer;
 import io.millrace.coordinator.group.model.ConsumerSettings;
 import io.millrace.coordinator.group.model.GroupSettings;
+import io.millrace.coordinator.group.model.StreamsSettings;
 import io.millrace.coordinator.group.offset.OffsetFetch;
 import io.millrace.coordinator.metadata.record.ConfigScope;
 import java.util.List;
@@ -88,6 +89,7 @@ class ConsumerGroupTest {
                 old.classic(),
                 atOnce,
                 old.share(),
+                StreamsSettings.defaults(),
                 old.offsets()));
 
         b.beat();
@@ -334,7 +336,7 @@ class ConsumerGroupTest {
         var one = new ConsumerSettings(
                 45_000, 5_000, 0, 1, List.of("uniform"), ConsumerSettings.MigrationPolicy.DISABLED);
         var small = new Scenario(new GroupSettings(
-                1, 100, Long.MAX_VALUE, defaults.classic(), one, defaults.share(), defaults.offsets()));
+                1, 100, Long.MAX_VALUE, defaults.classic(), one, defaults.share(), defaults.streams(), defaults.offsets()));
         var member = new ConsumerClient(small, "a");
         member.beat();
 

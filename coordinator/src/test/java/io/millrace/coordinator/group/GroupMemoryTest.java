@@ -7,6 +7,7 @@ import static org.apache.kafka.common.protocol.Errors.POLICY_VIOLATION;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.coordinator.group.model.GroupSettings;
+import io.millrace.coordinator.group.model.StreamsSettings;
 import io.millrace.coordinator.group.record.MemberProtocol;
 import io.millrace.coordinator.group.record.OpaqueBytes;
 import java.util.List;
@@ -24,6 +25,7 @@ class GroupMemoryTest {
             DEFAULTS.classic(),
             DEFAULTS.consumer(),
             DEFAULTS.share(),
+            StreamsSettings.defaults(),
             DEFAULTS.offsets()));
 
     @Test

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.coordinator.group.model.Committer;
 import io.millrace.coordinator.group.model.GroupSettings;
+import io.millrace.coordinator.group.model.StreamsSettings;
 import io.millrace.coordinator.group.offset.OffsetCommit;
 import io.millrace.coordinator.group.offset.OffsetFetch;
 import io.millrace.coordinator.group.record.GroupRecord;
@@ -29,6 +30,7 @@ class OffsetsTest {
             DEFAULTS.classic(),
             DEFAULTS.consumer(),
             Scenario.SETTINGS.share(),
+            StreamsSettings.defaults(),
             new GroupSettings.Offsets(10, Duration.ofSeconds(RETENTION_SECONDS), Duration.ofSeconds(1))));
 
     @Test

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.coordinator.group.model.Committer;
 import io.millrace.coordinator.group.model.GroupSettings;
 import io.millrace.coordinator.group.model.GroupType;
+import io.millrace.coordinator.group.model.StreamsSettings;
 import io.millrace.coordinator.group.offset.FetchedOffset;
 import io.millrace.coordinator.group.offset.OffsetCommit;
 import io.millrace.coordinator.group.offset.OffsetFetch;
@@ -77,6 +78,7 @@ final class Scenario {
                         classic.minSessionTimeoutMs(), classic.maxSessionTimeoutMs(), 0, classic.maxMembers()),
                 settings.consumer(),
                 settings.share(),
+                StreamsSettings.defaults(),
                 settings.offsets());
     }
 

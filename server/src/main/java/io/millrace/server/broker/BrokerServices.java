@@ -52,6 +52,7 @@ import io.millrace.server.client.ClusterClient;
 import io.millrace.server.config.AclSettings;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.DynamicConfig;
+import io.millrace.server.config.StreamsGroupSettings;
 import io.millrace.server.config.view.GroupConfig;
 import io.millrace.server.config.view.Limits;
 import io.millrace.server.config.view.TopicDefaults;
@@ -124,6 +125,8 @@ public record BrokerServices(List<RoleListener> coordinators, List<GuardedApi<?,
                 new MarkerSender(nodeId, metadata, markers, node.peers()));
         var verifier = new TransactionVerifier(nodeId, metadata::image, transactions, node.peers());
         var internalTopics = new InternalTopics(config, metadata);
+        var creation = new AutoTopicCreation(
+                metadata, new TopicCreator(config, new TopicDefaults(config)), internalTopics, controls.quotas());
 
         List<GuardedApi<?, ?>> apis = new ArrayList<>(List.of(
                 new ProduceApi(metadata, replicas, verifier, workers, new Limits(config).decompressedBatchBytes()),
@@ -135,9 +138,9 @@ public record BrokerServices(List<RoleListener> coordinators, List<GuardedApi<?,
                 new AlterReplicaLogDirsApi(node.mover()),
                 new ElectLeadersApi(metadata),
                 new DescribeQuorumApi(nodeId, metadata, node.peers())));
-        apis.addAll(adminApis(config, metadata, controls));
+        apis.addAll(adminApis(config, metadata, controls, creation));
         apis.addAll(AclApis.of(metadata, AclSettings.enabled(config), workers));
-        apis.addAll(GroupApis.of(groups, metadata, internalTopics));
+        apis.addAll(GroupApis.of(groups, metadata, internalTopics, creation));
         apis.addAll(new TransactionApis(transactions, verifier, markers, node.producerIds())
                 .of(metadata, internalTopics, workers));
         apis.addAll(ShareApis.of(config, node, new ShareCoordinator(groups), apis, threads.clients(), workers));
@@ -157,18 +160,19 @@ public record BrokerServices(List<RoleListener> coordinators, List<GuardedApi<?,
                     config.checkAssignmentInterval();
                     return () -> groups.reconfigure(config.settings());
                 },
-                CONSUMER_ASSIGNMENT_INTERVAL_MS);
+                CONSUMER_ASSIGNMENT_INTERVAL_MS,
+                StreamsGroupSettings.ASSIGNMENT_INTERVAL_MS);
     }
 
     /** The APIs that describe the cluster and manage its topics, settings, users and quotas. */
-    private static List<GuardedApi<?, ?>> adminApis(BrokerConfig config, MetadataManager metadata, Controls controls) {
+    private static List<GuardedApi<?, ?>> adminApis(
+            BrokerConfig config, MetadataManager metadata, Controls controls, AutoTopicCreation creation) {
         ClientQuotas quotas = controls.quotas();
         var defaults = new TopicDefaults(config);
         var creator = new TopicCreator(config, defaults);
         var types = new ResourceTypes(config, defaults, controls.settings(), controls.logLevels());
-        Optional<AutoTopicCreation> autoCreation = config.get(AUTO_CREATE_TOPICS)
-                ? Optional.of(new AutoTopicCreation(metadata, creator, new InternalTopics(config, metadata), quotas))
-                : Optional.empty();
+        Optional<AutoTopicCreation> autoCreation =
+                config.get(AUTO_CREATE_TOPICS) ? Optional.of(creation) : Optional.empty();
         return List.of(
                 new MetadataApi(metadata, autoCreation),
                 new DescribeClusterApi(metadata),

@@ -86,6 +86,7 @@ public final class ClusterClient {
                     new ApiSpec(ApiKeys.CREATE_ACLS, 1, 3),
                     new ApiSpec(ApiKeys.DESCRIBE_CLIENT_QUOTAS, 0, 1),
                     new ApiSpec(ApiKeys.ALTER_CLIENT_QUOTAS, 0, 1),
+                    new ApiSpec(ApiKeys.STREAMS_GROUP_DESCRIBE, 1, 1),
                     new ApiSpec(ApiKeys.CONSUMER_GROUP_DESCRIBE, 0, 0))
             .collect(Collectors.toMap(ApiSpec::key, spec -> spec));
 

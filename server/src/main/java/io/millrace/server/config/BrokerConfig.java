@@ -247,6 +247,14 @@ public final class BrokerConfig {
                 CONSUMER_HEARTBEAT_INTERVAL_MS,
                 get(CONSUMER_SESSION_TIMEOUT_MS) - 1,
                 "just under " + CONSUMER_SESSION_TIMEOUT_MS.name()));
+        errors.check(() -> checkAtMost(
+                StreamsGroupSettings.HEARTBEAT_INTERVAL_MS,
+                get(StreamsGroupSettings.SESSION_TIMEOUT_MS) - 1,
+                "just under " + StreamsGroupSettings.SESSION_TIMEOUT_MS.name()));
+        errors.check(() -> checkAtMost(
+                StreamsGroupSettings.STANDBY_REPLICAS,
+                get(StreamsGroupSettings.MAX_STANDBY_REPLICAS),
+                StreamsGroupSettings.MAX_STANDBY_REPLICAS.name()));
         errors.check(() ->
                 checkAtMost(REPLICA_FETCH_WAIT_MAX_MS, get(REPLICA_LAG_TIME_MAX_MS), REPLICA_LAG_TIME_MAX_MS.name()));
         errors.check(() -> checkApart(logDirs()));

@@ -23,6 +23,7 @@ public final class DynamicSettings {
     private static final Set<String> GENERAL = namesOf(
             BrokerSettings.CLEANER_BACKOFF_MS,
             BrokerSettings.CONSUMER_ASSIGNMENT_INTERVAL_MS,
+            StreamsGroupSettings.ASSIGNMENT_INTERVAL_MS,
             BrokerSettings.NETWORK_THREADS,
             BrokerSettings.PRODUCER_ID_EXPIRATION_MS,
             BrokerSettings.REPLICA_FETCHERS,

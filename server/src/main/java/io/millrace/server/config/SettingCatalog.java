@@ -33,6 +33,7 @@ public final class SettingCatalog {
         return Stream.of(
                 BrokerSettings.TABLE,
                 QueueSettings.TABLE,
+                StreamsGroupSettings.TABLE,
                 ScrubSettings.TABLE,
                 LimitSettings.TABLE,
                 TlsSettings.TABLE,

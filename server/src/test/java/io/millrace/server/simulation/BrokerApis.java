@@ -42,6 +42,11 @@ final class BrokerApis {
             group.consumer.min.heartbeat.interval.ms=300
             group.consumer.heartbeat.interval.ms=300
             group.consumer.assignment.interval.ms=100
+            group.streams.session.timeout.ms=%1$d
+            group.streams.heartbeat.interval.ms=300
+            group.streams.assignment.interval.ms=100
+            group.streams.initial.rebalance.delay.ms=100
+            group.streams.num.standby.replicas=1
             """.formatted(GROUP_TIMEOUT_MS);
 
     private static final List<BrokerConfig> CONFIGS = IntStream.rangeClosed(1, Profile.MAX_BROKERS)

@@ -9,7 +9,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
 
-/** A consumer group whose members join, leave and die, under either protocol or both. */
+/** A group whose members join, leave and die: consumers under either protocol or both, or the threads of a Streams group. */
 final class Group implements Application {
     static final String ID = "readers";
     private static final int MAX_MEMBERS = 3;
@@ -22,6 +22,7 @@ final class Group implements Application {
     private final Pace pace;
     private final List<GroupMember> members = new ArrayList<>();
     private final int classicPercent;
+    private final boolean isStreams;
     private int started;
 
     Group(Cluster cluster, Topic topic) {
@@ -31,6 +32,7 @@ final class Group implements Application {
         this.coordinator = Route.toCoordinator(cluster, InternalTopic.OFFSETS, ID);
         this.pace = new Pace(cluster, 800);
         this.classicPercent = cluster.anyOf(List.of(0, 50, 100));
+        this.isStreams = cluster.random.nextInt(4) == 0;
         startMember();
         pace.soon(this::watchOffsets);
     }
@@ -83,11 +85,17 @@ final class Group implements Application {
 
     private void startMember() {
         String name = "member-" + ++started;
-        boolean classic = cluster.random.nextInt(100) < classicPercent;
-        cluster.note("%s starts under the %s protocol", name, classic ? "classic" : "consumer");
-        GroupMember member = classic ? new ClassicMember(cluster, this, name) : new ConsumerMember(cluster, this, name);
+        GroupMember member = newMember(name);
+        cluster.note("%s starts as a %s", name, member.getClass().getSimpleName());
         members.add(member);
         member.goOn();
+    }
+
+    private GroupMember newMember(String name) {
+        if (isStreams) return new StreamsMember(cluster, this, name);
+        return cluster.random.nextInt(100) < classicPercent
+                ? new ClassicMember(cluster, this, name)
+                : new ConsumerMember(cluster, this, name);
     }
 
     private void watchOffsets() {

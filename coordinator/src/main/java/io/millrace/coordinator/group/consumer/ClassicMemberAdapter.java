@@ -8,6 +8,7 @@ import io.millrace.coordinator.group.record.CurrentAssignment;
 import io.millrace.coordinator.group.record.CurrentAssignment.Progress;
 import io.millrace.coordinator.group.record.MemberMetadata;
 import io.millrace.coordinator.group.record.OpaqueBytes;
+import io.millrace.coordinator.metadata.record.TopicIdPartition;
 import io.millrace.coordinator.runtime.CoordinatorReply;
 import java.util.Optional;
 import org.apache.kafka.common.message.HeartbeatRequestData;
@@ -65,7 +66,7 @@ record ClassicMemberAdapter(
         targets.see(state.get(memberId), join.caller().describable());
         // Ignore the assignment interval: a classic member that is told to rejoin does so at once.
         targets.assign();
-        CurrentAssignment assigned = membership.reconcile(memberId, subscription.owned());
+        CurrentAssignment<TopicIdPartition> assigned = membership.reconcile(memberId, subscription.owned());
         membership.cancelRebalanceTimeout(memberId);
         membership.startRebalanceTimeout(memberId);
         return new JoinGroupResponseData()

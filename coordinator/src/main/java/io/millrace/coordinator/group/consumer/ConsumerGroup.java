@@ -14,6 +14,7 @@ import io.millrace.coordinator.metadata.record.TopicIdPartition;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import org.apache.kafka.common.message.ConsumerGroupDescribeResponseData.DescribedGroup;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData;
 import org.apache.kafka.common.message.ListGroupsResponseData.ListedGroup;
@@ -107,24 +108,13 @@ public final class ConsumerGroup implements CommittingGroup, ClassicMemberHost {
 
     @Override
     public Errors admitCommit(Committer committer, List<TopicIdPartition> partitions) {
-        if ((committer.epoch() < 0 && isEmpty()) || (committer.isTransactional() && committer.isAnonymous())) {
-            return Errors.NONE;
-        }
+        if (committer.needsNoMembership(isEmpty())) return Errors.NONE;
         ConsumerGroupMember member = state.find(committer.memberId());
         if (member == null) return Errors.UNKNOWN_MEMBER_ID;
-        if (!member.isClassic() && !committer.isTransactional() && !committer.knowsMemberEpochs()) {
-            return Errors.UNSUPPORTED_VERSION;
-        }
-        // An epoch can rise while a commit is in flight. That is harmless if the member has owned the partitions
-        // throughout.
-        boolean current = committer.epoch() == member.epoch()
-                || (committer.epoch() < member.epoch()
-                        && partitions.stream()
-                                .allMatch(key -> member.assignment().hasHeld(key, committer.epoch())));
-        if (current) return Errors.NONE;
-        return !member.isClassic() && committer.knowsMemberEpochs()
-                ? Errors.STALE_MEMBER_EPOCH
-                : Errors.ILLEGAL_GENERATION;
+        BooleanSupplier heldThroughout =
+                () -> partitions.stream().allMatch(key -> member.assignment().hasHeld(key, committer.epoch()));
+        if (!member.isClassic()) return committer.checkEpoch(member.epoch(), heldThroughout);
+        return committer.isCurrent(member.epoch(), heldThroughout) ? Errors.NONE : Errors.ILLEGAL_GENERATION;
     }
 
     @Override

@@ -1,6 +1,5 @@
 package io.millrace.coordinator.group.consumer;
 
-import io.millrace.coordinator.group.record.CurrentAssignment.Progress;
 import io.millrace.coordinator.group.record.MemberMetadata;
 import io.millrace.coordinator.group.record.PartitionSets;
 import io.millrace.coordinator.metadata.image.MetadataImage;
@@ -22,8 +21,8 @@ final class ConsumerGroupDescriber {
         if (state.members().isEmpty()) return "Empty";
         if (state.needsAssignment()) return "Assigning";
         boolean settled = state.members().stream()
-                .allMatch(member -> member.epoch() == state.target().epoch()
-                        && member.assignment().progress() == Progress.SETTLED);
+                .allMatch(
+                        member -> member.assignment().isSettledAt(state.target().epoch()));
         return settled ? "Stable" : "Reconciling";
     }
 

@@ -9,9 +9,12 @@ import java.util.Set;
 
 /** The three records that a member has, together. */
 record ConsumerGroupMember(
-        String id, MemberMetadata metadata, Set<TopicIdPartition> target, CurrentAssignment assignment) {
+        String id,
+        MemberMetadata metadata,
+        Set<TopicIdPartition> target,
+        CurrentAssignment<TopicIdPartition> assignment) {
     static ConsumerGroupMember blank(String id) {
-        return new ConsumerGroupMember(id, MemberMetadata.BLANK, Set.of(), CurrentAssignment.NONE);
+        return new ConsumerGroupMember(id, MemberMetadata.BLANK, Set.of(), CurrentAssignment.none());
     }
 
     int epoch() {

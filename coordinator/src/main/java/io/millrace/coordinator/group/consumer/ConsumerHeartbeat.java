@@ -2,15 +2,13 @@ package io.millrace.coordinator.group.consumer;
 
 import io.millrace.coordinator.group.model.ConsumerSettings;
 import io.millrace.coordinator.group.model.GroupCaller;
-import io.millrace.coordinator.group.model.GroupNames;
-import io.millrace.coordinator.group.record.CurrentAssignment;
+import io.millrace.coordinator.group.model.HeartbeatRefusal;
 import io.millrace.coordinator.group.record.MemberMetadata;
 import io.millrace.coordinator.metadata.record.TopicIdPartition;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData;
 import org.apache.kafka.common.protocol.Errors;
@@ -86,30 +84,23 @@ public record ConsumerHeartbeat(ConsumerGroupHeartbeatRequestData request, Group
         if (request.memberId().isBlank() && (caller.version() >= 1 || !joins())) {
             return Optional.of("The member id is empty.");
         }
-        if (Stream.of(request.groupId(), request.instanceId(), request.rackId())
-                .anyMatch(id -> id != null && id.isBlank())) {
-            return Optional.of("The group id, and any instance id or rack id, must not be empty.");
-        }
-        if (!Stream.of(
-                        request.groupId(),
-                        request.memberId(),
-                        request.instanceId(),
-                        request.rackId(),
-                        request.serverAssignor())
-                .allMatch(GroupNames::fits)) {
-            return Optional.of("An id is longer than " + GroupNames.MAX_LENGTH + " characters.");
-        }
-        if (request.memberEpoch() < CurrentAssignment.AWAY_EPOCH) {
-            return Optional.of("There is no member epoch " + request.memberEpoch() + ".");
-        }
-        if (request.memberEpoch() == CurrentAssignment.AWAY_EPOCH && request.instanceId() == null) {
-            return Optional.of("Only a member with an instance id can leave and keep its place.");
-        }
+        Optional<String> common = HeartbeatRefusal.malformation(
+                request.groupId(),
+                request.memberEpoch(),
+                request.instanceId(),
+                request.rackId(),
+                request.memberId(),
+                request.serverAssignor());
+        if (common.isPresent()) return common;
         if (joins() && !(isFull() && request.topicPartitions().isEmpty())) {
             return Optional.of(
                     "A joining member must send a rebalance timeout, a subscription and an empty list of partitions.");
         }
         return Optional.empty();
+    }
+
+    static ConsumerGroupHeartbeatResponseData refusal(HeartbeatRefusal refusal) {
+        return refusal(refusal.error(), refusal.message());
     }
 
     public static ConsumerGroupHeartbeatResponseData refusal(Errors error, String message) {

@@ -3,12 +3,13 @@ package io.millrace.coordinator.group.consumer;
 import static io.millrace.coordinator.group.consumer.ConsumerHeartbeat.refusal;
 
 import io.millrace.coordinator.group.model.GroupContext;
+import io.millrace.coordinator.group.model.HeartbeatRefusal;
+import io.millrace.coordinator.group.model.MemberTimers;
 import io.millrace.coordinator.group.record.CurrentAssignment;
 import io.millrace.coordinator.group.record.CurrentAssignment.Progress;
 import io.millrace.coordinator.group.record.MemberMetadata;
 import io.millrace.coordinator.group.record.PartitionSets;
 import io.millrace.coordinator.metadata.record.TopicIdPartition;
-import java.util.Set;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData.Assignment;
@@ -22,26 +23,17 @@ record ConsumerHeartbeatHandler(
         ConsumerGroupMembership membership,
         TargetAssignmentBuilder targets,
         GroupContext context) {
-    /** A member that is waiting for partitions heartbeats sooner, since it can learn of them in no other way. */
-    static final int WAITING_INTERVAL_MS = 250;
 
     ConsumerGroupHeartbeatResponseData answer(ConsumerHeartbeat beat) {
         if (beat.joins()) return join(beat);
         String memberId = beat.request().memberId();
         Errors identity = state.identify(memberId, beat.request().instanceId());
-        if (identity == Errors.FENCED_INSTANCE_ID) {
-            return refusal(identity, "Another consumer has taken over this group.instance.id.");
-        }
-        if (identity != Errors.NONE) {
-            return refusal(identity, "Group " + state.groupId + " has no member " + memberId + ".");
-        }
+        if (identity != Errors.NONE) return refusal(HeartbeatRefusal.unidentified(identity, state.groupId, memberId));
         ConsumerGroupMember member = state.get(memberId);
         if (beat.leaves()) return leave(member, beat.request().memberEpoch());
-        if (!isCurrent(member, beat.request().memberEpoch(), beat.owned())) {
+        if (!member.assignment().acceptsHeartbeat(beat.request().memberEpoch(), beat.owned())) {
             return refusal(
-                    Errors.FENCED_MEMBER_EPOCH,
-                    "The member is in epoch " + member.epoch() + ", not "
-                            + beat.request().memberEpoch() + ". It must give up its partitions and join again.");
+                    HeartbeatRefusal.fenced(member.epoch(), beat.request().memberEpoch()));
         }
         return stay(beat, memberId, member);
     }
@@ -55,34 +47,15 @@ record ConsumerHeartbeatHandler(
         if (sameInstance == null || sameInstance.equals(sameId)) return stay(beat, memberId, sameId);
         // A static classic member sends no LeaveGroup when it stops, so there is nothing to wait for.
         boolean released = sameInstance.epoch() == CurrentAssignment.AWAY_EPOCH || sameInstance.isClassic();
-        if (!released || sameId != null) {
-            return refusal(
-                    Errors.UNRELEASED_INSTANCE_ID,
-                    "Member " + sameInstance.id()
-                            + " has this group.instance.id. Stop it, or wait for its session to end.");
-        }
+        if (!released || sameId != null) return refusal(HeartbeatRefusal.unreleased(sameInstance.id()));
         return stay(beat, memberId, sameInstance);
-    }
-
-    /** The previous epoch means a lost reply, and is accepted if the member owns only partitions assigned to it. */
-    private static boolean isCurrent(ConsumerGroupMember member, int epoch, @Nullable Set<TopicIdPartition> owned) {
-        CurrentAssignment held = member.assignment();
-        return epoch == held.epoch()
-                || (epoch == held.previousEpoch()
-                        && epoch < held.epoch()
-                        && owned != null
-                        && held.assigned().keySet().containsAll(owned));
     }
 
     private ConsumerGroupHeartbeatResponseData stay(
             ConsumerHeartbeat beat, String memberId, @Nullable ConsumerGroupMember known) {
         MemberMetadata metadata = beat.update(known == null || beat.joins() ? MemberMetadata.BLANK : known.metadata());
         Errors room = membership.roomFor(metadata, known);
-        if (room != Errors.NONE) {
-            String limit =
-                    room == Errors.GROUP_MAX_SIZE_REACHED ? "group.consumer.max.size" : "group.max.metadata.bytes";
-            return refusal(room, "Group " + state.groupId + " is at the broker's " + limit + ".");
-        }
+        if (room != Errors.NONE) return refusal(HeartbeatRefusal.full(room, state.groupId, "group.consumer.max.size"));
         if (known != null && (!known.id().equals(memberId) || known.epoch() == CurrentAssignment.AWAY_EPOCH)) {
             membership.replace(known, memberId);
         }
@@ -90,8 +63,8 @@ record ConsumerHeartbeatHandler(
         targets.see(state.get(memberId), beat.caller().describable());
         targets.assignIfDue();
 
-        CurrentAssignment before = state.get(memberId).assignment();
-        CurrentAssignment after = membership.reconcile(memberId, beat.owned());
+        CurrentAssignment<TopicIdPartition> before = state.get(memberId).assignment();
+        CurrentAssignment<TopicIdPartition> after = membership.reconcile(memberId, beat.owned());
         var response = new ConsumerGroupHeartbeatResponseData()
                 .setMemberId(memberId)
                 .setMemberEpoch(after.epoch())
@@ -104,13 +77,13 @@ record ConsumerHeartbeatHandler(
         return response;
     }
 
-    private int intervalMs(CurrentAssignment held) {
+    private int intervalMs(CurrentAssignment<TopicIdPartition> held) {
         int configuredMs = context.consumerSettings(state.groupId).heartbeatIntervalMs();
         boolean waiting = state.needsAssignment() || held.progress() == Progress.AWAITING_OTHERS;
-        return waiting ? Math.min(configuredMs, WAITING_INTERVAL_MS) : configuredMs;
+        return waiting ? Math.min(configuredMs, MemberTimers.WAITING_INTERVAL_MS) : configuredMs;
     }
 
-    private static Assignment assignment(CurrentAssignment held) {
+    private static Assignment assignment(CurrentAssignment<TopicIdPartition> held) {
         return new Assignment()
                 .setTopicPartitions(PartitionSets.byTopic(held.assigned().keySet()).entrySet().stream()
                         .map(topic ->

@@ -28,8 +28,6 @@ import org.jspecify.annotations.Nullable;
  * compaction can leave.
  */
 final class ConsumerState {
-    /** An empty group counts as assigned at this epoch, so its first member joins at the next. */
-    static final int FIRST_EPOCH = 1;
 
     final String groupId;
     final NameCounts topicNames = new NameCounts();
@@ -40,8 +38,8 @@ final class ConsumerState {
     private final SortedMap<String, ConsumerGroupMember> members = new TreeMap<>();
     private final StaticMembers statics = new StaticMembers();
     private final Map<TopicIdPartition, String> holders = new HashMap<>();
-    private GroupEpoch epoch = new GroupEpoch(FIRST_EPOCH, 0);
-    private TargetEpoch target = new TargetEpoch(FIRST_EPOCH, 0);
+    private GroupEpoch epoch = new GroupEpoch(TargetEpoch.FIRST, 0);
+    private TargetEpoch target = TargetEpoch.NONE;
     private int classicCount;
     private long sizeBytes;
     private long profileWeightBytes;
@@ -54,7 +52,7 @@ final class ConsumerState {
         if (record instanceof GroupRecord.Epoch changed) {
             epoch = Objects.requireNonNullElse(changed.value(), epoch);
         } else if (record instanceof GroupRecord.Assigned changed) {
-            target = Objects.requireNonNullElse(changed.value(), new TargetEpoch(FIRST_EPOCH, 0));
+            target = Objects.requireNonNullElse(changed.value(), TargetEpoch.NONE);
         } else if (record instanceof GroupRecord.OfMember changed) {
             ConsumerGroupMember member = members.get(changed.memberId());
             if (member != null) {
@@ -71,7 +69,8 @@ final class ConsumerState {
             Set<TopicIdPartition> partitions = Objects.requireNonNullElse(changed.value(), Set.of());
             members.put(id, new ConsumerGroupMember(id, member.metadata(), partitions, member.assignment()));
         } else if (record instanceof GroupRecord.Held changed) {
-            CurrentAssignment assignment = Objects.requireNonNullElse(changed.value(), CurrentAssignment.NONE);
+            CurrentAssignment<TopicIdPartition> assignment =
+                    Objects.requireNonNullElse(changed.value(), CurrentAssignment.none());
             member.assignment().all().forEach(partition -> holders.remove(partition, id));
             assignment.all().forEach(partition -> holders.put(partition, id));
             members.put(id, new ConsumerGroupMember(id, member.metadata(), member.target(), assignment));

@@ -65,7 +65,7 @@ public final class GroupConversion {
             // A cooperative leader leaves a revoked partition unassigned, and its member owns it until it rejoins.
             Set<TopicIdPartition> held = new HashSet<>(consumer.assigned());
             consumer.claimed().stream().filter(taken::add).forEach(held::add);
-            var assignment = new CurrentAssignment(
+            var assignment = new CurrentAssignment<>(
                     epoch, epoch, Progress.SETTLED, PartitionSets.heldSince(epoch, held), Map.of());
             records.add(new GroupRecord.Profile(groupId, consumer.id(), consumer.metadata()));
             records.add(new GroupRecord.Target(groupId, consumer.id(), consumer.assigned()));

@@ -1,6 +1,7 @@
 package io.millrace.coordinator.group.consumer;
 
 import io.millrace.coordinator.acl.DescribableTopics;
+import io.millrace.coordinator.group.record.GroupEpoch;
 import io.millrace.coordinator.group.record.MemberMetadata;
 import io.millrace.coordinator.metadata.image.MetadataImage;
 import io.millrace.coordinator.metadata.record.Topic;
@@ -17,7 +18,6 @@ import org.apache.kafka.common.Uuid;
 
 /** A group's subscriptions, resolved against one image. Nothing here is stored: any coordinator works out the same. */
 final class SubscribedTopics {
-    private static final long HASH_MULTIPLIER = 0x9E3779B97F4A7C15L;
 
     private final ConsumerState state;
     private final MetadataImage image;
@@ -53,15 +53,8 @@ final class SubscribedTopics {
         return counts;
     }
 
-    /** Stored, so changing the formula costs every group one needless assignment. */
     long hash() {
-        long hash = 0;
-        for (Map.Entry<Uuid, Integer> topic : partitionCounts().entrySet()) {
-            hash = hash * HASH_MULTIPLIER + topic.getKey().getMostSignificantBits();
-            hash = hash * HASH_MULTIPLIER + topic.getKey().getLeastSignificantBits();
-            hash = hash * HASH_MULTIPLIER + topic.getValue();
-        }
-        return hash;
+        return GroupEpoch.hashOf(partitionCounts());
     }
 
     private Stream<Topic> matching(String regex) {

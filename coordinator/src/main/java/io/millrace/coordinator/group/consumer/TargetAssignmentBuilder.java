@@ -78,9 +78,8 @@ final class TargetAssignmentBuilder {
     /** Assigns unless the assignment interval has yet to pass. A group that has no partitions so far does not wait. */
     void assignIfDue() {
         if (!state.needsAssignment()) return;
-        long sinceMs = context.nowEpochMs() - state.target().assignedEpochMs();
-        boolean recent = 0 <= sinceMs
-                && sinceMs < context.consumerSettings(state.groupId).assignmentIntervalMs();
+        boolean recent = state.target()
+                .isWithin(context.consumerSettings(state.groupId).assignmentIntervalMs(), context.nowEpochMs());
         if (!recent
                 || state.members().stream().allMatch(member -> member.target().isEmpty())) {
             assign();

@@ -52,6 +52,10 @@ public record GroupContext(
         return settings().share().overriddenBy(image().configs(ConfigScope.group(groupId)));
     }
 
+    public StreamsSettings streamsSettings(String groupId) {
+        return settings().streams().overriddenBy(image().configs(ConfigScope.group(groupId)));
+    }
+
     /** Starts with the member's instance or client id, by which operators, and some assignors, know it. */
     public String newMemberId(String prefix) {
         var id = new StringBuilder();

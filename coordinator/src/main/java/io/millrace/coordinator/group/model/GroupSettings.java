@@ -16,6 +16,7 @@ public record GroupSettings(
         Classic classic,
         ConsumerSettings consumer,
         ShareSettings share,
+        StreamsSettings streams,
         Offsets offsets) {
 
     /**
@@ -36,6 +37,7 @@ public record GroupSettings(
                 new Classic(6_000, 1_800_000, 250, 10_000),
                 ConsumerSettings.defaults(),
                 ShareSettings.defaults(),
+                StreamsSettings.defaults(),
                 new Offsets(4_096, Duration.ofDays(7), Duration.ofMinutes(10)));
     }
 }

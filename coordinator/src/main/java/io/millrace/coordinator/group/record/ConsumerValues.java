@@ -5,7 +5,6 @@ import io.millrace.coordinator.metadata.record.TopicIdPartition;
 import io.millrace.coordinator.runtime.FieldEncoding;
 import io.millrace.coordinator.runtime.FieldReader;
 import io.millrace.coordinator.runtime.FieldWriter;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,6 +12,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.Uuid;
@@ -140,22 +140,18 @@ public final class ConsumerValues {
         return Set.copyOf(readHeld(in, 0).keySet());
     }
 
-    static void writeCurrentAssignment(FieldWriter out, CurrentAssignment assignment) {
+    static void writeCurrentAssignment(FieldWriter out, CurrentAssignment<TopicIdPartition> assignment) {
         out.int32(assignment.epoch()).int32(assignment.previousEpoch()).int8(assignment.progress().code);
         writeHeld(out, assignment.assigned());
         writeHeld(out, assignment.revoking());
         out.noTags();
     }
 
-    static CurrentAssignment readCurrentAssignment(FieldReader in) {
+    static CurrentAssignment<TopicIdPartition> readCurrentAssignment(FieldReader in) {
         int epoch = in.int32();
         int previousEpoch = in.int32();
-        int code = in.int8();
-        Progress progress = Arrays.stream(Progress.values())
-                .filter(candidate -> candidate.code == code)
-                .findFirst()
-                .orElseThrow();
-        return new CurrentAssignment(epoch, previousEpoch, progress, readHeld(in, epoch), readHeld(in, epoch));
+        Progress progress = Progress.of(in.int8());
+        return new CurrentAssignment<>(epoch, previousEpoch, progress, readHeld(in, epoch), readHeld(in, epoch));
     }
 
     private static void writeHeld(FieldWriter out, Map<TopicIdPartition, Integer> held) {
@@ -178,18 +174,20 @@ public final class ConsumerValues {
 
     private static Map<TopicIdPartition, Integer> readTopic(FieldReader in, int defaultEpoch) {
         Uuid topicId = in.uuid();
+        return readPartitions(in, defaultEpoch, partition -> new TopicIdPartition(topicId, partition));
+    }
+
+    static <T> Map<T, Integer> readPartitions(FieldReader in, int defaultEpoch, IntFunction<T> keyOf) {
         List<Integer> partitions = in.array(FieldReader::int32);
         FieldReader tagged = in.tags().get(TAG);
         List<Integer> epochs = tagged == null ? List.of() : tagged.array(FieldReader::int32);
         return IntStream.range(0, partitions.size())
                 .boxed()
                 .collect(Collectors.toMap(
-                        i -> new TopicIdPartition(topicId, partitions.get(i)),
-                        i -> epochs.isEmpty() ? defaultEpoch : epochs.get(i)));
+                        i -> keyOf.apply(partitions.get(i)), i -> epochs.isEmpty() ? defaultEpoch : epochs.get(i)));
     }
 
-    private static <V> RecordType.Value<V> flexible(
-            BiConsumer<FieldWriter, V> writer, Function<FieldReader, V> reader) {
+    static <V> RecordType.Value<V> flexible(BiConsumer<FieldWriter, V> writer, Function<FieldReader, V> reader) {
         return new RecordType.Value<>(0, FieldEncoding.FLEXIBLE, writer, reader);
     }
 }

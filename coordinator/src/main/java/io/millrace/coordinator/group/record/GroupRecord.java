@@ -35,5 +35,6 @@ public interface GroupRecord {
 
     record Target(String groupId, String memberId, @Nullable Set<TopicIdPartition> value) implements OfMember {}
 
-    record Held(String groupId, String memberId, @Nullable CurrentAssignment value) implements OfMember {}
+    record Held(String groupId, String memberId, @Nullable CurrentAssignment<TopicIdPartition> value)
+            implements OfMember {}
 }

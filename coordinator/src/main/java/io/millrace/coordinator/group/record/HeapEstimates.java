@@ -11,6 +11,9 @@ public final class HeapEstimates {
     /** A partition that a member of a KIP-848 group holds. */
     public static final int PARTITION = 128;
 
+    /** A task that a member of a Streams group is to have, with its place among those that members hold. */
+    public static final int TASK = 384;
+
     public static final int OFFSET = 256;
     public static final int SHARE_PARTITION = 512;
 

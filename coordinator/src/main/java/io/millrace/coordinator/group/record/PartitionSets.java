@@ -26,7 +26,7 @@ public final class PartitionSets {
                         TopicIdPartition::topicId, TreeMap::new, mapping(TopicIdPartition::partition, toList())));
     }
 
-    public static Map<TopicIdPartition, Integer> heldSince(int epoch, Set<TopicIdPartition> partitions) {
+    public static <T> Map<T, Integer> heldSince(int epoch, Set<T> partitions) {
         return partitions.stream().collect(toUnmodifiableMap(partition -> partition, partition -> epoch));
     }
 }

@@ -4,6 +4,7 @@ import io.millrace.coordinator.group.classic.ClassicGroup;
 import io.millrace.coordinator.group.consumer.ConsumerGroup;
 import io.millrace.coordinator.group.consumer.GroupConversion;
 import io.millrace.coordinator.group.model.ClassicMemberHost;
+import io.millrace.coordinator.group.model.CommittingGroup;
 import io.millrace.coordinator.group.model.Group;
 import io.millrace.coordinator.group.model.GroupContext;
 import io.millrace.coordinator.group.model.GroupType;
@@ -82,20 +83,27 @@ final class GroupTable {
         return groups.size();
     }
 
-    /** The group for a classic client to join. An empty consumer group becomes a classic one. */
+    /** The group for a classic client to join. An empty consumer or Streams group becomes a classic one. */
     ClassicMemberHost forClassicJoin(String groupId) {
-        find(groupId, ConsumerGroup.class).filter(Group::isEmpty).ifPresent(Group::delete);
+        Optional.ofNullable(find(groupId)).filter(GroupTable::yieldsToClassic).ifPresent(Group::delete);
         return (ClassicMemberHost) findOrAdd(groupId);
+    }
+
+    static boolean yieldsToClassic(Group group) {
+        return group instanceof CommittingGroup && !(group instanceof ClassicGroup) && group.isEmpty();
+    }
+
+    /** Starts a group of this type, in place of any empty one of that id. Its offsets stay. */
+    Group startAs(String groupId, GroupType type) {
+        Optional.ofNullable(find(groupId)).ifPresent(Group::delete);
+        return findOrReplace(groupId, type);
     }
 
     /** The group for a KIP-848 client to join. Empty if it is classic and cannot be upgraded, or of another type. */
     Optional<ConsumerGroup> forConsumerJoin(String groupId) {
         if (find(groupId) == null) return Optional.of(consumer(groupId));
         if (!(find(groupId) instanceof ClassicGroup classic)) return find(groupId, ConsumerGroup.class);
-        if (classic.isEmpty()) {
-            classic.delete();
-            return Optional.of(consumer(groupId));
-        }
+        if (classic.isEmpty()) return Optional.of((ConsumerGroup) startAs(groupId, ConsumerGroup.TYPE));
         if (!context.settings().consumer().migrationPolicy().allowsUpgrade()) return Optional.empty();
         return GroupConversion.fromClassic(groupId, classic.snapshot(), classic::protocolsOf, context.image())
                 .map(records -> {

@@ -8,6 +8,8 @@ import io.millrace.coordinator.group.model.ClassicProtocol;
 import io.millrace.coordinator.group.model.Group;
 import io.millrace.coordinator.group.model.GroupSettings;
 import io.millrace.coordinator.group.model.JoinRequest;
+import io.millrace.coordinator.group.streams.StreamsGroup;
+import io.millrace.coordinator.group.streams.StreamsHeartbeat;
 import io.millrace.coordinator.runtime.CoordinatorReply;
 import java.util.ArrayList;
 import java.util.List;
@@ -48,8 +50,8 @@ public final class MemberRequests {
         Errors malformed = join.check(settings.classic());
         if (malformed != Errors.NONE) return malformed;
         Group group = groups.find(join.groupId());
-        if (group != null && !(group instanceof ClassicMemberHost)) return Errors.INCONSISTENT_GROUP_PROTOCOL;
-        boolean startsAGroup = group == null || (group instanceof ConsumerGroup && group.isEmpty());
+        boolean startsAGroup = group == null || GroupTable.yieldsToClassic(group);
+        if (!startsAGroup && !(group instanceof ClassicMemberHost)) return Errors.INCONSISTENT_GROUP_PROTOCOL;
         if (startsAGroup && !join.memberId().isEmpty()) return Errors.UNKNOWN_MEMBER_ID;
         if (!join.offersAProtocol()) return Errors.INCONSISTENT_GROUP_PROTOCOL;
         return group != null || limit.admitsAnother(join.groupId()) ? Errors.NONE : Errors.POLICY_VIOLATION;
@@ -82,6 +84,27 @@ public final class MemberRequests {
                 beat.check(settings.consumer()).orElseGet(() -> route(beat));
         groups.downgradeIfDue(beat.request().groupId());
         return response;
+    }
+
+    /** For a request that has passed its own check. */
+    public StreamsHeartbeat.Answer heartbeat(StreamsHeartbeat beat) {
+        String groupId = beat.request().groupId();
+        Group group = groups.find(groupId);
+        if (beat.joins() && group == null && !limit.admitsAnother(groupId))
+            return StreamsHeartbeat.refusal(Errors.POLICY_VIOLATION, limit.explanation());
+        if (beat.joins() && (group == null || (group instanceof ClassicGroup && group.isEmpty())))
+            group = groups.startAs(groupId, StreamsGroup.TYPE);
+        if (!(group instanceof StreamsGroup streams)) {
+            return StreamsHeartbeat.refusal(
+                    Errors.GROUP_ID_NOT_FOUND,
+                    group == null
+                            ? "There is no Streams group " + groupId + "."
+                            : "Group " + groupId + " is a " + group.type().name()
+                                    + " group. Only a classic group can become a Streams group, once its members have left.");
+        }
+        StreamsHeartbeat.Answer answer = streams.heartbeat(beat);
+        groups.reweigh(groupId);
+        return answer;
     }
 
     private Optional<ClassicProtocol> classicProtocolOf(String groupId) {

@@ -26,7 +26,10 @@ public enum Feature {
     /** The offsets topic may hold share groups, whose state partition leaders send to their coordinators. */
     SHARE_GROUPS("millrace.share.groups.version", 1),
     /** A topic may be a read-only copy of another cluster's, and a batch may mark where the copy ends. */
-    LINKS("millrace.links.version", 1);
+    LINKS("millrace.links.version", 1),
+
+    /** {@code __consumer_offsets} may hold Streams groups. The name and level are Kafka's. */
+    STREAMS_GROUPS("streams.version", 1);
 
     private final String featureName;
     private final int level;

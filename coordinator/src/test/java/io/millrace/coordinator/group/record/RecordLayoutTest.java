@@ -9,9 +9,11 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.coordinator.group.GroupCoordinatorRecordSerde;
+import org.apache.kafka.coordinator.group.streams.MemberState;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -26,7 +28,7 @@ class RecordLayoutTest {
         var key = new TopicPartition("t", 4);
         var member = new ClassicSnapshot.Member("m", "i", "c", "/h", 30, 10, ONE, TWO);
         var classic = new MemberMetadata.Classic(10, List.of(new MemberProtocol("range", ONE)));
-        var assignment = new CurrentAssignment(
+        var assignment = new CurrentAssignment<>(
                 7,
                 6,
                 CurrentAssignment.Progress.REVOKING,
@@ -72,12 +74,72 @@ class RecordLayoutTest {
                         "partitions=[0], assignmentEpochs=[5])], partitionsPendingRevocation"));
     }
 
+    static Stream<Arguments> streamsRecords() {
+        Task active = new TaskId("0", 1).active();
+        Task standby = new TaskId("1", 2).standby();
+        var pairs = new TreeMap<>(Map.of("k", "v"));
+        var subtopology = new StreamsTopology.Subtopology(
+                "0",
+                List.of("in"),
+                List.of(new StreamsTopology.TopicSpec("log", 0, (short) 3, pairs)),
+                List.of("out"),
+                List.of(
+                        new StreamsTopology.TopicSpec("a", 4, (short) 0, pairs),
+                        new StreamsTopology.TopicSpec("b", 0, (short) 0, new TreeMap<>())),
+                List.of(new StreamsTopology.CopartitionGroup(List.of((short) 0), List.of((short) 1))));
+        var endpoint = new StreamsMemberMetadata.UserEndpoint("host", 40_000);
+        return Stream.of(
+                record(
+                        new StreamsRecord.Epoch("g", new StreamsRecord.Metadata(5, 77, null)),
+                        "epoch=5, metadataHash=77"),
+                record(
+                        new StreamsRecord.Epoch("g", new StreamsRecord.Metadata(5, 77, "m")),
+                        "StreamsGroupMetadataValue"),
+                record(
+                        new StreamsRecord.Assigned("g", new TargetEpoch(5, 100)),
+                        "StreamsGroupTargetAssignmentMetadataValue(assignmentEpoch=5, assignmentTimestamp=100"),
+                record(
+                        new StreamsRecord.Topology("g", new StreamsTopology(2, List.of(subtopology))),
+                        "epoch=2",
+                        "sourceTopics=[in], sourceTopicRegex=[]",
+                        "stateChangelogTopics=[TopicInfo(name='log', partitions=0, replicationFactor=3",
+                        "key='k', value='v'",
+                        "repartitionSinkTopics=[out], repartitionSourceTopics=[TopicInfo(name='a', partitions=4",
+                        "sourceTopics=[0], sourceTopicRegex=[], repartitionSourceTopics=[1]"),
+                record(
+                        new StreamsRecord.Profile(
+                                "g", "m", new StreamsMemberMetadata("i", "r", "c", "/h", 30, 2, "p", endpoint, pairs)),
+                        "groupId='g', memberId='m'",
+                        "instanceId='i', rackId='r', clientId='c', clientHost='/h'",
+                        "rebalanceTimeoutMs=30, topologyEpoch=2, processId='p'",
+                        "host='host', port=40000",
+                        "key='k', value='v'"),
+                record(new StreamsRecord.Profile("g", "m", StreamsMemberMetadata.BLANK), "userEndpoint=null"),
+                record(
+                        new StreamsRecord.Target("g", "m", Set.of(active, standby)),
+                        "activeTasks=[TaskIds(subtopologyId='0', partitions=[1])]",
+                        "standbyTasks=[TaskIds(subtopologyId='1', partitions=[2])]"),
+                record(
+                        new StreamsRecord.Held(
+                                "g",
+                                "m",
+                                new CurrentAssignment<>(
+                                        7,
+                                        6,
+                                        CurrentAssignment.Progress.REVOKING,
+                                        Map.of(active, 5),
+                                        Map.of(standby, 3))),
+                        "memberEpoch=7, previousMemberEpoch=6, state=" + MemberState.UNREVOKED_TASKS.value(),
+                        "activeTasks=[TaskIds(subtopologyId='0', partitions=[1], assignmentEpochs=[5])]",
+                        "standbyTasksPendingRevocation=[TaskIds(subtopologyId='1', partitions=[2]"));
+    }
+
     private static Arguments record(GroupRecord record, String... asKafkaShowsIt) {
         return Arguments.of(record, List.of(asKafkaShowsIt));
     }
 
     @ParameterizedTest
-    @MethodSource("records")
+    @MethodSource({"records", "streamsRecords"})
     void kafkaReadsWhatMillraceWrites(GroupRecord record, List<String> asKafkaShowsIt) {
         var ours = GroupCoordinator.codecOf(GroupCoordinator.TYPES);
         var kafkas = new GroupCoordinatorRecordSerde();

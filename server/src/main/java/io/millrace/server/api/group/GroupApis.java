@@ -3,6 +3,7 @@ package io.millrace.server.api.group;
 import io.millrace.coordinator.group.GroupCoordinator;
 import io.millrace.coordinator.metadata.MetadataManager;
 import io.millrace.server.api.InternalTopics;
+import io.millrace.server.api.topic.AutoTopicCreation;
 import io.millrace.server.security.access.GuardedApi;
 import java.util.List;
 
@@ -14,7 +15,10 @@ public final class GroupApis {
     private GroupApis() {}
 
     public static List<GuardedApi<?, ?>> of(
-            GroupCoordinator groups, MetadataManager metadata, InternalTopics internalTopics) {
+            GroupCoordinator groups,
+            MetadataManager metadata,
+            InternalTopics internalTopics,
+            AutoTopicCreation creation) {
         return List.of(
                 new FindCoordinatorApi(metadata, internalTopics),
                 new JoinGroupApi(groups),
@@ -22,12 +26,14 @@ public final class GroupApis {
                 new HeartbeatApi(groups),
                 new LeaveGroupApi(groups),
                 new ConsumerGroupHeartbeatApi(groups),
+                new StreamsGroupHeartbeatApi(groups, metadata, creation),
                 new OffsetCommitApi(groups, metadata),
                 new OffsetFetchApi(groups, metadata),
                 new OffsetDeleteApi(groups, metadata),
                 new ListGroupsApi(groups),
                 new DescribeGroupsApi(groups),
                 new ConsumerGroupDescribeApi(groups),
+                new StreamsGroupDescribeApi(groups),
                 new DeleteGroupsApi(groups));
     }
 }

@@ -17,15 +17,17 @@ import io.millrace.wire.api.RequestContext;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
+import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopic;
 import org.apache.kafka.common.protocol.Errors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Creates topics because a client asked about them. */
+/** Creates topics because a client asked about them, or because its Streams group needs them. */
 public final class AutoTopicCreation {
     private static final Logger LOG = LoggerFactory.getLogger(AutoTopicCreation.class);
 
@@ -49,50 +51,72 @@ public final class AutoTopicCreation {
         this.quotas = quotas;
     }
 
-    /** Completes on the request's event loop, with the error to report for each name that still has no topic by then. */
-    @SuppressWarnings("FutureReturnValueIgnored") // Every outcome goes to answered.
+    /** Completes on the request's event loop, with the error to report for each name that was refused by then. */
     public CompletableFuture<Map<String, Errors>> create(List<String> missing, RequestContext context) {
-        ScheduledExecutorService loop = context.client().eventLoop();
-        List<String> ordinary = new ArrayList<>();
+        List<CreatableTopic> ordinary = new ArrayList<>();
         List<CompletableFuture<?>> internal = new ArrayList<>();
         for (String name : new DistinctItems<>(missing, TopicNames::unified).items()) {
             InternalTopic.named(name)
-                    .ifPresentOrElse(topic -> internal.add(internalTopics.ensure(topic)), () -> ordinary.add(name));
+                    .ifPresentOrElse(
+                            topic -> internal.add(internalTopics.ensure(topic)),
+                            () -> ordinary.add(TopicCreator.withDefaults(name)));
         }
+        return create(ordinary, Futures.allOf(internal), context)
+                .thenApply(refusals -> refusals.entrySet().stream()
+                        .collect(
+                                Collectors.toMap(Map.Entry::getKey, each -> reported(each.getKey(), each.getValue()))));
+    }
+
+    /** Completes on the request's event loop, with the reason for each topic that was refused by then. */
+    public CompletableFuture<Map<String, ApiError>> createAsGiven(List<CreatableTopic> topics, RequestContext context) {
+        return create(
+                new DistinctItems<>(topics, topic -> TopicNames.unified(topic.name())).items(),
+                CompletableFuture.completedFuture(null),
+                context);
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // Every outcome goes to answered.
+    private CompletableFuture<Map<String, ApiError>> create(
+            List<CreatableTopic> topics, CompletableFuture<?> alsoAwaited, RequestContext context) {
+        ScheduledExecutorService loop = context.client().eventLoop();
         var limit = new PartitionLimit(new Limits(creator.config()));
         var quota = MutationQuota.ofMetadata(quotas, context);
-        BatchedUpdates.Plan<String, Map.Entry<String, Errors>> plan = (name, image, update) -> {
-            Topic topic = creator.plan(TopicCreator.withDefaults(name), image, update);
+        BatchedUpdates.Plan<CreatableTopic, Map<String, ApiError>> plan = (asked, image, update) -> {
+            Topic topic = creator.plan(asked, image, update);
             limit.take(topic.partitionCount(), image, update);
-            quota.take(name, topic.partitionCount());
+            quota.take(topic.name(), topic.partitionCount());
             update.putTopic(topic);
-            return Map.entry(name, Errors.UNKNOWN_TOPIC_OR_PARTITION);
+            return Map.of();
         };
-        List<String> firstFew = ordinary.subList(0, Math.min(ordinary.size(), MAX_TOPICS_PER_REQUEST));
-        var answered = new CompletableFuture<Map<String, Errors>>();
+        List<CreatableTopic> firstFew = topics.subList(0, Math.min(topics.size(), MAX_TOPICS_PER_REQUEST));
+        var answered = new CompletableFuture<Map<String, ApiError>>();
         var timer = loop.schedule(() -> answered.complete(Map.of()), MAX_WAIT_MS, MILLISECONDS);
-        BatchedUpdates.apply(metadata, firstFew, plan, this::refused)
-                .thenCombine(Futures.allOf(internal), (errors, ensured) -> errors)
+        BatchedUpdates.apply(
+                        metadata,
+                        firstFew,
+                        plan,
+                        (asked, refusal) -> refusal.error() == Errors.TOPIC_ALREADY_EXISTS
+                                ? Map.of()
+                                : Map.of(asked.name(), refusal))
+                .thenCombine(alsoAwaited, (refusals, ensured) -> refusals)
                 .thenAcceptAsync(
-                        errors -> {
+                        refusals -> {
                             timer.cancel(false);
-                            answered.complete(
-                                    errors.stream().collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
+                            Map<String, ApiError> all = new TreeMap<>();
+                            refusals.forEach(all::putAll);
+                            answered.complete(all);
                         },
                         loop);
         return answered;
     }
 
-    private Map.Entry<String, Errors> refused(String name, ApiError refusal) {
-        if (refusal.error() == Errors.TOPIC_ALREADY_EXISTS || refusal.error() == Errors.THROTTLING_QUOTA_EXCEEDED) {
-            return Map.entry(name, Errors.UNKNOWN_TOPIC_OR_PARTITION);
-        }
+    private Errors reported(String name, ApiError refusal) {
+        if (refusal.error() == Errors.THROTTLING_QUOTA_EXCEEDED) return Errors.UNKNOWN_TOPIC_OR_PARTITION;
         // A Metadata reply has no room for the reason, and clients ask again many times a second.
         String reason = String.valueOf(refusal.getMessage());
         if (!lastWarning.getAndSet(reason).equals(reason)) {
             LOG.warn("Cannot create the topic {} for a client that asked for it. {}", name, reason);
         }
-        return Map.entry(
-                name, refusal.error() == Errors.REQUEST_TIMED_OUT ? Errors.LEADER_NOT_AVAILABLE : refusal.error());
+        return refusal.error() == Errors.REQUEST_TIMED_OUT ? Errors.LEADER_NOT_AVAILABLE : refusal.error();
     }
 }

@@ -163,7 +163,7 @@ public record GroupAdmin(ClusterClient client) {
                 }));
     }
 
-    /** Each kind of group has a request of its own, which says of the other kind that it does not exist. */
+    /** Each kind of group has a request of its own, which says of the other kinds that they do not exist. */
     CompletableFuture<List<GroupDescription>> describeAt(int coordinator, List<String> groupIds) {
         var classic = client.send(
                 coordinator, new DescribeGroupsRequestData().setGroups(groupIds), DescribeGroupsResponseData.class);
@@ -171,8 +171,9 @@ public record GroupAdmin(ClusterClient client) {
                 coordinator,
                 new ConsumerGroupDescribeRequestData().setGroupIds(groupIds),
                 ConsumerGroupDescribeResponseData.class);
+        var streams = new StreamsGroups(client).describeAt(coordinator, groupIds);
         var offsets = new GroupOffsets(client).allAt(coordinator, groupIds);
-        return CompletableFuture.allOf(classic, consumer, offsets).thenApply(answered -> {
+        return CompletableFuture.allOf(classic, consumer, streams, offsets).thenApply(answered -> {
             List<GroupDescription> groups = new ArrayList<>();
             Function<String, Map<TopicPartition, Long>> committed =
                     id -> offsets.join().getOrDefault(id, Map.of());
@@ -202,6 +203,11 @@ public record GroupAdmin(ClusterClient client) {
                         group.assignorName(),
                         members,
                         committed.apply(group.groupId())));
+            }
+            for (var group : streams.join()) {
+                if (exists(group.errorCode()))
+                    groups.add(new StreamsGroups(client)
+                            .description(group, coordinator, committed.apply(group.groupId())));
             }
             return groups;
         });

@@ -9,7 +9,7 @@ import java.util.TreeSet;
 /**
  * A group as its coordinator describes it.
  *
- * @param type {@code classic} or {@code consumer}
+ * @param type as ListGroups shows it
  */
 public record GroupDescription(
         String id,

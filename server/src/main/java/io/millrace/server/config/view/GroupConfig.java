@@ -22,13 +22,16 @@ import static io.millrace.server.config.BrokerSettings.OFFSETS_RETENTION_CHECK_I
 import static io.millrace.server.config.BrokerSettings.OFFSETS_RETENTION_MINUTES;
 import static io.millrace.server.config.BrokerSettings.OFFSET_METADATA_MAX_BYTES;
 
+import io.millrace.coordinator.group.assignor.StickyTaskAssignment;
 import io.millrace.coordinator.group.model.ConsumerSettings;
 import io.millrace.coordinator.group.model.ConsumerSettings.MigrationPolicy;
 import io.millrace.coordinator.group.model.GroupSettings;
+import io.millrace.coordinator.group.model.StreamsSettings;
 import io.millrace.coordinator.metadata.image.MetadataImage;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.BrokerLayers;
 import io.millrace.server.config.QueueSettings;
+import io.millrace.server.config.StreamsGroupSettings;
 import io.millrace.server.config.def.ConfigSynonym;
 import io.millrace.server.config.def.ConfigSynonym.Source;
 import io.millrace.server.config.def.InvalidSetting;
@@ -44,10 +47,15 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** The broker's settings for groups, and the few that one KIP-848 group can have its own value of. */
+/** The broker's settings for groups, and the few that one group can have its own value of. */
 public final class GroupConfig {
     /** A group's own setting has the broker's name without {@code group.}, and the bounds that the broker sets it. */
-    private record Overridable(Setting<?> own, Setting<?> fallback) {}
+    private record Overridable(Setting<?> own, Setting<?> fallback) {
+        static <T> Overridable of(Setting<T> fallback, ValidValues<T> valid) {
+            String name = fallback.name().substring("group.".length());
+            return new Overridable(new Setting<>(name, valid, fallback.defaultText(), fallback.doc()), fallback);
+        }
+    }
 
     private final BrokerConfig config;
     private final List<Overridable> overridables;
@@ -64,7 +72,29 @@ public final class GroupConfig {
                         CONSUMER_MIN_HEARTBEAT_INTERVAL_MS,
                         CONSUMER_MAX_HEARTBEAT_INTERVAL_MS),
                 overridable(
-                        CONSUMER_SESSION_TIMEOUT_MS, CONSUMER_MIN_SESSION_TIMEOUT_MS, CONSUMER_MAX_SESSION_TIMEOUT_MS));
+                        CONSUMER_SESSION_TIMEOUT_MS, CONSUMER_MIN_SESSION_TIMEOUT_MS, CONSUMER_MAX_SESSION_TIMEOUT_MS),
+                overridable(
+                        StreamsGroupSettings.ASSIGNMENT_INTERVAL_MS,
+                        StreamsGroupSettings.MIN_ASSIGNMENT_INTERVAL_MS,
+                        StreamsGroupSettings.MAX_ASSIGNMENT_INTERVAL_MS),
+                new Overridable(
+                        new Setting<>(
+                                "streams.assignor.name",
+                                ValidValues.oneOf(StickyTaskAssignment.NAME),
+                                StickyTaskAssignment.NAME,
+                                "The assignor of a Streams group's tasks."),
+                        StreamsGroupSettings.ASSIGNORS),
+                overridable(
+                        StreamsGroupSettings.HEARTBEAT_INTERVAL_MS,
+                        StreamsGroupSettings.MIN_HEARTBEAT_INTERVAL_MS,
+                        StreamsGroupSettings.MAX_HEARTBEAT_INTERVAL_MS),
+                overridable(StreamsGroupSettings.INITIAL_REBALANCE_DELAY_MS),
+                overridable(StreamsGroupSettings.STANDBY_REPLICAS, StreamsGroupSettings.MAX_STANDBY_REPLICAS),
+                overridable(StreamsGroupSettings.RACK_AWARE_TAGS),
+                overridable(
+                        StreamsGroupSettings.SESSION_TIMEOUT_MS,
+                        StreamsGroupSettings.MIN_SESSION_TIMEOUT_MS,
+                        StreamsGroupSettings.MAX_SESSION_TIMEOUT_MS));
         this.overridables = Stream.of(
                         ofMembers.stream(),
                         QueueSettings.BOUNDED.stream()
@@ -75,12 +105,22 @@ public final class GroupConfig {
                 .toList();
     }
 
+    private static <T> Overridable overridable(Setting<T> fallback) {
+        return Overridable.of(fallback, fallback.validValues());
+    }
+
+    private Overridable overridable(Setting<Integer> fallback, Setting<Integer> max) {
+        ValidValues<Integer> range = ValidValues.intBetween(0, config.get(max));
+        return Overridable.of(
+                fallback,
+                range.where(range.expectation() + ", as the broker's " + max.name() + " allows", any -> true));
+    }
+
     private Overridable overridable(Setting<Integer> fallback, Setting<Integer> min, Setting<Integer> max) {
         ValidValues<Integer> range = ValidValues.intBetween(config.get(min), config.get(max));
         ValidValues<Integer> explained = range.where(
                 range.expectation() + ", as the broker's " + min.name() + " and " + max.name() + " allow", any -> true);
-        String name = fallback.name().substring("group.".length());
-        return new Overridable(new Setting<>(name, explained, fallback.defaultText(), fallback.doc()), fallback);
+        return Overridable.of(fallback, explained);
     }
 
     public GroupSettings settings() {
@@ -102,6 +142,7 @@ public final class GroupConfig {
                         MigrationPolicy.valueOf(
                                 config.get(CONSUMER_MIGRATION_POLICY).toUpperCase(Locale.ROOT))),
                 QueueSettings.ofMembers(config),
+                StreamsGroupSettings.of(config),
                 new GroupSettings.Offsets(
                         config.get(OFFSET_METADATA_MAX_BYTES),
                         Duration.ofMinutes(config.get(OFFSETS_RETENTION_MINUTES)),
@@ -119,26 +160,29 @@ public final class GroupConfig {
                         + String.join(", ", all.stream().map(Setting::name).toList()) + "."));
     }
 
-    /** Throws {@link InvalidSetting} if the broker's assignment interval is one that no group could ask for. */
+    /** Throws {@link InvalidSetting} if one of the broker's assignment intervals is one that no group could ask for. */
     public void checkAssignmentInterval() {
-        ValidValues<?> range = overridable(
-                        CONSUMER_ASSIGNMENT_INTERVAL_MS,
-                        CONSUMER_MIN_ASSIGNMENT_INTERVAL_MS,
-                        CONSUMER_MAX_ASSIGNMENT_INTERVAL_MS)
-                .own()
-                .validValues();
-        String text = config.get(CONSUMER_ASSIGNMENT_INTERVAL_MS).toString();
-        if (range.parse(text).isEmpty()) {
-            throw CONSUMER_ASSIGNMENT_INTERVAL_MS.invalid(text, "It must be " + range.expectation() + ".");
+        for (Overridable setting : overridables) {
+            if (!setting.own().name().endsWith(".assignment.interval.ms")) continue;
+            ValidValues<?> range = setting.own().validValues();
+            String text = config.get(setting.fallback()).toString();
+            if (range.parse(text).isEmpty())
+                throw setting.fallback().invalid(text, "It must be " + range.expectation() + ".");
         }
     }
 
     /** Throws {@link InvalidSetting} if a group with these settings of its own would lose its members. */
     public void checkConsistent(Map<String, String> overrides) {
-        ConsumerSettings inForce = settings().consumer().overriddenBy(overrides);
-        if (inForce.heartbeatIntervalMs() >= inForce.sessionTimeoutMs()) {
-            throw new InvalidSetting("consumer.heartbeat.interval.ms (" + inForce.heartbeatIntervalMs()
-                    + ") must be less than consumer.session.timeout.ms (" + inForce.sessionTimeoutMs() + ").");
+        ConsumerSettings consumer = settings().consumer().overriddenBy(overrides);
+        checkHeartbeat("consumer", consumer.heartbeatIntervalMs(), consumer.sessionTimeoutMs());
+        StreamsSettings streams = settings().streams().overriddenBy(overrides);
+        checkHeartbeat("streams", streams.heartbeatIntervalMs(), streams.sessionTimeoutMs());
+    }
+
+    private static void checkHeartbeat(String type, int intervalMs, int sessionTimeoutMs) {
+        if (intervalMs >= sessionTimeoutMs) {
+            throw new InvalidSetting(type + ".heartbeat.interval.ms (" + intervalMs + ") must be less than " + type
+                    + ".session.timeout.ms (" + sessionTimeoutMs + ").");
         }
     }
 

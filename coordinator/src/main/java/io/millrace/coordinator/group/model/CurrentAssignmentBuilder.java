@@ -1,8 +1,7 @@
-package io.millrace.coordinator.group.consumer;
+package io.millrace.coordinator.group.model;
 
 import io.millrace.coordinator.group.record.CurrentAssignment;
 import io.millrace.coordinator.group.record.CurrentAssignment.Progress;
-import io.millrace.coordinator.metadata.record.TopicIdPartition;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
@@ -12,18 +11,16 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Moves a member towards its target, so that no partition ever has two owners: it first revokes what it should not
- * have, then enters the target's epoch, then gets each new partition once its previous owner has revoked it.
+ * have, then enters the target's epoch, then gets each new partition once its previous owner has revoked it. A
+ * Streams group moves its tasks in the same way.
  */
-final class CurrentAssignmentBuilder {
+public final class CurrentAssignmentBuilder {
     private CurrentAssignmentBuilder() {}
 
     /** @param owned what the member says it has; null if it does not say, which means that nothing has changed */
-    static CurrentAssignment next(
-            ConsumerGroupMember member,
-            int targetEpoch,
-            @Nullable Set<TopicIdPartition> owned,
-            Predicate<TopicIdPartition> isFree) {
-        CurrentAssignment now = member.assignment();
+    public static <T> CurrentAssignment<T> next(
+            CurrentAssignment<T> now, Set<T> target, int targetEpoch, @Nullable Set<T> owned, Predicate<T> isFree) {
+
         boolean nothingToDo = switch (now.progress()) {
             case SETTLED -> now.epoch() == targetEpoch;
             case REVOKING -> stillOwnsAny(owned, now.revoking().keySet());
@@ -31,26 +28,25 @@ final class CurrentAssignmentBuilder {
         };
         if (nothingToDo) return now;
 
-        Map<TopicIdPartition, Integer> kept = new HashMap<>();
-        Map<TopicIdPartition, Integer> revoking = new HashMap<>();
+        Map<T, Integer> kept = new HashMap<>();
+        Map<T, Integer> revoking = new HashMap<>();
         now.assigned()
-                .forEach((partition, since) ->
-                        (member.target().contains(partition) ? kept : revoking).put(partition, since));
+                .forEach((partition, since) -> (target.contains(partition) ? kept : revoking).put(partition, since));
         if (stillOwnsAny(owned, revoking.keySet())) {
-            return new CurrentAssignment(
+            return new CurrentAssignment<>(
                     now.epoch(), now.previousEpoch(), Progress.REVOKING, Map.copyOf(kept), Map.copyOf(revoking));
         }
 
-        member.target().stream().filter(isFree).forEach(partition -> kept.putIfAbsent(partition, targetEpoch));
-        return new CurrentAssignment(
+        target.stream().filter(isFree).forEach(partition -> kept.putIfAbsent(partition, targetEpoch));
+        return new CurrentAssignment<>(
                 targetEpoch,
                 now.epoch() == targetEpoch ? now.previousEpoch() : now.epoch(),
-                kept.size() == member.target().size() ? Progress.SETTLED : Progress.AWAITING_OTHERS,
+                kept.size() == target.size() ? Progress.SETTLED : Progress.AWAITING_OTHERS,
                 Map.copyOf(kept),
                 Map.of());
     }
 
-    private static boolean stillOwnsAny(@Nullable Set<TopicIdPartition> owned, Set<TopicIdPartition> partitions) {
+    private static <T> boolean stillOwnsAny(@Nullable Set<T> owned, Set<T> partitions) {
         return !partitions.isEmpty() && (owned == null || !Collections.disjoint(owned, partitions));
     }
 }

@@ -103,6 +103,8 @@ class AdminToolsTest {
         assertThat(run(Tool.FEATURES, "describe"))
                 .containsPattern("group.version.*FinalizedVersionLevel: 1")
                 .containsPattern("metadata.version.*FinalizedVersionLevel: 4.4-IV2")
+                .containsPattern(
+                        "streams.version.*SupportedMinVersion: 0.*SupportedMaxVersion: 1.*FinalizedVersionLevel: 1")
                 .containsPattern("transaction.version.*FinalizedVersionLevel: 2");
     }
 

@@ -292,9 +292,9 @@ class StreamsGroupTest {
         member.topology = topology(reading("0", Collections.nCopies(200, "wide").toArray(String[]::new)));
         assertThat(member.beat()).isEqualTo(Errors.MESSAGE_TOO_LARGE);
 
-        member.topology = topology(reading("0", Collections.nCopies(101, "wide").toArray(String[]::new)));
+        member.topology = topology(reading("0", Collections.nCopies(51, "wide").toArray(String[]::new)));
         member.beat();
-        assertThat(member.last.response().status().get(0).statusDetail()).contains("may have 100000");
+        assertThat(member.last.response().status().get(0).statusDetail()).contains("may have 50000");
 
         member.leave(-1);
 

@@ -6,10 +6,10 @@ import static java.util.stream.Collectors.toList;
 import io.millrace.coordinator.group.record.Task;
 import io.millrace.coordinator.group.record.TaskId;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -54,7 +54,7 @@ public final class StickyTaskAssignment {
     private final WeightedLoads loads;
 
     private StickyTaskAssignment(List<StreamThread> threads, List<String> rackAwareTags) {
-        this.processes = threads.stream().collect(groupingBy(StreamThread::processId, TreeMap::new, toList()));
+        this.processes = threads.stream().collect(groupingBy(StreamThread::processId, LinkedHashMap::new, toList()));
         this.rackAwareTags = rackAwareTags;
         Map<String, Integer> weights = new TreeMap<>();
         for (StreamThread thread : threads) {
@@ -112,35 +112,51 @@ public final class StickyTaskAssignment {
         var preferences = preferences(Task.Role.STANDBY, StreamThread::processId);
         List<TaskId> unplaced = new ArrayList<>();
         for (TaskId id : stateful) {
-            long bestSpread = newTagValues(id, freshPlace(id));
+
             preferences.stream()
                     .flatMap(preference -> preference.apply(id))
                     .filter(process -> !copiesOf(id).contains(process)
                             && loads.isBelowShare(process, totalCopies)
-                            && newTagValues(id, process) >= bestSpread)
+                            && spreadsWell(id, process))
                     .findFirst()
                     .ifPresentOrElse(process -> place(id, process), () -> unplaced.add(id));
         }
         unplaced.forEach(id -> place(id, freshPlace(id)));
     }
 
-    /** The least loaded process among those whose tags differ most from the task's other copies. */
-    private String freshPlace(TaskId id) {
-        return Collections.max(
-                loads.leastFirst()
-                        .filter(process -> !copiesOf(id).contains(process))
-                        .limit(rackAwareTags.isEmpty() ? 1 : TAG_CANDIDATES)
-                        .toList(),
-                Comparator.comparingLong(process -> newTagValues(id, process)));
+    private boolean spreadsWell(TaskId id, String process) {
+        int values = newTagValues(id, process);
+        return values == rackAwareTags.size() || values >= newTagValues(id, freshPlace(id));
     }
 
-    private long newTagValues(TaskId id, String process) {
-        return rackAwareTags.stream()
-                .filter(tag -> {
-                    String value = tagOf(process, tag);
-                    return value != null && copiesOf(id).stream().noneMatch(other -> value.equals(tagOf(other, tag)));
-                })
-                .count();
+    /** The least loaded process among those whose tags differ most from the task's other copies. */
+    private String freshPlace(TaskId id) {
+        String best = "";
+        int most = -1;
+        var candidates = loads.leastFirst().iterator();
+        for (int tried = 0; tried < TAG_CANDIDATES && most < rackAwareTags.size() && candidates.hasNext(); ) {
+            String process = candidates.next();
+            if (copiesOf(id).contains(process)) continue;
+            tried++;
+            int values = newTagValues(id, process);
+            if (values > most) {
+                best = process;
+                most = values;
+            }
+        }
+        return best;
+    }
+
+    /** In how many tags the process differs from every copy that the task has so far. */
+    private int newTagValues(TaskId id, String process) {
+        int count = 0;
+        for (String tag : rackAwareTags) {
+            String value = tagOf(process, tag);
+            boolean isNew = value != null;
+            for (String other : copiesOf(id)) isNew = isNew && !Objects.equals(value, tagOf(other, tag));
+            if (isNew) count++;
+        }
+        return count;
     }
 
     private @Nullable String tagOf(String process, String tag) {

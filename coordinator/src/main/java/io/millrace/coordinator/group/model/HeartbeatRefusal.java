@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Why a group with member epochs refuses a heartbeat, whatever its protocol. */
 public record HeartbeatRefusal(Errors error, String message) {
-    /** @param identity what {@link StaticMembers#identify} said */
+    /** For an error of {@link StaticMembers#identify}. */
     public static HeartbeatRefusal unidentified(Errors identity, String groupId, String memberId) {
         return new HeartbeatRefusal(
                 identity,
@@ -30,7 +30,7 @@ public record HeartbeatRefusal(Errors error, String message) {
                 "Member " + holderId + " has this group.instance.id. Stop it, or wait for its session to end.");
     }
 
-    /** @param sizeSetting the broker's limit on the members of such a group */
+    /** For a group at a limit, of which {@code sizeSetting} is the one on its members. */
     public static HeartbeatRefusal full(Errors error, String groupId, String sizeSetting) {
         String limit = switch (error) {
             case GROUP_MAX_SIZE_REACHED -> sizeSetting;

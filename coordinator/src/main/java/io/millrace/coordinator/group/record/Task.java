@@ -23,7 +23,7 @@ public record Task(TaskId id, Role role) {
     /** An enum's own hash differs from run to run, and with it the order of a set. */
     @Override
     public int hashCode() {
-        return 2 * id.hashCode() + (isActive() ? 0 : 1);
+        return isActive() ? id.hashCode() : ~id.hashCode();
     }
 
     @Override

@@ -36,7 +36,9 @@ public final class MemberRequests {
 
     public void join(JoinRequest join, CoordinatorReply<JoinGroupResponseData> reply) {
         Errors refusal = admit(join);
-        if (refusal == Errors.NONE) {
+        if (refusal == Errors.NONE && isOfAnotherProtocol(join.groupId())) {
+            reply.send(JoinRequest.refusal(Errors.INCONSISTENT_GROUP_PROTOCOL, ""));
+        } else if (refusal == Errors.NONE) {
             groups.forClassicJoin(join.groupId()).classicProtocol().join(join, reply);
             groups.reweigh(join.groupId());
             groups.downgradeIfDue(join.groupId());
@@ -51,10 +53,15 @@ public final class MemberRequests {
         if (malformed != Errors.NONE) return malformed;
         Group group = groups.find(join.groupId());
         boolean startsAGroup = group == null || GroupTable.yieldsToClassic(group);
-        if (!startsAGroup && !(group instanceof ClassicMemberHost)) return Errors.INCONSISTENT_GROUP_PROTOCOL;
+
         if (startsAGroup && !join.memberId().isEmpty()) return Errors.UNKNOWN_MEMBER_ID;
         if (!join.offersAProtocol()) return Errors.INCONSISTENT_GROUP_PROTOCOL;
         return group != null || limit.admitsAnother(join.groupId()) ? Errors.NONE : Errors.POLICY_VIOLATION;
+    }
+
+    private boolean isOfAnotherProtocol(String groupId) {
+        Group group = groups.find(groupId);
+        return group != null && !(group instanceof ClassicMemberHost) && !GroupTable.yieldsToClassic(group);
     }
 
     public void sync(SyncGroupRequestData request, CoordinatorReply<SyncGroupResponseData> reply) {

@@ -146,7 +146,7 @@ record StreamsHeartbeatHandler(
         return statuses;
     }
 
-    /** Streams gives a missing source topic a few intervals to appear, so a group that is not ready keeps the full one. */
+    /** Streams gives a missing source topic two intervals to appear, so a group that is not ready keeps the full one. */
     private int intervalMs(CurrentAssignment<Task> held) {
         int configuredMs = context.streamsSettings(state.groupId).heartbeatIntervalMs();
         boolean waiting =

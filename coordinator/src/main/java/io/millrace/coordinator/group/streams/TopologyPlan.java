@@ -33,8 +33,8 @@ import org.jspecify.annotations.Nullable;
  * stored: any coordinator works out the same. The sizes are those that Streams chooses under the classic protocol.
  */
 final class TopologyPlan {
-    /** Counted once for each topic that the task reads. */
-    static final int MAX_TASKS = 100_000;
+    /** Counting a task once for each topic that it reads. This bounds how long an assignment holds the loop. */
+    static final int MAX_TASKS = 50_000;
 
     private final StreamsTopology topology;
     private final Map<String, Subtopology> byId = new HashMap<>();

@@ -25,7 +25,8 @@ import org.apache.kafka.streams.kstream.Grouped;
 import org.apache.kafka.streams.kstream.JoinWindows;
 import org.apache.kafka.streams.kstream.Materialized;
 import org.apache.kafka.streams.kstream.TimeWindows;
-import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Kafka Streams with {@code exactly_once_v2}: orders are joined with payments and counted by shop and minute. */
 @CompatTest
@@ -49,8 +50,13 @@ class StreamsTest {
         sales = clients.createTopic(1, Map.of());
     }
 
-    @Test
-    void aJoinAndAWindowedCountCarryOnFromTheirChangelogs() {
+    static List<String> protocols() {
+        return Boolean.getBoolean("millrace.long") ? List.of("classic", "streams") : List.of("classic");
+    }
+
+    @ParameterizedTest
+    @MethodSource("protocols")
+    void aJoinAndAWindowedCountCarryOnFromTheirChangelogs(String protocol) {
         send(orders, 0, "a", "north");
         send(orders, 0, "b", "north");
         send(orders, 0, "unpaid", "north");
@@ -61,18 +67,18 @@ class StreamsTest {
         send(orders, 1, "paid-later", "north");
         send(payments, 1, "c", "paid");
         send(payments, 1, "d", "paid");
-        runUntil("north 0: 1", "north 0: 2", "north 1: 1", "south 1: 1");
+        runUntil(protocol, "north 0: 1", "north 0: 2", "north 1: 1", "south 1: 1");
 
         // The second run has no local state: both the waiting order and the count must come from the broker.
         send(payments, 1, "paid-later", "paid");
-        runUntil("north 0: 1", "north 0: 2", "north 1: 1", "south 1: 1", "north 1: 2");
+        runUntil(protocol, "north 0: 1", "north 0: 2", "north 1: 1", "south 1: 1", "north 1: 2");
 
         var changelog = new ConfigResource(ConfigResource.Type.TOPIC, application + "-counts-changelog");
         var settings = get(clients.admin().describeConfigs(List.of(changelog)).all());
         assertThat(settings.get(changelog).get("cleanup.policy").value()).isEqualTo("compact,delete");
     }
 
-    private void runUntil(String... expected) {
+    private void runUntil(String protocol, String... expected) {
         var builder = new StreamsBuilder();
         builder.<String, String>stream(orders.name())
                 .join(
@@ -91,6 +97,8 @@ class StreamsTest {
         var settings = Map.of(
                 "application.id",
                 application,
+                "group.protocol",
+                protocol,
                 "bootstrap.servers",
                 broker.address(),
                 "processing.guarantee",

@@ -17,7 +17,11 @@ import org.jspecify.annotations.Nullable;
 public final class CurrentAssignmentBuilder {
     private CurrentAssignmentBuilder() {}
 
-    /** @param owned what the member says it has; null if it does not say, which means that nothing has changed */
+    /**
+     * The member's assignment after one more step.
+     *
+     * @param owned what the member says it has; null if it does not say, which means that nothing has changed
+     */
     public static <T> CurrentAssignment<T> next(
             CurrentAssignment<T> now, Set<T> target, int targetEpoch, @Nullable Set<T> owned, Predicate<T> isFree) {
 

@@ -36,6 +36,23 @@ class GroupConfigTest {
                 .isInstanceOf(InvalidSetting.class);
     }
 
+    @Test
+    void aStreamsGroupsSettingsHaveBounds() {
+        GroupConfig config = config(Map.of());
+        assertThatThrownBy(
+                        () -> config.ownSetting("streams.num.standby.replicas").parse("3"))
+                .hasMessageContaining("group.streams.max.standby.replicas");
+        assertThatThrownBy(() -> config.ownSetting("streams.assignor.name").parse("range"))
+                .hasMessageContaining("sticky");
+        assertThatThrownBy(() -> config.checkConsistent(Map.of("streams.session.timeout.ms", "5000")))
+                .hasMessageContaining("streams.heartbeat.interval.ms");
+        assertThatThrownBy(() -> config(Map.of("group.streams.num.standby.replicas", "3")))
+                .hasMessageContaining("group.streams.max.standby.replicas");
+        assertThatThrownBy(() -> config(Map.of("group.streams.assignment.interval.ms", "15001"))
+                        .checkAssignmentInterval())
+                .hasMessageContaining("group.streams.max.assignment.interval.ms");
+    }
+
     private static GroupConfig config(Map<String, String> settings) {
         return new GroupConfig(BrokerConfig.of(settings));
     }

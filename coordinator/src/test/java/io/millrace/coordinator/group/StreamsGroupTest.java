@@ -285,6 +285,7 @@ class StreamsGroupTest {
                 100_000,
                 usual.classic(),
                 usual.consumer(),
+                usual.share(),
                 new StreamsSettings(45_000, 5_000, 0, 0, 0, List.of(), 1),
                 usual.offsets()));
         group.createTopic("wide", 1_000);

@@ -56,7 +56,8 @@ import org.apache.kafka.common.protocol.Errors;
  * fail.
  */
 public final class GroupCoordinator implements CoordinatorLog.Listener {
-    public static final List<GroupType> TYPES = List.of(ClassicGroup.TYPE, ConsumerGroup.TYPE, ShareGroup.TYPE, StreamsGroup.TYPE);
+    public static final List<GroupType> TYPES =
+            List.of(ClassicGroup.TYPE, ConsumerGroup.TYPE, ShareGroup.TYPE, StreamsGroup.TYPE);
 
     private static final String TOPIC = InternalTopic.OFFSETS.topicName();
 

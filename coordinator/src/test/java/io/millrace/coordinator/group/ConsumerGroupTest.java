@@ -336,7 +336,14 @@ class ConsumerGroupTest {
         var one = new ConsumerSettings(
                 45_000, 5_000, 0, 1, List.of("uniform"), ConsumerSettings.MigrationPolicy.DISABLED);
         var small = new Scenario(new GroupSettings(
-                1, 100, Long.MAX_VALUE, defaults.classic(), one, defaults.share(), defaults.streams(), defaults.offsets()));
+                1,
+                100,
+                Long.MAX_VALUE,
+                defaults.classic(),
+                one,
+                defaults.share(),
+                defaults.streams(),
+                defaults.offsets()));
         var member = new ConsumerClient(small, "a");
         member.beat();
 

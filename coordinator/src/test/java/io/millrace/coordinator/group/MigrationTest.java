@@ -9,7 +9,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.coordinator.group.model.ConsumerSettings;
 import io.millrace.coordinator.group.model.ConsumerSettings.MigrationPolicy;
 import io.millrace.coordinator.group.model.GroupSettings;
-import io.millrace.coordinator.group.model.StreamsSettings;
 import io.millrace.coordinator.group.record.GroupRecord;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -164,7 +163,14 @@ class MigrationTest {
         var defaults = Scenario.SETTINGS;
         var consumer = new ConsumerSettings(45_000, 5_000, 1_000, 10, List.of("uniform"), policy);
         group = new Scenario(new GroupSettings(
-                10, 10_000, Long.MAX_VALUE, defaults.classic(), consumer, defaults.share(), defaults.streams(), defaults.offsets()));
+                10,
+                10_000,
+                Long.MAX_VALUE,
+                defaults.classic(),
+                consumer,
+                defaults.share(),
+                defaults.streams(),
+                defaults.offsets()));
     }
 
     private ClassicClient classicConsumer() {

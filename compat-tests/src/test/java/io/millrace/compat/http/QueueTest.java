@@ -9,9 +9,11 @@ import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Checkout;
 import io.millrace.compat.harness.ChildProcess;
 import io.millrace.compat.harness.Clients;
+import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.RawPartition;
+import io.millrace.compat.harness.Slow;
 import io.millrace.compat.harness.Topic;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -154,6 +156,30 @@ class QueueTest {
                                 "\"headers\":[{\"key\":\"h\",\"value\":\"1\"}]",
                                 "\"delivery_count\":1"));
         assertThat(millrace("queue", "describe", group)).containsPattern(topic.name() + " +0 +0 +1 +0 +1 +1 +0");
+    }
+
+    @Test
+    @Slow
+    void theLargestJobsLetterIsWrittenAfterARestartThoughNoWorkerIsLeft() {
+        try (var cluster = Cluster.ofSize(1).start()) {
+            var own = new Http(cluster.broker(1));
+            own.post("/queues/q/config", "{'config':{'errors.deadletterqueue.topic.name':'dlq.q'}}")
+                    .ok();
+            own.post("/produce", "{'topic':'jobs','value':'%s'}", "x".repeat(1_048_500))
+                    .ok();
+            JsonNode receipt =
+                    own.post("/receive", "{'group_id':'q','topic':'jobs'}").ok().at("/records/0/receipt");
+            own.post("/ack", "{'receipt':%s,'action':'reject'}", receipt).ok();
+            cluster.broker(1).kill();
+            cluster.start();
+
+            own.post("/topics", "{'name':'dlq.q','config':{'errors.deadletterqueue.group.enable':true}}")
+                    .ok();
+
+            eventually()
+                    .ignoreExceptions()
+                    .until(() -> own.get("/queues/q").json().path("dead").asInt() == 1);
+        }
     }
 
     @Test

@@ -35,6 +35,7 @@ import io.millrace.log.batch.Marker;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
@@ -309,6 +310,10 @@ public final class GroupCoordinator implements CoordinatorLog.Listener {
 
     static <T> BiConsumer<GroupShard, CoordinatorReply<T>> answering(Function<GroupShard, T> handler) {
         return (shard, reply) -> reply.send(handler.apply(shard));
+    }
+
+    void tellAll(Consumer<GroupShard> task) {
+        runtime.tellAll(task);
     }
 
     private List<GroupShard> machines() {

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.message.ShareGroupDescribeResponseData.DescribedGroup;
@@ -70,6 +71,12 @@ public record ShareCoordinator(GroupCoordinator groups) {
 
     public CompletableFuture<GroupResult> deleteOffsets(String groupId, List<Uuid> topicIds) {
         return call(groupId, GroupResult::refusal, shard -> shard.shares().deleteOffsets(groupId, topicIds));
+    }
+
+    /** Tells {@code action}, on the coordinator's loop, of each partition of this broker's groups whose dead letters wait. */
+    public void forEachWithDeadLetters(BiConsumer<String, TopicIdPartition> action) {
+        groups.tellAll(shard -> shard.shares()
+                .forEachGroup(group -> group.withDeadLettersToWrite().forEach(key -> action.accept(group.id(), key))));
     }
 
     private <T> CompletableFuture<T> call(

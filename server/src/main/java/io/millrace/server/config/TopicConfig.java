@@ -61,7 +61,14 @@ public record TopicConfig(BrokerLayers broker, Map<String, String> overrides, in
                 }
             }
         }
-        return new SettingView(setting.setting(), text == null ? defaultText(setting) : text, source, false, origins);
+        if (text == null) text = defaultText(setting);
+        // A dead letter is its job and some headers, so the largest job must still fit.
+        if (source != Source.TOPIC
+                && setting.equals(TopicSettings.MAX_MESSAGE_BYTES)
+                && get(TopicSettings.TAKES_DEAD_LETTERS)) {
+            text = Integer.toString(TopicSettings.withRoomForDeadLetters(Integer.parseInt(text.strip())));
+        }
+        return new SettingView(setting.setting(), text, source, false, origins);
     }
 
     private String defaultText(TopicSetting<?> setting) {

@@ -147,8 +147,12 @@ public final class TopicSettings {
             "log.flush.interval.ms");
 
     // Records
-    public static final TopicSetting<Integer> MAX_MESSAGE_BYTES =
-            add("max.message.bytes", intFrom(0), "1048588", "The largest batch, as stored.", "message.max.bytes");
+    public static final TopicSetting<Integer> MAX_MESSAGE_BYTES = add(
+            "max.message.bytes",
+            intFrom(0),
+            "1048588",
+            "The largest batch, as stored. Unless it is set on the topic, 64 KiB more for one that takes dead letters.",
+            "message.max.bytes");
     public static final TopicSetting<Integer> MAX_DECOMPRESSED_BYTES = add(
             "max.decompressed.message.bytes",
             intBetween(1, 2147483639),
@@ -226,6 +230,11 @@ public final class TopicSettings {
     }
 
     private TopicSettings() {}
+
+    /** The {@code max.message.bytes} that a job of this size needs as a dead letter, with any group id. */
+    public static int withRoomForDeadLetters(int maxBytes) {
+        return (int) Math.min(Integer.MAX_VALUE, maxBytes + (64L << 10));
+    }
 
     /** Sorted by name. */
     public static Collection<TopicSetting<?>> all() {

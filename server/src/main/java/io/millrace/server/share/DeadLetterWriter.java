@@ -21,6 +21,7 @@ import io.millrace.server.client.producer.RecordMetadata;
 import io.millrace.server.client.queue.DeadLetter;
 import io.millrace.server.common.Futures;
 import io.millrace.server.config.BrokerLayers;
+import io.millrace.server.config.TopicSettings;
 import io.millrace.server.config.view.QueueConfig;
 import io.millrace.server.config.view.TopicDefaults;
 import java.time.Duration;
@@ -47,8 +48,6 @@ final class DeadLetterWriter {
     private static final Duration RETRY_DELAY = Duration.ofSeconds(2);
     private static final int MAX_ROUND_BYTES = 4 << 20;
     private static final int MAX_ROUND_RECORDS = 10_000;
-    /** What a created topic takes beyond its source's largest batch. It is enough for the headers with any group id. */
-    private static final int HEADERS_BYTES = 64 << 10;
 
     private static final short ALL_REPLICAS = -1;
 
@@ -139,7 +138,7 @@ final class DeadLetterWriter {
                 || !name.startsWith(broker.get(DEAD_LETTER_PREFIX))) {
             throw new ClusterError(Errors.INVALID_CONFIG, fault.get());
         }
-        long maxBytes = new TopicDefaults(environment.config())
+        int maxBytes = new TopicDefaults(environment.config())
                 .resolve(image, image.topic(source.topic()).orElseThrow())
                 .get(MAX_MESSAGE_BYTES);
         var topic = new CreatableTopic().setName(name).setNumPartitions(-1).setReplicationFactor((short) -1);
@@ -147,7 +146,7 @@ final class DeadLetterWriter {
                         TAKES_DEAD_LETTERS.name(),
                         true,
                         MAX_MESSAGE_BYTES.name(),
-                        Math.min(Integer.MAX_VALUE, maxBytes + HEADERS_BYTES)))
+                        TopicSettings.withRoomForDeadLetters(maxBytes)))
                 .forEach((setting, value) -> topic.configs()
                         .add(new CreatableTopicConfig().setName(setting).setValue(value.toString())));
         var admin = new TopicAdmin(client);

@@ -7,6 +7,7 @@ import static io.millrace.coordinator.group.share.RecordState.ARCHIVING;
 import static io.millrace.coordinator.group.share.RecordState.AVAILABLE;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.millrace.coordinator.group.share.ArchivedRecords;
 import io.millrace.coordinator.group.share.Delivery;
 import io.millrace.coordinator.group.share.OffsetRanges.Range;
 import io.millrace.coordinator.group.share.ShareState;
@@ -14,6 +15,7 @@ import io.millrace.server.common.AcknowledgeType;
 import io.millrace.server.config.view.QueueConfig;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
@@ -46,6 +48,7 @@ final class Deliveries {
 
     private final String name;
     private final UnsettledRecords records = new UnsettledRecords();
+    private final ArchivedRecords archived = new ArchivedRecords();
     private final int leaderEpoch;
     private QueueConfig config;
     /** As of the last change that was taken. */
@@ -72,6 +75,7 @@ final class Deliveries {
         records.orderByKey(config.ordersByKey());
         for (Range<Delivery> range : stored.deliveries()) {
             Delivery delivery = range.value();
+            if (delivery.state() == ARCHIVED) archived.add(range);
             if (!delivery.state().isSettled())
                 records.add(range.first(), range.last(), Status.of(delivery.state(), delivery.count()));
         }
@@ -224,14 +228,15 @@ final class Deliveries {
         return Errors.NONE;
     }
 
-    /** Accepting or rejecting a record that will not be delivered again succeeds, so that a worker can repeat it. */
+    /** Accepting a record that is done, or rejecting one that is given up, succeeds, so that a worker can repeat it. */
     Errors acknowledge(Receipt receipt, AcknowledgeType type, long nowNs) {
         if (type == AcknowledgeType.RENEW && !config.allowsRenewal()) return Errors.INVALID_REQUEST;
         List<Range<Status>> found = records.within(receipt.offset(), receipt.offset());
         if (found.isEmpty() || found.get(0).value().state() == ARCHIVING) {
-            boolean isRepeat = found.isEmpty()
-                    ? type == AcknowledgeType.ACCEPT || type == AcknowledgeType.REJECT
-                    : type == AcknowledgeType.REJECT;
+            Optional<Boolean> isGivenUp = found.isEmpty() ? archived.includes(receipt.offset()) : Optional.of(true);
+            boolean isRepeat = isGivenUp
+                    .filter(givenUp -> type == (givenUp ? AcknowledgeType.REJECT : AcknowledgeType.ACCEPT))
+                    .isPresent();
             return isRepeat && receipt.offset() < nextOffset ? Errors.NONE : Errors.INVALID_RECORD_STATE;
         }
         Status status = found.get(0).value();
@@ -342,6 +347,10 @@ final class Deliveries {
 
     private void archive(Range<Status> range) {
         archivedCount += range.size();
+        archived.add(new Range<>(
+                range.first(),
+                range.last(),
+                new Delivery(ARCHIVED, range.value().count())));
         records.move(range, Status.of(ARCHIVED, range.value().count()));
     }
 

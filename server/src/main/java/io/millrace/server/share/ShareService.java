@@ -79,6 +79,11 @@ public final class ShareService {
                         (deliveries, nowNs) -> deliveries.acknowledge(receipt, type, nowNs)));
     }
 
+    /** On the loop. */
+    CompletableFuture<?> open(String groupId, TopicIdPartition key) {
+        return partitions.get(groupId, key, ShareState.EARLIEST);
+    }
+
     public int lockDurationMs(String groupId) {
         return QueueConfig.of(environment.config(), environment.client().image(), groupId)
                 .lockDurationMs();

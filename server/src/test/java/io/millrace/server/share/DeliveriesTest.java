@@ -182,6 +182,19 @@ class DeliveriesTest {
         assertThat(deliveries.acknowledge(new Receipt(7, 0, 2), RELEASE, nowNs)).isEqualTo(Errors.INVALID_RECORD_STATE);
     }
 
+    @Test
+    void aRepeatSucceedsOnlyIfItIsWhatHappened() {
+        append("done", "dead");
+        take(Status.RECEIPT, 2);
+        deliveries.acknowledge(new Receipt(7, 0, 1), ACCEPT, nowNs);
+        deliveries.acknowledge(new Receipt(7, 1, 1), REJECT, nowNs);
+        deliveries = open(deliveries.takeUnstored());
+
+        assertThat(deliveries.acknowledge(new Receipt(7, 0, 1), REJECT, nowNs)).isEqualTo(Errors.INVALID_RECORD_STATE);
+        assertThat(deliveries.acknowledge(new Receipt(7, 1, 1), ACCEPT, nowNs)).isEqualTo(Errors.INVALID_RECORD_STATE);
+        assertThat(deliveries.acknowledge(new Receipt(7, 1, 1), REJECT, nowNs)).isEqualTo(Errors.NONE);
+    }
+
     private Deliveries open(ShareState state) {
         return new Deliveries("test", state, state.nextOffset(), 0, QueueConfig.of(BROKER, Map.of()), nowNs);
     }

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.message.ShareGroupHeartbeatResponseData;
 import org.apache.kafka.common.protocol.Errors;
@@ -70,6 +71,10 @@ public final class ShareRequests {
 
     public GroupResult deleteOffsets(String groupId, List<Uuid> topicIds) {
         return whileEmpty(groupId, admit(groupId, false), topicIds, ShareGroup::deleteOffsets);
+    }
+
+    public void forEachGroup(Consumer<ShareGroup> action) {
+        for (Group group : groups.all()) if (group instanceof ShareGroup share) action.accept(share);
     }
 
     private <T> GroupResult whileEmpty(

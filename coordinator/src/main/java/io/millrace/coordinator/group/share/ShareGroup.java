@@ -70,6 +70,10 @@ public final class ShareGroup implements Group {
         return partitions.states();
     }
 
+    public List<TopicIdPartition> withDeadLettersToWrite() {
+        return partitions.withDeadLettersToWrite();
+    }
+
     /** Has the partition start again at the offset, as if nothing had been delivered. */
     public Errors reset(TopicIdPartition key, long offset) {
         Topic topic = context.image()

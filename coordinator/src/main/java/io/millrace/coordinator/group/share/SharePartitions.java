@@ -6,6 +6,7 @@ import io.millrace.coordinator.metadata.image.MetadataImage;
 import io.millrace.coordinator.metadata.record.PartitionState;
 import io.millrace.coordinator.metadata.record.Topic;
 import io.millrace.coordinator.metadata.record.TopicIdPartition;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -123,6 +124,14 @@ final class SharePartitions {
         topics.forEach((id, partitions) ->
                 partitions.forEach((index, stored) -> states.put(new TopicIdPartition(id, index), stored.state())));
         return states;
+    }
+
+    List<TopicIdPartition> withDeadLettersToWrite() {
+        List<TopicIdPartition> found = new ArrayList<>();
+        topics.forEach((id, partitions) -> partitions.forEach((index, stored) -> {
+            if (stored.hasDeadLettersToWrite()) found.add(new TopicIdPartition(id, index));
+        }));
+        return found;
     }
 
     boolean isEmpty() {

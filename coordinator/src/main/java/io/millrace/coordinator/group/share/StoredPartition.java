@@ -5,7 +5,6 @@ import io.millrace.coordinator.group.share.OffsetRanges.Range;
 import io.millrace.coordinator.metadata.record.TopicIdPartition;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 
 /**
  * A share partition's state, as its records build it: a snapshot in slot 0, and changes in the slots after it.
@@ -15,14 +14,14 @@ import java.util.Objects;
  */
 final class StoredPartition {
     private static final int MAX_SLOT = 100;
-    private static final int MAX_ARCHIVED_RANGES = 1000;
+
     /** What a record's key and fixed fields cost, counted in ranges. */
     private static final int RECORD_COST = 16;
 
     private static final int RANGE_HEAP_BYTES = 128;
 
     private final OffsetRanges<Delivery> unsettled = new OffsetRanges<>();
-    private final OffsetRanges<Delivery> archived = new OffsetRanges<>();
+    private final ArchivedRecords archived = new ArchivedRecords();
     private ShareState header = ShareState.startingAt(ShareState.NOT_STARTED);
     private long metadataPosition;
     private int lastSlot;
@@ -32,7 +31,7 @@ final class StoredPartition {
     void apply(int slot, ShareRecord.Stored stored) {
         if (slot == 0) {
             unsettled.clear();
-            archived.clear();
+            archived.ranges.clear();
         }
         metadataPosition = stored.metadataPosition();
         lastSlot = slot;
@@ -58,9 +57,14 @@ final class StoredPartition {
     }
 
     ShareState state() {
-        List<Range<Delivery>> deliveries = new ArrayList<>(archived.all());
+        List<Range<Delivery>> deliveries = new ArrayList<>(archived.ranges.all());
         deliveries.addAll(unsettled.all());
         return header.with(deliveries);
+    }
+
+    boolean hasDeadLettersToWrite() {
+        return !unsettled.isEmpty()
+                && unsettled.all().stream().anyMatch(range -> range.value().state() == RecordState.ARCHIVING);
     }
 
     long metadataPosition() {
@@ -81,15 +85,12 @@ final class StoredPartition {
             RecordState state = range.value().state();
             if (state.isSettled()) unsettled.remove(range.first(), range.last());
             else unsettled.put(range.first(), range.last(), range.value());
-            if (state == RecordState.ARCHIVED) archived.put(range.first(), range.last(), range.value());
-        }
-        while (archived.rangeCount() > MAX_ARCHIVED_RANGES) {
-            archived.remove(0, Objects.requireNonNull(archived.from(0)).last());
+            if (state == RecordState.ARCHIVED) archived.add(range);
         }
     }
 
     private int rangeCount() {
-        return unsettled.rangeCount() + archived.rangeCount();
+        return unsettled.rangeCount() + archived.ranges.rangeCount();
     }
 
     private static int costOf(ShareState change) {

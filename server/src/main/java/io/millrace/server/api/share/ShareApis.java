@@ -7,6 +7,7 @@ import io.millrace.server.client.admin.LogRanges;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.node.Node;
 import io.millrace.server.security.access.GuardedApi;
+import io.millrace.server.share.DeadLetterReminder;
 import io.millrace.server.share.ShareService;
 import java.util.List;
 import java.util.concurrent.Executor;
@@ -35,6 +36,7 @@ public final class ShareApis {
         ClusterClient client =
                 clients.apply(Stream.concat(others.stream(), Stream.of(states)).toList());
         var service = new ShareService(config, client, node.replicas(), node.fetches(), workers);
+        new DeadLetterReminder(coordinator, client, service).start();
         return List.of(
                 states,
                 new ShareGroupHeartbeatApi(coordinator),

@@ -43,6 +43,9 @@ public final class QueueCommand {
                         table(queue.objects("partitions"), "topic", "partition"),
                         deadJobs(queue),
                         settings(queue),
+                        queue.number("archiving") == 0 || queue.get("dead_letter_problem") != null
+                                ? ""
+                                : "If dead letters stay unwritten, the log of their partition's leader says why.",
                         queue.number("partitions_at_limit") == 0
                                 ? ""
                                 : queue.number("partitions_at_limit")

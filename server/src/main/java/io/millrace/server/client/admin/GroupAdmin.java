@@ -60,7 +60,8 @@ public record GroupAdmin(ClusterClient client) {
                 Kind.NOT_FOUND,
                 "unknown_group",
                 "group_id",
-                "The group " + Quote.of(groupId) + " does not exist. Check the name, or subscribe to start it.");
+                "The group " + Quote.of(groupId)
+                        + " does not exist, or is a queue. Check the name, or subscribe to start it.");
     }
 
     /**

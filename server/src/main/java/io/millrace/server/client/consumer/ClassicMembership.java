@@ -230,7 +230,7 @@ final class ClassicMembership {
                     end = error == Errors.INCONSISTENT_GROUP_PROTOCOL
                             ? new ClusterError(
                                             error,
-                                            "An HTTP consumer can share a group only with consumers that offer range, roundrobin or cooperative-sticky. Use another group_id.")
+                                            "An HTTP consumer can share a group only with consumers that offer range, roundrobin or cooperative-sticky, and not with a queue or a Streams group. Use another group_id.")
                                     .about("group_id")
                             : failure;
                     revokePartitions();

@@ -26,6 +26,7 @@ import io.millrace.coordinator.group.assignor.StickyTaskAssignment;
 import io.millrace.coordinator.group.model.ConsumerSettings;
 import io.millrace.coordinator.group.model.ConsumerSettings.MigrationPolicy;
 import io.millrace.coordinator.group.model.GroupSettings;
+import io.millrace.coordinator.group.model.ShareSettings;
 import io.millrace.coordinator.group.model.StreamsSettings;
 import io.millrace.coordinator.metadata.image.MetadataImage;
 import io.millrace.server.config.BrokerConfig;
@@ -177,6 +178,8 @@ public final class GroupConfig {
         checkHeartbeat("consumer", consumer.heartbeatIntervalMs(), consumer.sessionTimeoutMs());
         StreamsSettings streams = settings().streams().overriddenBy(overrides);
         checkHeartbeat("streams", streams.heartbeatIntervalMs(), streams.sessionTimeoutMs());
+        ShareSettings share = settings().share().overriddenBy(overrides);
+        checkHeartbeat("share", share.heartbeatIntervalMs(), share.sessionTimeoutMs());
     }
 
     private static void checkHeartbeat(String type, int intervalMs, int sessionTimeoutMs) {

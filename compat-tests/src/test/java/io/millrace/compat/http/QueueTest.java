@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.junit.jupiter.api.Test;
 
 @CompatTest
@@ -180,6 +181,27 @@ class QueueTest {
                     .ignoreExceptions()
                     .until(() -> own.get("/queues/q").json().path("dead").asInt() == 1);
         }
+    }
+
+    @Test
+    void aLetterWithoutItsJobNamesTheOffset() {
+        Topic letters = clients.createTopic(new NewTopic("dlq." + topic.name(), 1, (short) -1)
+                .configs(Map.of("errors.deadletterqueue.group.enable", "true")));
+        http.post(
+                        "/queues/" + group + "/config",
+                        "{'config':{'errors.deadletterqueue.topic.name':'%s','errors.deadletterqueue.copy.record.enable':false}}",
+                        letters.name())
+                .ok();
+        clients.fill(topic, 2);
+        answer(receive(2).get(1), "reject").ok();
+        eventually().until(() -> figures().contains("0 archiving, 1 dead"));
+
+        assertThat(clients.readAll(letters)).singleElement().satisfies(letter -> {
+            assertThat(letter.value()).isNull();
+            assertThat(letter.headers().lastHeader("__dlq.errors.offset").value())
+                    .asString()
+                    .isEqualTo("1");
+        });
     }
 
     @Test

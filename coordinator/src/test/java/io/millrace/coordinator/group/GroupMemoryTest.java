@@ -10,9 +10,18 @@ import io.millrace.coordinator.group.model.GroupSettings;
 import io.millrace.coordinator.group.model.StreamsSettings;
 import io.millrace.coordinator.group.record.MemberProtocol;
 import io.millrace.coordinator.group.record.OpaqueBytes;
+import io.millrace.coordinator.group.share.Delivery;
+import io.millrace.coordinator.group.share.OffsetRanges;
+import io.millrace.coordinator.group.share.RecordState;
+import io.millrace.coordinator.group.share.ShareState;
+import io.millrace.coordinator.group.share.ShareStateCall;
+import io.millrace.coordinator.metadata.record.FeatureLevels;
+import io.millrace.coordinator.metadata.record.TopicIdPartition;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
 class GroupMemoryTest {
@@ -39,6 +48,26 @@ class GroupMemoryTest {
         assertThat(group.commit(OUTSIDER, "wide", taken, 1)).isEqualTo(POLICY_VIOLATION);
         assertThat(group.answer(group.coordinator.delete(GROUP))).isEqualTo(NONE);
         assertThat(commitUntilRefused()).isEqualTo(taken);
+    }
+
+    @Test
+    void whenFullAShareGroupsChangeIsStoredAndItsLeaderIsTold() {
+        group.change(update -> update.raiseFeatures(FeatureLevels.SUPPORTED));
+        var key = new TopicIdPartition(group.topic(Scenario.ORDERS).id(), 0);
+        Function<ShareStateCall, ShareStateCall.Result> serve =
+                call -> group.answer(new ShareCoordinator(group.coordinator).serve(GROUP, List.of(call)))
+                        .get(0);
+        var open = new ShareStateCall.Open(key, 0, ShareState.EARLIEST);
+        ShareStateCall.Result opened = serve.apply(open);
+        var scattered = LongStream.range(0, 200)
+                .mapToObj(n -> new OffsetRanges.Range<>(2 * n, 2 * n, new Delivery(RecordState.AVAILABLE, 1)))
+                .toList();
+        var change = new ShareState(opened.state().stateEpoch(), 1, 0, 400, 0, 0, false, scattered);
+
+        assertThat(opened.isFull()).isFalse();
+        assertThat(serve.apply(new ShareStateCall.Write(key, change)))
+                .isEqualTo(new ShareStateCall.Result(NONE, null, true));
+        assertThat(serve.apply(open).isFull()).isTrue();
     }
 
     @Test

@@ -83,9 +83,12 @@ final class Scenario {
     }
 
     void createTopic(String name, int partitions) {
+        change(update -> update.putTopic(newTopic(name, partitions)));
+    }
+
+    Topic newTopic(String name, int partitions) {
         var id = new Uuid(random.nextLong(), random.nextLong());
-        change(update ->
-                update.putTopic(new Topic(id, name, Collections.nCopies(partitions, List.of(NODE_ID)), Map.of(), 1)));
+        return new Topic(id, name, Collections.nCopies(partitions, List.of(NODE_ID)), Map.of(), 1);
     }
 
     void addPartitions(String name, int more) {
@@ -101,6 +104,12 @@ final class Scenario {
     }
 
     void change(UnaryOperator<MetadataUpdate> edit) {
+        coordinator.onMetadata(publish(edit));
+        time.settle();
+    }
+
+    /** The coordinator sees the new image, and has yet to be told of it. */
+    MetadataDelta publish(UnaryOperator<MetadataUpdate> edit) {
         long revision = image.revision() + 1;
         List<StoreChange> changes = new ArrayList<>();
         for (StoreTransaction.Write write :
@@ -113,8 +122,7 @@ final class Scenario {
         }
         MetadataDelta delta = MetadataImageBuilder.apply(image, revision, changes);
         image = delta.after();
-        coordinator.onMetadata(delta);
-        time.settle();
+        return delta;
     }
 
     /** Hands what is committed to a new coordinator. */

@@ -79,20 +79,32 @@ class ShareGroupTest {
     }
 
     @Test
+    void aMemberThatJoinsJustAsASubscribedTopicAppearsSkipsNoneOfIt() {
+        enable();
+        beat("a", 0, "later");
+        group.publish(update -> update.putTopic(group.newTopic("later", 1)));
+        beat("b", 0, "later");
+
+        assertThat(stateOf(new TopicIdPartition(group.topic("later").id(), 0)).nextOffset())
+                .isEqualTo(ShareState.EARLIEST);
+    }
+
+    @Test
     void onlyTheLastToOpenAPartitionMayWriteAndALateRepeatChangesNothing() {
         enable();
         long old = open().stateEpoch();
         long current = open().stateEpoch();
 
-        assertThat(write(new ShareState(old, 1, 0, 5, 0, 0, List.of()))).isEqualTo(Errors.FENCED_STATE_EPOCH);
+        assertThat(write(new ShareState(old, 1, 0, 5, 0, 0, false, List.of()))).isEqualTo(Errors.FENCED_STATE_EPOCH);
         for (int sequence : List.of(1, 2, 1)) {
-            assertThat(write(new ShareState(current, sequence, 0, 10L * sequence, 0, 0, List.of())))
+            assertThat(write(new ShareState(current, sequence, 0, 10L * sequence, 0, 0, false, List.of())))
                     .isEqualTo(Errors.NONE);
         }
         assertThat(stateOf(first).nextOffset()).isEqualTo(20);
 
         group.answer(shares.reset(GROUP, List.of(Map.entry(first, 3L))));
-        assertThat(write(new ShareState(current, 3, 0, 30, 0, 0, List.of()))).isEqualTo(Errors.FENCED_STATE_EPOCH);
+        assertThat(write(new ShareState(current, 3, 0, 30, 0, 0, false, List.of())))
+                .isEqualTo(Errors.FENCED_STATE_EPOCH);
     }
 
     @Test
@@ -109,7 +121,7 @@ class ShareGroupTest {
                     from,
                     from + random.nextInt(3),
                     new Delivery(states.get(random.nextInt(states.size())), random.nextInt(3)));
-            write(new ShareState(epoch, sequence, 0, 6000, 0, 0, List.of(range)));
+            write(new ShareState(epoch, sequence, 0, 6000, 0, 0, false, List.of(range)));
             for (long offset = from; offset <= range.last(); offset++) expected.put(offset, range.value());
             if (sequence % 97 == 0) group.compactAndFailOver();
         }
@@ -149,8 +161,8 @@ class ShareGroupTest {
                         "271100016700016d 0000000263022f020274",
                         "value=ShareMember[rackId=null, clientId=c, clientHost=/, topics=[t]]",
                         "2712000167" + "0".repeat(31)
-                                + "9000000010000 000002000000000000000704000000031402000107040102",
-                        "stateEpoch=7, sequence=2, leaderEpoch=3, nextOffset=10, archivedCount=1, expiredCount=0, deliveries=[Range[first=6, last=7, value=Delivery[state=ACQUIRED, count=2]]]")
+                                + "9000000010000 00000200000000000000070400000003140200010107040102",
+                        "stateEpoch=7, sequence=2, leaderEpoch=3, nextOffset=10, archivedCount=1, expiredCount=0, isShortOfMemory=true, deliveries=[Range[first=6, last=7, value=Delivery[state=ACQUIRED, count=2]]]")
                 .forEach((hex, text) -> {
                     List<ByteBuffer> parts = Stream.of(hex.split(" "))
                             .map(HexFormat.of()::parseHex)

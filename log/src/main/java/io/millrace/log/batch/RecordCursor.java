@@ -52,7 +52,13 @@ public final class RecordCursor implements AutoCloseable {
 
     /** As {@link #skipBody}, but returns the key and whether the value is null. */
     public Keyed readKey() {
-        ByteBuffer key = readNullable(keyBytes);
+        return readKey(Integer.MAX_VALUE);
+    }
+
+    /** The same, with no more than the start of a longer key. */
+    public Keyed readKey(int maxBytes) {
+        ByteBuffer key = readNullable(Math.min(keyBytes, maxBytes));
+        if (keyBytes > maxBytes) input.skip(keyBytes - maxBytes);
         return new Keyed(key, skipValueAndHeaders() == NULL_LENGTH);
     }
 

@@ -7,25 +7,27 @@ import static io.millrace.server.config.TopicSettings.TAKES_DEAD_LETTERS;
 
 import io.millrace.coordinator.group.share.OffsetRanges;
 import io.millrace.coordinator.group.share.OffsetRanges.Range;
+import io.millrace.coordinator.loop.Loop;
 import io.millrace.coordinator.metadata.image.MetadataImage;
 import io.millrace.coordinator.metadata.record.Topic;
 import io.millrace.coordinator.metadata.record.TopicPartition;
 import io.millrace.log.batch.LogRecord;
-import io.millrace.log.batch.RecordBatch;
-import io.millrace.log.batch.RecordCursor;
 import io.millrace.server.client.ClusterClient;
 import io.millrace.server.client.ClusterError;
 import io.millrace.server.client.TopicAdmin;
+import io.millrace.server.client.consumer.ReadLimits;
+import io.millrace.server.client.consumer.ReplyBudget;
 import io.millrace.server.client.producer.NewRecord;
 import io.millrace.server.client.producer.RecordMetadata;
 import io.millrace.server.client.queue.DeadLetter;
+import io.millrace.server.common.AsyncSemaphore;
 import io.millrace.server.common.Futures;
 import io.millrace.server.config.BrokerLayers;
+import io.millrace.server.config.QueueSettings;
 import io.millrace.server.config.TopicSettings;
 import io.millrace.server.config.view.QueueConfig;
 import io.millrace.server.config.view.TopicDefaults;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -33,6 +35,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.LongStream;
 import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopic;
 import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopicConfig;
 import org.apache.kafka.common.protocol.Errors;
@@ -46,8 +49,8 @@ import org.slf4j.LoggerFactory;
 final class DeadLetterWriter {
     private static final Logger LOG = LoggerFactory.getLogger(DeadLetterWriter.class);
     private static final Duration RETRY_DELAY = Duration.ofSeconds(2);
-    private static final int MAX_ROUND_BYTES = 4 << 20;
-    private static final int MAX_ROUND_RECORDS = 10_000;
+    private static final int MAX_ROUNDS = 4;
+    private static final ReadLimits ROUND = new ReadLimits(4 << 20, 10_000, /* asText= */ false);
 
     private static final short ALL_REPLICAS = -1;
 
@@ -84,6 +87,16 @@ final class DeadLetterWriter {
         this.onChange = onChange;
     }
 
+    /** Limits how many partitions hold decoded jobs at once. */
+    static AsyncSemaphore rounds(Loop loop) {
+        return new AsyncSemaphore(
+                loop,
+                MAX_ROUNDS,
+                ClusterClient.RETRY_TIMEOUT,
+                () -> new ClusterError(
+                        Errors.REQUEST_TIMED_OUT, "The letters of other partitions are slow to be written."));
+    }
+
     /** Does what can be done now. Call it after every change and every read. */
     void run() {
         UnsettledRecords records = deliveries.records();
@@ -104,16 +117,18 @@ final class DeadLetterWriter {
         }
         ShareBatch batch = reader.find(first.getAsLong(), BatchReader.OLD_RECORDS_BYTES);
         if (batch == null) return;
-        isBusy = true;
+        deliveries.settleMissing(batch);
         List<Range<Integer>> dead = records.archivingWithin(first.getAsLong(), batch.lastOffset);
-        // Stored first, so that a leader which has been replaced writes no letter for a job that its successor
-        // finished.
+        if (dead.isEmpty()) {
+            onChange.run();
+            return;
+        }
+        isBusy = true;
+        // Stored first, so that a replaced leader writes no letter for a job that its successor finished.
         CompletableFuture<?> round = writer.store()
                 .thenAccept(error -> ClusterError.check(error.code()))
                 .thenCompose(stored -> findTopic(config))
-                .thenCompose(topic -> CompletableFuture.supplyAsync(
-                                () -> lettersOf(batch, dead, topic, config), environment.workers())
-                        .thenComposeAsync(letters -> send(topic, letters), environment.loop()));
+                .thenCompose(topic -> environment.deadLetterRounds().spend(1, () -> write(batch, dead, topic, config)));
         environment.loop().await(round, (done, failure) -> {
             if (failure != null) fail(Long.MAX_VALUE, failure);
             rest();
@@ -153,41 +168,45 @@ final class DeadLetterWriter {
         return admin.create(topic).thenCompose(created -> admin.find(name, "topic"));
     }
 
-    /** On a worker. */
-    private List<Letter> lettersOf(ShareBatch stored, List<Range<Integer>> dead, Topic topic, QueueConfig config) {
+    private CompletableFuture<Void> write(
+            ShareBatch batch, List<Range<Integer>> dead, Topic topic, QueueConfig config) {
+        return CompletableFuture.supplyAsync(() -> lettersOf(batch, dead, topic, config), environment.workers())
+                .thenComposeAsync(
+                        letters -> letters.isEmpty() ? skipTooLarge(dead.get(0).first()) : send(topic, letters),
+                        environment.loop());
+    }
+
+    /** On a worker. Empty if the first is too large. */
+    private List<Letter> lettersOf(ShareBatch batch, List<Range<Integer>> dead, Topic topic, QueueConfig config) {
         var counts = new OffsetRanges<Integer>();
         dead.forEach(range -> counts.put(range.first(), range.last(), range.value()));
-        var batch = new RecordBatch(stored.bytes);
-        List<Letter> letters = new ArrayList<>();
-        long sizeBytes = 0;
-        try (var cursor = new RecordCursor(batch)) {
-            for (int left = batch.recordCount();
-                    left > 0 && sizeBytes < MAX_ROUND_BYTES && letters.size() < MAX_ROUND_RECORDS;
-                    left--) {
-                cursor.open();
-                Range<Integer> next = counts.from(cursor.offset());
-                if (next == null) break;
-                if (next.first() > cursor.offset()) {
-                    cursor.skipBody();
-                    continue;
-                }
-                sizeBytes += cursor.sizeBytes();
-                letters.add(letterOf(
-                        Objects.requireNonNull(cursor.readBody(Integer.MAX_VALUE)), next.value(), topic, config));
-            }
-        }
-        return letters;
+        int maxBytes = (int) Math.min(
+                Integer.MAX_VALUE, (long) environment.client().readMemory().maxRecordBytes() + batch.bytes.remaining());
+        List<LogRecord> jobs =
+                config.copiesDeadRecords() ? batch.read(counts, new ReplyBudget(ROUND, maxBytes)) : blanksFor(dead);
+        return jobs.stream()
+                .map(job -> letterOf(
+                        job, Objects.requireNonNull(counts.from(job.offset())).value(), topic, config))
+                .toList();
+    }
+
+    private static List<LogRecord> blanksFor(List<Range<Integer>> dead) {
+        return dead.stream()
+                .flatMapToLong(range -> LongStream.rangeClosed(range.first(), range.last()))
+                .limit(ROUND.maxRecords())
+                .mapToObj(offset -> new LogRecord(offset, 0, null, null, List.of()))
+                .toList();
     }
 
     private Letter letterOf(LogRecord job, int deliveryCount, Topic topic, QueueConfig config) {
-        boolean copies = config.copiesDeadRecords();
+
         return new Letter(
                 job.offset(),
                 new NewRecord(
                         source.index() % topic.partitionCount(),
                         environment.loop().nowEpochMs(),
-                        copies ? job.key() : null,
-                        copies ? job.value() : null,
+                        job.key(),
+                        job.value(),
                         DeadLetter.headersOf(job, source, groupId, deliveryCount, config)));
     }
 
@@ -212,6 +231,17 @@ final class DeadLetterWriter {
                             return null;
                         },
                         environment.loop());
+    }
+
+    private CompletableFuture<Void> skipTooLarge(long offset) {
+        fail(
+                offset + 1,
+                new ClusterError(
+                        Errors.MESSAGE_TOO_LARGE,
+                        "The job at offset " + offset
+                                + " takes more than this broker's heap allows for a letter. Raise the heap, or set the group's "
+                                + QueueSettings.DEAD_LETTER_COPY.name() + "=false."));
+        return CompletableFuture.completedFuture(null);
     }
 
     private void fail(long nextPosition, Throwable failure) {

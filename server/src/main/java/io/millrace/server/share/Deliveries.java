@@ -57,6 +57,7 @@ final class Deliveries {
     private long nextOffset;
     private long archivedCount;
     private long expiredCount;
+    private boolean isShortOfMemory;
     private OptionalLong nextDueNs = OptionalLong.empty();
 
     /**
@@ -72,6 +73,7 @@ final class Deliveries {
         this.config = config;
         archivedCount = stored.archivedCount();
         expiredCount = stored.expiredCount();
+        isShortOfMemory = stored.isShortOfMemory();
         records.orderByKey(config.ordersByKey());
         for (Range<Delivery> range : stored.deliveries()) {
             Delivery delivery = range.value();
@@ -101,6 +103,11 @@ final class Deliveries {
         records.orderByKey(next.ordersByKey());
     }
 
+    /** It is stored, so that operators see why no new record is read. */
+    void setShortOfMemory(boolean isShort) {
+        isShortOfMemory = isShort;
+    }
+
     long stateEpoch() {
         return stored.stateEpoch();
     }
@@ -126,17 +133,27 @@ final class Deliveries {
      */
     @Nullable
     ShareBatch nextBatch(Batches batches, long logStartOffset, LongSupplier memoryRoom) {
-        while (records.firstReady().isEmpty()) {
-            // A locked record may have left the log, and its key with it.
-            OptionalLong unknown = records.firstWithUnknownKey(logStartOffset);
-            long room = Math.min(config.maxUnsettled() - records.size(), memoryRoom.getAsLong());
-            if (unknown.isEmpty() && room <= 0) return null;
-            ShareBatch batch = batches.find(unknown.orElse(nextOffset), BatchReader.NEW_RECORDS_BYTES);
-            if (batch == null) return null;
-            if (unknown.isPresent()) records.learnKeys(batch);
-            else admit(batch, room);
+        while (records.firstReady().isPresent() || takeIn(batches, logStartOffset, memoryRoom)) {
+            OptionalLong ready = records.firstReady();
+            if (ready.isEmpty()) continue;
+            ShareBatch batch = batches.find(ready.getAsLong(), BatchReader.OLD_RECORDS_BYTES);
+            if (batch == null || batch.firstMissingFrom(ready.getAsLong()) > ready.getAsLong()) return batch;
+            settleMissing(batch);
         }
-        return batches.find(records.firstReady().getAsLong(), BatchReader.OLD_RECORDS_BYTES);
+        return null;
+    }
+
+    /** Learns one batch's keys if any are unknown, and else admits its records. Returns whether it could. */
+    private boolean takeIn(Batches batches, long logStartOffset, LongSupplier memoryRoom) {
+        // A locked record may have left the log, and its key with it.
+        OptionalLong unknown = records.firstWithUnknownKey(logStartOffset);
+        long room = Math.min(config.maxUnsettled() - records.size(), memoryRoom.getAsLong());
+        if (unknown.isEmpty() && room <= 0) return false;
+        ShareBatch batch = batches.find(unknown.orElse(nextOffset), BatchReader.NEW_RECORDS_BYTES);
+        if (batch == null) return false;
+        if (unknown.isPresent()) records.learnKeys(batch);
+        else admit(batch, room);
+        return true;
     }
 
     private void admit(ShareBatch batch, long room) {
@@ -150,15 +167,23 @@ final class Deliveries {
         nextOffset = batch.lastOffset + 1;
     }
 
-    /** Settles what a batch that was read again no longer holds, as after compaction. */
+    /**
+     * Settles what a batch that was read again no longer holds, as after compaction. A worker that holds such a record may
+     * still finish it, so whoever uses the batch later must check again.
+     */
     void settleMissing(ShareBatch batch) {
         long from = batch.firstOffset;
         if (from >= nextOffset) return;
         for (Range<Boolean> run : batch.recordsWithin(from, batch.lastOffset)) {
-            if (from < run.first()) settleUnlocked(from, run.first() - 1);
+            if (from < run.first()) settleMissing(from, run.first() - 1);
             from = run.last() + 1;
         }
-        if (from <= batch.lastOffset) settleUnlocked(from, batch.lastOffset);
+        if (from <= batch.lastOffset) settleMissing(from, batch.lastOffset);
+    }
+
+    private void settleMissing(long first, long last) {
+        archivingWithin(first, last).forEach(this::archiveAndLog);
+        settleUnlocked(first, last);
     }
 
     /** Gives up what retention or DeleteRecords has removed. A worker that holds such a record may still finish it. */
@@ -191,7 +216,7 @@ final class Deliveries {
             boolean fits = grant.sizeBytes() + batch.bytes.remaining() <= limits.maxBytes()
                     || (isFirst && limits.takesOneBatch());
             if (!grant.endsWith(batch) && (!fits || grant.recordCount() >= limits.maxRecords())) break;
-            Range<Status> run = records.readyRun(batch.lastOffset);
+            Range<Status> run = records.readyRun(batch);
             int count = run.value().count();
             if (isFirst) {
                 suspicion = suspicionAfter(count);
@@ -269,13 +294,12 @@ final class Deliveries {
 
     /** Settles records whose dead letters are written. */
     void onDeadLettersWritten(long first, long last) {
-        for (Range<Status> range : records.within(first, last))
-            if (range.value().state() == ARCHIVING) archive(range);
+        archivingWithin(first, last).forEach(this::archive);
     }
 
     /** Gives up the records that wait for a dead-letter topic which the group no longer has. */
     void abandonDeadLetters() {
-        for (Range<Status> range : records.all()) if (range.value().state() == ARCHIVING) archiveAndLog(range);
+        archivingWithin(0, Long.MAX_VALUE).forEach(this::archiveAndLog);
     }
 
     /** Whether opening the stored state again would lose a lock, or start a back-off anew. */
@@ -286,14 +310,24 @@ final class Deliveries {
     }
 
     boolean hasUnstored() {
-        return records.hasUnstored() || nextOffset != stored.nextOffset() || leaderEpoch != stored.leaderEpoch();
+        return records.hasUnstored()
+                || nextOffset != stored.nextOffset()
+                || leaderEpoch != stored.leaderEpoch()
+                || isShortOfMemory != stored.isShortOfMemory();
     }
 
     /** What has changed since the last call. It has a new sequence number only if anything has. */
     ShareState takeUnstored() {
         long sequence = stored.sequence() + (hasUnstored() ? 1 : 0);
         stored = new ShareState(
-                stateEpoch(), sequence, leaderEpoch, nextOffset, archivedCount, expiredCount, records.takeUnstored());
+                stateEpoch(),
+                sequence,
+                leaderEpoch,
+                nextOffset,
+                archivedCount,
+                expiredCount,
+                isShortOfMemory,
+                records.takeUnstored());
         return stored;
     }
 
@@ -352,6 +386,12 @@ final class Deliveries {
                 range.last(),
                 new Delivery(ARCHIVED, range.value().count())));
         records.move(range, Status.of(ARCHIVED, range.value().count()));
+    }
+
+    private List<Range<Status>> archivingWithin(long first, long last) {
+        return records.within(first, last).stream()
+                .filter(range -> range.value().state() == ARCHIVING)
+                .toList();
     }
 
     private long settleUnlocked(long first, long last) {

@@ -3,9 +3,11 @@ package io.millrace.server.share;
 import io.millrace.coordinator.group.share.OffsetRanges;
 import io.millrace.coordinator.group.share.OffsetRanges.Range;
 import io.millrace.log.batch.BatchRefusal;
+import io.millrace.log.batch.LogRecord;
 import io.millrace.log.batch.RecordBatch;
 import io.millrace.log.batch.RecordCursor;
 import io.millrace.server.client.consumer.AbortedTransactions;
+import io.millrace.server.client.consumer.ReplyBudget;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -19,6 +21,9 @@ import java.util.stream.LongStream;
 final class ShareBatch {
     private static final int OVERHEAD_BYTES = 256;
     private static final int RANGE_BYTES = 96;
+    /** A compressed key can be far larger than its batch. Those that start alike for this long are ordered as one. */
+    private static final int MAX_KEY_BYTES = 64 << 10;
+
     private static final long FNV_OFFSET_BASIS = 0xcbf29ce484222325L;
     private static final long FNV_PRIME = 0x100000001b3L;
 
@@ -72,6 +77,33 @@ final class ShareBatch {
         return present.within(first, last);
     }
 
+    /** The first offset from this one on that holds no record of this batch. */
+    long firstMissingFrom(long offset) {
+        Range<Boolean> run = present.from(offset);
+        return run == null || run.first() > offset ? offset : run.last() + 1;
+    }
+
+    /** Decodes the records at these offsets, for as long as they fit the budget. */
+    List<LogRecord> read(OffsetRanges<?> wanted, ReplyBudget budget) {
+        var batch = new RecordBatch(bytes);
+        List<LogRecord> found = new ArrayList<>();
+        try (var cursor = new RecordCursor(batch)) {
+            for (int left = batch.recordCount(); left > 0; left--) {
+                cursor.open();
+                Range<?> next = wanted.from(cursor.offset());
+                if (next == null) break;
+                if (next.first() > cursor.offset()) {
+                    cursor.skipBody();
+                    continue;
+                }
+                LogRecord record = budget.take(cursor);
+                if (record == null) break;
+                found.add(record);
+            }
+        }
+        return found;
+    }
+
     long recordCount() {
         return present.size();
     }
@@ -108,7 +140,7 @@ final class ShareBatch {
         try (var cursor = new RecordCursor(batch)) {
             for (int left = batch.recordCount(); left > 0; left--) {
                 cursor.open();
-                ByteBuffer key = cursor.readKey().key();
+                ByteBuffer key = cursor.readKey(withKeys ? MAX_KEY_BYTES : 0).key();
                 if (hasGaps(batch)) present.put(cursor.offset(), cursor.offset(), true);
                 if (!withKeys || key == null) continue;
                 offsets.add(cursor.offset());

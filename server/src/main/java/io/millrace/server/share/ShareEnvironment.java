@@ -6,6 +6,7 @@ import io.millrace.server.client.ClientException;
 import io.millrace.server.client.ClusterClient;
 import io.millrace.server.client.ClusterError;
 import io.millrace.server.client.producer.InternalProducer;
+import io.millrace.server.common.AsyncSemaphore;
 import io.millrace.server.common.Futures;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.replica.read.FetchService;
@@ -27,6 +28,7 @@ record ShareEnvironment(
         ShareStateClient states,
         InternalProducer producer,
         ShareMemory memory,
+        AsyncSemaphore deadLetterRounds,
         Executor workers) {
     /** The protocol's error behind a failure. One that has none is a fault of the broker's own, and is logged. */
     static Errors errorOf(Throwable failure) {

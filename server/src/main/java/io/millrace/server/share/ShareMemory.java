@@ -1,8 +1,11 @@
 package io.millrace.server.share;
 
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 
 /** What all share partitions and sessions on this broker may take of the heap. docs/reference/limits.md has the figures. */
 final class ShareMemory {
@@ -18,6 +21,7 @@ final class ShareMemory {
     /** Each with what removes it from its partition, the least recently used first. */
     private final Map<ShareBatch, Runnable> cached = new LinkedHashMap<>(16, 0.75f, true);
 
+    private final Set<Runnable> awaitingRoom = new LinkedHashSet<>();
     private long cachedBytes;
     private long unsettledRecords;
     private long replyBytes;
@@ -35,21 +39,29 @@ final class ShareMemory {
     }
 
     /** How many more unsettled records a partition may have that has this many. */
-    long roomBeside(long ownRecords) {
-        return Math.max(RESERVED_RECORDS - ownRecords, quarterBytes / RECORD_BYTES - unsettledRecords);
+    long roomBeside(long ownRecords, boolean isCoordinatorFull) {
+        long sharedRoom = isCoordinatorFull ? 0 : quarterBytes / RECORD_BYTES - unsettledRecords;
+        return Math.max(RESERVED_RECORDS - ownRecords, sharedRoom);
     }
 
     void addUnsettled(long records) {
         unsettledRecords += records;
     }
 
-    boolean hasRoomForReplies() {
-        return replyBytes < quarterBytes;
+    /** If there is none, {@code onRoom} runs once there is. */
+    boolean hasRoomForReplies(Runnable onRoom) {
+        boolean hasRoom = replyBytes < quarterBytes;
+        if (!hasRoom) awaitingRoom.add(onRoom);
+        return hasRoom;
     }
 
     /** Counts the batches of replies that wait for their locks to be stored. */
     void addReplies(long bytes) {
         replyBytes += bytes;
+        if (replyBytes >= quarterBytes) return;
+        List<Runnable> woken = List.copyOf(awaitingRoom);
+        awaitingRoom.clear();
+        woken.forEach(Runnable::run);
     }
 
     /** Call it before adding a read's batches, so that they are there to be used even if they are over the limit. */

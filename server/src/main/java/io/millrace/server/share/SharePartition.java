@@ -40,12 +40,14 @@ final class SharePartition implements FetchWatchers.Watcher {
     private final DeadLetterWriter deadLetters;
     private final ResettableTimer timer;
     private final Runnable onClosed;
+    private final Runnable onRoom = this::reviewSoon;
     private final Set<Runnable> waiters = new LinkedHashSet<>();
     private final AtomicBoolean isReviewDue = new AtomicBoolean();
     private volatile boolean hasWaiters;
     private OptionalLong timerDueNs = OptionalLong.empty();
     private MetadataImage configuredBy = MetadataImage.EMPTY;
     private long countedUnsettled;
+    private boolean isCoordinatorFull;
     private boolean wasUsed;
     private boolean isClosed;
 
@@ -63,14 +65,15 @@ final class SharePartition implements FetchWatchers.Watcher {
                 () -> environment
                         .states()
                         .call(groupId, new ShareStateCall.Write(key, deliveries.takeUnstored()))
-                        .thenApply(ShareStateCall.Result::error),
+                        .thenApply(this::onWritten),
                 this::close);
         var source = new TopicPartition(leader.replica().log().id().topic(), key.partition());
         deadLetters = new DeadLetterWriter(environment, groupId, source, deliveries, reader, writer, this::reviewSoon);
         timer = new ResettableTimer(environment.loop(), this::onTime);
     }
 
-    void start() {
+    void start(ShareStateCall.Result opening) {
+        isCoordinatorFull = opening.isFull();
         leader.replica().watchers().add(this);
         reviewSoon();
     }
@@ -83,7 +86,7 @@ final class SharePartition implements FetchWatchers.Watcher {
     boolean hasRecords() {
         use();
         boolean hasRoom = deliveries.records().lockCount() < deliveries.config().maxLocks()
-                && environment.memory().hasRoomForReplies();
+                && environment.memory().hasRoomForReplies(onRoom);
         boolean found = hasRoom && nextBatch() != null;
         afterChange();
         return found;
@@ -187,16 +190,20 @@ final class SharePartition implements FetchWatchers.Watcher {
     }
 
     private @Nullable ShareBatch nextBatch() {
-        return deliveries.nextBatch(
-                reader::find,
-                leader.replica().log().startOffset(),
-                () -> environment.memory().roomBeside(countUnsettled()));
+        return deliveries.nextBatch(reader::find, leader.replica().log().startOffset(), this::memoryRoom);
     }
 
-    private long countUnsettled() {
+    /** Brings the broker's count of unsettled records up to date, and says how many more this partition may have. */
+    private long memoryRoom() {
         environment.memory().addUnsettled(deliveries.records().size() - countedUnsettled);
         countedUnsettled = deliveries.records().size();
-        return countedUnsettled;
+        return environment.memory().roomBeside(countedUnsettled, isCoordinatorFull);
+    }
+
+    private Errors onWritten(ShareStateCall.Result result) {
+        if (isCoordinatorFull != result.isFull()) reviewSoon();
+        isCoordinatorFull = result.isFull();
+        return result.error();
     }
 
     private void onRead(List<ShareBatch> batches) {
@@ -238,8 +245,8 @@ final class SharePartition implements FetchWatchers.Watcher {
     @SuppressWarnings("FutureReturnValueIgnored") // a write that fails closes the partition
     private void afterChange() {
         if (isClosed) return;
+        deliveries.setShortOfMemory(memoryRoom() <= 0);
         if (deliveries.hasUnstored()) writer.store();
-        countUnsettled();
         OptionalLong dueNs = deliveries.nextDueNs();
         if (dueNs.isEmpty() || dueNs.equals(timerDueNs)) return;
         timerDueNs = dueNs;

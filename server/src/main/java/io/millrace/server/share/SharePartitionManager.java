@@ -93,22 +93,20 @@ final class SharePartitionManager {
                 QueueConfig.of(environment.config(), environment.client().image(), key.groupId());
         var call = new ShareStateCall.Open(
                 key.partition(), leader.epoch(), config.autoOffsetReset().isPresent() ? ShareState.NOT_STARTED : start);
-        CompletableFuture<Deliveries> loaded = environment
-                .states()
-                .call(key.groupId(), call)
-                .thenCompose(result -> {
-                    ClusterError.check(result.error().code());
-                    ShareState state = Objects.requireNonNull(result.state());
-                    String name = "Share group " + key.groupId() + " in " + leader.replica();
-                    return nextOffsetOf(state, leader, config)
-                            .thenApply(nextOffset -> new Deliveries(
-                                    name,
-                                    state,
-                                    nextOffset,
-                                    leader.epoch(),
-                                    config,
-                                    environment.loop().nowNs()));
-                });
+        CompletableFuture<ShareStateCall.Result> answer = environment.states().call(key.groupId(), call);
+        CompletableFuture<Deliveries> loaded = answer.thenCompose(result -> {
+            ClusterError.check(result.error().code());
+            ShareState state = Objects.requireNonNull(result.state());
+            String name = "Share group " + key.groupId() + " in " + leader.replica();
+            return nextOffsetOf(state, leader, config)
+                    .thenApply(nextOffset -> new Deliveries(
+                            name,
+                            state,
+                            nextOffset,
+                            leader.epoch(),
+                            config,
+                            environment.loop().nowNs()));
+        });
         var opened = new CompletableFuture<SharePartition>();
         opening.put(key, opened);
         environment.loop().await(loaded, (deliveries, failure) -> {
@@ -119,7 +117,7 @@ final class SharePartitionManager {
             }
             var partition = new SharePartition(environment, key.groupId(), leader, deliveries, () -> open.remove(key));
             open.put(key, partition);
-            partition.start();
+            partition.start(answer.join());
             if (!sweep.isSet()) sweep.resetMs(IDLE_PERIOD.toMillis());
             opened.complete(partition);
         });

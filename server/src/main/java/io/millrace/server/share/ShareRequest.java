@@ -24,7 +24,11 @@ public record ShareRequest(
 
     /** What a ShareFetch asks for besides. */
     public record Fetch(
-            List<TopicIdPartition> added, List<TopicIdPartition> forgotten, FetchLimits limits, Duration maxWait) {}
+            List<TopicIdPartition> added, List<TopicIdPartition> forgotten, FetchLimits limits, Duration maxWait) {
+        Fetch waitingAtMost(Duration limit) {
+            return maxWait.compareTo(limit) <= 0 ? this : new Fetch(added, forgotten, limits, limit);
+        }
+    }
 
     boolean hasSession() {
         return sessionEpoch != AcknowledgeType.NO_SESSION;

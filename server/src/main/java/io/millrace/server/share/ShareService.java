@@ -33,6 +33,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Serves share fetches and acknowledgements. Any thread may call it, and results complete on its loop. */
 public final class ShareService {
+    /** Only a fetch in a session ends with its connection. Any other keeps its request's memory while it waits. */
+    private static final Duration MAX_WAIT_WITHOUT_SESSION = Duration.ofSeconds(1);
+
     private final ShareEnvironment environment;
     private final SharePartitionManager partitions;
     private final ShareSessions sessions;
@@ -42,7 +45,14 @@ public final class ShareService {
             BrokerConfig config, ClusterClient client, Replicas replicas, FetchService fetches, Executor workers) {
         var memory = new ShareMemory(new Limits(config).shareMemoryBytes());
         environment = new ShareEnvironment(
-                config, client, fetches, new ShareStateClient(client), new InternalProducer(client), memory, workers);
+                config,
+                client,
+                fetches,
+                new ShareStateClient(client),
+                new InternalProducer(client),
+                memory,
+                DeadLetterWriter.rounds(client.loop()),
+                workers);
         partitions = new SharePartitionManager(environment, replicas);
         sessions = new ShareSessions(
                 config.get(QueueSettings.MAX_SESSIONS),
@@ -56,11 +66,11 @@ public final class ShareService {
             try {
                 return request.hasSession()
                         ? serveInSession(request, fetch)
-                        : serveOnce(request, Objects.requireNonNull(fetch));
+                        : serveOnce(request, Objects.requireNonNull(fetch).waitingAtMost(MAX_WAIT_WITHOUT_SESSION));
             } catch (PartitionRefusal refusal) {
                 // A client asks for a session again as soon as it is refused one.
                 Duration pause = fetch != null && refusal.error() == Errors.SHARE_SESSION_LIMIT_REACHED
-                        ? fetch.maxWait()
+                        ? fetch.waitingAtMost(MAX_WAIT_WITHOUT_SESSION).maxWait()
                         : Duration.ZERO;
                 return environment.client().pause(pause).thenApply(paused -> ShareReply.refusing(refusal));
             }

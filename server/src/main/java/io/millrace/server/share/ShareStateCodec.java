@@ -40,7 +40,8 @@ public final class ShareStateCodec {
         return writer().array(
                         results,
                         (out, result) -> out.int16(result.error().code())
-                                .array(Stream.ofNullable(result.state()).toList(), (same, state) -> state.write(out)))
+                                .array(Stream.ofNullable(result.state()).toList(), (same, state) -> state.write(out))
+                                .int8(result.isFull() ? 1 : 0))
                 .finish();
     }
 
@@ -48,7 +49,8 @@ public final class ShareStateCodec {
         return reader(bytes)
                 .array(in -> new Result(
                         Errors.forCode(in.int16()),
-                        in.array(ShareState::read).stream().findFirst().orElse(null)));
+                        in.array(ShareState::read).stream().findFirst().orElse(null),
+                        in.int8() != 0));
     }
 
     private static void writeCall(FieldWriter out, ShareStateCall call) {

@@ -90,10 +90,11 @@ final class UnsettledRecords {
         return statuses.within(first, last);
     }
 
-    /** The first ready records that have one status. */
-    Range<Status> readyRun(long lastOffset) {
+    /** The first ready records that have one status and are in the batch, which must hold the first of them. */
+    Range<Status> readyRun(ShareBatch batch) {
         Range<Boolean> run = Objects.requireNonNull(ready.from(0));
         Range<Status> same = Objects.requireNonNull(statuses.from(run.first()));
+        long lastOffset = batch.firstMissingFrom(run.first()) - 1;
         return new Range<>(run.first(), Math.min(lastOffset, Math.min(run.last(), same.last())), same.value());
     }
 

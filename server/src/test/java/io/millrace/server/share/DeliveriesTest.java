@@ -22,6 +22,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.Test;
 
@@ -29,7 +30,7 @@ class DeliveriesTest {
     private static final BrokerConfig BROKER = BrokerConfig.of(Map.of());
 
     private final List<ShareBatch> log = new ArrayList<>();
-    private Deliveries deliveries = open(new ShareState(7, 0, 0, 0, 0, 0, List.of()));
+    private Deliveries deliveries = open(new ShareState(7, 0, 0, 0, 0, 0, false, List.of()));
     private long nowNs;
 
     @Test
@@ -156,16 +157,44 @@ class DeliveriesTest {
         take("w", 1);
         answer("w", 0, 0, RELEASE);
 
-        var kept = BitSet.valueOf(new long[] {0b10});
-        RecordBatch cleaned =
-                BatchRewrite.retain(new RecordBatch(log.get(0).bytes), kept, 0, new CompressionLevels(-1, 9, 3));
-        log.set(
-                0,
-                ShareBatch.listOf(0, List.of(cleaned), new AbortedTransactions(null), true)
-                        .get(0));
-        deliveries.settleMissing(log.get(0));
-
+        compactKeeping(1);
         assertThat(take("w", 10)).isEqualTo("1x1");
+    }
+
+    @Test
+    void aRecordThatCompactionRemovedWhileItWasLockedIsNotLockedAgain() {
+        append("a", "b", "a", "a");
+        take("w", 4);
+        compactKeeping(1, 3);
+        answer("w", 0, 3, RELEASE);
+        assertThat(take("w", 10)).isEqualTo("1x2 3x2");
+        assertThat(deliveries.records().size()).isEqualTo(2);
+    }
+
+    @Test
+    void aDeadJobThatCompactionRemovedBeforeItsLetterIsStillCounted() {
+        configure("errors.deadletterqueue.topic.name", "dlq.a");
+        append("a", "a");
+        take("w", 1);
+        answer("w", 0, 0, REJECT);
+        compactKeeping(1);
+        assertThat(deliveries.takeUnstored().archivedCount()).isEqualTo(1);
+    }
+
+    @Test
+    void onlyTheStartOfAHugeKeyIsRead() {
+        configure("share.ordering", "key");
+        String start = "k".repeat(64 << 10);
+        append(start + "a", start + "b", "c");
+        assertThat(take("w", 10)).isEqualTo("0x1 2x1");
+    }
+
+    @Test
+    void aLackOfMemoryIsStoredAsAChange() {
+        deliveries.setShortOfMemory(true);
+        assertThat(deliveries.hasUnstored()).isTrue();
+        assertThat(deliveries.takeUnstored().isShortOfMemory()).isTrue();
+        assertThat(deliveries.hasUnstored()).isFalse();
     }
 
     @Test
@@ -211,6 +240,19 @@ class DeliveriesTest {
         var batch = new RecordBatch(builder.build());
         batch.stamp(log.isEmpty() ? 0 : log.get(log.size() - 1).lastOffset + 1, 0);
         log.addAll(ShareBatch.listOf(batch.baseOffset(), List.of(batch), new AbortedTransactions(null), true));
+    }
+
+    /** Rewrites the first batch, and has it read again. */
+    private void compactKeeping(int... indexes) {
+        var kept = new BitSet();
+        IntStream.of(indexes).forEach(kept::set);
+        RecordBatch cleaned =
+                BatchRewrite.retain(new RecordBatch(log.get(0).bytes), kept, 0, new CompressionLevels(-1, 9, 3));
+        log.set(
+                0,
+                ShareBatch.listOf(0, List.of(cleaned), new AbortedTransactions(null), true)
+                        .get(0));
+        deliveries.settleMissing(log.get(0));
     }
 
     /** What was locked, as in {@code 0-4x1}: offsets and their delivery count. */

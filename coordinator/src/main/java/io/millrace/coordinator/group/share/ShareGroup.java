@@ -62,7 +62,7 @@ public final class ShareGroup implements Group {
 
     public ShareStateCall.Result serve(ShareStateCall call) {
         return call instanceof ShareStateCall.Write write
-                ? ShareStateCall.Result.of(partitions.write(write.partition(), write.change()))
+                ? partitions.write(write.partition(), write.change())
                 : partitions.open((ShareStateCall.Open) call);
     }
 

@@ -168,8 +168,13 @@ final class ShareMembership {
         if (growth > 0 && weightBytes + growth > context.settings().maxMetadataBytes())
             return full(Errors.MESSAGE_TOO_LARGE, "group.max.metadata.bytes");
         boolean fits = context.hasRoomFor(growth)
-                && existing(next.topics()).stream().allMatch(topic -> partitions.cover(topic, ShareState.NOT_STARTED));
+                && existing(next.topics()).stream().allMatch(topic -> partitions.cover(topic, startOf(topic)));
         return fits ? Optional.empty() : full(Errors.POLICY_VIOLATION, "group.max.memory.bytes");
+    }
+
+    /** A subscribed topic that has no state has appeared since, even if {@link #onTopicsChanged} has yet to say so. */
+    private long startOf(Topic topic) {
+        return topicNames.count(topic.name()) > 0 ? ShareState.EARLIEST : ShareState.NOT_STARTED;
     }
 
     private Optional<ShareGroupHeartbeatResponseData> full(Errors error, String limit) {

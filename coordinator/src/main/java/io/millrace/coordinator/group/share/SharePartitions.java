@@ -22,6 +22,8 @@ import org.jspecify.annotations.Nullable;
  * records. This stores those decisions, and takes them only from the leader that opened the partition last.
  */
 final class SharePartitions {
+    private static final ShareStateCall.Result FENCED = ShareStateCall.Result.of(Errors.FENCED_STATE_EPOCH);
+
     private final String groupId;
     private final GroupContext context;
     private final SortedMap<Uuid, SortedMap<Integer, StoredPartition>> topics = new TreeMap<>();
@@ -73,19 +75,17 @@ final class SharePartitions {
         if (!cover(image.topic(key.topicId()).orElseThrow(), open.start())) {
             return ShareStateCall.Result.of(Errors.POLICY_VIOLATION);
         }
-        return new ShareStateCall.Result(
-                Errors.NONE, replace(key, Objects.requireNonNull(find(key)).state()));
+        return success(replace(key, Objects.requireNonNull(find(key)).state()));
     }
 
-    Errors write(TopicIdPartition key, ShareState change) {
+    ShareStateCall.Result write(TopicIdPartition key, ShareState change) {
         StoredPartition stored = find(key);
-        if (stored == null || stored.header().stateEpoch() != change.stateEpoch()) return Errors.FENCED_STATE_EPOCH;
+        if (stored == null || stored.header().stateEpoch() != change.stateEpoch()) return FENCED;
         long ahead = change.sequence() - stored.header().sequence();
-        // The coordinator's log has lost a change, as an unclean election can make it. The leader must start from what
-        // is left.
-        if (ahead > 1) return Errors.FENCED_STATE_EPOCH;
+        // An unclean election has cost the coordinator's log a change. The leader must start from what is left.
+        if (ahead > 1) return FENCED;
         if (ahead == 1) context.write(stored.recordOf(groupId, key, change));
-        return Errors.NONE;
+        return success(null);
     }
 
     void reset(TopicIdPartition key, long offset) {
@@ -140,6 +140,10 @@ final class SharePartitions {
 
     long weightBytes() {
         return weightBytes;
+    }
+
+    private ShareStateCall.Result success(@Nullable ShareState state) {
+        return new ShareStateCall.Result(Errors.NONE, state, !context.hasRoomFor(1));
     }
 
     /** Stores the state in a new state epoch. Epochs are random, so that none comes back after a group is deleted. */

@@ -18,6 +18,7 @@ import java.util.List;
  * @param nextOffset the first that the group has not looked at, or {@link #NOT_STARTED}
  * @param archivedCount the records that have been given up
  * @param expiredCount the offsets that left the log before they were settled
+ * @param isShortOfMemory whether the leader reads no new record for lack of memory, its own or the coordinator's
  */
 public record ShareState(
         long stateEpoch,
@@ -26,6 +27,7 @@ public record ShareState(
         long nextOffset,
         long archivedCount,
         long expiredCount,
+        boolean isShortOfMemory,
         List<Range<Delivery>> deliveries) {
     /** The first leader to be asked for records chooses the offset, by the group's {@code share.auto.offset.reset}. */
     public static final long NOT_STARTED = -1;
@@ -33,20 +35,25 @@ public record ShareState(
     public static final long EARLIEST = -2;
 
     static ShareState startingAt(long offset) {
-        return new ShareState(0, 0, -1, offset, 0, 0, List.of());
+        return new ShareState(0, 0, -1, offset, 0, 0, false, List.of());
     }
 
     ShareState inEpoch(long epoch) {
-        return new ShareState(epoch, 0, leaderEpoch, nextOffset, archivedCount, expiredCount, deliveries);
+        return new ShareState(
+                epoch, 0, leaderEpoch, nextOffset, archivedCount, expiredCount, isShortOfMemory, deliveries);
     }
 
     ShareState with(List<Range<Delivery>> others) {
-        return new ShareState(stateEpoch, sequence, leaderEpoch, nextOffset, archivedCount, expiredCount, others);
+        return new ShareState(
+                stateEpoch, sequence, leaderEpoch, nextOffset, archivedCount, expiredCount, isShortOfMemory, others);
     }
 
     public void write(FieldWriter out) {
         out.int64(stateEpoch).varlong(sequence).int32(leaderEpoch).varlong(nextOffset);
-        out.varlong(archivedCount).varlong(expiredCount).varint(deliveries.size());
+        out.varlong(archivedCount)
+                .varlong(expiredCount)
+                .int8(isShortOfMemory ? 1 : 0)
+                .varint(deliveries.size());
         long previous = nextOffset;
         for (Range<Delivery> range : deliveries) {
             out.varlong(range.first() - previous).varlong(range.size());
@@ -57,7 +64,14 @@ public record ShareState(
 
     public static ShareState read(FieldReader in) {
         var header = new ShareState(
-                in.int64(), in.varlong(), in.int32(), in.varlong(), in.varlong(), in.varlong(), List.of());
+                in.int64(),
+                in.varlong(),
+                in.int32(),
+                in.varlong(),
+                in.varlong(),
+                in.varlong(),
+                in.int8() != 0,
+                List.of());
         List<Range<Delivery>> deliveries = new ArrayList<>();
         long previous = header.nextOffset;
         for (int left = in.varint(); left > 0; left--) {

@@ -18,10 +18,14 @@ public sealed interface ShareStateCall {
     /** Stores a change. One that repeats the last sequence number stores nothing, and only checks the state epoch. */
     record Write(TopicIdPartition partition, ShareState change) implements ShareStateCall {}
 
-    /** Only a partition that was opened has a state. */
-    record Result(Errors error, @Nullable ShareState state) {
+    /**
+     * Only a partition that was opened has a state.
+     *
+     * @param isFull whether groups are out of memory. A change is stored even then, so the leader must stop adding to it.
+     */
+    record Result(Errors error, @Nullable ShareState state, boolean isFull) {
         public static Result of(Errors error) {
-            return new Result(error, null);
+            return new Result(error, null, false);
         }
     }
 }

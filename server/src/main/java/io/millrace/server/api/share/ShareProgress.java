@@ -78,7 +78,7 @@ record ShareProgress(ShareState state, LogRanges.@Nullable Range log, int leader
                 state.archivedCount(),
                 expired,
                 oldest,
-                unsettled >= config.maxUnsettled(),
+                unsettled >= config.maxUnsettled() || (state.isShortOfMemory() && unsettled > 0),
                 dead);
     }
 

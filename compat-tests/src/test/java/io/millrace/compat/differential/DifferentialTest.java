@@ -183,6 +183,8 @@ class DifferentialTest {
     private static List<Difference> compare(Answer millrace, Answer kafka) {
         var paths = new TreeSet<>(millrace.fields().keySet());
         paths.addAll(kafka.fields().keySet());
+        // Kafka makes this topic in the background, and then shows it in every list.
+        paths.removeIf(path -> path.contains("[__share_group_state]"));
         return paths.stream()
                 .map(path -> new Difference(
                         millrace.request(),

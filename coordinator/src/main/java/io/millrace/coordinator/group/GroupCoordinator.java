@@ -151,7 +151,6 @@ public final class GroupCoordinator implements CoordinatorLog.Listener {
                 answering(shard -> shard.members().heartbeat(beat)));
     }
 
-    /** To be called only while {@code Feature.STREAMS_GROUPS} is enabled. */
     public CompletableFuture<StreamsHeartbeat.Answer> heartbeat(StreamsHeartbeat beat) {
         return beat.check()
                 .map(CompletableFuture::completedFuture)

@@ -17,6 +17,7 @@ import io.millrace.coordinator.group.record.StreamsRecord;
 import io.millrace.coordinator.group.record.Task;
 import io.millrace.coordinator.group.streams.StreamsStatus;
 import io.millrace.coordinator.metadata.record.ConfigScope;
+import io.millrace.coordinator.metadata.record.FeatureLevels;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -28,19 +29,32 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.common.message.StreamsGroupHeartbeatRequestData.CopartitionGroup;
 import org.apache.kafka.common.message.StreamsGroupHeartbeatRequestData.Endpoint;
+import org.apache.kafka.common.message.StreamsGroupHeartbeatRequestData.KeyValue;
 import org.apache.kafka.common.message.StreamsGroupHeartbeatRequestData.Subtopology;
+import org.apache.kafka.common.message.StreamsGroupHeartbeatRequestData.TaskIds;
 import org.apache.kafka.common.message.StreamsGroupHeartbeatRequestData.TaskOffset;
 import org.apache.kafka.common.message.StreamsGroupHeartbeatRequestData.TopicInfo;
 import org.apache.kafka.common.message.StreamsGroupHeartbeatRequestData.Topology;
 import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class StreamsGroupTest {
-    private Scenario group = new Scenario();
+    private Scenario group = upgraded(Scenario.SETTINGS);
     private final StreamsClient a = new StreamsClient(group, "a");
     private final StreamsClient b = new StreamsClient(group, "b");
+
+    @Test
+    void noStreamsGroupIsStoredUntilEveryBrokerKnowsThem() {
+        group = new Scenario();
+        var early = new StreamsClient(group, "early");
+        assertThat(early.beat()).isEqualTo(Errors.UNSUPPORTED_VERSION);
+        assertThat(early.last.response().errorMessage()).contains("streams.version", "group.protocol=classic");
+        assertThat(group.state()).isEqualTo("gone");
+        assertThat(group.survivingRecords()).isEmpty();
+    }
 
     @Test
     void membersThatStartTogetherShareTheFirstAssignment() {
@@ -82,6 +96,28 @@ class StreamsGroupTest {
         assertThat(b.beat()).isEqualTo(Errors.NONE);
         assertThat(b.partitions(ACTIVE)).hasSize(4);
         assertThat(b.partitions(STANDBY)).isEmpty();
+    }
+
+    @Test
+    void aStandbyThatIsNotYetPromotedIsClosedBeforeAnotherThreadOfItsProcessGetsTheTask() {
+        set("streams.num.standby.replicas", "1");
+        group.createTopic("pair", 2);
+        var sibling = new StreamsClient(group, "sibling");
+        sibling.processId = a.processId;
+        Stream.of(a, b, sibling).forEach(member -> member.topology = topology(StreamsClient.stateful("0", "pair")));
+        settle(a, b);
+        b.leave(-1);
+        a.epoch = a.send().response().memberEpoch();
+        group.advanceSeconds(1);
+
+        sibling.beat();
+        a.send();
+        sibling.beat();
+        assertThat(a.partitions(STANDBY)).containsExactly(1);
+        assertThat(sibling.owned).isEmpty();
+
+        settle(a, sibling);
+        assertThat(sibling.partitions(ACTIVE)).containsExactly(1);
     }
 
     @Test
@@ -146,7 +182,7 @@ class StreamsGroupTest {
         for (Topology wrong : List.of(
                 topology(reading("0")),
                 topology(reading("0", ORDERS), reading("0", ORDERS)),
-                topology(reading("0".repeat(256), ORDERS)),
+                topology(reading("0".repeat(33), ORDERS)),
                 topology(reading("0").setRepartitionSourceTopics(List.of(topic("unwritten", 0)))),
                 topology(reading("0", ORDERS).setRepartitionSourceTopics(List.of(topic("negative", -1)))),
                 topology(reading("0", ORDERS)
@@ -194,6 +230,38 @@ class StreamsGroupTest {
         b.beat();
         assertThat(again.owned).isEqualTo(before);
         assertThat(b.epoch).isEqualTo(epoch);
+    }
+
+    @Test
+    void staticThreadsThatRestartAsANewProcessNeverHaveTwoCopiesOfATask() {
+        set("streams.num.standby.replicas", "1");
+        List<StreamsClient> before = List.of(staticThread("one", "old"), staticThread("two", "old"));
+        settle(before.get(0), before.get(1));
+        before.forEach(thread -> thread.leave(-2));
+
+        StreamsClient one = staticThread("one", "new");
+        StreamsClient two = staticThread("two", "new");
+        one.beat();
+        two.beat();
+        assertThat(two.partitions(ACTIVE)).noneMatch(one.partitions(STANDBY)::contains);
+
+        settle(one, two);
+        assertThat(List.of(one.partitions(ACTIVE), two.partitions(ACTIVE))).allMatch(tasks -> tasks.size() == 2);
+        assertThat(group.state()).isEqualTo("streams Stable");
+    }
+
+    @Test
+    void aStaticMemberThatRestartsWithAnEarlierTopologyGetsNoTasksWhileTheAssignmentWaits() {
+        set("streams.assignment.interval.ms", "15000");
+        StreamsClient current = staticThread("one", "current");
+        current.topology.setEpoch(1);
+        settle(current);
+        current.leave(-2);
+
+        StreamsClient earlier = staticThread("one", "earlier");
+        earlier.beat();
+        assertThat(earlier.statuses()).contains(StreamsStatus.STALE_TOPOLOGY);
+        assertThat(earlier.owned).isEmpty();
     }
 
     @Test
@@ -278,16 +346,7 @@ class StreamsGroupTest {
 
     @Test
     void membersMetadataTasksAndMemoryAreBounded() {
-        GroupSettings usual = Scenario.SETTINGS;
-        group = new Scenario(new GroupSettings(
-                1,
-                1_000,
-                100_000,
-                usual.classic(),
-                usual.consumer(),
-                usual.share(),
-                new StreamsSettings(45_000, 5_000, 0, 0, 0, List.of(), 1),
-                usual.offsets()));
+        group = limited(1_000, 1);
         group.createTopic("wide", 1_000);
         var member = new StreamsClient(group, "member");
         member.topology = topology(reading("0", Collections.nCopies(200, "wide").toArray(String[]::new)));
@@ -308,12 +367,66 @@ class StreamsGroupTest {
         assertThat(another.beat()).isEqualTo(Errors.GROUP_MAX_SIZE_REACHED);
     }
 
+    @Test
+    void tasksThatAMemberDoesNotReleaseStillCountAgainstTheMemory() {
+        group = limited(100_000, 2);
+        group.createTopic("wide", 200);
+        var member = new StreamsClient(group, "member");
+        var large = new StreamsClient(group, "large");
+        member.topology = large.topology = topology(reading("0", "wide"));
+        large.extras = request -> request.setClientTags(
+                List.of(pair("k".repeat(10_000), "v".repeat(10_000)), pair("l", "v".repeat(10_000))));
+        settle(member);
+        group.deleteTopic("wide");
+        member.send();
+        assertThat(large.beat()).isEqualTo(Errors.POLICY_VIOLATION);
+
+        settle(member);
+        assertThat(large.beat()).isEqualTo(Errors.NONE);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1000, MESSAGE_TOO_LARGE", "100000, POLICY_VIOLATION"})
+    void aJoinThatThereIsNoRoomForLeavesAClassicGroupAsItWas(int maxMetadataBytes, Errors refusal) {
+        group = limited(maxMetadataBytes, 1);
+        group.commit(OUTSIDER, ORDERS, 0, 7);
+        var member = new StreamsClient(group, "member");
+        member.topology =
+                topology(reading("0", Collections.nCopies(1_000, ORDERS).toArray(String[]::new)));
+        assertThat(member.beat()).isEqualTo(refusal);
+        assertThat(group.state()).isEqualTo("classic Empty");
+    }
+
+    @Test
+    void aMemberCannotReportMoreTasksThanAGroupCanHave() {
+        settle(a);
+        a.extras = request -> request.setStandbyTasks(List.of(new TaskIds()
+                .setSubtopologyId("0")
+                .setPartitions(IntStream.range(0, 50_000).boxed().toList())));
+        assertThat(a.beat()).isEqualTo(Errors.INVALID_REQUEST);
+    }
+
+    /** Each byte that is not UTF-8 is read as a character that takes three. */
+    @Test
+    void textThatWouldNotFitAReplyIsNotKept() {
+        String text = "\uFFFD".repeat(11_000);
+        a.extras = request -> request.setUserEndpoint(new Endpoint().setHost(text));
+        assertThat(a.beat()).isEqualTo(Errors.INVALID_REQUEST);
+        a.extras = request -> request.setClientTags(List.of(pair("zone", text)));
+        assertThat(a.beat()).isEqualTo(Errors.INVALID_REQUEST);
+        a.extras = request -> request.setTaskOffsets(List.of(new TaskOffset().setSubtopologyId(text)));
+        assertThat(a.beat()).isEqualTo(Errors.INVALID_REQUEST);
+        b.topology = topology(reading("0", ORDERS)
+                .setStateChangelogTopics(List.of(topic("counts", 0).setTopicConfigs(List.of(pair(text, ""))))));
+        assertThat(b.beat()).isEqualTo(Errors.INVALID_REQUEST);
+    }
+
     /** Threads come and go, lose replies, and meet new coordinators. */
     @Test
     void noTaskIsActiveTwiceOrTwiceInOneProcess() {
         for (int seed = 0; seed < 30; seed++) {
             var random = new Random(seed);
-            group = new Scenario();
+            group = upgraded(Scenario.SETTINGS);
             group.addPartitions(ORDERS, 3);
             set("streams.num.standby.replicas", "1");
             List<StreamsClient> members = new ArrayList<>();
@@ -361,6 +474,37 @@ class StreamsGroupTest {
             member.epoch = 0;
         }
         group.time.advance(Duration.ofMillis(100));
+    }
+
+    private static Scenario upgraded(GroupSettings settings) {
+        var scenario = new Scenario(settings);
+        scenario.change(update -> update.raiseFeatures(FeatureLevels.SUPPORTED));
+        return scenario;
+    }
+
+    /** With 100 kB for all groups, and no delay before an assignment. */
+    private static Scenario limited(int maxMetadataBytes, int maxMembers) {
+        GroupSettings usual = Scenario.SETTINGS;
+        return upgraded(new GroupSettings(
+                1,
+                maxMetadataBytes,
+                100_000,
+                usual.classic(),
+                usual.consumer(),
+                usual.share(),
+                new StreamsSettings(45_000, 5_000, 0, 0, 0, List.of(), maxMembers),
+                usual.offsets()));
+    }
+
+    private StreamsClient staticThread(String instanceId, String processId) {
+        var thread = new StreamsClient(group, processId + "-" + instanceId);
+        thread.processId = processId;
+        thread.extras = request -> request.setInstanceId(instanceId);
+        return thread;
+    }
+
+    private static KeyValue pair(String key, String value) {
+        return new KeyValue().setKey(key).setValue(value);
     }
 
     private void set(String name, String value) {

@@ -49,6 +49,10 @@ public record CurrentAssignment<T>(
         return all;
     }
 
+    public boolean holds(T partition) {
+        return assigned.containsKey(partition) || revoking.containsKey(partition);
+    }
+
     public boolean isAway() {
         return epoch == AWAY_EPOCH;
     }

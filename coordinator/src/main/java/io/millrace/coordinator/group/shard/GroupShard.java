@@ -33,7 +33,7 @@ public final class GroupShard implements CoordinatorShard<GroupRecord> {
         this.context = context;
         this.groups = new GroupTable(context, types);
         this.offsets = new OffsetMetadataManager(offsetTable, context);
-        this.memberRequests = new MemberRequests(groups, limit, context.settings());
+        this.memberRequests = new MemberRequests(groups, limit, context);
         this.offsetRequests = new OffsetRequests(groups, limit, offsets, fences, context.term());
         this.shareRequests = new ShareRequests(groups, limit, context);
     }

@@ -6,14 +6,19 @@ import io.millrace.coordinator.group.consumer.ConsumerHeartbeat;
 import io.millrace.coordinator.group.model.ClassicMemberHost;
 import io.millrace.coordinator.group.model.ClassicProtocol;
 import io.millrace.coordinator.group.model.Group;
+import io.millrace.coordinator.group.model.GroupContext;
 import io.millrace.coordinator.group.model.GroupSettings;
+import io.millrace.coordinator.group.model.HeartbeatRefusal;
 import io.millrace.coordinator.group.model.JoinRequest;
 import io.millrace.coordinator.group.streams.StreamsGroup;
 import io.millrace.coordinator.group.streams.StreamsHeartbeat;
+import io.millrace.coordinator.metadata.image.MetadataImage;
+import io.millrace.coordinator.metadata.record.Feature;
 import io.millrace.coordinator.runtime.CoordinatorReply;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData;
 import org.apache.kafka.common.message.HeartbeatRequestData;
 import org.apache.kafka.common.message.JoinGroupResponseData;
@@ -27,11 +32,13 @@ public final class MemberRequests {
     private final GroupTable groups;
     private final GroupLimit limit;
     private final GroupSettings settings;
+    private final Supplier<MetadataImage> images;
 
-    MemberRequests(GroupTable groups, GroupLimit limit, GroupSettings settings) {
+    MemberRequests(GroupTable groups, GroupLimit limit, GroupContext context) {
         this.groups = groups;
         this.limit = limit;
-        this.settings = settings;
+        this.settings = context.settings();
+        this.images = context.images();
     }
 
     public void join(JoinRequest join, CoordinatorReply<JoinGroupResponseData> reply) {
@@ -97,10 +104,11 @@ public final class MemberRequests {
     public StreamsHeartbeat.Answer heartbeat(StreamsHeartbeat beat) {
         String groupId = beat.request().groupId();
         Group group = groups.find(groupId);
-        if (beat.joins() && group == null && !limit.admitsAnother(groupId))
-            return StreamsHeartbeat.refusal(Errors.POLICY_VIOLATION, limit.explanation());
-        if (beat.joins() && (group == null || (group instanceof ClassicGroup && group.isEmpty())))
+        if (beat.joins() && (group == null || (group instanceof ClassicGroup && group.isEmpty()))) {
+            Optional<HeartbeatRefusal> refusal = refusalToStart(beat);
+            if (refusal.isPresent()) return StreamsHeartbeat.refusal(refusal.get());
             group = groups.startAs(groupId, StreamsGroup.TYPE);
+        }
         if (!(group instanceof StreamsGroup streams)) {
             return StreamsHeartbeat.refusal(
                     Errors.GROUP_ID_NOT_FOUND,
@@ -112,6 +120,24 @@ public final class MemberRequests {
         StreamsHeartbeat.Answer answer = streams.heartbeat(beat);
         groups.reweigh(groupId);
         return answer;
+    }
+
+    /** Asked before a group is created or converted: a classic group that is replaced forgets since when its offsets age. */
+    private Optional<HeartbeatRefusal> refusalToStart(StreamsHeartbeat join) {
+        String groupId = join.request().groupId();
+        if (!images.get().isEnabled(Feature.STREAMS_GROUPS)) {
+            return Optional.of(
+                    new HeartbeatRefusal(
+                            Errors.UNSUPPORTED_VERSION,
+                            "Streams groups start once every broker is upgraded and streams.version is 1. Until then, set group.protocol=classic."));
+        }
+        if (join.sizeBytes() > settings.maxMetadataBytes())
+            return Optional.of(HeartbeatRefusal.full(Errors.MESSAGE_TOO_LARGE, groupId, "group.streams.max.size"));
+        boolean hasRoom = (groups.find(groupId) != null || limit.admitsAnother(groupId))
+                && limit.admitsGrowth(join.weightBytes());
+        return hasRoom
+                ? Optional.empty()
+                : Optional.of(new HeartbeatRefusal(Errors.POLICY_VIOLATION, limit.explanation()));
     }
 
     private Optional<ClassicProtocol> classicProtocolOf(String groupId) {

@@ -1,6 +1,7 @@
 package io.millrace.coordinator.group.streams;
 
 import io.millrace.coordinator.group.model.GroupCaller;
+import io.millrace.coordinator.group.model.GroupNames;
 import io.millrace.coordinator.group.model.HeartbeatRefusal;
 import io.millrace.coordinator.group.record.StreamsMemberMetadata;
 import io.millrace.coordinator.group.record.StreamsMemberMetadata.UserEndpoint;
@@ -15,7 +16,10 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.common.message.StreamsGroupHeartbeatRequestData;
+import org.apache.kafka.common.message.StreamsGroupHeartbeatRequestData.Endpoint;
+import org.apache.kafka.common.message.StreamsGroupHeartbeatRequestData.KeyValue;
 import org.apache.kafka.common.message.StreamsGroupHeartbeatRequestData.TaskIds;
+import org.apache.kafka.common.message.StreamsGroupHeartbeatRequestData.TaskOffset;
 import org.apache.kafka.common.message.StreamsGroupHeartbeatResponseData;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
@@ -78,6 +82,18 @@ public record StreamsHeartbeat(
                 request.clientTags() != null ? Topologies.pairs(request.clientTags()) : known.tags());
     }
 
+    /** What a join adds to an empty group's metadata. */
+    public long sizeBytes() {
+        return update(StreamsMemberMetadata.BLANK).sizeBytes()
+                + Objects.requireNonNull(topology).sizeBytes();
+    }
+
+    /** What a join adds to an empty group's memory. */
+    public long weightBytes() {
+        return update(StreamsMemberMetadata.BLANK).weightBytes()
+                + Objects.requireNonNull(topology).weightBytes();
+    }
+
     /** The answer to a request that is invalid for any group. */
     public Optional<Answer> check() {
         return malformation()
@@ -97,11 +113,21 @@ public record StreamsHeartbeat(
                 request.memberId(),
                 request.processId());
         if (common.isPresent()) return common;
+        if (!shownTexts().allMatch(GroupNames::fits))
+            return Optional.of("A host, tag, topic setting or subtopology id is longer than " + GroupNames.MAX_LENGTH
+                    + " characters.");
         List<List<TaskIds>> lists = Stream.of(request.activeTasks(), request.standbyTasks(), request.warmupTasks())
                 .filter(Objects::nonNull)
                 .toList();
         if (!lists.isEmpty() && lists.size() < 3)
             return Optional.of("A member sends its active, standby and warm-up tasks together, or none of them.");
+        long taskCount = lists.stream()
+                .flatMap(List::stream)
+                .mapToLong(ids -> ids.partitions().size())
+                .sum();
+        if (taskCount > TopologyPlan.MAX_TASKS)
+            return Optional.of("The member reports " + taskCount + " tasks, and a group has at most "
+                    + TopologyPlan.MAX_TASKS + ".");
         if (!joins())
             return topology == null ? Optional.empty() : Optional.of("Only a joining member sends a topology.");
         if (topology == null
@@ -118,7 +144,26 @@ public record StreamsHeartbeat(
         return Optional.empty();
     }
 
-    static Answer refusal(HeartbeatRefusal refusal) {
+    /** The texts, besides ids and topic names, that replies to other clients repeat. */
+    private Stream<String> shownTexts() {
+        Stream<KeyValue> configs = Stream.ofNullable(request.topology())
+                .flatMap(sent -> sent.subtopologies().stream())
+                .flatMap(each -> items(each.stateChangelogTopics(), each.repartitionSourceTopics()))
+                .flatMap(topic -> topic.topicConfigs().stream());
+        return Stream.of(
+                        Stream.ofNullable(request.userEndpoint()).map(Endpoint::host),
+                        items(request.taskOffsets(), request.taskEndOffsets()).map(TaskOffset::subtopologyId),
+                        Stream.concat(Stream.ofNullable(request.clientTags()).flatMap(List::stream), configs)
+                                .flatMap(pair -> Stream.of(pair.key(), pair.value())))
+                .flatMap(texts -> texts);
+    }
+
+    private static <T> Stream<T> items(@Nullable List<T> first, @Nullable List<T> second) {
+        return Stream.concat(Stream.ofNullable(first), Stream.ofNullable(second))
+                .flatMap(List::stream);
+    }
+
+    public static Answer refusal(HeartbeatRefusal refusal) {
         return refusal(refusal.error(), refusal.message());
     }
 

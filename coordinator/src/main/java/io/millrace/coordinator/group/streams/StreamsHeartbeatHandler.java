@@ -49,9 +49,7 @@ record StreamsHeartbeatHandler(
             return refusal(HeartbeatRefusal.unidentified(identity, state.groupId, request.memberId()));
         StreamsMember member = state.get(request.memberId());
         if (beat.leaves()) return leave(member, request);
-        Set<Task> owned = beat.owned();
-        if (owned != null) owned.removeIf(task -> StreamsMembership.isPromoted(task, member.assignment()));
-        if (!member.assignment().acceptsHeartbeat(request.memberEpoch(), owned))
+        if (!member.assignment().acceptsHeartbeat(request.memberEpoch(), member.asPromoted(beat.owned())))
             return refusal(HeartbeatRefusal.fenced(member.epoch(), request.memberEpoch()));
         return stay(beat, member, null);
     }

@@ -78,12 +78,14 @@ final class StreamsMembership {
         heardFrom(memberId);
     }
 
-    /** Replaces a static member with its restarted instance. The group epoch stays, so the others are not affected. */
+    /**
+     * Replaces a static member with its restarted instance. The group epoch stays, so the others are not affected. It takes
+     * over only the target, since it may be in another process now, which may have copies of those tasks.
+     */
     void replace(StreamsMember previous, String memberId) {
         erase(previous.id());
         context.write(new StreamsRecord.Profile(state.groupId, memberId, previous.metadata()));
         context.write(new StreamsRecord.Target(state.groupId, memberId, previous.target()));
-        hold(memberId, previous.assignment().resumed());
     }
 
     /** Keeps a stopped static member's tasks for it until its session ends. */
@@ -122,14 +124,16 @@ final class StreamsMembership {
         StreamsMember member = state.get(memberId);
         CurrentAssignment<Task> now = member.assignment();
         if (now.isSettledAt(state.target().epoch())) return now;
-        Set<Task> target = new HashSet<>(member.target());
-        now.assigned().keySet().stream()
-                .filter(task -> member.target().contains(task.id().active()))
-                .forEach(target::add);
+        Set<Task> target = new HashSet<>(state.isStale(member) ? Set.of() : member.target());
+        for (Task task : now.assigned().keySet()) {
+            if (target.contains(task.id().active())) target.add(task);
+        }
         CurrentAssignment<Task> step = CurrentAssignmentBuilder.next(
-                now, target, state.target().epoch(), owned, task -> state.isFreeFor(member, task));
+                now, target, state.target().epoch(), member.asPromoted(owned), task -> state.isFreeFor(member, task));
         Map<Task, Integer> assigned = new HashMap<>(step.assigned());
-        assigned.keySet().removeIf(task -> isPromoted(task, step));
+        assigned.keySet()
+                .removeIf(task -> !task.isActive()
+                        && step.assigned().containsKey(task.id().active()));
         var next = new CurrentAssignment<>(
                 step.epoch(), step.previousEpoch(), step.progress(), Map.copyOf(assigned), step.revoking());
         if (!next.equals(now)) {
@@ -138,11 +142,6 @@ final class StreamsMembership {
         }
         if (next.progress() == Progress.REVOKING) startRebalanceTimeout(member);
         return next;
-    }
-
-    /** Whether this is a standby whose member has been told to make it active. */
-    static boolean isPromoted(Task task, CurrentAssignment<Task> assignment) {
-        return !task.isActive() && assignment.assigned().containsKey(task.id().active());
     }
 
     private void endShutdownIfDone() {

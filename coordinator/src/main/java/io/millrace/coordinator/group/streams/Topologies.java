@@ -21,7 +21,9 @@ import org.apache.kafka.common.message.StreamsGroupHeartbeatRequestData.TopicInf
 /** Reads a topology from a request, and checks what does not depend on the cluster's topics. */
 final class Topologies {
     static final int MAX_SUBTOPOLOGIES = 10_000;
-    static final int MAX_ID_LENGTH = 255;
+
+    /** Streams numbers them. An id is stored again for every member that has one of its tasks. */
+    static final int MAX_ID_LENGTH = 32;
 
     private Topologies() {}
 

@@ -26,7 +26,7 @@ public final class GroupApis {
                 new HeartbeatApi(groups),
                 new LeaveGroupApi(groups),
                 new ConsumerGroupHeartbeatApi(groups),
-                new StreamsGroupHeartbeatApi(groups, metadata, creation),
+                new StreamsGroupHeartbeatApi(groups, creation),
                 new OffsetCommitApi(groups, metadata),
                 new OffsetFetchApi(groups, metadata),
                 new OffsetDeleteApi(groups, metadata),

@@ -11,8 +11,6 @@ import io.millrace.coordinator.group.record.StreamsTopology.TopicSpec;
 import io.millrace.coordinator.group.streams.StreamsHeartbeat;
 import io.millrace.coordinator.group.streams.StreamsHeartbeat.Answer;
 import io.millrace.coordinator.group.streams.StreamsStatus;
-import io.millrace.coordinator.metadata.MetadataManager;
-import io.millrace.coordinator.metadata.record.Feature;
 import io.millrace.coordinator.metadata.record.InternalTopic;
 import io.millrace.server.api.ApiError;
 import io.millrace.server.api.TopicNames;
@@ -40,7 +38,7 @@ import org.apache.kafka.common.protocol.Errors;
  * StreamsGroupHeartbeat (KIP-1071). It also creates the group's internal topics, with the caller's rights. v1 adds a
  * status, and lets the broker ask for a description of the topology, which this one never does.
  */
-record StreamsGroupHeartbeatApi(GroupCoordinator groups, MetadataManager metadata, AutoTopicCreation creation)
+record StreamsGroupHeartbeatApi(GroupCoordinator groups, AutoTopicCreation creation)
         implements SelfGuardedApi<StreamsGroupHeartbeatRequestData, StreamsGroupHeartbeatResponseData> {
     private static final int MAX_REASON_LENGTH = 1_000;
 
@@ -68,12 +66,7 @@ record StreamsGroupHeartbeatApi(GroupCoordinator groups, MetadataManager metadat
         Errors ofGroup =
                 access.check(Operation.READ, ResourceType.GROUP, beat.request().groupId());
         if (ofGroup != Errors.NONE) return Optional.of(StreamsHeartbeat.refusal(ofGroup, null));
-        if (!metadata.image().isEnabled(Feature.STREAMS_GROUPS)) {
-            return Optional.of(
-                    StreamsHeartbeat.refusal(
-                            Errors.UNSUPPORTED_VERSION,
-                            "Streams groups start once every broker is upgraded and streams.version is 1. Until then, set group.protocol=classic."));
-        }
+
         List<String> topics = Stream.ofNullable(beat.topology())
                 .flatMap(StreamsTopology::topics)
                 .distinct()

@@ -1,5 +1,6 @@
 package io.millrace.coordinator.store;
 
+import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -8,12 +9,17 @@ import org.jspecify.annotations.Nullable;
  *
  * @param failure why it does not, as one line with the cause and the fix; null if it does
  * @param usage null if the store has no quota, or did not say
+ * @param failingFor how long it has been known not to
  */
 public record StoreHealth(
-        @Nullable String failure, @Nullable Usage usage) {
+        @Nullable String failure, @Nullable Usage usage, Duration failingFor) {
     public static final StoreHealth WELL = new StoreHealth(null, null);
 
     private static final int WARNING_PERCENT = 80;
+
+    public StoreHealth(@Nullable String failure, @Nullable Usage usage) {
+        this(failure, usage, Duration.ZERO);
+    }
 
     public record Usage(long sizeBytes, long quotaBytes) {
         public double percent() {

@@ -14,11 +14,14 @@ import io.millrace.coordinator.loop.ExecutorLoop;
 import io.millrace.coordinator.metadata.MetadataManager;
 import io.millrace.coordinator.metadata.image.MetadataDelta.Area;
 import io.millrace.coordinator.metadata.record.Endpoint;
+import io.millrace.server.api.cluster.BrokerCallApi;
 import io.millrace.server.api.cluster.ClusterFeatures;
 import io.millrace.server.client.Caller;
 import io.millrace.server.client.ClusterClient;
 import io.millrace.server.client.LocalLink;
 import io.millrace.server.client.admin.GroupLag;
+import io.millrace.server.client.peer.BrokerCall;
+import io.millrace.server.client.peer.BrokerCallHandlers;
 import io.millrace.server.client.peer.PeerPool;
 import io.millrace.server.common.PeerLoop;
 import io.millrace.server.config.BrokerConfig;
@@ -43,6 +46,8 @@ import io.millrace.server.metrics.BrokerMetrics;
 import io.millrace.server.metrics.HealthRoutes;
 import io.millrace.server.metrics.MetricsRoute;
 import io.millrace.server.node.Node;
+import io.millrace.server.node.history.ClusterHistory;
+import io.millrace.server.node.history.HistoryRecorder;
 import io.millrace.server.security.access.ApiGuards;
 import io.millrace.server.security.access.AuditLog;
 import io.millrace.server.security.access.Authorizer;
@@ -74,15 +79,19 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * A broker's sockets, Kafka's and HTTP's, with what stands between them and the APIs: TLS, logins, ACLs, quotas and limits.
  * They are bound first, and served once the node has been admitted.
  */
 final class SocketServer {
+    private static final Logger LOG = LoggerFactory.getLogger(SocketServer.class);
     private static final int OAUTH_THREADS = 4;
     private static final int LINK_THREADS = 4;
     private static final String LINK_CLIENT_ID = "millrace-link";
+    private static final String HISTORY_CLIENT_ID = "millrace-history";
 
     private final BrokerConfig config;
     private final BrokerMetrics metrics;
@@ -235,7 +244,8 @@ final class SocketServer {
         logins.start(metadata);
         tls.keepCurrent(dynamic);
         Authorizer authorizer = authorizer(metadata);
-        ApiGuards guards = guards(services.apis(), authorizer, metadata);
+        var calls = new BrokerCallHandlers();
+        ApiGuards guards = guards(BrokerCallApi.among(services.apis(), calls), authorizer, metadata);
         ClientLimits.Brokers brokers = config.clustered()
                 ? new BrokerRecognizer(
                         config.interBrokerListenerName(), endpoints(), authorizer, metadata::image, audit)
@@ -254,9 +264,12 @@ final class SocketServer {
         LinkManager links = links(node, services, disk, secrets);
         links.start();
         HttpServer server = http;
+        if (server == null && !config.clustered()) return;
+        ClusterHistory history = recordHistory(node, services, calls);
         if (server == null) return;
 
         Executor renderer = threads.pool("metrics", 1);
+        Executor hashing = threads.pool("login", 1);
         var policy = new AccessPolicy(HttpLogin.of(dynamic.current()), logins.accounts(), authorizer, audit, quotas);
         server.serve(config.httpListener().orElseThrow().hostNames(), policy, () -> {
             String listener = config.interBrokerListenerName();
@@ -272,7 +285,8 @@ final class SocketServer {
             // The routes share it, and with it the last known lag.
             var lag = new GroupLag(clientOver.apply(services.apis()));
             var salvage = new SalvageRoute(config.nodeId(), metadata, node.replicas(), disk);
-            var api = new HttpApi(clientOver.apply(apis), config, metadata, lag, salvage);
+            var api = new HttpApi(clientOver.apply(apis), config, metadata, lag, salvage, history, hashing);
+            api.serve(calls);
             server.beforeClosing(api::stop);
             List<Route> routes = new ArrayList<>(api.routes());
             routes.addAll(new LinkRoutes(new LinkAdmin(links)).routes());
@@ -283,8 +297,21 @@ final class SocketServer {
             routes.addAll(new Console().routes());
             return routes;
         });
+        calls.serve(BrokerCall.HTTP_REQUEST, server.loop(), server::answerForwarded);
         // Once more, so that it closes while the node can still answer what it asks.
         teardown.add(server);
+    }
+
+    /** On a thread of its own, since adding up many groups' lag would hold up the clients of any other. */
+    private ClusterHistory recordHistory(Node node, BrokerServices services, BrokerCallHandlers calls) {
+        Transport own = teardown.add(new Transport("millrace-history", 1));
+        ScheduledExecutorService eventLoop = own.nextLoop();
+        var loop = new ExecutorLoop(eventLoop, failure -> LOG.error("Could not record the history", failure));
+        var home = new PeerLoop(loop, dialer(own, eventLoop, HISTORY_CLIENT_ID));
+        ClusterClient client = internalClient(node.metadata(), services.apis(), eventLoop, home);
+        var history = new ClusterHistory(loop);
+        new HistoryRecorder(client, node.metadata(), node.replicas(), history).start(calls);
+        return history;
     }
 
     /** A client with the broker's own rights, on one of the event loops. */
@@ -297,8 +324,13 @@ final class SocketServer {
             List<GuardedApi<?, ?>> apis,
             String clientId,
             ScheduledExecutorService eventLoop) {
-        String listener = config.interBrokerListenerName();
         var home = new PeerLoop(new ExecutorLoop(eventLoop, onFailure), dialer(transport, eventLoop, clientId));
+        return internalClient(metadata, apis, eventLoop, home);
+    }
+
+    private ClusterClient internalClient(
+            MetadataManager metadata, List<GuardedApi<?, ?>> apis, ScheduledExecutorService eventLoop, PeerLoop home) {
+        String listener = config.interBrokerListenerName();
         return new ClusterClient(
                 config.nodeId(),
                 metadata,

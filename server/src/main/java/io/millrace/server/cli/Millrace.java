@@ -2,15 +2,21 @@ package io.millrace.server.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.millrace.server.cli.remote.AclCommand;
 import io.millrace.server.cli.remote.BrokerCommand;
 import io.millrace.server.cli.remote.CommandFailure;
 import io.millrace.server.cli.remote.ConsumeCommand;
+import io.millrace.server.cli.remote.EventsCommand;
 import io.millrace.server.cli.remote.GroupCommand;
+import io.millrace.server.cli.remote.HistoryCommand;
 import io.millrace.server.cli.remote.LinkCommand;
 import io.millrace.server.cli.remote.ProduceCommand;
 import io.millrace.server.cli.remote.QueueCommand;
+import io.millrace.server.cli.remote.QuotaCommand;
+import io.millrace.server.cli.remote.SearchCommand;
 import io.millrace.server.cli.remote.StatusCommand;
 import io.millrace.server.cli.remote.TopicCommand;
+import io.millrace.server.cli.remote.UserCommand;
 import io.millrace.server.config.def.StartupException;
 import io.millrace.wire.api.ClientText;
 import java.io.IOException;
@@ -41,8 +47,14 @@ public final class Millrace {
             TopicCommand.class,
             ProduceCommand.class,
             ConsumeCommand.class,
+            SearchCommand.class,
             GroupCommand.class,
-            QueueCommand.class);
+            QueueCommand.class,
+            HistoryCommand.class,
+            EventsCommand.class,
+            UserCommand.class,
+            AclCommand.class,
+            QuotaCommand.class);
 
     Millrace() {}
 

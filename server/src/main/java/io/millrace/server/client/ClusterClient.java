@@ -12,6 +12,7 @@ import io.millrace.coordinator.metadata.record.InternalTopic;
 import io.millrace.coordinator.metadata.record.PartitionState;
 import io.millrace.coordinator.metadata.record.Topic;
 import io.millrace.coordinator.metadata.record.TopicPartition;
+import io.millrace.server.client.peer.BrokerCall;
 import io.millrace.server.client.peer.NotSentException;
 import io.millrace.server.client.peer.PeerPool;
 import io.millrace.server.client.peer.Purpose;
@@ -20,6 +21,7 @@ import io.millrace.server.common.Quote;
 import io.millrace.server.security.access.ApiGuards;
 import io.millrace.wire.api.ApiSpec;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -72,6 +74,11 @@ public final class ClusterClient {
                     new ApiSpec(ApiKeys.LIST_GROUPS, 5, 5),
                     new ApiSpec(ApiKeys.CREATE_TOPICS, 7, 7),
                     new ApiSpec(ApiKeys.DELETE_TOPICS, 1, 5),
+                    new ApiSpec(ApiKeys.DELETE_RECORDS, 0, 2),
+                    new ApiSpec(ApiKeys.CREATE_PARTITIONS, 3, 3),
+                    new ApiSpec(ApiKeys.DESCRIBE_CONFIGS, 3, 4),
+                    new ApiSpec(ApiKeys.ALTER_USER_SCRAM_CREDENTIALS, 0, 0),
+                    new ApiSpec(ApiKeys.DELETE_ACLS, 1, 3),
                     new ApiSpec(ApiKeys.INIT_PRODUCER_ID, 0, 4),
                     new ApiSpec(ApiKeys.DESCRIBE_LOG_DIRS, 1, 4),
                     new ApiSpec(ApiKeys.DELETE_GROUPS, 0, 2),
@@ -187,17 +194,30 @@ public final class ClusterClient {
                                 request, newest, caller.access(), passed -> sendToPeer(brokerId, versions, passed)))
                 .handleAsync(
                         (reply, failure) -> {
-                            if (failure == null) return replyType.cast(reply);
-                            Throwable cause = Futures.unwrap(failure);
-                            if (cause instanceof ClusterError known) throw known;
-                            if (cause instanceof NotSentException unsent)
-                                throw new ClusterError(unsent.error(), cause.getMessage());
-                            if (!(cause instanceof IOException)) throw new IllegalStateException(cause);
-                            throw new ClusterError(
-                                    Errors.NETWORK_EXCEPTION,
-                                    "Broker " + brokerId + " did not answer: " + cause.getMessage() + ".");
+                            if (failure != null) throw explain(brokerId, failure);
+                            return replyType.cast(reply);
                         },
                         loop);
+    }
+
+    /** Asks another broker, as this one. Empty if it does not serve the call. Fails as {@link #send} does. */
+    public CompletableFuture<Optional<ByteBuffer>> call(int brokerId, BrokerCall call, ByteBuffer content) {
+        return call.send(peers, brokerId, content)
+                .handleAsync(
+                        (answer, failure) -> {
+                            if (failure != null) throw explain(brokerId, failure);
+                            return answer;
+                        },
+                        loop);
+    }
+
+    private static RuntimeException explain(int brokerId, Throwable failure) {
+        Throwable cause = Futures.unwrap(failure);
+        if (cause instanceof ClusterError known) return known;
+        if (cause instanceof NotSentException unsent) return new ClusterError(unsent.error(), cause.getMessage());
+        if (!(cause instanceof IOException)) return new IllegalStateException(cause);
+        return new ClusterError(
+                Errors.NETWORK_EXCEPTION, "Broker " + brokerId + " did not answer: " + cause.getMessage() + ".");
     }
 
     /** For what any broker can answer. */
@@ -258,6 +278,17 @@ public final class ClusterClient {
         var over = new CompletableFuture<Void>();
         loop.schedule(duration, () -> over.complete(null));
         return over;
+    }
+
+    /** The future's value, or {@code fallback} if it fails or takes longer than {@code timeout}. */
+    public <T> CompletableFuture<T> orElseAfter(Duration timeout, CompletableFuture<T> future, T fallback) {
+        var result = new CompletableFuture<T>();
+        Loop.Timer timer = loop.schedule(timeout, () -> result.complete(fallback));
+        loop.await(future, (value, failure) -> {
+            timer.cancel();
+            result.complete(failure == null ? value : fallback);
+        });
+        return result;
     }
 
     private <T> CompletableFuture<T> retry(long deadlineNs, long backoffMs, Supplier<CompletableFuture<T>> step) {

@@ -59,15 +59,29 @@ public record LogQueries(ClusterClient client) {
     /** The bytes on the leader's disk, of those whose leaders answer just now. None without Describe on the cluster. */
     public CompletableFuture<Map<TopicPartition, Long>> sizes(Collection<TopicPartition> partitions) {
         if (!client.caller().access().allowsOnCluster(DESCRIBE)) return completedFuture(Map.of());
-        return askLeaders(partitions, DescribeLogDirsResponseData.class, LogQueries::sizesRequest, (reply, sizes) -> {
-            for (var directory : reply.results()) {
-                for (var topic : directory.topics()) {
-                    topic.partitions()
-                            .forEach(log -> sizes.put(
-                                    new TopicPartition(topic.name(), log.partitionIndex()), log.partitionSize()));
+        return askLeaders(
+                partitions, DescribeLogDirsResponseData.class, LogQueries::sizesRequest, LogQueries::collectSizes);
+    }
+
+    /** The bytes on one broker's disks, of those that it has. */
+    public CompletableFuture<Map<TopicPartition, Long>> sizesOn(int brokerId, List<TopicPartition> partitions) {
+        return client.send(brokerId, sizesRequest(partitions), DescribeLogDirsResponseData.class)
+                .thenApply(reply -> {
+                    Map<TopicPartition, Long> sizes = new HashMap<>();
+                    collectSizes(reply, sizes);
+                    return sizes;
+                });
+    }
+
+    private static void collectSizes(DescribeLogDirsResponseData reply, Map<TopicPartition, Long> sizes) {
+        for (var directory : reply.results()) {
+            for (var topic : directory.topics()) {
+                for (var log : topic.partitions()) {
+                    if (!log.isFutureKey())
+                        sizes.put(new TopicPartition(topic.name(), log.partitionIndex()), log.partitionSize());
                 }
             }
-        });
+        }
     }
 
     private static ApiMessage sizesRequest(List<TopicPartition> partitions) {

@@ -252,7 +252,8 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
                 client,
                 user,
                 action -> onLost = action,
-                () -> inputShutdown);
+                () -> inputShutdown,
+                /* isForwarded= */ false);
         body = new ByteArrayOutputStream();
         router.answer(incoming).thenAcceptAsync(this::reply, channel.eventLoop());
     }

@@ -21,6 +21,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -127,6 +128,11 @@ public final class HttpServer implements AutoCloseable {
         listener.config().setAutoRead(true);
     }
 
+    /** Serves a {@link ForwardedRequest}. Call it on the event loop, once serving has begun. */
+    public CompletableFuture<ByteBuffer> answerForwarded(ByteBuffer request) {
+        return router().answer(ForwardedRequest.decode(request)).thenApply(ForwardedRequest::encodeReply);
+    }
+
     /** Has {@link #close} run {@code farewell} and give its result a moment. Call it on the event loop. */
     public void beforeClosing(Supplier<CompletableFuture<?>> farewell) {
         farewells.add(farewell);
@@ -159,9 +165,13 @@ public final class HttpServer implements AutoCloseable {
         return Futures.allOf(awaited);
     }
 
-    private void accept(SocketChannel channel) {
+    private Router router() {
         if (router == null) router = Objects.requireNonNull(routerMaker).get();
-        var connection = new HttpConnection(channel, tls, router, heldBytes);
+        return router;
+    }
+
+    private void accept(SocketChannel channel) {
+        var connection = new HttpConnection(channel, tls, router(), heldBytes);
         connection.open();
         InetAddress address = channel.remoteAddress().getAddress();
         Optional<String> refusal = counts.addOrExplain(HttpListener.NAME, address);

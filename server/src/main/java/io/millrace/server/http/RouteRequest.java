@@ -30,7 +30,8 @@ public final class RouteRequest {
             InetSocketAddress client,
             CompletableFuture<AuthenticatedUser> user,
             Consumer<Runnable> onLost,
-            BooleanSupplier inputShutdown) {}
+            BooleanSupplier inputShutdown,
+            boolean isForwarded) {}
 
     RouteRequest(
             Incoming incoming, @Nullable Caller caller, Map<String, String> segments, Map<String, List<String>> query) {
@@ -68,6 +69,15 @@ public final class RouteRequest {
 
     public Caller caller() {
         return Objects.requireNonNull(caller, "a route that needs no login has no caller");
+    }
+
+    /** Whether another broker has admitted it, and sent it here. */
+    public boolean isForwarded() {
+        return incoming.isForwarded();
+    }
+
+    Incoming incoming() {
+        return incoming;
     }
 
     int bodyBytes() {

@@ -100,7 +100,10 @@ final class Router {
                 guard.checkSite(row.route(), request.headers());
                 Caller caller = admit(row, request);
                 var routed = new RouteRequest(request, caller, row.variablesOf(path), query);
-                return caller == null ? row.route().handler().handle(routed) : httpQuotas.serve(row.route(), routed);
+                // The broker that forwards a request charges for it.
+                return caller == null || request.isForwarded()
+                        ? row.route().handler().handle(routed)
+                        : httpQuotas.serve(row.route(), routed);
             }
             others.add(row.route());
         }

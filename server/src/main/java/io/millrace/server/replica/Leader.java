@@ -108,6 +108,7 @@ public final class Leader implements Role {
         }
         afterUnlock.run();
         replica.countTraffic(batch.sizeBytes());
+        if (!receipt.isDuplicate()) replica.clientTraffic().onAppended(batch);
         return Optional.of(receipt);
     }
 
@@ -122,6 +123,7 @@ public final class Leader implements Role {
         }
         afterUnlock.run();
         replica.countTraffic(batches.remaining());
+        RecordBatch.split(batches).forEach(replica.clientTraffic()::onAppended);
     }
 
     /** Empties a linked log, and has it begin at the source's start. Blocks, and no other role starts meanwhile. */

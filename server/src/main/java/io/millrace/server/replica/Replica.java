@@ -33,6 +33,7 @@ public final class Replica {
     private final RoleListener listener;
     private final FetchWatchers watchers = new FetchWatchers();
     private final LongAdder traffic = new LongAdder();
+    private final ClientTraffic clientTraffic = new ClientTraffic();
     private volatile Term term;
     private volatile @Nullable LinkedTopic link;
 
@@ -94,6 +95,10 @@ public final class Replica {
     /** Counts bytes written here, or read by a consumer, toward the replica's load. */
     public void countTraffic(int bytes) {
         traffic.add(bytes);
+    }
+
+    public ClientTraffic clientTraffic() {
+        return clientTraffic;
     }
 
     public boolean isAlone() {

@@ -30,6 +30,9 @@ final class HealthCheck {
     private final Loop loop;
     private StoreHealth last = StoreHealth.WELL;
     private long freshUntilNs;
+    /** When the first of the checks that have failed in a row was sent. */
+    private long failingSinceNs;
+
     private boolean warned;
     private boolean warnedOfUnknownUsage;
     private boolean closed;
@@ -51,7 +54,10 @@ final class HealthCheck {
     /** A failure is told at once, so that only the first to ask waits for a hung etcd. */
     CompletableFuture<StoreHealth> current() {
         loop.checkInLoop();
-        return last.isFailing() || loop.nowNs() - freshUntilNs < 0 ? completedFuture(last) : check();
+        var health = last.isFailing() || loop.nowNs() - freshUntilNs < 0 ? completedFuture(last) : check();
+        return health.thenApply(found -> found.isFailing()
+                ? new StoreHealth(found.failure(), null, Duration.ofNanos(loop.nowNs() - failingSinceNs))
+                : found);
     }
 
     void close() {
@@ -67,6 +73,7 @@ final class HealthCheck {
 
     private CompletableFuture<StoreHealth> check() {
         if (underWay != null) return underWay;
+        if (!last.isFailing()) failingSinceNs = loop.nowNs();
         next.cancel();
         CompletableFuture<StoreHealth> result = members.callAny(KVGrpc.getTxnMethod(), trial, Timeouts.SMALL)
                 .thenCompose(reply -> usage.read())

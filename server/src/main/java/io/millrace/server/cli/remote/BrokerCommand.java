@@ -7,7 +7,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "broker", description = "Shows how brokers are loaded, and empties one.")
+@Command(name = "broker", description = "Shows how brokers are loaded, empties one, and changes their settings.")
 public final class BrokerCommand {
     private static final long POLL_MS = 250;
 
@@ -29,7 +29,18 @@ public final class BrokerCommand {
                                 "bytes_per_second")
                         + (moves.isEmpty()
                                 ? "\n\nNothing is being moved."
-                                : "\n\n" + Table.of(moves, "topic", "partition", "from", "to", "copying", "cause")));
+                                : "\n\n"
+                                        + Table.of(
+                                                moves,
+                                                "topic",
+                                                "partition",
+                                                "from",
+                                                "to",
+                                                "copying",
+                                                "cause",
+                                                "copied_bytes",
+                                                "size_bytes",
+                                                "reason")));
     }
 
     @Command(
@@ -51,6 +62,14 @@ public final class BrokerCommand {
     @Command(name = "undrain", description = "Lets a drained broker take replicas again.")
     void undrain(@Parameters(paramLabel = "ID") int id, @Mixin RemoteBroker remote) {
         remote.show(remote.delete(pathOf(id)), () -> "Broker " + id + " takes replicas again.");
+    }
+
+    @Command(name = "config", description = "Shows or changes the settings of a running broker, or of all.")
+    void config(
+            @Parameters(paramLabel = "ID", description = "A broker's id, or default for all.") String id,
+            @Mixin ConfigOptions options,
+            @Mixin RemoteBroker remote) {
+        options.run(remote, "/brokers/" + RemoteBroker.escape(id) + "/config");
     }
 
     private static JsonReply awaitEmpty(int id, RemoteBroker remote) throws InterruptedException {

@@ -2,6 +2,7 @@ package io.millrace.server.cli.remote;
 
 import io.millrace.wire.api.ClientText;
 import java.io.Console;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 
@@ -19,12 +20,18 @@ public final class Confirmation {
     }
 
     /** Returns if the command may go on. */
-    @SuppressWarnings("SystemConsoleNull") // it is null before Java 22
     public void require(String question) {
-        Console console = System.console();
-        if (given || console == null || !isTerminal(console)) return;
+        Console console = terminal();
+        if (given || console == null) return;
         String answer = console.readLine("%s [y/N] ", ClientText.escaped(question));
         if (answer == null || !answer.strip().matches("(?i)y|yes")) throw new CommandFailure("Nothing was changed.");
+    }
+
+    /** Null if input or output is redirected. */
+    @SuppressWarnings("SystemConsoleNull") // it is null before Java 22
+    static @Nullable Console terminal() {
+        Console console = System.console();
+        return console != null && isTerminal(console) ? console : null;
     }
 
     /** Java 22 added this method, and a console for redirected streams. Before it, a console is a terminal. */

@@ -66,9 +66,9 @@ public final class GroupCommand {
             @Option(names = "--dry-run", description = "Only shows what the offsets would be.") boolean dryRun,
             @Mixin Confirmation confirmation,
             @Mixin RemoteBroker remote) {
-        if (!dryRun) confirmation.require("Replace the committed offsets of the group " + id + "?");
+
         String to = destination.to;
-        JsonReply reply = remote.post(
+        JsonReply preview = remote.post(
                 "/rewind",
                 JsonObject.of("group_id", id)
                         .with("topic", topic)
@@ -76,11 +76,23 @@ public final class GroupCommand {
                                 to == null || to.matches("earliest|latest") ? "to" : "timestamp",
                                 to == null ? null : Times.requireOneOr(to, "--to", "earliest|latest"))
                         .with("offsets", destination.offsets)
-                        .with("dry_run", dryRun));
+                        .with("dry_run", true));
+        String bound = preview.isTrue("exact") ? "" : "up to ";
+        // A broker of an earlier release gives no counts.
+        String effect = preview.get("replayed") == null
+                ? ""
+                : "It reads " + bound + preview.number("replayed") + " record(s) again, and skips " + bound
+                        + preview.number("skipped") + ". ";
+        if (!dryRun) confirmation.require(effect + "Replace the committed offsets of the group " + id + "?");
+        JsonReply reply = dryRun
+                ? preview
+                : remote.post("/rewind", JsonObject.of("group_id", id).with("offsets", preview.get("offsets")));
         List<JsonReply> rows = reply.object("offsets").fields().entrySet().stream()
                 .map(offset -> new JsonReply(Map.of("partition", offset.getKey(), "offset", offset.getValue())))
                 .toList();
-        remote.show(reply, () -> Table.of(rows, "partition", "offset") + (dryRun ? "\nNothing was changed." : ""));
+        remote.show(
+                reply,
+                () -> Table.of(rows, "partition", "offset") + (dryRun ? "\n" + effect + "Nothing was changed." : ""));
     }
 
     @Command(name = "delete", description = "Deletes a group that has no members, with its offsets.")

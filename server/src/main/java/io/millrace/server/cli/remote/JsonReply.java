@@ -61,6 +61,13 @@ record JsonReply(Map<?, ?> fields) {
                 : List.of();
     }
 
+    /** A copy with one more field, or another value in it. */
+    JsonReply with(String name, @Nullable Object value) {
+        Map<Object, @Nullable Object> changed = new LinkedHashMap<>(fields);
+        changed.put(name, value);
+        return new JsonReply(changed);
+    }
+
     /** This page with the items of the next one behind its own. */
     JsonReply followedBy(JsonReply page, String name) {
         Map<Object, @Nullable Object> joined = new LinkedHashMap<>(page.fields);

@@ -20,8 +20,14 @@ final class ProgressBar implements AutoCloseable {
         System.err.print("\r" + line);
     }
 
+    /** Ends the line, so that other output can follow. */
+    void end() {
+        if (!shown.isEmpty()) System.err.println();
+        shown = "";
+    }
+
     @Override
     public void close() {
-        if (!shown.isEmpty()) System.err.println();
+        end();
     }
 }

@@ -3,6 +3,7 @@ package io.millrace.server.cli.remote;
 import static java.util.stream.Collectors.joining;
 
 import io.millrace.wire.api.ClientText;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -41,6 +42,8 @@ final class Table {
             text = entries.entrySet().stream().map(String::valueOf).collect(joining(" "));
         } else if (value instanceof Number bytes && name.endsWith("_bytes")) {
             text = size(bytes.doubleValue());
+        } else if (value instanceof Number epochMs && name.equals("time")) {
+            text = Instant.ofEpochSecond(epochMs.longValue() / 1000).toString();
         } else if (value instanceof Double seconds) {
             text = String.format(Locale.ROOT, "%.1f", seconds);
         } else {

@@ -1,6 +1,7 @@
 package io.millrace.server.cli.remote;
 
 import io.millrace.server.common.Timestamps;
+import org.jspecify.annotations.Nullable;
 
 /** Checks the options that take a time. A bare number is refused, since it could be meant as an offset. */
 final class Times {
@@ -10,8 +11,21 @@ final class Times {
     static String requireOneOr(String text, String option, String others) {
         if (text.matches(others)) return text;
         return Timestamps.parse(text)
-                .orElseThrow(() -> new CommandFailure(option + " does not take '" + text
-                        + "'. Give earliest, latest, or a time with its zone such as 2030-01-31T12:00:00Z."))
+                .orElseThrow(() -> refusal(text, option, "earliest, latest, or "))
                 .toString();
+    }
+
+    /** For an option that takes only a time, and may be left out. */
+    static @Nullable String optional(@Nullable String text, String option) {
+        return text == null
+                ? null
+                : Timestamps.parse(text)
+                        .orElseThrow(() -> refusal(text, option, ""))
+                        .toString();
+    }
+
+    private static CommandFailure refusal(String text, String option, String others) {
+        return new CommandFailure(option + " does not take '" + text + "'. Give " + others
+                + "a time with its zone such as 2030-01-31T12:00:00Z.");
     }
 }

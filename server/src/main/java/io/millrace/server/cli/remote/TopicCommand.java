@@ -9,23 +9,36 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "topic", description = "Lists, creates, describes and deletes topics.")
+@Command(name = "topic", description = "Lists, creates, describes, changes and deletes topics.")
 public final class TopicCommand {
     @Command(name = "list", description = "Lists the topics with their sizes.")
-    void list(@Mixin RemoteBroker remote) {
-        JsonReply reply = remote.getAll("/topics?stats=true&", "topics", "after");
+    void list(
+            @Option(
+                            names = "--sort",
+                            paramLabel = "BY",
+                            description = "size or traffic: the largest 10,000, largest first.")
+                    @Nullable
+                    String sort,
+            @Mixin RemoteBroker remote) {
+        JsonReply reply = remote.getAll(
+                "/topics?stats=true&" + (sort == null ? "" : "limit=10000&sort=" + RemoteBroker.escape(sort) + "&"),
+                "topics",
+                "after");
         remote.show(
                 reply,
                 () -> Table.of(
-                        reply.objects("topics"),
+                        reply.objects("topics").stream()
+                                .map(topic -> topic.with("offsets", topic.get("records")))
+                                .toList(),
                         "name",
                         "partitions",
                         "replication_factor",
-                        "records",
+                        "offsets",
                         "size_bytes",
                         "under_replicated",
                         "offline",
-                        "faulty"));
+                        "faulty",
+                        "records_in_per_second"));
     }
 
     @Command(name = "create", description = "Creates a topic.")
@@ -91,6 +104,83 @@ public final class TopicCommand {
             @Mixin RemoteBroker remote) {
         confirmation.require("Delete the topic " + name + " with all its records?");
         remote.show(remote.delete(pathOf(name)), () -> "Deleted " + name + ".");
+    }
+
+    @Command(
+            name = "config",
+            description = "Shows or changes a topic's settings. It asks first if records would be deleted.")
+    void config(
+            @Parameters(paramLabel = "TOPIC") String name, @Mixin ConfigOptions options, @Mixin RemoteBroker remote) {
+        options.run(remote, pathOf(name) + "/config");
+    }
+
+    @Command(name = "add-partitions", description = "Adds partitions, after which many keys go to another one.")
+    void addPartitions(
+            @Parameters(paramLabel = "TOPIC") String name,
+            @Option(
+                            names = "--total",
+                            paramLabel = "N",
+                            required = true,
+                            description = "How many the topic is to have in all.")
+                    int total,
+            @Mixin RemoteBroker remote) {
+        remote.show(
+                remote.post(pathOf(name) + "/partitions", JsonObject.of("count", total)),
+                () -> name + " has " + total + " partitions.");
+    }
+
+    @Command(name = "delete-records", description = "Deletes a topic's oldest records.")
+    void deleteRecords(
+            @Parameters(paramLabel = "TOPIC") String name,
+            @Option(
+                            names = "--before",
+                            paramLabel = "WHERE",
+                            required = true,
+                            description = "latest for all, a time such as 2030-01-31T12:00:00Z, or with -p an offset.")
+                    String before,
+            @Option(
+                            names = {"-p", "--partition"},
+                            paramLabel = "N",
+                            description = "Only in this partition.")
+                    @Nullable
+                    Integer partition,
+            @Option(names = "--dry-run", description = "Only says how many would go.") boolean dryRun,
+            @Mixin Confirmation confirmation,
+            @Mixin RemoteBroker remote) {
+        String path = pathOf(name) + "/delete-records";
+        String id = remote.get(pathOf(name) + "?limit=1").text("id");
+        JsonObject asked = partition != null && before.matches("\\d{1,18}")
+                ? JsonObject.of("offsets", Map.of(name + "-" + partition, Long.parseLong(before)))
+                : JsonObject.of("before", before.equals("latest") ? before : Times.optional(before, "--before"))
+                        .with("partition", partition);
+        JsonReply preview = remote.post(path, asked.with("topic_id", id).with("dry_run", true));
+        String records =
+                (preview.isTrue("exact") ? "" : "up to ") + preview.number("records") + " record(s) of " + name;
+        if (dryRun) {
+            remote.show(preview, () -> "Nothing was changed. It would delete " + records + ".");
+            return;
+        }
+        confirmation.require("Delete " + records + "?");
+        remote.show(
+                remote.post(
+                        path, JsonObject.of("offsets", preview.get("offsets")).with("topic_id", id)),
+                () -> "Deleted " + records + ".");
+    }
+
+    @Command(name = "keys", description = "Shows the keys that take most of a partition's latest records.")
+    void keys(
+            @Parameters(paramLabel = "TOPIC") String name,
+            @Option(
+                            names = {"-p", "--partition"},
+                            paramLabel = "N",
+                            required = true)
+                    int partition,
+            @Mixin RemoteBroker remote) {
+        JsonReply reply = remote.get(pathOf(name) + "/partitions/" + partition + "/keys");
+        remote.show(
+                reply,
+                () -> Table.of(reply.objects("keys"), "records", "size_bytes", "key", "key_encoding") + "\nOf the last "
+                        + reply.number("sampled") + " record(s).");
     }
 
     @Command(

@@ -10,9 +10,11 @@ import io.millrace.server.client.admin.RecordTimes.Place;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** How far groups are behind, for the routes and for the metrics. */
@@ -73,6 +75,22 @@ public final class GroupLag {
         return read(groups).thenCompose(reading -> totals(reading, groups));
     }
 
+    /** By group id, in records alone, which takes no reading of any. */
+    public CompletableFuture<Map<String, Lag>> inRecords(List<GroupDescription> groups) {
+        return read(groups).thenApply(reading -> totalsOf(reading.withoutAges(), groups));
+    }
+
+    /** In records, of each group that this broker coordinates. Empty where a leader did not answer. */
+    public CompletableFuture<Map<String, Optional<Long>>> ofCoordinated() {
+        var groups = new GroupAdmin(client);
+        return groups.idsAt(client.nodeId(), GroupAdmin.COMMITTING)
+                .thenCompose(ids -> groups.describeAt(client.nodeId(), ids))
+                .thenCompose(this::inRecords)
+                .thenApply(lags -> lags.entrySet().stream()
+                        .collect(Collectors.toMap(
+                                Map.Entry::getKey, group -> group.getValue().current())));
+    }
+
     /** Of the groups that this broker coordinates, so that asking every broker counts each once. Fails while it loads them. */
     public CompletableFuture<Ranking> rank(int limit, Predicate<String> isShown) {
         var groups = new GroupAdmin(client);
@@ -99,11 +117,13 @@ public final class GroupLag {
     }
 
     private CompletableFuture<Map<String, Lag>> totals(Reading reading, List<GroupDescription> groups) {
-        return withAges(reading, groups).thenApply(calculator -> {
-            Map<String, Lag> totals = new LinkedHashMap<>();
-            groups.forEach(group -> totals.put(group.id(), calculator.total(group)));
-            return totals;
-        });
+        return withAges(reading, groups).thenApply(calculator -> totalsOf(calculator, groups));
+    }
+
+    private static Map<String, Lag> totalsOf(LagCalculator calculator, List<GroupDescription> groups) {
+        Map<String, Lag> totals = new LinkedHashMap<>();
+        groups.forEach(group -> totals.put(group.id(), calculator.total(group)));
+        return totals;
     }
 
     private CompletableFuture<Reading> read(List<GroupDescription> groups) {

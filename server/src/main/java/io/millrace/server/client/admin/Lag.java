@@ -1,5 +1,6 @@
 package io.millrace.server.client.admin;
 
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +13,11 @@ import org.jspecify.annotations.Nullable;
  */
 public record Lag(
         @Nullable Long records, boolean stale, @Nullable Double seconds, boolean secondsPartial) {
+    /** The records as of now: empty if a leader did not answer, and 0 for a group that reads nothing. */
+    public Optional<Long> current() {
+        return stale ? Optional.empty() : Optional.of(records == null ? 0 : records);
+    }
+
     public Lag asStale() {
         return new Lag(records, /* stale= */ true, seconds, secondsPartial);
     }

@@ -4,13 +4,13 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import io.millrace.coordinator.metadata.record.TopicPartition;
-import io.millrace.server.client.Caller;
 import io.millrace.server.client.ClientException;
 import io.millrace.server.client.ClusterClient;
 import io.millrace.server.client.ClusterError;
 import io.millrace.server.client.TopicAdmin;
 import io.millrace.server.common.Futures;
 import io.millrace.server.common.Isolation;
+import io.millrace.wire.api.Principal;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -206,8 +206,8 @@ public final class GroupConsumer {
         return membership.leave(reason);
     }
 
-    boolean belongsTo(Caller caller, String groupId) {
-        return options.groupId().equals(groupId) && client.caller().principal().equals(caller.principal());
+    boolean belongsTo(Principal user, String groupId) {
+        return options.groupId().equals(groupId) && client.caller().principal().equals(user);
     }
 
     boolean isIdle() {

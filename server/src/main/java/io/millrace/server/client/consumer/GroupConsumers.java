@@ -13,7 +13,9 @@ import io.millrace.server.common.Futures;
 import io.millrace.server.common.Quote;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.BrokerSettings;
+import io.millrace.wire.api.Principal;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -43,7 +45,8 @@ public final class GroupConsumers {
     /** Oldest first. */
     private final Map<String, GroupConsumer> byId = new LinkedHashMap<>();
 
-    private final Set<String> unnamed = new HashSet<>();
+    /** When each of those that no call has named subscribed. */
+    private final Map<String, Long> unnamed = new HashMap<>();
 
     public GroupConsumers(ClusterClient client, BrokerConfig config) {
         this.client = client;
@@ -68,7 +71,7 @@ public final class GroupConsumers {
                 options,
                 sessionTimeout);
         byId.put(member.id(), member);
-        unnamed.add(member.id());
+        unnamed.put(member.id(), client.loop().nowEpochMs());
         dropOnceIdle(member);
         return member.join().exceptionallyCompose(failure -> leave(member).thenCompose(left -> failedFuture(failure)));
     }
@@ -83,7 +86,7 @@ public final class GroupConsumers {
     public Optional<GroupConsumer> find(Caller caller, String groupId, Optional<String> consumerId) {
         if (consumerId.isEmpty()) return defaultOf(caller, groupId);
         GroupConsumer member = byId.get(consumerId.get());
-        if (member == null || !member.belongsTo(caller, groupId)) {
+        if (member == null || !member.belongsTo(caller.principal(), groupId)) {
             throw unknown(
                     "consumer_id", "The group " + Quote.of(groupId) + " has no consumer " + Quote.of(consumerId.get()));
         }
@@ -94,7 +97,7 @@ public final class GroupConsumers {
     public CompletableFuture<Void> leave(GroupConsumer member) {
         byId.remove(member.id());
         unnamed.remove(member.id());
-        return member.leave(unknown("consumer_id", "The consumer is no longer"));
+        return member.leave(unknown("consumer_id", "The consumer has left"));
     }
 
     public CompletableFuture<?> leaveAll() {
@@ -103,7 +106,7 @@ public final class GroupConsumers {
 
     /** Sets a group's offsets: through its members if all the partitions are read from here, and else as an outsider. */
     public CompletableFuture<Void> rewind(Caller caller, String groupId, Map<TopicPartition, Long> offsets) {
-        List<GroupConsumer> members = membersOf(caller, groupId);
+        List<GroupConsumer> members = membersOf(caller.principal(), groupId);
         Set<TopicPartition> held =
                 members.stream().flatMap(member -> member.partitions().stream()).collect(toSet());
         if (!held.containsAll(offsets.keySet())) return commitAsOutsider(caller, groupId, offsets);
@@ -128,26 +131,44 @@ public final class GroupConsumers {
     }
 
     private Optional<GroupConsumer> defaultOf(Caller caller, String groupId) {
-        List<GroupConsumer> members = membersOf(caller, groupId);
-        List<GroupConsumer> candidates =
-                members.stream().filter(member -> unnamed.contains(member.id())).toList();
+        List<GroupConsumer> members = membersOf(caller.principal(), groupId);
+        List<GroupConsumer> candidates = members.stream()
+                .filter(member -> unnamed.containsKey(member.id()))
+                .toList();
         if (!candidates.isEmpty()) {
             candidates.subList(0, candidates.size() - 1).forEach(this::drop);
             return Optional.of(candidates.get(candidates.size() - 1));
         }
-        if (members.size() > 1) {
-            throw new ClientException(
-                    Kind.INVALID,
-                    "missing_field",
-                    "consumer_id",
-                    "consumer_id is missing, and the group has " + members.size() + " HTTP consumers here. Add it.");
-        }
+        if (members.size() > 1) throw ambiguous(members.size());
         return members.stream().findFirst();
     }
 
-    private List<GroupConsumer> membersOf(Caller caller, String groupId) {
+    static ClientException ambiguous(int members) {
+        return new ClientException(
+                Kind.INVALID,
+                "missing_field",
+                "consumer_id",
+                "consumer_id is missing, and the group has " + members + " HTTP consumers. Add it.");
+    }
+
+    /** What is here of a user's consumers, after dropping the unnamed ones up to a time, which one elsewhere has replaced. */
+    ConsumerLocator.Holding holding(Principal user, String groupId, long dropUnnamedUpToMs) {
+        membersOf(user, groupId).stream()
+                .filter(member -> unnamed.getOrDefault(member.id(), Long.MAX_VALUE) <= dropUnnamedUpToMs)
+                .forEach(this::drop);
+        List<GroupConsumer> members = membersOf(user, groupId);
+        return new ConsumerLocator.Holding(
+                client.nodeId(),
+                members.size(),
+                members.stream()
+                        .mapToLong(member -> unnamed.getOrDefault(member.id(), 0L))
+                        .max()
+                        .orElse(0));
+    }
+
+    private List<GroupConsumer> membersOf(Principal user, String groupId) {
         return byId.values().stream()
-                .filter(member -> member.belongsTo(caller, groupId))
+                .filter(member -> member.belongsTo(user, groupId))
                 .toList();
     }
 
@@ -170,7 +191,7 @@ public final class GroupConsumers {
                 Kind.NOT_FOUND,
                 "unknown_consumer",
                 field,
-                opening + " on broker " + client.nodeId()
-                        + ". A consumer lives in the broker that it subscribed at, until it leaves, stops polling or the broker stops. Subscribe again.");
+                opening
+                        + ". A consumer lasts until it leaves or stops polling, or the broker that it subscribed at stops. Subscribe again.");
     }
 }

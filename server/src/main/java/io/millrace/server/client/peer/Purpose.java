@@ -16,6 +16,8 @@ public enum Purpose {
     WAITING_FETCHES(64),
     /** JoinGroup and SyncGroup. A rebalance ends only when all members have sent theirs, so they have no limit. */
     REBALANCES(Integer.MAX_VALUE),
+    /** HTTP requests for a consumer on another broker, which may be long polls. */
+    FORWARDS(1024),
     OTHER(32);
 
     final int maxInFlight;
@@ -26,6 +28,10 @@ public enum Purpose {
 
     /** A rebalance lasts as long as its slowest member may take, which by Java's default is five minutes. */
     Duration timeout() {
-        return this == REBALANCES ? Duration.ofMinutes(6) : PeerPool.TIMEOUT;
+        return switch (this) {
+            case REBALANCES -> Duration.ofMinutes(6);
+            case FORWARDS -> Duration.ofSeconds(40);
+            default -> PeerPool.TIMEOUT;
+        };
     }
 }

@@ -14,11 +14,11 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** Translates a topic's settings for the log, which knows nothing of names and layers. */
-final class LogConfigs {
+public final class LogConfigs {
     private LogConfigs() {}
 
     /** A linked log has no retention of its own, so that it keeps everything while its source is away. */
-    static LogConfig of(TopicConfig topic, long producerIdExpirationMs, boolean isLinked) {
+    public static LogConfig of(TopicConfig topic, long producerIdExpirationMs, boolean isLinked) {
         boolean brokerTime = topic.get(TopicSettings.TIMESTAMP_TYPE).equals("LogAppendTime");
         LogConfig.Builder builder = LogConfig.builder();
         if (topic.isSet(FLUSH_MESSAGES)) builder.flushMessages(topic.get(FLUSH_MESSAGES));

@@ -1,7 +1,5 @@
 package io.millrace.server.http.api;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
 import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.acl.ResourceType;
 import io.millrace.coordinator.metadata.MetadataManager;
@@ -23,8 +21,8 @@ import io.millrace.server.http.reply.HttpError;
 import io.millrace.server.http.reply.JsonObject;
 import io.millrace.server.http.reply.Response;
 import io.millrace.server.security.access.Access;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -34,7 +32,7 @@ import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /** Shows how evenly the brokers are loaded, and controls the balancer. */
-record BalanceRoutes(MetadataManager metadata) {
+record BalanceRoutes(MetadataManager metadata, MoveProgress progress) {
     CompletableFuture<Response> show(RouteRequest request, StoreHealth store) {
         int limit = Page.limitOf(request.query("limit"), 100);
         MetadataImage image = metadata.image();
@@ -44,22 +42,23 @@ record BalanceRoutes(MetadataManager metadata) {
         List<JsonObject> brokers = image.brokers().admitted().stream()
                 .map(broker -> describe(broker, counts, image))
                 .toList();
-        List<JsonObject> shownMoves = moves.entrySet().stream()
+        Map<TopicIdPartition, Reassignment> shownMoves = new LinkedHashMap<>();
+        moves.entrySet().stream()
                 .filter(move ->
                         image.topic(move.getKey().topicId()).filter(isShown).isPresent())
                 .limit(limit)
-                .map(move -> describe(move.getKey(), move.getValue(), image))
-                .toList();
+                .forEach(move -> shownMoves.put(move.getKey(), move.getValue()));
         List<String> pinned = image.topics().stream()
                 .filter(image::isPinned)
                 .filter(isShown)
                 .limit(limit)
                 .map(Topic::name)
                 .toList();
-        return completedFuture(Response.ok(JsonObject.of("brokers", brokers)
-                .with("moving", moves.size())
-                .with("moves", shownMoves)
-                .with("pinned", pinned)));
+        return progress.describe(shownMoves, image)
+                .thenApply(described -> Response.ok(JsonObject.of("brokers", brokers)
+                        .with("moving", moves.size())
+                        .with("moves", described)
+                        .with("pinned", pinned)));
     }
 
     CompletableFuture<Response> drain(RouteRequest request) {
@@ -173,18 +172,5 @@ record BalanceRoutes(MetadataManager metadata) {
                 .with("stranded", counts.strandedOn(nodeId))
                 .with("disk_bytes", load.map(ReplicaLoad::diskBytes).orElse(null))
                 .with("bytes_per_second", load.map(ReplicaLoad::bytesPerSecond).orElse(null));
-    }
-
-    private static JsonObject describe(TopicIdPartition key, Reassignment move, MetadataImage image) {
-        Topic topic = image.topic(key.topicId()).orElseThrow();
-        List<Integer> isr = image.partition(topic, key.partition()).isr();
-        List<Integer> copying =
-                move.adding().stream().filter(nodeId -> !isr.contains(nodeId)).toList();
-        return JsonObject.of("topic", topic.name())
-                .with("partition", key.partition())
-                .with("from", move.original())
-                .with("to", move.target())
-                .with("copying", copying)
-                .with("cause", move.cause().name().toLowerCase(Locale.ROOT));
     }
 }

@@ -38,6 +38,7 @@ record BrokerRoutes(ClusterClient client) {
                 .with(
                         "controller",
                         image.controllerId().isPresent() ? image.controllerId().getAsInt() : null)
+                .with("stale_seconds", store.isFailing() ? store.failingFor().toSeconds() : null)
                 .with("topics", topics.size());
         counts.health().addTo(cluster, store);
         HealthReport.of(image, counts, store, seesAll).addTo(cluster);

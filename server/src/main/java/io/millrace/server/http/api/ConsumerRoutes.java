@@ -59,8 +59,7 @@ record ConsumerRoutes(ClusterClient client, GroupConsumers groupConsumers) {
     }
 
     CompletableFuture<Response> poll(RouteRequest request) {
-        Fields query =
-                request.query("group_id", "consumer_id", "cursor", "max_bytes", "max_records", "wait_ms", "encoding");
+        Fields query = fieldsOfPoll(request);
         ReadOptions options = ReadOptions.of(query, DEFAULT_WAIT_MS);
         String cursor = query.find("cursor").map(ConsumerRoutes::cursorOf).orElse("");
         String groupId = groupIdOf(query);
@@ -76,7 +75,7 @@ record ConsumerRoutes(ClusterClient client, GroupConsumers groupConsumers) {
                         .with("errors", reply.failures().stream().map(ConsumerRoutes::toJson))));
     }
 
-    private static JsonObject toJson(GroupConsumer.Failure failure) {
+    static JsonObject toJson(GroupConsumer.Failure failure) {
         HttpError error = HttpError.of(failure.error());
         return error.toJson()
                 .with("status", error.status())
@@ -85,7 +84,7 @@ record ConsumerRoutes(ClusterClient client, GroupConsumers groupConsumers) {
     }
 
     CompletableFuture<Response> commit(RouteRequest request) {
-        Fields body = request.body("group_id", "consumer_id", "offsets");
+        Fields body = fieldsOfCommit(request);
         String groupId = groupIdOf(body);
         request.caller().require(READ, GROUP, groupId);
         return OffsetsJson.read(body.get("offsets"), client)
@@ -104,9 +103,21 @@ record ConsumerRoutes(ClusterClient client, GroupConsumers groupConsumers) {
     }
 
     CompletableFuture<Response> leave(RouteRequest request) {
-        Fields body = request.body("group_id", "consumer_id");
+        Fields body = fieldsOfLeave(request);
         GroupConsumer member = groupConsumers.get(request.caller(), groupIdOf(body), consumerIdOf(body));
         return groupConsumers.leave(member).thenApply(left -> Response.ok(JsonObject.of("left", member.id())));
+    }
+
+    static Fields fieldsOfPoll(RouteRequest request) {
+        return request.query("group_id", "consumer_id", "cursor", "max_bytes", "max_records", "wait_ms", "encoding");
+    }
+
+    static Fields fieldsOfCommit(RouteRequest request) {
+        return request.body("group_id", "consumer_id", "offsets");
+    }
+
+    static Fields fieldsOfLeave(RouteRequest request) {
+        return request.body("group_id", "consumer_id");
     }
 
     private void requireReadable(GroupConsumer.Options options) {
@@ -123,7 +134,7 @@ record ConsumerRoutes(ClusterClient client, GroupConsumers groupConsumers) {
         return fields.get("group_id").name(GroupNames.MAX_LENGTH);
     }
 
-    private static Optional<String> consumerIdOf(Fields fields) {
+    static Optional<String> consumerIdOf(Fields fields) {
         return fields.find("consumer_id").map(value -> value.name(GroupNames.MAX_LENGTH));
     }
 

@@ -3,7 +3,6 @@ package io.millrace.server.http.api;
 import static io.millrace.coordinator.acl.Operation.READ;
 import static io.millrace.coordinator.acl.ResourceType.GROUP;
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.coordinator.metadata.record.TopicPartition;
 import io.millrace.server.client.ClusterClient;
@@ -14,6 +13,7 @@ import io.millrace.server.client.admin.GroupDescription;
 import io.millrace.server.client.admin.GroupLag;
 import io.millrace.server.client.admin.Lag;
 import io.millrace.server.client.consumer.GroupConsumers;
+import io.millrace.server.client.search.SearchLimiter;
 import io.millrace.server.common.Isolation;
 import io.millrace.server.http.RouteRequest;
 import io.millrace.server.http.json.Fields;
@@ -29,18 +29,46 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /** Looking at groups, rewinding them and deleting them. */
-record GroupRoutes(ClusterClient client, GroupLag lag, GroupConsumers groupConsumers) {
+record GroupRoutes(ClusterClient client, GroupLag lag, GroupConsumers groupConsumers, SearchLimiter limiter) {
     private static final int DEFAULT_LIMIT = 100;
 
     CompletableFuture<Response> list(RouteRequest request) {
-        var query = Page.Query.of(request.query("search", "after", "limit"), DEFAULT_LIMIT);
+        Fields fields = request.query("search", "after", "limit", "sort", "skip");
+        var query = Page.Query.of(fields, DEFAULT_LIMIT);
+        boolean byLag = fields.find("sort")
+                .map(sort -> sort.oneOf("name", "lag").equals("lag"))
+                .orElse(false);
         var groups = new GroupAdmin(client);
         return groups.list().thenCompose(listing -> {
-            Page<String> page = query.cut(listing.ids(), id -> id);
-            return groups.describe(page.items())
-                    .thenCompose(this::summaries)
-                    .thenApply(rows -> Response.ok(page.toJson("groups", rows).with("complete", listing.complete())));
+            if (byLag) {
+                return groups.describe(query.matching(listing.ids(), id -> id))
+                        .thenCompose(this::furthestBehindFirst)
+                        .thenCompose(all -> {
+                            Page<GroupDescription> page = Page.slice(all, fields, query.limit());
+                            return reply(page, page.items(), listing);
+                        });
+            }
+            Page<String> page = Page.isSliced(fields)
+                    ? Page.slice(query.matching(listing.ids(), id -> id), fields, query.limit())
+                    : query.cut(listing.ids(), id -> id);
+            return groups.describe(page.items()).thenCompose(shown -> reply(page, shown, listing));
         });
+    }
+
+    /** A lag that is unknown counts as the worst. */
+    private CompletableFuture<List<GroupDescription>> furthestBehindFirst(List<GroupDescription> groups) {
+        return lag.inRecords(groups)
+                .thenApply(lags -> Page.largestFirst(groups, group -> {
+                    Lag total = requireNonNull(lags.get(group.id()));
+                    return total.records() != null
+                            ? total.records()
+                            : total.current().orElse(Long.MAX_VALUE);
+                }));
+    }
+
+    private CompletableFuture<Response> reply(Page<?> page, List<GroupDescription> shown, GroupAdmin.Listing listing) {
+        return summaries(shown)
+                .thenApply(rows -> Response.ok(page.toJson("groups", rows).with("complete", listing.complete())));
     }
 
     CompletableFuture<Response> describe(RouteRequest request) {
@@ -58,8 +86,12 @@ record GroupRoutes(ClusterClient client, GroupLag lag, GroupConsumers groupConsu
                 .thenApply(deleted -> Response.ok(JsonObject.of("deleted", groupId)));
     }
 
+    static Fields fieldsOfRewind(RouteRequest request) {
+        return request.body("group_id", "topic", "to", "timestamp", "offsets", "dry_run");
+    }
+
     CompletableFuture<Response> rewind(RouteRequest request) {
-        Fields body = request.body("group_id", "topic", "to", "timestamp", "offsets", "dry_run");
+        Fields body = fieldsOfRewind(request);
         String groupId = ConsumerRoutes.groupIdOf(body);
         request.caller().require(READ, GROUP, groupId);
         body.allowOneOf("to", "timestamp", "offsets");
@@ -70,18 +102,17 @@ record GroupRoutes(ClusterClient client, GroupLag lag, GroupConsumers groupConsu
                 ? OffsetsJson.read(given.get(), client).thenCompose(this::requireInLog)
                 : sought(groupId, body);
         return targets.thenCompose(offsets -> {
-                    if (offsets.isEmpty())
-                        throw HttpError.invalid(
-                                given.isPresent() ? "offsets" : "topic",
-                                "must name something to rewind, as the request covers no partition.");
-                    OffsetsJson.requireReadable(offsets, request.caller());
-                    return dryRun
-                            ? completedFuture(offsets)
-                            : groupConsumers
-                                    .rewind(request.caller(), groupId, offsets)
-                                    .thenApply(rewound -> offsets);
-                })
-                .thenApply(OffsetsJson::reply);
+            if (offsets.isEmpty())
+                throw HttpError.invalid(
+                        given.isPresent() ? "offsets" : "topic",
+                        "must name something to rewind, as the request covers no partition.");
+            OffsetsJson.requireReadable(offsets, request.caller());
+            return dryRun
+                    ? new RewindPreview(client, limiter).of(groupId, offsets)
+                    : groupConsumers
+                            .rewind(request.caller(), groupId, offsets)
+                            .thenApply(rewound -> OffsetsJson.reply(offsets));
+        });
     }
 
     private CompletableFuture<Map<TopicPartition, Long>> sought(String groupId, Fields body) {

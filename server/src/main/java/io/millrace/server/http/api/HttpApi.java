@@ -5,26 +5,34 @@ import static io.millrace.wire.api.Quotas.Kind.PRODUCED_BYTES;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.millrace.coordinator.acl.ResourceType;
 import io.millrace.coordinator.metadata.MetadataManager;
 import io.millrace.coordinator.store.StoreHealth;
 import io.millrace.server.api.InternalTopics;
 import io.millrace.server.client.ClusterClient;
 import io.millrace.server.client.admin.GroupLag;
+import io.millrace.server.client.consumer.ConsumerLocator;
 import io.millrace.server.client.consumer.GroupConsumers;
+import io.millrace.server.client.peer.BrokerCall;
+import io.millrace.server.client.peer.BrokerCallHandlers;
 import io.millrace.server.client.producer.InternalProducer;
 import io.millrace.server.client.producer.KeyedProducer;
+import io.millrace.server.client.search.SearchLimiter;
 import io.millrace.server.config.BrokerConfig;
+import io.millrace.server.config.ThrottleSettings;
 import io.millrace.server.config.view.TopicDefaults;
 import io.millrace.server.http.Route;
 import io.millrace.server.http.Route.Audience;
 import io.millrace.server.http.RouteRequest;
 import io.millrace.server.http.reply.JsonObject;
 import io.millrace.server.http.reply.Response;
+import io.millrace.server.node.history.ClusterHistory;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -40,9 +48,19 @@ public final class HttpApi {
     private final BalanceRoutes balance;
     private final SalvageRoute salvage;
     private final GroupConsumers groupConsumers;
+    private final ConsumerLocator locator;
+    private final ClusterHistory history;
+    private final SearchLimiter limiter;
+    private final AdminApi admin;
 
     public HttpApi(
-            ClusterClient client, BrokerConfig config, MetadataManager metadata, GroupLag lag, SalvageRoute salvage) {
+            ClusterClient client,
+            BrokerConfig config,
+            MetadataManager metadata,
+            GroupLag lag,
+            SalvageRoute salvage,
+            ClusterHistory history,
+            Executor hashing) {
         this.client = client;
         this.config = config;
         keyedProducer = new KeyedProducer(client, new InternalTopics(config, metadata)::ensure);
@@ -50,8 +68,17 @@ public final class HttpApi {
         this.lag = lag;
         topicDefaults = new TopicDefaults(config);
         this.salvage = salvage;
-        balance = new BalanceRoutes(metadata);
+        balance = new BalanceRoutes(metadata, new MoveProgress(client, new ThrottleSettings(config)));
         groupConsumers = new GroupConsumers(client, config);
+        locator = new ConsumerLocator(client, groupConsumers);
+        this.history = history;
+        limiter = new SearchLimiter(client);
+        admin = new AdminApi(client, config, history, limiter, hashing);
+    }
+
+    /** Lets other brokers find the consumers that are here. */
+    public void serve(BrokerCallHandlers calls) {
+        calls.serve(BrokerCall.FIND_CONSUMERS, client.loop(), locator::answer);
     }
 
     /** Takes every HTTP consumer out of its group. */
@@ -63,19 +90,31 @@ public final class HttpApi {
         var producer = new InternalProducer(client);
         Function<ClusterClient, ProduceRoute> producers = user -> new ProduceRoute(user, producer, keyedProducer);
         Function<ClusterClient, ConsumerRoutes> consumers = user -> new ConsumerRoutes(user, groupConsumers);
-        Function<ClusterClient, GroupRoutes> groups = user -> new GroupRoutes(user, lag, groupConsumers);
-        Function<ClusterClient, TopicRoutes> topics = user -> new TopicRoutes(user, topicDefaults);
+        Function<ClusterClient, GroupRoutes> groups = user -> new GroupRoutes(user, lag, groupConsumers, limiter);
+        Function<ClusterClient, TopicRoutes> topics = user -> new TopicRoutes(user, topicDefaults, history);
+        var forward = new ConsumerForwarding(client, locator);
         Function<ClusterClient, JobRoutes> jobs = user -> new JobRoutes(user, config);
         Function<ClusterClient, QueueRoutes> queues = user -> new QueueRoutes(user, config, lag, producer);
         Stream<Route> ofUsers = Stream.of(
                 Route.post("/produce", asCaller(producers, ProduceRoute::produce))
                         .carrying(PRODUCED_BYTES),
                 Route.post("/subscribe", asCaller(consumers, ConsumerRoutes::subscribe)),
-                new Route("GET", "/poll", /* hasEffects= */ true, asCaller(consumers, ConsumerRoutes::poll))
+                new Route(
+                                "GET",
+                                "/poll",
+                                /* hasEffects= */ true,
+                                forward.toConsumer(
+                                        ConsumerRoutes::fieldsOfPoll, asCaller(consumers, ConsumerRoutes::poll)))
                         .carrying(FETCHED_BYTES),
-                Route.post("/commit", asCaller(consumers, ConsumerRoutes::commit)),
-                Route.post("/leave", asCaller(consumers, ConsumerRoutes::leave)),
-                Route.post("/rewind", asCaller(groups, GroupRoutes::rewind)),
+                Route.post(
+                        "/commit",
+                        forward.toConsumer(
+                                ConsumerRoutes::fieldsOfCommit, asCaller(consumers, ConsumerRoutes::commit))),
+                Route.post(
+                        "/leave",
+                        forward.toConsumer(ConsumerRoutes::fieldsOfLeave, asCaller(consumers, ConsumerRoutes::leave))),
+                Route.post(
+                        "/rewind", forward.toGroup(GroupRoutes::fieldsOfRewind, asCaller(groups, GroupRoutes::rewind))),
                 Route.post("/topics", asCaller(topics, TopicRoutes::create)),
                 Route.get(
                         "/topics",
@@ -104,7 +143,7 @@ public final class HttpApi {
                 Route.post("/queues/{group_id}/redrive", asCaller(queues, QueueRoutes::redrive)),
                 Route.get("/user", HttpApi::user));
         return Stream.concat(
-                        ofUsers.map(route -> route.openTo(Audience.USERS)),
+                        Stream.concat(ofUsers.map(route -> route.openTo(Audience.USERS)), admin.routes().stream()),
                         Stream.of(
                                 Route.get("/balance", withStoreHealth(balance::show)),
                                 Route.post("/brokers/{id}/drain", balance::drain),
@@ -136,8 +175,13 @@ public final class HttpApi {
 
     private static CompletableFuture<Response> user(RouteRequest request) {
         request.query();
-        return completedFuture(
-                Response.ok(JsonObject.of("name", request.caller().principal().name())));
+        return completedFuture(Response.ok(JsonObject.of(
+                        "name", request.caller().principal().name())
+                .with(
+                        "cluster_operations",
+                        AclRoutes.namesOf(request.caller()
+                                .access()
+                                .authorizedOperations(ResourceType.CLUSTER, ResourceType.CLUSTER_NAME)))));
     }
 
     private static CompletableFuture<Response> openApi(RouteRequest request) {

@@ -3,6 +3,8 @@ package io.millrace.server.http.api;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.millrace.coordinator.acl.Operation;
+import io.millrace.coordinator.acl.ResourceType;
 import io.millrace.coordinator.metadata.record.Topic;
 import io.millrace.log.batch.LogRecord;
 import io.millrace.server.client.ClusterClient;
@@ -40,7 +42,7 @@ record ProduceRoute(ClusterClient client, InternalProducer producer, KeyedProduc
     private static final List<String> RECORD_FIELDS =
             List.of("key", "value", "headers", "timestamp", "partition", "key_encoding", "value_encoding");
     private static final String[] BODY_FIELDS = Stream.concat(
-                    Stream.of("topic", "acks", "encoding", "records"), RECORD_FIELDS.stream())
+                    Stream.of("topic", "topic_id", "acks", "encoding", "records"), RECORD_FIELDS.stream())
             .toArray(String[]::new);
     private static final List<String> HEADER_FIELDS = List.of("key", "value", "value_encoding");
 
@@ -78,6 +80,10 @@ record ProduceRoute(ClusterClient client, InternalProducer producer, KeyedProduc
             return keyedProducer.send(topic, records, acks, keyed).thenCompose(reply);
         };
         var topics = new TopicAdmin(client);
+        if (body.find("topic_id").isPresent()) {
+            request.caller().require(Operation.WRITE, ResourceType.TOPIC, name);
+            return TopicRoutes.find(client, name, body).thenCompose(write);
+        }
         return topics.findForWriting(name, highestPartition, "topic")
                 .thenCompose(topic -> write.apply(topic).thenCompose(response -> {
                     // An idempotency key is bound to the topic that it was first sent to.

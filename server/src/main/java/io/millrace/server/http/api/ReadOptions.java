@@ -33,10 +33,18 @@ record ReadOptions(ReadLimits limits, Duration maxWait, Encoding encoding) {
     }
 
     JsonObject toJson(List<FetchResult.Item> items) {
-        return JsonObject.of("records", items.stream().map(this::toJson));
+        return toJson(items, encoding);
     }
 
     JsonObject toJson(FetchResult.Item item) {
+        return toJson(item, encoding);
+    }
+
+    static JsonObject toJson(List<FetchResult.Item> items, Encoding encoding) {
+        return JsonObject.of("records", items.stream().map(item -> toJson(item, encoding)));
+    }
+
+    private static JsonObject toJson(FetchResult.Item item, Encoding encoding) {
         LogRecord record = item.record();
         JsonObject json = JsonObject.of("topic", item.partition().topic())
                 .with("partition", item.partition().index())

@@ -5,10 +5,12 @@ import static io.millrace.coordinator.acl.ResourceType.TOPIC;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.metadata.image.MetadataImage;
 import io.millrace.coordinator.metadata.record.LinkedTopic;
 import io.millrace.coordinator.metadata.record.PartitionState;
 import io.millrace.coordinator.metadata.record.Topic;
+import io.millrace.coordinator.metadata.record.TopicIdPartition;
 import io.millrace.coordinator.metadata.record.TopicPartition;
 import io.millrace.coordinator.store.StoreHealth;
 import io.millrace.log.model.LogConfig;
@@ -18,14 +20,20 @@ import io.millrace.server.client.ClusterError;
 import io.millrace.server.client.LogQueries;
 import io.millrace.server.client.TopicAdmin;
 import io.millrace.server.common.Futures;
+import io.millrace.server.common.Quote;
 import io.millrace.server.config.view.TopicDefaults;
 import io.millrace.server.http.RouteRequest;
 import io.millrace.server.http.json.Fields;
 import io.millrace.server.http.json.Value;
+import io.millrace.server.http.reply.HttpError;
 import io.millrace.server.http.reply.JsonObject;
 import io.millrace.server.http.reply.Response;
+import io.millrace.server.node.history.ClusterHistory;
+import io.millrace.server.node.history.HistorySample;
+import io.millrace.server.node.history.Traffic;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
@@ -37,7 +45,7 @@ import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** Creating, listing, describing and deleting topics. */
-record TopicRoutes(ClusterClient client, TopicDefaults defaults) {
+record TopicRoutes(ClusterClient client, TopicDefaults defaults, ClusterHistory history) {
     private static final int DEFAULT_LIMIT = 1000;
     private static final int BROKERS_DEFAULT = -1;
 
@@ -64,22 +72,84 @@ record TopicRoutes(ClusterClient client, TopicDefaults defaults) {
     }
 
     CompletableFuture<Response> delete(RouteRequest request) {
-        request.query();
+        Fields query = request.query("topic_id");
         String name = request.segment("topic");
-        return new TopicAdmin(client).delete(name).thenApply(deleted -> Response.ok(JsonObject.of("deleted", name)));
+        CompletableFuture<?> checked =
+                query.find("topic_id").isPresent() ? find(client, name, query) : completedFuture(name);
+        return checked.thenCompose(same -> new TopicAdmin(client).delete(name))
+                .thenApply(deleted -> Response.ok(JsonObject.of("deleted", name)));
+    }
+
+    /** The topic of this name. With a {@code topic_id} among the fields, one that has since taken the name does not count. */
+    static CompletableFuture<Topic> find(ClusterClient client, String name, Fields fields) {
+        Optional<String> id = fields.find("topic_id").map(Value::scalar);
+        if (id.isEmpty()) return new TopicAdmin(client).find(name, "topic");
+        client.caller().require(Operation.DESCRIBE, TOPIC, name);
+        return client.currentTopic(name)
+                .thenApply(found -> found.filter(topic -> topic.id().toString().equals(id.get()))
+                        .orElseThrow(() -> new HttpError(
+                                404,
+                                "unknown_topic",
+                                "topic",
+                                "No such topic: " + Quote.of(name) + " has been deleted"
+                                        + (found.isPresent() ? ", and another has taken its name." : "."))));
+    }
+
+    /** The one that {@code partition} names, or else all. */
+    static List<TopicPartition> partitionsOf(Topic topic, Fields fields) {
+        Optional<Integer> index = fields.find("partition").map(value -> value.integer(0, Integer.MAX_VALUE));
+        if (index.isEmpty()) return TopicPartition.allOf(topic);
+        TopicAdmin.requirePartition(topic, index.get(), "partition");
+        return List.of(new TopicPartition(topic.name(), index.get()));
     }
 
     CompletableFuture<Response> list(RouteRequest request, StoreHealth store) {
-        Fields query = request.query("search", "after", "limit", "stats");
+        Fields query = request.query("search", "after", "limit", "stats", "sort", "skip");
         MetadataImage image = client.image();
-        Page<Topic> page =
-                Page.Query.of(query, DEFAULT_LIMIT).cut(new TopicAdmin(client).visibleIn(image), Topic::name);
-        if (!query.flag("stats")) return completedFuture(listing(page, topic -> summary(topic, image, store)));
-        List<TopicPartition> partitions = page.items().stream()
+        var asked = Page.Query.of(query, DEFAULT_LIMIT);
+        List<Topic> visible = new TopicAdmin(client).visibleIn(image);
+        boolean withStats = query.flag("stats");
+        HistorySample recent = history.current();
+        var found = Page.isSliced(query)
+                ? sorted(asked.matching(visible, Topic::name), query, recent)
+                        .thenApply(all -> Page.slice(all, query, asked.limit()))
+                : completedFuture(asked.cut(visible, Topic::name));
+        return found.thenCompose(page -> {
+            if (!withStats) return completedFuture(listing(page, topic -> summary(topic, image, store)));
+            return figuresOf(partitionsOf(page.items()))
+                    .thenApply(figures -> listing(
+                            page,
+                            topic -> HistoryRoutes.withTraffic(
+                                    withTotals(summary(topic, image, store), topic, figures),
+                                    recent.traffic(topic.id()))));
+        });
+    }
+
+    /** The largest first, and last those whose figure is unknown. Internal topics are not among the busiest. */
+    private CompletableFuture<List<Topic>> sorted(List<Topic> topics, Fields query, HistorySample recent) {
+        return switch (query.find("sort")
+                .map(sort -> sort.oneOf("name", "size", "traffic"))
+                .orElse("name")) {
+            case "size" ->
+                new LogQueries(client)
+                        .sizes(partitionsOf(topics))
+                        .thenApply(sizes -> Page.largestFirst(
+                                topics,
+                                topic -> Objects.requireNonNullElse(sum(TopicPartition.allOf(topic), sizes), -1L)));
+            case "traffic" ->
+                completedFuture(Page.largestFirst(
+                        topics,
+                        topic -> topic.isInternal()
+                                ? -2
+                                : recent.traffic(topic.id()).map(Traffic::bytes).orElse(-1.0)));
+            default -> completedFuture(topics);
+        };
+    }
+
+    private static List<TopicPartition> partitionsOf(List<Topic> topics) {
+        return topics.stream()
                 .flatMap(topic -> TopicPartition.allOf(topic).stream())
                 .toList();
-        return figuresOf(partitions)
-                .thenApply(figures -> listing(page, topic -> withTotals(summary(topic, image, store), topic, figures)));
     }
 
     private static Response listing(Page<Topic> page, Function<Topic, JsonObject> row) {
@@ -96,13 +166,19 @@ record TopicRoutes(ClusterClient client, TopicDefaults defaults) {
                     TopicPartition.allOf(topic).stream().skip(from).limit(limit).toList();
             return figuresOf(shown).thenApply(figures -> {
                 boolean seesConfig = client.caller().access().allows(DESCRIBE_CONFIGS, TOPIC, topic.name());
+                HistorySample recent = history.current();
                 List<JsonObject> rows = shown.stream()
-                        .map(partition -> row(partition, image.partition(topic, partition.index()), figures))
+                        .map(partition -> HistoryRoutes.withTraffic(
+                                row(partition, image.partition(topic, partition.index()), figures),
+                                recent.traffic(new TopicIdPartition(topic.id(), partition.index()))))
                         .toList();
                 return Response.ok(identity(topic, image)
                         .with("stale", store.isFailing())
                         .with("synced", isSynced(defaults.logConfig(image, topic)))
                         .with("partition_count", topic.partitionCount())
+                        .with(
+                                "operations",
+                                AclRoutes.namesOf(client.caller().access().authorizedOperations(TOPIC, topic.name())))
                         .with("config", seesConfig ? new TreeMap<>(topic.configs()) : null)
                         .with("partitions", rows)
                         .with("next", from + limit < topic.partitionCount() ? from + limit : null));

@@ -71,7 +71,9 @@ final class CachedPartition implements Watcher {
     }
 
     void countRead(int bytes) {
-        if (watched != null) watched.countTraffic(bytes);
+        if (watched == null) return;
+        watched.countTraffic(bytes);
+        watched.clientTraffic().bytesOut().add(bytes);
     }
 
     void readAhead(long offset, int readBytes, int aheadBytes) {

@@ -11,6 +11,7 @@ import io.millrace.server.client.peer.PeerPool;
 import io.millrace.server.common.PeerLoop;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.http.json.Fields;
+import io.millrace.server.node.history.ClusterHistory;
 import io.millrace.server.replica.Replicas;
 import java.io.IOException;
 import java.io.InputStream;
@@ -40,7 +41,14 @@ class OpenApiTest {
         var client =
                 new ClusterClient(1, metadata, null, new PeerPool(new PeerLoop(time, null), metadata, ""), null, null);
         var salvage = new SalvageRoute(1, metadata, new Replicas(metadata), Runnable::run);
-        var api = new HttpApi(client, BrokerConfig.of(Map.of()), metadata, new GroupLag(client), salvage);
+        var api = new HttpApi(
+                client,
+                BrokerConfig.of(Map.of()),
+                metadata,
+                new GroupLag(client),
+                salvage,
+                new ClusterHistory(time),
+                Runnable::run);
         assertThat(Stream.concat(api.routes().stream(), new LinkRoutes(null).routes().stream()))
                 .map(route -> route.method() + " " + route.pattern())
                 .containsExactlyInAnyOrderElementsOf(documented);

@@ -69,7 +69,7 @@ public enum Scram {
     }
 
     /** Takes milliseconds. Like Kafka's clients, this hashes the password as typed, without SASLprep. */
-    byte[] saltedPassword(String password, byte[] salt, int iterations) {
+    public byte[] saltedPassword(String password, byte[] salt, int iterations) {
         Mac mac = mac(password.getBytes(UTF_8));
         mac.update(salt);
         byte[] round = mac.doFinal(new byte[] {0, 0, 0, 1});
@@ -123,7 +123,7 @@ public enum Scram {
     }
 
     /** For nonces, salts and secrets. */
-    static String randomText() {
+    public static String randomText() {
         byte[] bytes = new byte[SHA_256.keyBytes];
         RANDOM.nextBytes(bytes);
         return textOf(bytes);

@@ -15,6 +15,8 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse.BodyHandlers;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -26,15 +28,28 @@ final class Browser implements AutoCloseable {
 
     private final HttpClient client =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+    private final Path downloads = Scratch.directory("downloads");
     private final ChildProcess driver;
     private final String session;
 
     Browser() {
+        this(Scratch.directory("home"));
+    }
+
+    /** @param home may hold a {@link CertificateStore}, whose certificate is then shown without asking */
+    Browser(Path home) {
         int port = Ports.reserve();
-        driver = ChildProcess.start("chromedriver", new ProcessBuilder("chromedriver", "--port=" + port));
+        var command = new ProcessBuilder("chromedriver", "--port=" + port);
+        command.environment().put("HOME", home.toString());
+        driver = ChildProcess.start("chromedriver", command);
+        Map<String, ?> preferences = Map.of(
+                "download.default_directory",
+                downloads.toString(),
+                "profile.content_settings.exceptions.auto_select_certificate",
+                Map.of("https://127.0.0.1:*,*", Map.of("setting", Map.of("filters", List.of(Map.of())))));
         eventually().until(() -> driver.output().contains("started successfully"));
         var options = Map.of(
-                "goog:chromeOptions", Map.of("args", flags()),
+                "goog:chromeOptions", Map.of("args", flags(), "prefs", preferences),
                 "goog:loggingPrefs", Map.of("browser", "SEVERE", "performance", "INFO"));
         String sessions = "http://127.0.0.1:" + port + "/session";
         session = sessions + "/"
@@ -49,6 +64,8 @@ final class Browser implements AutoCloseable {
                 "--disable-gpu",
                 "--disable-quic",
                 "--no-first-run",
+                "--host-resolver-rules=MAP *.test 127.0.0.1",
+                "--no-proxy-server",
                 "--disable-background-networking",
                 "--disable-component-update",
                 "--disable-sync",
@@ -65,6 +82,37 @@ final class Browser implements AutoCloseable {
     void open(String url) {
         post("/url", Map.of("url", "about:blank"));
         post("/url", Map.of("url", url));
+    }
+
+    void reload() {
+        post("/refresh", Map.of());
+    }
+
+    void back() {
+        post("/back", Map.of());
+    }
+
+    /** As a phone of this width would show the page, or with 0 as the window does. */
+    void emulateWidth(int pixels) {
+        post(
+                "/goog/cdp/execute",
+                Map.of(
+                        "cmd",
+                        "Emulation.setDeviceMetricsOverride",
+                        "params",
+                        Map.of(
+                                "width",
+                                pixels,
+                                "height",
+                                pixels == 0 ? 0 : 800,
+                                "deviceScaleFactor",
+                                0,
+                                "mobile",
+                                false)));
+    }
+
+    Path download(String name) {
+        return eventually().until(() -> downloads.resolve(name), Files::exists);
     }
 
     /** Clicks the link, button or option with this text, within the open dialog if there is one. */

@@ -13,10 +13,12 @@ import io.millrace.compat.harness.Security;
 import io.millrace.compat.harness.Slow;
 import io.millrace.compat.harness.Topic;
 import io.millrace.compat.http.Http;
+import java.io.IOException;
 import java.net.URLEncoder;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -50,7 +52,10 @@ class ConsoleTest {
     @BeforeAll
     static void start() {
         startMs = Instant.now().getEpochSecond() * 1000 - 3_600_000;
-        cluster = Cluster.ofSize(1).set("offsets.topic.num.partitions", 1).start();
+        cluster = Cluster.ofSize(1)
+                .set("offsets.topic.num.partitions", 1)
+                .set("transaction.state.log.num.partitions", 1)
+                .start();
         clients = cluster.clients();
         producer = clients.producer(Map.of());
         origin = cluster.broker(1).httpUrl();
@@ -71,7 +76,7 @@ class ConsoleTest {
     @AfterEach
     void nothingLeftTheOriginAndNoScriptFailed() {
         assertThat(browser.takeRequests())
-                .filteredOn(url -> !url.startsWith("data:"))
+                .filteredOn(url -> !url.startsWith("data:") && !url.startsWith("blob:"))
                 .isNotEmpty()
                 .allMatch(url -> url.startsWith(origin + "/"));
         assertThat(browser.takeErrors())
@@ -86,10 +91,11 @@ class ConsoleTest {
         browser.awaitTexts("#health", "Healthy");
         browser.awaitPart(".stats div", "Brokers live1 of 1");
         browser.awaitPart("td", cluster.broker(1).address());
+        browser.awaitPart("h2", "Offline partitions");
         eventually().untilAsserted(() -> {
             send(topic, 0, 0, 10);
-            assertThat(browser.texts(".latest")).hasSize(2).allMatch(rate -> rate.matches("[1-9].*"));
-            assertThat(browser.texts(".chart .line")).hasSize(2);
+            assertThat(browser.texts(".latest").subList(0, 2)).allMatch(rate -> rate.matches("[1-9].*"));
+            assertThat(browser.texts(".card:has(.line)")).hasSize(6);
             assertThat(browser.texts(FIRST_ROW)).first().isEqualTo(topic.name());
         });
     }
@@ -119,7 +125,7 @@ class ConsoleTest {
         browser.press("Create");
         browser.awaitTexts("h1", "created");
         browser.awaitPart(".heading p", "retention.ms=86400000");
-        browser.awaitTexts("tbody td:first-child", "0", "1", "2");
+        browser.awaitTexts("tbody td:first-child a", "0", "1", "2");
 
         browser.press("Send record");
         browser.type("[name=key]", "ada");
@@ -128,6 +134,9 @@ class ConsoleTest {
         browser.type("[name=partition]", "2");
         browser.press("Send");
         browser.awaitTexts(".outcome", "Stored in partition 2 at offset 0.");
+        // However soon or late a second press comes.
+        browser.run("document.querySelector('dialog .primary').click()");
+        browser.awaitTexts("dialog .primary:disabled", "Send");
         var stored =
                 clients.readAll(new Topic("created", clients.describe("created").topicId(), 3));
         assertThat(stored).singleElement().satisfies(record -> {
@@ -142,42 +151,253 @@ class ConsoleTest {
     }
 
     @Test
-    void recordsAreSoughtFilteredAndTailed() {
-        Topic topic = clients.createTopic(1, Map.of());
+    void recordsAreSoughtSearchedAndTailedInAllPartitions() {
+        Topic topic = clients.createTopic(2, Map.of());
         send(topic, 0, 0, 250);
+        send(topic, 1, 248, 250);
         open("records?topic=" + topic.name());
-        browser.awaitTexts(FIRST_ROW, "249");
+        browser.awaitTexts("tbody tr:nth-child(-n+3) td:first-child", "0:249", "1:1", "0:248");
 
-        browser.press("An offset");
+        browser.type("[name=partition]", "0");
         browser.type("[name=offset]", "120");
-        browser.press("Show");
+        browser.press("Search");
         browser.awaitTexts(OFFSETS, numbers(120, 220));
-        browser.press("Read on");
+        browser.press("Next page");
         browser.awaitTexts(OFFSETS, numbers(220, 250));
+        browser.reload();
+        browser.awaitTexts(OFFSETS, numbers(220, 250));
+        browser.back();
+        browser.awaitTexts(OFFSETS, numbers(120, 220));
 
-        browser.press("A time");
+        open("records?topic=" + topic.name());
         // How a date is typed depends on the locale.
         browser.run(
-                "const at = arguments[0]; document.querySelector('[name=timestamp]').valueAsNumber ="
-                        + " at - new Date(at).getTimezoneOffset() * 60000",
-                startMs + 247_000);
-        browser.press("Show");
-        browser.awaitTexts(OFFSETS, "247", "248", "249");
+                "const at = arguments[0]; document.querySelector('[name=from]').valueAsNumber = at - new Date(at).getTimezoneOffset() * 60000",
+                startMs + 248_000);
+        browser.press("Search");
+        browser.awaitTexts(OFFSETS, "0:248", "1:0", "0:249", "1:1");
 
-        browser.press("Oldest");
-        browser.type("[name=key]", "key-25");
-        browser.press("Show");
-        browser.awaitTexts(OFFSETS, "25");
+        open("records?topic=" + topic.name());
+        browser.type("[name=contains]", "key-25");
+        browser.press("Search");
+        browser.awaitTexts(OFFSETS, "0:25");
+        browser.awaitTexts(".foot span", "1 record found in 252 searched. That is the end.");
         browser.press("Live tail");
         browser.awaitPart(".foot", "Live");
-        send(topic, 0, 250, 252);
-        browser.awaitTexts(OFFSETS, "251", "250", "25");
+        send(topic, 1, 250, 252);
+        browser.awaitTexts(OFFSETS, "1:3", "1:2", "0:25");
         browser.press("Live tail");
         browser.awaitPart(".foot", "Stopped");
 
         browser.type("[name=topic]", "absent");
-        browser.press("Show");
+        browser.press("Search");
         browser.awaitPart(".error", "absent");
+    }
+
+    @Test
+    void aSearchIsStoppedAndContinued() {
+        Topic topic = clients.createTopic(1, Map.of());
+        send(topic, 0, 0, 3);
+        open("records");
+        browser.run(
+                "window.realFetch = fetch; window.fetch = (url, options) => url.endsWith('search') ? new Promise(() => {}) : realFetch(url, options)");
+        browser.type("[name=topic]", topic.name());
+        browser.press("Search");
+        browser.press("Stop");
+        browser.awaitPart(".foot", "Stopped at 0.0%");
+        browser.run("window.fetch = realFetch");
+        browser.press("Continue");
+        browser.awaitTexts(OFFSETS, "0:2", "0:1", "0:0");
+    }
+
+    @Test
+    void aRecordHasALinkAndIsFoldedDownloadedAndSentAgain() throws IOException {
+        Topic topic = clients.createTopic(1, Map.of());
+        new Http(cluster.broker(1)).post("/produce", """
+  {'topic':'%s','records':[{'key':'k','value':{'id':12345678901234567890,'a':{'b':{'c':1}}}},{'key':'k','value':null},
+  {'key':'/w==','key_encoding':'base64','value':'/wDA','value_encoding':'base64','headers':{'h':'v'}}]}""", topic.name()).ok();
+        open("records?order=oldest&topic=" + topic.name());
+        browser.awaitTexts("summary .badge", "tombstone", "binary, as base64");
+        browser.press("0:0");
+        browser.awaitPart(".json div", "\"id\": 12345678901234567890");
+        browser.awaitTexts(".json:not([open]) > summary", "\"b\": { 1 field }");
+
+        open("record?partition=0&offset=2&topic=" + topic.name());
+        browser.press("Download value");
+        assertThat(browser.download(topic.name() + "-0-2.bin")).hasBinaryContent(new byte[] {-1, 0, -64});
+        browser.press("Send again");
+        browser.press("Send");
+        browser.press("partition 0 at offset 3");
+        browser.awaitTexts("h1", "Offset 3 of " + topic.name() + "-0");
+        browser.awaitTexts(".record dd", "binary, as base64 /w==", "binary, as base64 /wDA", "v");
+
+        open("keys?partition=0&topic=" + topic.name());
+        browser.awaitTexts("td .meter", "50.0%", "50.0%");
+        browser.click("td a:has(.badge)");
+        browser.awaitTexts(OFFSETS, "0:3", "0:2");
+    }
+
+    @Test
+    void whatDestroysRecordsSaysWhatWillGoAndAsksFirst() {
+        Topic topic = clients.createTopic(1, Map.of());
+        send(topic, 0, 0, 10);
+        open("topic?name=" + topic.name());
+        browser.press("Add partitions");
+        browser.type("[name=count]", "2");
+        browser.press("Add");
+        browser.awaitPart(".stats div", "Partitions2");
+
+        browser.press("Delete records");
+        browser.press("All");
+        browser.press("Preview");
+        browser.awaitPart("dialog p", "10 records in 2 partitions will be deleted.");
+        send(topic, 0, 10, 13);
+        browser.press("Delete");
+        browser.awaitPart(".stats div", "Offsets3");
+
+        browser.press("Settings");
+        browser.type("[type=search]", "retention.ms");
+        browser.click("tr[data-key='row retention.ms'] button");
+        browser.type("[name=value]", "60000");
+        browser.press("Save");
+        browser.awaitPart("dialog p", "3 of the topic's 3 offsets are that old now.");
+        assertThat(new Http(cluster.broker(1))
+                        .get("/topics/" + topic.name())
+                        .ok()
+                        .get("config"))
+                .isEmpty();
+        browser.press("Change and delete");
+        browser.awaitTexts("tbody tr:first-child td:nth-child(-n+3)", "retention.ms", "60000", "this topic");
+
+        browser.back();
+        browser.press("Delete");
+        browser.type("[name=name]", "another");
+        browser.press("Delete");
+        browser.awaitPart("dialog .error", "Nothing was deleted");
+        browser.type("[name=name]", topic.name());
+        browser.press("Delete");
+        browser.awaitTexts("h1", "Topics");
+        assertThat(topicNames()).doesNotContain(topic.name());
+    }
+
+    @Test
+    void sendingToATopicThatWasDeletedElsewhereDoesNotCreateIt() {
+        Topic topic = clients.createTopic(1, Map.of());
+        open("topic?name=" + topic.name());
+        browser.press("Send record");
+        Patience.get(clients.admin().deleteTopics(List.of(topic.name())).all());
+        browser.press("Send");
+        browser.awaitPart("dialog .error", "No such topic");
+        assertThat(topicNames()).doesNotContain(topic.name());
+    }
+
+    @Test
+    void aRewindAppliesWhatWasPreviewedAndOffsetsAreNotCalledRecords() {
+        Topic topic = clients.createTopic(2, Map.of());
+        try (var transactional = clients.producer(Map.of("transactional.id", "preview"))) {
+            transactional.initTransactions();
+            transactional.beginTransaction();
+            for (int n = 0; n < 4; n++)
+                Patience.get(transactional.send(new ProducerRecord<>(topic.name(), 1, "k", "v")));
+            transactional.commitTransaction();
+        }
+        Patience.get(clients.admin()
+                .alterConsumerGroupOffsets("skipper", Map.of(topic.partition(0), new OffsetAndMetadata(0)))
+                .all());
+        open("topic?name=" + topic.name());
+        browser.awaitPart(".stats div", "Offsets5");
+        assertThat(browser.texts(".stats dt")).doesNotContain("Records");
+
+        open("group?id=skipper");
+        browser.press("Rewind");
+        browser.press("The end");
+        browser.press("Preview");
+        browser.awaitPart("dialog p", "read 0 records again and skip 4.");
+        send(topic, 0, 0, 7);
+        browser.press("Rewind");
+        browser.awaitPart(".stats div", "Lag7");
+
+        browser.press("Delete");
+        browser.awaitPart("dialog p", "Its offsets in 2 partitions of " + topic.name());
+        browser.press("Delete");
+        browser.awaitTexts("h1", "Groups");
+        assertThat(new Http(cluster.broker(1)).get("/groups/skipper").status()).isEqualTo(404);
+    }
+
+    @Test
+    void backAndReloadKeepTheFilterTheOrderThePageAndTheScroll() {
+        Patience.get(clients.admin()
+                .createTopics(IntStream.range(100, 160)
+                        .mapToObj(n -> new NewTopic("kept-" + n, 1, (short) 1))
+                        .toList())
+                .all());
+        open("topics");
+        browser.type("[type=search]", "kept");
+        browser.press("Size");
+        browser.awaitPart(".foot", "1–25 of 60");
+        browser.press("Next");
+        browser.awaitTexts(FIRST_ROW, "kept-125");
+        browser.run("scrollTo(0, 120)");
+        browser.press("kept-130");
+        browser.awaitTexts("h1", "kept-130");
+        for (Runnable comeBack : List.<Runnable>of(browser::back, browser::reload)) {
+            comeBack.run();
+            browser.awaitTexts(FIRST_ROW, "kept-125");
+            browser.awaitTexts("th[aria-sort]", "Size");
+            eventually().until(() -> browser.run("return scrollY").asInt() == 120);
+        }
+    }
+
+    @Test
+    void focusStaysOnAControlWhoseRowChangesAndMoves() {
+        Topic topic = clients.createTopic(3, Map.of());
+        send(topic, 0, 0, 1);
+        open("topic?name=" + topic.name());
+        browser.awaitTexts("tbody td:first-child a", "0", "1", "2");
+        browser.run("(window.focused = document.querySelector('tr:last-child td a')).focus()");
+        send(topic, 2, 0, 100);
+        browser.awaitTexts(FIRST_ROW, "2hot");
+        assertThat(browser.run("return document.activeElement === focused && focused.textContent")
+                        .asText())
+                .isEqualTo("2");
+    }
+
+    @Test
+    void everyViewFitsAPhone() {
+        Topic topic = clients.createTopic(new NewTopic("a.long.name.".repeat(8), 2, (short) 1));
+        send(topic, 0, 0, 3);
+        Patience.get(clients.admin()
+                .alterConsumerGroupOffsets(topic.name(), Map.of(topic.partition(0), new OffsetAndMetadata(0)))
+                .all());
+        browser.emulateWidth(375);
+        try {
+            open("");
+            for (String view : List.of(
+                    "",
+                    "topics",
+                    "topic?name=%s",
+                    "topic-settings?name=%s",
+                    "records?topic=%s",
+                    "keys?topic=%s",
+                    "groups",
+                    "group?id=%s",
+                    "balance",
+                    "broker-settings?id=1")) {
+                browser.run(
+                        "document.querySelector('main').replaceChildren(); location.hash = arguments[0]",
+                        "#/" + view.replace("%s", topic.name()) + (view.isEmpty() ? "?" : ""));
+                eventually()
+                        .until(() -> !browser.texts("td").isEmpty()
+                                && !browser.texts(".foot span").contains("Loading…"));
+                assertThat(
+                                browser.run(
+                                        "return [document.documentElement, ...document.querySelectorAll('.scroll')].map(box => box.scrollWidth - box.clientWidth)"))
+                        .as("how far #/%s overflows", view)
+                        .allMatch(pixels -> pixels.asInt() == 0);
+            }
+        } finally {
+            browser.emulateWidth(0);
+        }
     }
 
     @Test
@@ -192,7 +412,7 @@ class ConsoleTest {
             browser.press("billing");
             browser.awaitPart(".stats div", "Lag20");
             browser.awaitPart("td", "clerk");
-            browser.awaitTexts(".card:first-child > .heading .latest", "20");
+            browser.awaitTexts(".latest", "20");
 
             browser.press("Rewind");
             browser.press("Preview");
@@ -232,7 +452,7 @@ class ConsoleTest {
 
             browser.press("copy-a");
             browser.awaitTexts("main .notices li", "This is a read-only copy, made by the link old.");
-            assertThat(browser.texts(".heading button:not([hidden])")).isEmpty();
+            assertThat(browser.texts("main > .heading button")).containsExactly("Delete");
             browser.press("old");
             browser.press("Promote");
             browser.type("[name=topics]", "copy-a");
@@ -241,7 +461,7 @@ class ConsoleTest {
             browser.awaitPart("dialog p", "Now writable: copy-a.");
             browser.press("Close");
             browser.press("copy-a");
-            browser.awaitTexts(".heading button:not([hidden])", "Send record");
+            browser.awaitTexts("main > .heading .primary", "Send record");
 
             source.broker(1).kill();
             browser.press("Links");
@@ -298,7 +518,7 @@ class ConsoleTest {
         Patience.get(producer.send(record));
         open("records?topic=" + topic.name());
         browser.click("summary");
-        browser.awaitTexts(".records dd", MARKUP, MARKUP, MARKUP, "base64 /wDA");
+        browser.awaitTexts(".records dd", MARKUP, MARKUP, MARKUP, "binary, as base64 /wDA");
         assertThat(browser.texts(".records dt")).contains("Header " + MARKUP);
         assertThat(browser.texts("main img, main b")).isEmpty();
 
@@ -334,7 +554,7 @@ class ConsoleTest {
         browser.press("Next");
         browser.awaitPart(".foot", "26–50 of 10,000");
         browser.type("[type=search]", "9999");
-        browser.awaitTexts("tbody td:first-child", "9999");
+        browser.awaitTexts("tbody td:first-child a", "9999");
     }
 
     /** One broker cannot be in these states and still answer, so the page is given the replies. */
@@ -344,10 +564,10 @@ class ConsoleTest {
         browser.run("""
                 const replies = {
                   brokers: {healthy: false, problems: ['etcd is over its quota.'], warnings: []},
-                  topics: {topics: [{name: 'orders', offline: null, under_replicated: null, faulty: null}]},
+                  topics: {total: 1, topics: [{name: 'orders', offline: null, under_replicated: null, faulty: null}]},
                   'links/old': {state: 'copying', lag: 1, source_offsets: 1e6, seconds_left: 180, notes: ['<b>note</b>'],
                     topics: [{name: 'a', state: 'copying', lag: 1}, {name: 'b', state: 'copying', lag: null}]},
-                  groups: {complete: false, groups: [
+                  groups: {complete: false, total: 2, groups: [
                     {group_id: 'a', state: 'Empty', topics: [], lag: 1010, lag_stale: true},
                     {group_id: 'b', state: 'Empty', topics: [], lag: null, lag_stale: true}]},
                 };
@@ -394,7 +614,11 @@ class ConsoleTest {
     }
 
     private static String[] numbers(int from, int to) {
-        return IntStream.range(from, to).mapToObj(Integer::toString).toArray(String[]::new);
+        return IntStream.range(from, to).mapToObj(offset -> "0:" + offset).toArray(String[]::new);
+    }
+
+    private static Set<String> topicNames() {
+        return Patience.get(clients.admin().listTopics().names());
     }
 
     private static long committed(String group, Topic topic) {

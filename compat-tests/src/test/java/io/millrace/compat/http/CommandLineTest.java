@@ -71,6 +71,41 @@ class CommandLineTest {
     }
 
     @Test
+    @Slow
+    void anOperatorsWork() throws IOException {
+        var http = new Http(broker);
+        http.post(
+                        "/produce",
+                        "{'topic':'%s','records':[{'key':'a','value':'one','partition':0},{'key':'a','value':null,'partition':0}]}",
+                        topic)
+                .ok();
+        String search = "search " + topic + " -k a -n 1 --cursor-file " + home.resolve("cursor");
+        assertThat(run(search)).matches("0:0\t\\S+Z\ta\tone\n");
+        assertThat(run(search)).matches("0:1\t\\S+Z\ta\t\\(null\\)\n");
+        assertThat(home.resolve("cursor")).doesNotExist();
+        assertThat(run("topic keys " + topic + " -p 0")).containsPattern("2 +5 B +a");
+        assertThat(run("topic config " + topic + " -c retention.ms=86400000"))
+                .contains("Changed 1", "older than 1 day");
+        assertThat(run("topic add-partitions " + topic + " --total 7")).contains("has 7 partitions");
+        assertThat(run("topic delete-records " + topic + " -p 0 --before 1")).contains("Deleted 1 record(s)");
+        assertThat(run("broker config 1")).containsPattern("node.id +1 +static_broker");
+        assertThat(start(command("user set " + topic)
+                                .redirectInput(Files.writeString(home.resolve("password"), "secret\r\n")
+                                        .toFile()))
+                        .awaitSuccess())
+                .contains("Set the password");
+        http.delete("/users/" + topic).ok();
+        run("quota set producer_byte_rate=20000000 --user " + topic);
+        assertThat(run("quota list")).containsPattern(topic + " +- +- +producer_byte_rate=20000000");
+        http.post("/quotas", "{'user':'%s','limits':{'producer_byte_rate':null}}", topic)
+                .ok();
+        assertFails("authorizer", command("acl add User:ada read topic orders --prefixed"));
+        eventually().until(() -> !http.get("/history").ok().get("samples").isEmpty());
+        assertThat(run("history")).containsPattern("TIME +RECORDS-IN-PER-SECOND.*\n\\d{4}-");
+        assertThat(run("events")).contains("REASON");
+    }
+
+    @Test
     void aFileMayHaveAnyLineEndsAndLinesOfSpaces() throws IOException {
         Path saved = Files.writeString(home.resolve("mac.txt"), "a:1\r  \t\rb: \r \nc:3\r ");
 

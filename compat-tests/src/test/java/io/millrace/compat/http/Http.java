@@ -52,11 +52,20 @@ public final class Http {
         this(broker, CLIENT, List.of());
     }
 
+    /** Of a proxy. */
+    public Http(String url) {
+        this(url, CLIENT, List.of());
+    }
+
     /** The login is the name and value of a header for every request, or nothing. */
     public Http(Broker broker, HttpClient client, List<String> login) {
+        this(broker.httpUrl(), client, login);
+    }
+
+    private Http(String url, HttpClient client, List<String> login) {
         this.client = client;
         this.login = login;
-        url = broker.httpUrl();
+        this.url = url;
         document = new OpenApi(exchange("GET", "/openapi.json", new byte[0]).ok());
     }
 

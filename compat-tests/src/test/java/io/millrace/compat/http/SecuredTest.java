@@ -51,6 +51,8 @@ import org.apache.kafka.common.acl.AccessControlEntry;
 import org.apache.kafka.common.acl.AclBinding;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.acl.AclPermissionType;
+import org.apache.kafka.common.message.DescribeClusterRequestData;
+import org.apache.kafka.common.message.DescribeClusterResponseData;
 import org.apache.kafka.common.message.OffsetCommitRequestData;
 import org.apache.kafka.common.message.OffsetCommitRequestData.OffsetCommitRequestPartition;
 import org.apache.kafka.common.message.OffsetCommitRequestData.OffsetCommitRequestTopic;
@@ -78,6 +80,7 @@ class SecuredTest {
     private static final HttpClient CLIENT = clientWith(CA.sslContext());
     private static final byte[] NO_BODY = {};
     private static final int IMPORTED_AT_TAG = 10_020;
+    private static final int COPY_HISTORY_TAG = 10_204;
 
     /** A request for each route, about the topic and group that NAME stands for, and the answer to one with no rights. */
     private record Sample(String target, String body, int status) {}
@@ -124,6 +127,32 @@ class SecuredTest {
             entry("POST /links/{name}/verify", new Sample("/links/NAME/verify", "{}", 403)),
             entry("POST /links/{name}/promote", new Sample("/links/NAME/promote", "{}", 403)),
             entry("POST /links/{name}/failover", new Sample("/links/NAME/failover", "{}", 403)),
+            entry("POST /topics/{topic}/search", new Sample("/topics/NAME/search", "{}", 403)),
+            entry(
+                    "GET /topics/{topic}/partitions/{partition}/keys",
+                    new Sample("/topics/NAME/partitions/0/keys", "", 403)),
+            entry("GET /topics/{topic}/config", new Sample("/topics/NAME/config", "", 403)),
+            entry(
+                    "POST /topics/{topic}/config",
+                    new Sample("/topics/NAME/config", "{'config':{'retention.ms':1}}", 403)),
+            entry("POST /topics/{topic}/partitions", new Sample("/topics/NAME/partitions", "{'count':9}", 403)),
+            entry(
+                    "POST /topics/{topic}/delete-records",
+                    new Sample("/topics/NAME/delete-records", "{'before':'latest'}", 403)),
+            entry("GET /brokers/{id}/config", new Sample("/brokers/2/config", "", 403)),
+            entry(
+                    "POST /brokers/{id}/config",
+                    new Sample("/brokers/2/config", "{'config':{'log.retention.ms':1}}", 403)),
+            entry("GET /users", new Sample("/users", "", 403)),
+            entry("POST /users", new Sample("/users", "{'name':'NAME','password':'x'}", 403)),
+            entry("DELETE /users/{name}", new Sample("/users/NAME", "", 403)),
+            entry("GET /acls", new Sample("/acls", "", 403)),
+            entry("POST /acls", new Sample("/acls", "{}", 403)),
+            entry("DELETE /acls", new Sample("/acls", "", 403)),
+            entry("GET /quotas", new Sample("/quotas", "", 403)),
+            entry("POST /quotas", new Sample("/quotas", "{}", 403)),
+            entry("GET /history", new Sample("/history?group_id=NAME", "", 403)),
+            entry("GET /events", new Sample("/events", "", 200)),
             entry("GET /user", new Sample("/user", "", 200)),
             entry("GET /metrics", new Sample("/metrics", "", 403)));
 
@@ -350,6 +379,69 @@ class SecuredTest {
             }
             ben.post("/leave", "{'group_id':'mail'}").ok();
         }
+    }
+
+    @Test
+    void aForwardedCallHasItsUsersRightsAndOnlyBrokersMayForward() {
+        fill("far");
+        AclBinding reading = grant("fay", READ, TOPIC, "far");
+        grant("fay", READ, GROUP, "far");
+        String id = as("fay", cluster.broker(1))
+                .post("/subscribe", "{'group_id':'far','topics':['far']}")
+                .ok()
+                .get("consumer_id")
+                .asText();
+        String poll = "/poll?group_id=far&consumer_id=" + id;
+        Http fay = as("fay", cluster.broker(2));
+        assertThat(fay.get(poll).ok().get("records")).hasSize(2);
+        as("admin", cluster.broker(2)).get(poll).refused(404, "unknown_consumer", "consumer_id");
+        get(admin.deleteAcls(List.of(reading.toFilter())).all());
+        eventually().until(() -> fay.get(poll).status() == 403);
+
+        var call = new DescribeClusterRequestData();
+        call.unknownTaggedFields().add(new RawTaggedField(COPY_HISTORY_TAG, NO_BODY));
+        try (var superUser = cluster.broker(1).connectAs("admin")) {
+            var reply = superUser.call(call, 0, DescribeClusterResponseData.class);
+            assertThat(Errors.forCode(reply.errorCode())).isEqualTo(Errors.CLUSTER_AUTHORIZATION_FAILED);
+            assertThat(reply.unknownTaggedFields()).isEmpty();
+        }
+    }
+
+    @Test
+    void usersAclsAndQuotasMadeOverHttpAreKafkasOwn() {
+        Http operator = as("admin", cluster.broker(1));
+        assertThat(operator.post("/users", "{'name':'uma','password':['hunter2']}")
+                        .refused(400, "invalid_field", "password"))
+                .doesNotContain("hunter2");
+        operator.post("/users", "{'name':'uma','password':'thé'}").ok();
+        assertThat(Http.each(operator.get("/users").ok().get("users"), "name")).contains("uma");
+        Http uma = with(basic("uma", "thé"), cluster.broker(1));
+        uma.get("/history").refused(403, "cluster_authorization_failed", null);
+        uma.get("/history?topic=payroll").refused(403, "topic_authorization_failed", null);
+
+        operator.post("/acls", "{'principal':'User:uma','operation':'DescribeConfigs','resource_type':'cluster'}")
+                .ok();
+        assertThat(operator.get("/acls?search=user:uma")
+                        .ok()
+                        .at("/acls/0/resource_name")
+                        .asText())
+                .isEqualTo("kafka-cluster");
+        assertThat(uma.get("/user").ok().get("cluster_operations")).hasToString("[\"describe_configs\"]");
+        assertThat(uma.get("/brokers/2/config").ok().toString()).doesNotContain(passwordOf("broker"));
+        operator.post("/quotas", "{'user':'uma','client_id':'','limits':{'consumer_byte_rate':12345}}")
+                .ok();
+        assertThat(uma.get("/quotas").ok().toString())
+                .contains(
+                        "{\"user\":\"uma\",\"client_id\":\"\",\"ip\":null,\"limits\":{\"consumer_byte_rate\":12345.0}}");
+        operator.post("/quotas", "{'user':'uma','limits':{'speed':1}}").refused(400, "invalid_request", null);
+
+        String acl = "/acls?principal=User:uma&operation=describe_configs&resource_type=cluster";
+        operator.delete(acl).ok();
+        operator.delete(acl).refused(404, "unknown_acl", null);
+        uma.get("/quotas").refused(403, "cluster_authorization_failed", null);
+        operator.delete("/users/uma").ok();
+        operator.delete("/users/uma").refused(404, "unknown_user", "name");
+        eventually().until(() -> uma.get("/user").status() == 401);
     }
 
     @Test

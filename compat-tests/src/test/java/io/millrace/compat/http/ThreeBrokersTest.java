@@ -81,7 +81,7 @@ class ThreeBrokersTest {
         var writer = new Http(cluster.broker((coordinator + 1) % 3 + 1));
         reader.post("/subscribe", "{'group_id':'split','topics':['%s']}", topic.name())
                 .ok();
-        writer.get("/poll?group_id=split").refused(404, "unknown_consumer", "group_id");
+        writer.get("/poll?group_id=split&wait_ms=0").ok();
 
         var stop = new AtomicBoolean();
         try (var consumer = cluster.clients()

@@ -67,6 +67,7 @@ final class SearchRoute {
                 "from",
                 "to",
                 "partition",
+                "offset",
                 "order",
                 "cursor",
                 "limit",
@@ -82,6 +83,8 @@ final class SearchRoute {
                 .map(value -> value.oneOf("oldest", "newest", "live"))
                 .orElse("oldest");
         follows = order.equals("live");
+        if (follows && body.find("offset").isPresent())
+            throw body.get("offset").invalid("cannot go with the order live, which starts at the end. Keep one.");
         Optional<Predicate<LogRecord>> filter = SearchFilter.of(body);
         var query = new RecordSearch.Query(
                 order.equals("newest") ? RecordSearch.Direction.BACKWARD : RecordSearch.Direction.FORWARD,
@@ -120,6 +123,11 @@ final class SearchRoute {
     /** Timestamps need not rise, so {@code to} cuts nothing off: a record within the times may follow one after them. */
     private CompletableFuture<SearchCursor> start(List<TopicPartition> partitions) {
         long fromMs = body.find("from").map(Value::epochMs).orElse(LogQueries.EARLIEST);
+        long fromOffset = body.find("offset")
+                .map(offset -> offset.number(0, Long.MAX_VALUE))
+                .orElse(0L);
+        if (body.find("offset").isPresent() && body.find("partition").isEmpty())
+            throw body.get("offset").invalid("belongs to one partition. Give that too.");
         return logs.offsets(partitions, LogQueries.LATEST, isolation)
                 .thenCompose(ends -> logs.offsets(partitions, fromMs, isolation).thenApply(starts -> {
                     List<SearchRange> ranges = new ArrayList<>();
@@ -127,7 +135,7 @@ final class SearchRoute {
                         Long start = starts.get(partition);
                         Long end = ends.get(partition);
                         if (start == null || end == null) leaveOut(partition);
-                        else if (start >= 0) ranges.add(new SearchRange(partition, start, end));
+                        else if (start >= 0) ranges.add(new SearchRange(partition, Math.max(start, fromOffset), end));
                     }
                     return SearchCursor.startingWith(ranges);
                 }));

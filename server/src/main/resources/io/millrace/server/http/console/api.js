@@ -1,11 +1,10 @@
 // Paths are relative to the page, so that the console also works under a proxy's prefix.
 const PAGE_LIMIT = 10000;
 const TIMEOUT_MS = 45000;
-/** A frozen broker must not look healthy for as long as other calls may wait. */
-const HEALTH_TIMEOUT_MS = 10000;
 
-/** Kept in memory only, so that it is never written to the disk and ends with the page. */
-let authorization;
+/** A login lasts as long as its tab. Consoles behind one proxy share an origin, so each has its own key. */
+const LOGIN_KEY = `login ${location.pathname}`;
+
 let askForLogin;
 
 /** `ask(refusal)` is to resolve once `logIn` has succeeded. A call that needed a login then goes on. */
@@ -13,29 +12,41 @@ export function onLoginNeeded(ask) {
   askForLogin = ask;
 }
 
-/** Resolves to the user's name, and has every later call use these credentials. */
-export async function logIn(credentials) {
-  const {name} = await callAs(credentials, 'user', {});
-  authorization = credentials;
+const credentials = () => sessionStorage.getItem(LOGIN_KEY);
+
+export const hasLogin = () => credentials() != null;
+
+/** Checks the credentials, and has every later call use them. Resolves to the user's name. */
+export async function logIn(authorization) {
+  const {name} = await callAs(authorization, 'user', {});
+  sessionStorage.setItem(LOGIN_KEY, authorization);
   return name;
+}
+
+/** Reloading drops all that the page has seen. */
+export function logOut() {
+  sessionStorage.removeItem(LOGIN_KEY);
+  location.reload();
 }
 
 async function call(url, options) {
   for (;;) {
-    const used = authorization;
+    const used = credentials();
     try {
       return await callAs(used, url, options);
     } catch (failure) {
       if (failure.status !== 401) throw failure;
-      if (used === authorization) await askForLogin(failure);
+      if (credentials() != null && credentials() !== used) continue;
+      sessionStorage.removeItem(LOGIN_KEY);
+      await askForLogin(failure);
     }
   }
 }
 
-async function callAs(credentials, url, {signal, timeoutMs = TIMEOUT_MS, ...options}) {
-  // The first header keeps the browser's own password prompt away.
-  const headers = {'X-Requested-With': 'console', ...(credentials && {Authorization: credentials})};
-  const signals = [AbortSignal.timeout(timeoutMs), signal].filter(Boolean);
+async function callAs(authorization, url, {signal, ...options}) {
+  // The first header keeps the browser's own password prompt away, and shows through a proxy that no other site is calling.
+  const headers = {'X-Requested-With': 'console', ...(authorization && {Authorization: authorization})};
+  const signals = [AbortSignal.timeout(TIMEOUT_MS), signal].filter(Boolean);
   const response = await fetch(url, {...options, headers, signal: AbortSignal.any(signals)}).catch(() => {
     throw new Error('The broker does not answer. Check that it is running.');
   });
@@ -46,32 +57,20 @@ async function callAs(credentials, url, {signal, timeoutMs = TIMEOUT_MS, ...opti
   throw Object.assign(new Error(message), {body, field: body?.field, status: response.status, challenge: response.headers.get('WWW-Authenticate')});
 }
 
-export const get = (segments, query, signal) =>
-  call(`${segments.map(encodeURIComponent).join('/')}?${new URLSearchParams(query)}`, {signal});
+const pathOf = segments => segments.map(encodeURIComponent).join('/');
 
-export const getHealth = () => call('brokers', {timeoutMs: HEALTH_TIMEOUT_MS});
+export const get = (segments, query, signal) => call(`${pathOf(segments)}?${new URLSearchParams(query)}`, {signal});
 
-export const post = (route, body) => call(route, {method: 'POST', body: JSON.stringify(body)});
+export const post = (segments, body = {}, signal) => call(pathOf(segments), {method: 'POST', body: JSON.stringify(body), signal});
 
-export const remove = route => call(route, {method: 'DELETE'});
+export const remove = (segments, query) => call(`${pathOf(segments)}?${new URLSearchParams(query)}`, {method: 'DELETE'});
 
-/** One reply whose list holds the items of every page. */
-async function getAll(segments, list, cursor, query, signal) {
-  const whole = await get(segments, {...query, limit: PAGE_LIMIT}, signal);
+/** One reply whose list holds the items of every page. `cursor` is the parameter that takes a page's `next`. */
+export async function getAll(segments, list, cursor, signal) {
+  const whole = await get(segments, {limit: PAGE_LIMIT}, signal);
   for (let page = whole; page.next != null; ) {
-    page = await get(segments, {...query, limit: PAGE_LIMIT, [cursor]: page.next}, signal);
+    page = await get(segments, {limit: PAGE_LIMIT, [cursor]: page.next}, signal);
     whole[list] = whole[list].concat(page[list]);
-    whole.complete &&= page.complete;
   }
   return whole;
-}
-
-export const getTopics = async signal => (await getAll(['topics'], 'topics', 'after', {stats: true}, signal)).topics;
-export const getTopic = (name, signal) => getAll(['topics', name], 'partitions', 'from', {}, signal);
-
-/** Fills a table with the groups, and then fails if some are missing. */
-export async function showGroups(table, signal) {
-  const {groups, complete} = await getAll(['groups'], 'groups', 'after', {}, signal);
-  table.show(groups);
-  if (!complete) throw new Error('Groups that have no coordinator just now are missing from the list.');
 }

@@ -3,7 +3,8 @@ import {openForm} from './dialog.js';
 import {h} from './dom.js';
 import {count, plural} from './format.js';
 import {findings, someOf} from './link-widgets.js';
-import {address, choice, field} from './widgets.js';
+import {address} from './navigation.js';
+import {choice, field} from './widgets.js';
 
 /** A line, which goes on after a backslash and through PEM blocks. */
 const SETTING = /(?:-----BEGIN[^]*?-----END|\\\n|\n(?=-----BEGIN)|.)+/g;
@@ -42,7 +43,7 @@ export function createLink() {
         quotas: values.quotas === 'yes',
         source_config: settingsOf(settings.value),
       };
-      const preview = await post('links', {...request, dry_run: true});
+      const preview = await post(['links'], {...request, dry_run: true});
       if (preview.problems.length) {
         found.show(preview);
         throw new Error('Nothing was changed. Fix the problems, and check again.');
@@ -76,7 +77,7 @@ function confirm(request, preview) {
       h('p.muted', 'Never copied: passwords, keys, super.users, transactional ids and broker settings.'),
     ],
     async submit() {
-      await post('links', request);
+      await post(['links'], request);
       location.hash = address('link', {name: request.name});
     },
   });

@@ -1,7 +1,8 @@
 import {post} from './api.js';
 import {openForm, optionalNumber, pairsOf} from './dialog.js';
 import {h} from './dom.js';
-import {address, field} from './widgets.js';
+import {address} from './navigation.js';
+import {field} from './widgets.js';
 
 export function createTopic() {
   const number = name => h('input', {name, type: 'number', min: 1, placeholder: 'The broker’s default'});
@@ -15,7 +16,7 @@ export function createTopic() {
       field('Settings, one a line', h('textarea', {name: 'config', placeholder: 'retention.ms=86400000'})),
     ],
     async submit(values) {
-      const {name} = await post('topics', {
+      const {name} = await post(['topics'], {
         name: values.name.trim(),
         partitions: optionalNumber(values.partitions),
         replication_factor: optionalNumber(values.replication_factor),

@@ -3,7 +3,8 @@ import {get, post, remove} from './api.js';
 import {openForm} from './dialog.js';
 import {h} from './dom.js';
 import {plural} from './format.js';
-import {findings, lastContact, linkRoute, someOf, topicsField} from './link-widgets.js';
+import {findings, lastContact, someOf, topicsField} from './link-widgets.js';
+import {leaveFor} from './navigation.js';
 import {field} from './widgets.js';
 
 const ENDING = 'This cannot be undone. With no topics named, the link ends and forgets the source’s settings.';
@@ -19,7 +20,7 @@ export function promote(name) {
       topicsField(),
       field('Seconds that the source must be still', h('input', {name: 'still', type: 'number', min: 1, max: 30, value: 6, required: true})),
     ],
-    send: ({topics, still}) => post(`${linkRoute(name)}/promote`, {topics: topics || undefined, still_ms: 1000 * still}),
+    send: ({topics, still}) => post(['links', name, 'promote'], {topics: topics || undefined, still_ms: 1000 * still}),
   });
 }
 
@@ -34,7 +35,7 @@ export function failOver(name) {
       h('p', ENDING),
       topicsField(),
     ],
-    send: ({topics}) => post(`${linkRoute(name)}/failover`, {topics: topics || undefined}),
+    send: ({topics}) => post(['links', name, 'failover'], {topics: topics || undefined}),
   });
 }
 
@@ -48,10 +49,8 @@ export function deleteLink(name) {
       lagWarning(name),
     ],
     async send() {
-      const result = await remove(linkRoute(name));
-      // At once, since a change of view would remove the dialog that shows the result.
-      history.replaceState(null, '', '#/links');
-      dispatchEvent(new HashChangeEvent('hashchange'));
+      const result = await remove(['links', name]);
+      leaveFor('links');
       return {...result, title: `Deleted ${name}`};
     },
   });

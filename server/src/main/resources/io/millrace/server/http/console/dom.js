@@ -15,7 +15,7 @@ export function svg(tag, ...rest) {
 function fill(element, rest) {
   const attributes = rest[0]?.constructor === Object ? rest.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith('on')) element.addEventListener(name.slice(2), value);
+    if (name.startsWith('on')) element[name] = value;
     else if (isPresent(value)) element.setAttribute(name, value);
   }
   element.append(...rest.flat().filter(isPresent));
@@ -24,14 +24,41 @@ function fill(element, rest) {
 
 const isPresent = value => value != null && value !== false;
 
-/** Replaces only the children that differ, so that a refresh leaves focus, selection and a click under way alone. */
+const keyOf = node => node.dataset?.key;
+
+/**
+ * Makes the parent's children look like these, by changing the nodes that are there. So a refresh leaves focus, selection
+ * and a click under way alone. A child with a `data-key` keeps its node wherever it moves.
+ */
 export function patch(parent, children) {
-  children.forEach((child, index) => {
-    const old = parent.children[index];
-    if (!old) parent.append(child);
-    else if (old.isEqualNode(child)) return;
-    else if (child.tagName === 'TR') patch(old, [...child.children]);
-    else old.replaceWith(child);
+  const old = [...parent.childNodes];
+  const byKey = new Map(old.filter(keyOf).map(node => [keyOf(node), node]));
+  const nodes = children.filter(isPresent).map((child, index) => {
+    const match = keyOf(child) ? byKey.get(keyOf(child)) : old[index];
+    byKey.delete(keyOf(child));
+    return match?.nodeName === child.nodeName && keyOf(match) === keyOf(child) ? update(match, child) : child;
   });
-  while (parent.children.length > children.length) parent.lastElementChild.remove();
+  for (const node of old) if (!nodes.includes(node)) node.remove();
+  if (nodes.every((node, index) => node === parent.childNodes[index])) return;
+
+  // A node loses focus when it is moved, so the others move around that one.
+  const focused = nodes.findIndex(node => node.contains(document.activeElement));
+  nodes[focused]?.before(...nodes.slice(0, focused));
+  parent.append(...nodes.slice(focused + 1));
+}
+
+function update(node, model) {
+  if (node.nodeType === Node.TEXT_NODE) {
+    if (node.data !== model.data) node.data = model.data;
+    return node;
+  }
+  for (const name of node.getAttributeNames()) if (!model.hasAttribute(name)) node.removeAttribute(name);
+  for (const {name, value} of model.attributes) {
+    // The page's policy allows a style to be set only as a property.
+    if (name === 'style') node.style.cssText = value;
+    else if (node.getAttribute(name) !== value) node.setAttribute(name, value);
+  }
+  node.onclick = model.onclick;
+  patch(node, [...model.childNodes]);
+  return node;
 }

@@ -4,6 +4,8 @@ const numbers = options => new Intl.NumberFormat('en', options).format;
 
 export const count = orUnknown(numbers({maximumFractionDigits: 0}));
 export const compact = orUnknown(numbers({notation: 'compact', maximumFractionDigits: 1}));
+/** One record a minute is not shown as none. */
+export const rate = orUnknown(value => (value >= 100 ? count(value) : String(+value.toPrecision(value < 1 ? 1 : value < 10 ? 2 : 3))));
 export const percent = orUnknown(numbers({style: 'percent', minimumFractionDigits: 1}));
 export const plain = orUnknown(String);
 export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? '' : 's'}`;

@@ -2,8 +2,6 @@ import {h, patch} from './dom.js';
 import {count, duration} from './format.js';
 import {badge, field} from './widgets.js';
 
-export const linkRoute = name => `links/${encodeURIComponent(name)}`;
-
 export const topicsField = () => field('Topics, a regular expression', h('input', {name: 'topics', placeholder: 'All'}));
 
 /** Each state's text and tone. */

@@ -27,10 +27,11 @@ export function linkView({name = ''}, signal) {
   const whileActive = [button('Verify', () => verify(name)), button('Fail over', () => failOver(name)), button('Promote', () => promote(name), 'primary')];
   const found = findings();
   const figures = stats();
-  const progress = card('Copied');
-  const progressHeading = progress.firstChild;
+  const copied = h('div.contents');
+  const progress = card('Copied', null, copied);
   progress.hidden = true;
   const topics = table({
+    id: 'topics',
     title: 'Topics',
     empty: 'The link has no topics that you may see.',
     largestFirst: 'Lag',
@@ -39,7 +40,7 @@ export function linkView({name = ''}, signal) {
       {title: 'Topic', value: topic => topic.name, cell: topic => topicLink(topic.name)},
       {title: 'State', value: topic => topic.state, cell: ({state}) => badge(state, state === 'writable' ? 'good' : 'muted')},
       figureColumn('Partitions', topic => topic.partitions, count),
-      {title: 'Lag', value: lagRank, cell: topic => (topic.state === 'writable' ? '–' : linkLag(topic)), number: true},
+      {title: 'Lag', value: lagRank, cell: topic => (topic.state === 'writable' ? '–' : linkLag(topic)), style: 'number'},
     ],
   });
 
@@ -56,7 +57,7 @@ export function linkView({name = ''}, signal) {
       ['Topics copying', count(link.topics_copying)],
       ['Topics writable', count(link.topics_writable)],
     ]);
-    patch(progress, [progressHeading, progressOf(link)]);
+    patch(copied, [progressOf(link)]);
     topics.show(link.topics);
   });
 

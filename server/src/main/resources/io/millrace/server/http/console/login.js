@@ -1,20 +1,37 @@
 // Asks for a login when the broker wants one, and shows who is logged in.
-import {get, logIn, onLoginNeeded} from './api.js';
+import {get, hasLogin, logIn, logOut, onLoginNeeded} from './api.js';
 import {h} from './dom.js';
+import {sleep} from './poll.js';
 import {button, choice, field, reveal} from './widgets.js';
 
+const RETRY_MS = 2000;
+
 let asking;
-let canLogOut = false;
+let user;
+let loaded;
 
 export function watchLogin() {
   onLoginNeeded(refusal => (asking ??= ask(refusal).finally(() => (asking = undefined))));
-  get(['user']).then(({name}) => name === 'ANONYMOUS' || show(name), () => {});
+  loaded = loadUser();
 }
 
-/** Reloading drops the credentials, and with them all that the page has seen. A certificate is the browser's to forget. */
-function show(name) {
-  const logOut = canLogOut ? [button('Log out', () => location.reload())] : [];
-  document.getElementById('user').replaceChildren(h('span', name), ...logOut);
+/** Resolves once the broker has said who the user is, and what they may do to the cluster. */
+export const currentUser = () => loaded;
+
+/** Returns the element, which is hidden unless the user may do this to the cluster. */
+export function ifAllowed(operation, element) {
+  const apply = () => (element.hidden = !user?.cluster_operations.includes(operation));
+  if (!user) loaded.then(apply);
+  apply();
+  return element;
+}
+
+async function loadUser() {
+  while (!(user = await get(['user']).catch(() => null))) await sleep(RETRY_MS);
+  // A certificate is the browser's to forget.
+  const shown = [h('span', user.name), ...(hasLogin() ? [button('Log out', logOut)] : [])];
+  if (user.name !== 'ANONYMOUS') document.getElementById('user').replaceChildren(...shown);
+  return user;
 }
 
 function ask({challenge, message}) {
@@ -35,11 +52,11 @@ function ask({challenge, message}) {
 
     async function onsubmit(event) {
       event.preventDefault();
-      const {user, password, token} = Object.fromEntries(new FormData(form));
+      const {user: typed, password, token} = Object.fromEntries(new FormData(form));
       try {
-        const name = await logIn(token == null ? basic(user.trim(), password) : bearer(token.trim()));
-        canLogOut = true;
-        show(name);
+        const name = await logIn(token == null ? basic(typed.trim(), password) : bearer(token.trim()));
+        // What the page has shown was for the user whose login ran out.
+        if (user && user.name !== name) location.reload();
         dialog.remove();
         resolve();
       } catch (failure) {

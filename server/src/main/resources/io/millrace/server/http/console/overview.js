@@ -1,34 +1,42 @@
-import {get, getTopics, showGroups} from './api.js';
-import {timeChart} from './chart.js';
+import {get} from './api.js';
+import {historyCharts} from './chart.js';
 import {h, patch} from './dom.js';
-import {bytes, compact, count} from './format.js';
-import {Growth} from './growth.js';
+import {bytes, compact, count, largest, rate} from './format.js';
+import {showGroups} from './groups.js';
+import {currentUser} from './login.js';
 import {poll} from './poll.js';
 import {figureColumn, table} from './table.js';
-import {AGE_COLUMN, LAG_COLUMN, badge, brokerBadges, groupLink, heading, isRetired, meter, stats, topicLink} from './widgets.js';
+import {AGE_COLUMN, LAG_COLUMN, badge, brokerBadges, groupLink, heading, isRetired, meter, stats, topicLink, trafficOf} from './widgets.js';
+
+const TOP = 5;
+
+const CHARTS = [
+  ['Records in, per second', 'records_in_per_second', rate],
+  ['Bytes in, per second', 'bytes_in_per_second', bytes],
+  ['Bytes out, per second', 'bytes_out_per_second', bytes],
+  ['Lag of all groups', 'lag', compact],
+  ['Under-replicated partitions', 'under_replicated', count],
+  ['Offline partitions', 'offline', count],
+];
 
 export function overview(_, signal) {
   const identity = h('p.muted');
   const figures = stats();
-  const [produced, stored] = [new Growth(3000), new Growth(3000)];
-  const recordChart = timeChart('Records in, per second', compact);
-  const byteChart = timeChart('Log growth, per second', bytes);
+  const trends = h('div.contents');
   const busiest = table({
     title: 'Busiest topics',
     empty: 'No topics yet.',
-    largestFirst: 'Records/s',
-    pageSize: 5,
+    largestFirst: 'Traffic/s',
     columns: [
       {title: 'Topic', value: topic => topic.name, cell: topic => topicLink(topic.name)},
-      {title: 'Records/s', value: topic => topic.rate, cell: topic => meter(topic.share, count(topic.rate))},
-      figureColumn('Size', topic => topic.size_bytes, bytes),
+      {title: 'Traffic/s', value: trafficOf, cell: topic => meter(topic.share, bytes(trafficOf(topic)))},
+      figureColumn('Size', topic => topic.size_bytes, bytes, 'minor'),
     ],
   });
   const lagging = table({
-    title: 'Groups by lag',
+    title: 'Groups furthest behind',
     empty: 'No groups yet.',
     largestFirst: 'Lag',
-    pageSize: 5,
     columns: [
       {title: 'Group', value: group => group.group_id, cell: group => groupLink(group.group_id)},
       LAG_COLUMN,
@@ -36,15 +44,20 @@ export function overview(_, signal) {
     ],
   });
   const brokers = table({
+    id: 'brokers',
     title: 'Brokers',
     columns: [
       {title: 'Broker', value: row => row.id, cell: row => [h('span', row.id), row.controller && badge('controller')]},
       {title: 'State', value: row => row.state, cell: brokerBadges},
-      {title: 'Listeners', value: row => Object.values(row.listeners).join(', ')},
-      {title: 'Rack', value: row => row.rack ?? '–'},
+      {title: 'Listeners', value: row => Object.values(row.listeners).join(', '), style: 'minor'},
+      {title: 'Rack', value: row => row.rack ?? '–', style: 'minor'},
       figureColumn('Leaders', row => row.leaders, count),
-      figureColumn('Replicas', row => row.replicas, count),
+      figureColumn('Replicas', row => row.replicas, count, 'minor'),
     ],
+  });
+
+  currentUser().then(user => {
+    if (user.cluster_operations.includes('describe')) trends.append(...historyCharts(signal, {}, CHARTS));
   });
 
   // Each has a loop of its own: health must still show while a partition or a coordinator keeps the others waiting.
@@ -64,25 +77,18 @@ export function overview(_, signal) {
       brokers.show(cluster.brokers.map(broker => ({...broker, controller: broker.id === cluster.controller})));
     }),
     poll(signal, async () => {
-      const topics = (await getTopics(signal)).filter(topic => !topic.internal);
-      produced.read(topics.map(topic => [topic.id, topic.produced]));
-      stored.read(topics.map(topic => [topic.id, topic.size_bytes]));
-      const overall = produced.totalPerSecond();
-      recordChart.add(overall);
-      byteChart.add(stored.totalPerSecond());
-      busiest.show(topics.map(topic => {
-        const rate = produced.perSecond(topic.id);
-        return {...topic, rate, share: overall ? rate / overall : 0};
-      }));
+      const topics = (await get(['topics'], {stats: true, sort: 'traffic', limit: TOP}, signal)).topics.filter(topic => !topic.internal);
+      const most = largest(topics.map(trafficOf));
+      busiest.show(topics.map(topic => ({...topic, share: trafficOf(topic) / most})));
     }),
-    poll(signal, () => showGroups(lagging, signal)),
+    poll(signal, () => showGroups(lagging, {sort: 'lag', limit: TOP}, signal)),
   ];
 
   return [
     heading('Overview', identity),
     h('div.errors', errors),
     figures.element,
-    h('div.pair', recordChart.element, byteChart.element),
+    trends,
     h('div.pair', busiest.element, lagging.element),
     brokers.element,
   ];

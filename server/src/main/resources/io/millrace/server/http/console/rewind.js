@@ -1,15 +1,15 @@
-import {get, post} from './api.js';
+import {post} from './api.js';
 import {openForm} from './dialog.js';
 import {h} from './dom.js';
 import {count, plain, plural} from './format.js';
 import {figureColumn, table} from './table.js';
-import {choice, field, reveal} from './widgets.js';
+import {choice, epochMsOf, field, reveal, timeField} from './widgets.js';
 
 /** Two steps: choose where to, then see what a dry run says would move and confirm it. */
 export function rewind(group) {
   const topics = [...new Set(group.partitions.map(row => row.topic))];
   const to = choice('to', [['earliest', 'The oldest record'], ['time', 'A time'], ['offset', 'An offset'], ['latest', 'The end']]);
-  const time = field('Time, in your zone', h('input', {name: 'timestamp', type: 'datetime-local', step: 1, required: true}));
+  const time = timeField('Time, in your zone', {name: 'timestamp', required: true});
   const number = name => h('input', {name, type: 'number', min: 0, required: true});
   const position = [field('Partition', number('partition')), field('Offset', number('offset'))];
   reveal(to, {time: [time], offset: position});
@@ -21,9 +21,7 @@ export function rewind(group) {
     action: 'Preview',
     content: [field('Topic', topic), field('Move to', to), time, ...position],
     async submit(values) {
-      const request = {group_id: group.group_id, ...targetOf(values)};
-      const {offsets} = await post('rewind', {...request, dry_run: true});
-      confirm(await get(['groups', group.group_id]), request, offsets);
+      confirm(group.group_id, await post(['rewind'], {group_id: group.group_id, ...targetOf(values), dry_run: true}));
     },
   });
 }
@@ -33,13 +31,13 @@ function targetOf({topic, to, timestamp, partition, offset}) {
     if (!topic) throw new Error('An offset belongs to one topic. Choose it.');
     return {offsets: {[`${topic}-${Number(partition)}`]: Number(offset)}};
   }
-  return {topic: topic || undefined, ...(to === 'time' ? {timestamp: new Date(timestamp).getTime()} : {to})};
+  return {topic: topic || undefined, ...(to === 'time' ? {timestamp: epochMsOf(timestamp)} : {to})};
 }
 
-function confirm(group, request, offsets) {
-  const committed = new Map(group.partitions.map(row => [`${row.topic}-${row.partition}`, row.committed]));
-  const moves = Object.entries(offsets).map(([name, to]) => ({name, from: committed.get(name), to}));
-  const distance = sign => moves.reduce((sum, {from, to}) => sum + Math.max(0, sign * ((from ?? to) - to)), 0);
+/** It applies the offsets that it shows. Asking again for the end, or for a time, could give others. */
+function confirm(group_id, {offsets, committed, replayed, skipped, exact}) {
+  const moves = Object.entries(offsets).map(([name, to]) => ({name, from: committed[name], to}));
+  const bound = records => (exact || records === 0 ? '' : 'up to ');
   const preview = table({
     title: plural(moves.length, 'partition'),
     pageSize: 6,
@@ -51,11 +49,12 @@ function confirm(group, request, offsets) {
   });
   preview.show(moves);
   openForm({
-    title: `Rewind ${group.group_id}?`,
+    title: `Rewind ${group_id}?`,
     action: 'Rewind',
-    content: [h('p', `The group will read ${plural(distance(1), 'record')} again and skip ${count(distance(-1))}.`), preview.element],
+    destroys: skipped > 0,
+    content: [h('p', `The group will read ${bound(replayed)}${plural(replayed, 'record')} again and skip ${bound(skipped)}${count(skipped)}.`), preview.element],
     async submit() {
-      await post('rewind', request);
+      await post(['rewind'], {group_id, offsets});
     },
   });
 }

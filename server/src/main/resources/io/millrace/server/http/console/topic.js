@@ -1,45 +1,69 @@
-import {getTopic} from './api.js';
-import {shareChart, timeChart} from './chart.js';
+import {getAll} from './api.js';
+import {historyCharts, shareChart} from './chart.js';
 import {h, patch} from './dom.js';
-import {bytes, compact, count, largest, percent, plain, total} from './format.js';
-import {Growth} from './growth.js';
+import {eventTable} from './events.js';
+import {bytes, count, largest, percent, plain, rate, total} from './format.js';
+import {address} from './navigation.js';
 import {poll} from './poll.js';
 import {sendRecord} from './send-record.js';
-import {figureColumn, table} from './table.js';
-import {address, badge, button, heading, linkLink, meter, stats} from './widgets.js';
+import {actionColumn, figureColumn, table} from './table.js';
+import {addPartitions, deleteRecords, deleteTopic, offsetsIn} from './topic-actions.js';
+import {badge, button, heading, linkLink, meter, stats} from './widgets.js';
 
 /** A hot partition takes this many times the average of the others, and enough records for that not to be chance. */
 const HOT_FACTOR = 3;
-const HOT_LEAST_RECORDS = 20;
+const HOT_LEAST_PER_SECOND = 4;
+const HOT_LEAST_STORED = 20;
 
-const recordsOf = row => (row.start_offset == null || row.end_offset == null ? null : row.end_offset - row.start_offset);
+const CHARTS = [
+  ['Records in, per second', 'records_in_per_second', rate],
+  ['Bytes in, per second', 'bytes_in_per_second', bytes],
+  ['Bytes out, per second', 'bytes_out_per_second', bytes],
+];
 
-/** Shares are of recent traffic, or of the stored records while there is none. They are unknown unless every leader answers. */
-function withShares(partitions, recent) {
-  const gains = partitions.map(row => recent.gain(row.partition) ?? 0);
-  const flowing = total(gains) > 0;
-  const weights = flowing ? gains : partitions.map(row => recordsOf(row) ?? 0);
-  const known = partitions.every(row => recordsOf(row) != null);
+/** Shares are of recent traffic, or of the stored offsets while there is none. They are unknown unless every leader answers. */
+function withShares(partitions) {
+  const rates = partitions.map(row => row.records_in_per_second);
+  const flowing = total(rates) > 0;
+  const weights = flowing ? rates : partitions.map(offsetsIn);
   const [sum, most] = [total(weights), largest(weights)];
+  const known = sum != null;
+  const least = flowing ? HOT_LEAST_PER_SECOND : HOT_LEAST_STORED;
   const rows = partitions.map((row, index) => {
     const weight = weights[index];
-    const hot = known && weight >= HOT_LEAST_RECORDS && weight * (partitions.length - 1) > HOT_FACTOR * (sum - weight);
+    const hot = known && weight >= least && weight * (partitions.length - 1) > HOT_FACTOR * (sum - weight);
     return {...row, share: known ? weight / (sum || 1) : null, ofBusiest: weight / most, hot};
   });
-  return {rows, known, basis: flowing ? 'of recent traffic' : 'of stored records'};
+  return {rows, known, basis: flowing ? 'of recent traffic' : 'of stored offsets'};
+}
+
+function actionsFor(topic) {
+  const may = operation => topic.operations.includes(operation);
+  const isWritable = topic.link == null && !topic.internal;
+  return [
+    may('delete') && !topic.internal && button('Delete', () => deleteTopic(topic)),
+    may('delete') && isWritable && button('Delete records', () => deleteRecords(topic)),
+    may('alter') && isWritable && button('Add partitions', () => addPartitions(topic)),
+    may('describe_configs') && h('a.button', {href: address('topic-settings', {name: topic.name})}, 'Settings'),
+    may('read') && h('a.button', {href: address('records', {topic: topic.name})}, 'Browse records'),
+    may('write') && isWritable && button('Send record', () => sendRecord(topic), 'primary'),
+  ];
+}
+
+function inSync({isr, replicas}) {
+  const missing = replicas.filter(id => !isr.includes(id));
+  return [h('span', isr.join(', ')), missing.length > 0 && badge(`without ${missing.join(', ')}`, 'warn')];
 }
 
 export function topicView({name = ''}, signal) {
-  const browse = partition => address('records', {topic: name, partition});
   const settings = h('p.muted');
-  const send = button('Send record', () => sendRecord(name), 'primary');
-  send.hidden = true;
+  const actions = h('div.contents');
   const notices = h('ul.notices');
   const figures = stats();
-  const [current, recent] = [new Growth(3000), new Growth(15000)];
-  const rateChart = timeChart('Records in, per second', compact);
   const shares = shareChart('Share by partition');
+  const events = eventTable(signal, {topic: name}, 10);
   const list = table({
+    id: 'partitions',
     title: 'Partitions',
     largestFirst: 'Share',
     matches: (row, text) => String(row.partition).startsWith(text),
@@ -47,52 +71,48 @@ export function topicView({name = ''}, signal) {
       {
         title: 'Partition',
         value: row => row.partition,
-        cell: row => [h('a', {href: browse(row.partition)}, row.partition), row.hot && badge('hot', 'warn')],
+        cell: row => [h('a', {href: address('records', {topic: name, partition: row.partition})}, row.partition), row.hot && badge('hot', 'warn')],
       },
       {title: 'Share', value: row => row.share, cell: row => meter(row.ofBusiest, percent(row.share), row.hot ? 'warn' : '')},
       {title: 'Leader', value: row => row.leader, cell: row => row.leader ?? badge('offline', 'bad')},
       {title: 'In sync', value: row => row.replicas.length - row.isr.length, cell: inSync},
-      figureColumn('Records/s', row => recent.perSecond(row.partition), count),
-      figureColumn('Start offset', row => row.start_offset, plain),
-      figureColumn('End offset', row => row.end_offset, plain),
-      figureColumn('Size', row => row.size_bytes, bytes),
+      figureColumn('Records in/s', row => row.records_in_per_second, rate, 'minor'),
+      figureColumn('Start offset', row => row.start_offset, plain, 'minor'),
+      figureColumn('End offset', row => row.end_offset, plain, 'minor'),
+      figureColumn('Size', row => row.size_bytes, bytes, 'minor'),
+      actionColumn(row => h('a', {href: address('keys', {topic: name, partition: row.partition})}, 'Keys')),
     ],
   });
 
   const error = poll(signal, async () => {
-    const {partitions, config, replication_factor, link} = await getTopic(name, signal);
-    send.hidden = link != null;
-    patch(notices, link ? [h('li.muted', 'This is a read-only copy, made by the link ', linkLink(link), '.')] : []);
-    const ends = partitions.map(row => [row.partition, row.end_offset]);
-    current.read(ends);
-    recent.read(ends);
-    const {rows, known, basis} = withShares(partitions, recent);
+    const topic = await getAll(['topics', name], 'partitions', 'from', signal);
+    const {partitions, config, link} = topic;
+    patch(actions, actionsFor(topic));
+    patch(notices, [link && h('li.muted', 'This is a read-only copy, made by the link ', linkLink(link), '.')]);
+    const {rows, known, basis} = withShares(partitions);
     const hot = known ? rows.filter(row => row.hot).length : null;
     const overrides = Object.entries(config ?? {}).map(pair => pair.join('=')).join(', ');
     patch(settings, [h('span', overrides || (config ? 'Default settings' : 'You may not see its settings'))]);
     figures.show([
       ['Partitions', count(partitions.length)],
-      ['Replicas', count(replication_factor)],
-      ['Records', count(total(partitions.map(recordsOf)))],
+      ['Replicas', count(topic.replication_factor)],
+      ['Offsets', count(total(partitions.map(offsetsIn)))],
       ['Size', bytes(total(partitions.map(row => row.size_bytes)))],
       ['Hot partitions', count(hot), hot ? 'warn' : ''],
     ]);
-    rateChart.add(current.totalPerSecond());
     shares.show(rows, basis);
     list.show(rows);
   });
 
+  const [historyError, charts] = historyCharts(signal, {topic: name}, CHARTS);
+  charts.append(shares.element);
   return [
-    heading(name, settings, h('a.button', {href: browse(0)}, 'Browse records'), send),
-    error,
+    heading(name, settings, actions),
+    h('div.errors', error, historyError, events.error),
     notices,
     figures.element,
-    h('div.pair', rateChart.element, shares.element),
+    charts,
     list.element,
+    events.element,
   ];
-}
-
-function inSync({isr, replicas}) {
-  const missing = replicas.filter(id => !isr.includes(id));
-  return [h('span', isr.join(', ')), missing.length > 0 && badge(`without ${missing.join(', ')}`, 'warn')];
 }

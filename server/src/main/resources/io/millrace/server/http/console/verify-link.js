@@ -2,10 +2,10 @@ import {post} from './api.js';
 import {openForm} from './dialog.js';
 import {h} from './dom.js';
 import {count, plural} from './format.js';
-import {findings, linkRoute, topicsField} from './link-widgets.js';
+import {findings, topicsField} from './link-widgets.js';
 
 export function verify(name) {
-  const route = `${linkRoute(name)}/verify`;
+  const route = ['links', name, 'verify'];
   const progress = h('p.outcome.muted', {role: 'status'});
   const found = findings();
 

@@ -1,7 +1,6 @@
 import {h, patch} from './dom.js';
 import {count, duration} from './format.js';
-
-export const address = (view, parameters) => `#/${view}?${new URLSearchParams(parameters)}`;
+import {address} from './navigation.js';
 
 export const topicLink = name => h('a', {href: address('topic', {name}), title: name}, name);
 
@@ -15,8 +14,16 @@ export const button = (text, onclick, style = '') => h(`button.${style}`, {type:
 
 export const field = (label, control) => h('label', h('span', label), control);
 
-export const choice = (name, options) =>
-  h('select', {name}, options.map(([value, text]) => h('option', {value}, text)));
+export const choice = (name, options, chosen) =>
+  h('select', {name}, options.map(([value, text]) => h('option', {value, selected: value === chosen}, text)));
+
+export const timeField = (label, attributes) => field(label, h('input', {type: 'datetime-local', step: 1, ...attributes}));
+
+/** Of a time field's value. */
+export const epochMsOf = text => new Date(text).getTime();
+
+/** Bytes in and out, per second. */
+export const trafficOf = row => (row.bytes_in_per_second == null ? null : row.bytes_in_per_second + row.bytes_out_per_second);
 
 export const heading = (title, subtitle, ...actions) =>
   h('div.heading', h('div', h('h1', title), subtitle), actions);
@@ -39,13 +46,13 @@ export function lagText({lag, lag_stale}) {
 /** A lag that is unknown sorts as the worst. */
 export const lagRank = row => row.lag ?? (row.lag_stale ? Number.MAX_SAFE_INTEGER : null);
 
-export const LAG_COLUMN = {title: 'Lag', value: lagRank, cell: lagText, number: true};
+export const LAG_COLUMN = {title: 'Lag', value: lagRank, cell: lagText, style: 'number'};
 
 export const AGE_COLUMN = {
   title: 'Behind by',
   value: row => row.lag_seconds,
   cell: row => (row.lag_seconds_partial && row.lag_seconds != null ? '≥ ' : '') + duration(row.lag_seconds),
-  number: true,
+  style: 'number',
 };
 
 const STATE_TONES = {live: 'good', down: 'bad'};
@@ -75,9 +82,8 @@ export function stats() {
 /** Shows each field only while the select has the value it is listed under. A hidden one is not validated or sent. */
 export function reveal(select, fieldsByValue) {
   const update = () => {
-    for (const [value, fields] of Object.entries(fieldsByValue)) {
-      for (const label of fields) label.hidden = label.lastChild.disabled = select.value !== value;
-    }
+    const shown = fieldsByValue[select.value] ?? [];
+    for (const label of Object.values(fieldsByValue).flat()) label.hidden = label.lastChild.disabled = !shown.includes(label);
   };
   select.addEventListener('change', update);
   update();

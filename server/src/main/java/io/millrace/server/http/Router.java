@@ -97,7 +97,8 @@ final class Router {
             if (!row.matches(path)) continue;
             if (row.route().answers(request.method())) {
                 if (row.route().audience() != Audience.PROBES) guard.checkHost(request.headers());
-                guard.checkSite(row.route(), request.headers());
+                // The console's files load under any origin, so that it can show why its calls are refused.
+                if (row.route().audience() != Audience.PUBLIC) guard.checkSite(row.route(), request.headers());
                 Caller caller = admit(row, request);
                 var routed = new RouteRequest(request, caller, row.variablesOf(path), query);
                 // The broker that forwards a request charges for it.

@@ -36,7 +36,7 @@ function searchForm(values, onsubmit, ...buttons) {
     field('Contains', input('contains', {placeholder: 'Any text'})),
     field('In', choice('in', [['', 'Any part'], ['key', 'The key'], ['value', 'The value'], ['headers', 'The headers']], values.in)),
     field('Partition', input('partition', {type: 'number', min: 0, placeholder: 'All'})),
-    field('From offset', input('offset', {type: 'number', min: 0, placeholder: 'In that partition'})),
+    field('From offset', input('offset', {type: 'number', min: 0, placeholder: 'Needs partition'})),
     timeField('From, in your zone', {name: 'from', value: values.from}),
     timeField('To', {name: 'to', value: values.to}),
     field('Order', choice('order', [['', 'Automatic'], ['newest', 'Newest first'], ['oldest', 'Oldest first']], values.order)),

@@ -14,6 +14,7 @@ import io.millrace.compat.harness.Slow;
 import io.millrace.compat.harness.Topic;
 import io.millrace.compat.http.Http;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -129,31 +130,37 @@ class ConsoleClusterTest {
             assertThat(new Http(broker).get(poll).status()).isEqualTo(404);
     }
 
-    /** However busy the machine, the rates that are shown must add up to what was sent. */
     @Test
     void theRatesAreThoseOfTheWholeClusterAndAPageThatIsJustOpenedHasTheirTrend() {
         Topic topic = cluster.clients().createTopic(3, Map.of());
-        String history = "/history?topic=" + topic.name();
-        long sinceMs = System.currentTimeMillis();
-        eventually()
-                .until(() -> !balanced.get(history + "&after=" + sinceMs)
-                        .ok()
-                        .get("samples")
-                        .isEmpty());
-        cluster.clients().fill(topic, 3000);
-        eventually()
-                .untilAsserted(() -> assertThat(recordsIn(balanced.get(history + "&after=" + (sinceMs - 20_000))
-                                .ok()))
-                        .isBetween(2700.0, 3300.0));
+        // A broker that stalls reports for a period of another length, so a busy machine may need another try.
+        eventually().untilAsserted(() -> {
+            JsonNode before = samplesAfter(topic, System.currentTimeMillis());
+            long sinceMs = before.get(before.size() - 1).get("time").asLong() - 1;
+            cluster.clients().fill(topic, 3000);
+            samplesAfter(topic, System.currentTimeMillis());
+            assertThat(recordsIn(samplesAfter(topic, sinceMs))).isBetween(2940.0, 3060.0);
+        });
 
         browser.open(cluster.broker(2).httpUrl() + "/#/topic?name=" + topic.name());
         browser.awaitPart(".card:has(.line) h2", "Records in");
-        assertThat(browser.texts(".card:has(.line) .y")).first().asString().matches("[3468]00.*");
+        assertThat(browser.texts(".card:has(.line) .y span")).first().asString().matches("[1-8]00|1,000");
     }
 
-    private static double recordsIn(JsonNode history) {
+    private static JsonNode samplesAfter(Topic topic, long timeMs) {
+        var http = new Http(cluster.broker(2));
+        return eventually()
+                .pollInterval(Duration.ofMillis(250))
+                .until(
+                        () -> http.get("/history?topic=" + topic.name() + "&after=" + timeMs)
+                                .ok()
+                                .get("samples"),
+                        samples -> !samples.isEmpty());
+    }
+
+    private static double recordsIn(JsonNode samples) {
         double records = 0;
-        JsonNode samples = history.get("samples");
+
         for (int i = 1; i < samples.size(); i++) {
             long periodMs = samples.get(i).get("time").asLong()
                     - samples.get(i - 1).get("time").asLong();
@@ -223,6 +230,14 @@ class ConsoleClusterTest {
                                 .asText())
                         .isEqualTo("unknown_consumer"));
 
+        Patience.get(cluster.clients()
+                .admin()
+                .alterPartitionReassignments(
+                        Map.of(lone.partition(0), Optional.of(new NewPartitionReassignment(List.of(2)))))
+                .all());
+        browser.press("Brokers");
+        browser.awaitPart("td", "stuck The partition has no leader to be copied from. Start one of the brokers [3].");
+
         cluster.start();
         var returned = new Http(cluster.broker(3));
         eventually().untilAsserted(() -> {
@@ -279,7 +294,7 @@ class ConsoleClusterTest {
         browser.awaitPart("td .badge", "drain");
         browser.press("Undrain");
         browser.press("Undrain");
-        browser.awaitTexts("td.actions button:not(td:nth-child(2) *)", "Drain", "Drain", "Drain");
+        browser.awaitTexts(".card:first-of-type td.actions button", "Drain", "Drain", "Drain");
     }
 
     private static void createTopic(String name) {

@@ -567,6 +567,8 @@ class ConsoleTest {
                   topics: {total: 1, topics: [{name: 'orders', offline: null, under_replicated: null, faulty: null}]},
                   'links/old': {state: 'copying', lag: 1, source_offsets: 1e6, seconds_left: 180, notes: ['<b>note</b>'],
                     topics: [{name: 'a', state: 'copying', lag: 1}, {name: 'b', state: 'copying', lag: null}]},
+                  'topics/cold': {name: 'cold', tiered: true, operations: [], partitions: [{partition: 0, replicas: [1], isr: [1],
+                    tier: {local_bytes: null, remote_bytes: 5e9, upload_lag_bytes: 2000, last_error: '<b>denied</b>'}}]},
                   groups: {complete: false, total: 2, groups: [
                     {group_id: 'a', state: 'Empty', topics: [], lag: 1010, lag_stale: true},
                     {group_id: 'b', state: 'Empty', topics: [], lag: null, lag_stale: true}]},
@@ -580,6 +582,9 @@ class ConsoleTest {
             browser.press("Groups");
             browser.awaitTexts("tbody td:nth-child(5)", "1,010 (stale)", "unknown");
             browser.awaitPart(".error", "missing from the list");
+            browser.run("location.hash = '#/topic?name=cold'");
+            browser.awaitTexts(".contents > .stats dd", "–", "5 GB", "2 kB", "–");
+            browser.awaitTexts(".contents td .bad", "<b>denied</b>");
             browser.run("location.hash = '#/link?name=old'");
             browser.awaitTexts(".meter span", "99.9% of 1,000,000 offsets");
             browser.awaitPart(".stats div", "Time left3 min");

@@ -51,7 +51,11 @@ public final class RecordSearch {
         BACKWARD
     }
 
-    /** @param expectedRecords how many the taker is likely to need of one partition, matching or not */
+    /**
+     * What to look for.
+     *
+     * @param expectedRecords how many the taker is likely to need of one partition, matching or not
+     */
     public record Query(Direction direction, Isolation isolation, Predicate<LogRecord> filter, int expectedRecords) {
         public static Query ofAll(Direction direction) {
             return new Query(direction, Isolation.READ_COMMITTED, record -> true, MAX_READ_RECORDS);
@@ -123,7 +127,7 @@ public final class RecordSearch {
         return bytes;
     }
 
-    private static int sizeOf(@Nullable ByteBuffer field) {
+    private static long sizeOf(@Nullable ByteBuffer field) {
         return field == null ? 0 : field.remaining();
     }
 

@@ -2,6 +2,7 @@ package io.millrace.server.node.history;
 
 import static java.util.stream.Collectors.toCollection;
 
+import io.millrace.coordinator.group.record.OpaqueBytes;
 import io.millrace.coordinator.loop.Loop;
 import io.millrace.coordinator.runtime.FieldEncoding;
 import io.millrace.coordinator.runtime.FieldReader;
@@ -10,7 +11,6 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.Deque;
@@ -69,8 +69,8 @@ public final class ClusterHistory {
     synchronized void add(HistorySample sample) {
         latest = sample;
         latestNs = clock.nowNs();
-        ByteBuffer encoded = sample.abridged().encode();
-        keep(sample.timeMs(), Arrays.copyOf(encoded.array(), encoded.limit()));
+
+        keep(sample.timeMs(), OpaqueBytes.copyOf(sample.abridged().encode()).bytes());
     }
 
     synchronized void add(ClusterEvent event) {

@@ -71,6 +71,7 @@ export async function getAll(segments, list, cursor, signal) {
   for (let page = whole; page.next != null; ) {
     page = await get(segments, {limit: PAGE_LIMIT, [cursor]: page.next}, signal);
     whole[list] = whole[list].concat(page[list]);
+    whole.complete &&= page.complete;
   }
   return whole;
 }

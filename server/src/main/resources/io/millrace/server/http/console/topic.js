@@ -7,6 +7,7 @@ import {address} from './navigation.js';
 import {poll} from './poll.js';
 import {sendRecord} from './send-record.js';
 import {actionColumn, figureColumn, table} from './table.js';
+import {tierSection} from './tiers.js';
 import {addPartitions, deleteRecords, deleteTopic, offsetsIn} from './topic-actions.js';
 import {badge, button, heading, linkLink, meter, stats} from './widgets.js';
 
@@ -61,6 +62,7 @@ export function topicView({name = ''}, signal) {
   const notices = h('ul.notices');
   const figures = stats();
   const shares = shareChart('Share by partition');
+  const tiers = tierSection();
   const events = eventTable(signal, {topic: name}, 10);
   const list = table({
     id: 'partitions',
@@ -102,6 +104,7 @@ export function topicView({name = ''}, signal) {
     ]);
     shares.show(rows, basis);
     list.show(rows);
+    tiers.show(topic);
   });
 
   const [historyError, charts] = historyCharts(signal, {topic: name}, CHARTS);
@@ -113,6 +116,7 @@ export function topicView({name = ''}, signal) {
     figures.element,
     charts,
     list.element,
+    tiers.element,
     events.element,
   ];
 }

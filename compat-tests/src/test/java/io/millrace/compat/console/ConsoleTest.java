@@ -4,6 +4,7 @@ import static io.millrace.compat.harness.Patience.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.millrace.compat.harness.Clients;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
@@ -55,6 +56,7 @@ class ConsoleTest {
         cluster = Cluster.ofSize(1)
                 .set("offsets.topic.num.partitions", 1)
                 .set("transaction.state.log.num.partitions", 1)
+                .set("share.coordinator.state.topic.num.partitions", 1)
                 .start();
         clients = cluster.clients();
         producer = clients.producer(Map.of());
@@ -360,6 +362,39 @@ class ConsoleTest {
         assertThat(browser.run("return document.activeElement === focused && focused.textContent")
                         .asText())
                 .isEqualTo("2");
+    }
+
+    @Test
+    void aQueueShowsItsJobsAndIsRedrivenOnlyOnceConfirmed() {
+        var http = new Http(cluster.broker(1));
+        Topic jobs = clients.createTopic(1, Map.of());
+        send(jobs, 0, 0, 5);
+        clients.createTopic(
+                new NewTopic("dlq.jobs", 1, (short) 1).configs(Map.of("errors.deadletterqueue.group.enable", "true")));
+        http.post("/queues/workers/config", "{'config':{'errors.deadletterqueue.topic.name':'dlq.jobs'}}")
+                .ok();
+        JsonNode job = eventually()
+                .until(
+                        () -> http.post("/receive", "{'group_id':'workers','topic':'%s'}", jobs.name())
+                                .ok()
+                                .at("/records/0"),
+                        JsonNode::isObject);
+        http.post("/ack", "{'receipt':%s,'action':'reject'}", job.get("receipt"))
+                .ok();
+
+        open("queues");
+        browser.awaitTexts("tbody td:not(:last-child)", "workers", jobs.name(), "4", "0", "0", "1");
+        browser.awaitPart("td:last-child", " min");
+        browser.press("workers");
+        browser.click(".card:last-child td a");
+        browser.awaitTexts(".record dd", "key-0", "value-0");
+        browser.back();
+        browser.press("Redrive");
+        browser.awaitPart("dialog p", "Every other group that reads the topic gets it too.");
+        assertThat(clients.endOffsets(jobs)).containsValue(5L);
+        browser.press("Redrive");
+        browser.awaitPart(".outcome", "Sent back 1 job.");
+        browser.awaitPart(".stats div", "Waiting5");
     }
 
     @Test

@@ -17,8 +17,8 @@ final class ConfigOptions {
             description = "Sets a setting.")
     private Map<String, String> set = new LinkedHashMap<>();
 
-    @Option(names = "--reset", paramLabel = "key", description = "Removes a setting's override.")
-    private List<String> reset = new ArrayList<>();
+    @Option(names = "--unset", paramLabel = "key", description = "Removes a setting's override.")
+    private List<String> unset = new ArrayList<>();
 
     @Option(names = "--all", description = "Also shows the settings that have their default.")
     private boolean all;
@@ -30,7 +30,7 @@ final class ConfigOptions {
     private Confirmation confirmation = new Confirmation();
 
     void run(RemoteBroker remote, String path) {
-        if (set.isEmpty() && reset.isEmpty()) show(remote, path);
+        if (set.isEmpty() && unset.isEmpty()) show(remote, path);
         else change(remote, path);
     }
 
@@ -46,8 +46,8 @@ final class ConfigOptions {
 
     private void change(RemoteBroker remote, String path) {
         Map<String, @Nullable String> changes = new LinkedHashMap<>(set);
-        for (String name : reset) {
-            if (changes.put(name, null) != null) throw new CommandFailure(name + " is both set and reset. Keep one.");
+        for (String name : unset) {
+            if (changes.put(name, null) != null) throw new CommandFailure(name + " is both set and unset. Keep one.");
         }
         JsonReply preview = remote.post(path, JsonObject.of("config", changes).with("dry_run", true));
         String losses = String.join(" ", preview.texts("losses"));

@@ -34,14 +34,14 @@ public final class QuotaCommand {
             @Parameters(paramLabel = "key=value", arity = "0..*", description = "Such as producer_byte_rate=1048576.")
                     @Nullable
                     Map<String, String> set,
-            @Option(names = "--reset", paramLabel = "key", description = "Removes a quota.") @Nullable
-                    List<String> reset,
+            @Option(names = "--unset", paramLabel = "key", description = "Removes a quota.") @Nullable
+                    List<String> unset,
             @Option(names = "--user", paramLabel = "NAME") @Nullable String user,
             @Option(names = "--client-id", paramLabel = "NAME") @Nullable String clientId,
             @Option(names = "--ip", paramLabel = "ADDRESS") @Nullable String ip,
             @Mixin RemoteBroker remote) {
         Map<String, @Nullable String> limits = new LinkedHashMap<>(set == null ? Map.of() : set);
-        if (reset != null) reset.forEach(name -> limits.put(name, null));
+        if (unset != null) unset.forEach(name -> limits.put(name, null));
         remote.show(
                 remote.post(
                         "/quotas",

@@ -11,6 +11,7 @@ import {linksView} from './links.js';
 import {ifAllowed, watchLogin} from './login.js';
 import {here, keepScroll} from './navigation.js';
 import {overview} from './overview.js';
+import {queueView, queuesView} from './queues.js';
 import {recordView} from './record.js';
 import {recordsView} from './records.js';
 import {brokerSettingsView, topicSettingsView} from './settings.js';
@@ -27,6 +28,8 @@ const VIEWS = new Map([
   ['record', [recordView, 'records']],
   ['groups', [groupsView, 'groups']],
   ['group', [groupView, 'groups']],
+  ['queues', [queuesView, 'queues']],
+  ['queue', [queueView, 'queues']],
   ['balance', [brokersView, 'brokers']],
   ['broker-settings', [brokerSettingsView, 'brokers']],
   ['events', [eventsView, 'events']],

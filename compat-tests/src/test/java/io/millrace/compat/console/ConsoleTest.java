@@ -56,7 +56,6 @@ class ConsoleTest {
         cluster = Cluster.ofSize(1)
                 .set("offsets.topic.num.partitions", 1)
                 .set("transaction.state.log.num.partitions", 1)
-                .set("share.coordinator.state.topic.num.partitions", 1)
                 .start();
         clients = cluster.clients();
         producer = clients.producer(Map.of());
@@ -422,8 +421,10 @@ class ConsoleTest {
                         "document.querySelector('main').replaceChildren(); location.hash = arguments[0]",
                         "#/" + view.replace("%s", topic.name()) + (view.isEmpty() ? "?" : ""));
                 eventually()
-                        .until(() -> !browser.texts("td").isEmpty()
-                                && !browser.texts(".foot span").contains("Loading…"));
+                        .untilAsserted(() -> assertThat(browser.texts("main td, .foot span:not(.contents[hidden] *)"))
+                                .as(view)
+                                .hasSizeGreaterThan(2)
+                                .doesNotContain("Loading…"));
                 assertThat(
                                 browser.run(
                                         "return [document.documentElement, ...document.querySelectorAll('.scroll')].map(box => box.scrollWidth - box.clientWidth)"))

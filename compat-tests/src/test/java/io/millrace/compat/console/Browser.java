@@ -17,6 +17,7 @@ import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +25,9 @@ import java.util.Map;
 /** Headless Chromium, driven over WebDriver by the {@code chromedriver} on the path. */
 final class Browser implements AutoCloseable {
     private static final ObjectMapper JSON = new ObjectMapper();
+    /** Each look at the page costs three processes some work. */
+    private static final Duration POLL = Duration.ofMillis(150);
+
     private static final String ELEMENT_ID = "element-6066-11e4-a52e-4f735466cecf";
 
     private final HttpClient client =
@@ -145,12 +149,14 @@ final class Browser implements AutoCloseable {
     /** Waits until the elements that match have exactly these texts. */
     void awaitTexts(String selector, String... expected) {
         eventually()
+                .pollInterval(POLL)
                 .untilAsserted(() -> assertThat(texts(selector)).as(selector).containsExactly(expected));
     }
 
     /** Waits until some element that matches has this within its text. */
     void awaitPart(String selector, String part) {
         eventually()
+                .pollInterval(POLL)
                 .untilAsserted(() -> assertThat(texts(selector)).as(selector).anyMatch(text -> text.contains(part)));
     }
 
@@ -187,7 +193,7 @@ final class Browser implements AutoCloseable {
     }
 
     private void act(String strategy, String selector, String action, Map<String, ?> body) {
-        eventually().untilAsserted(() -> {
+        eventually().pollInterval(POLL).untilAsserted(() -> {
             String element = post("/element", Map.of("using", strategy, "value", selector))
                     .get(ELEMENT_ID)
                     .asText();

@@ -27,6 +27,7 @@ import org.junit.jupiter.api.MethodOrderer.OrderAnnotation;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -170,6 +171,7 @@ class ConsoleClusterTest {
     }
 
     @Test
+    @EnabledIfSystemProperty(named = "millrace.long", matches = "true", disabledReason = "it copies replicas")
     void aMoveSaysWhatHoldsItBackAndGoesOnOnceThatIsChanged() {
         Topic topic = cluster.clients()
                 .createTopic(new NewTopic("moving", Map.of(0, List.of(1)))
@@ -273,6 +275,7 @@ class ConsoleClusterTest {
 
     @Test
     @Order(Order.DEFAULT + 3)
+    @EnabledIfSystemProperty(named = "millrace.long", matches = "true", disabledReason = "it copies replicas")
     void aBrokerIsDrainedOnlyOnceConfirmedAndARefusalSaysWhy() {
         browser.open(cluster.broker(1).httpUrl() + "/#/balance");
         browser.click("tbody tr:nth-child(3) button");

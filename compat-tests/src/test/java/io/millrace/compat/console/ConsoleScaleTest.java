@@ -48,9 +48,11 @@ class ConsoleScaleTest {
                         .toList()
                         .forEach(Patience::get);
             }
-            new Http(cluster.broker(1))
-                    .post("/produce", "{'topic':'n7654','value':'%s'}", "x".repeat(1_000_000))
-                    .ok();
+            // More than the groups' offsets take.
+            for (int i = 0; i < 5; i++)
+                new Http(cluster.broker(1))
+                        .post("/produce", "{'topic':'n7654','value':'%s'}", "x".repeat(1_000_000))
+                        .ok();
 
             for (String view : List.of(
                     "topics?topics.filter=7654",

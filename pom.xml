@@ -26,6 +26,7 @@
     <project.build.outputTimestamp>2026-12-01T00:00:00Z</project.build.outputTimestamp>
     <!-- Most tests mostly wait, so three classes run at a time. bin/test runs one where times are judged. -->
     <forkCount>3</forkCount>
+    <aws.version>2.59.7</aws.version>
     <jspecify.version>1.0.1</jspecify.version>
     <kafka.version>4.4.0</kafka.version>
     <slf4j.version>2.0.18</slf4j.version>
@@ -151,6 +152,43 @@
         <version>10.10</version>
       </dependency>
       <dependency>
+        <groupId>software.amazon.awssdk</groupId>
+        <artifactId>s3</artifactId>
+        <version>${aws.version}</version>
+        <exclusions>
+          <exclusion>
+            <groupId>software.amazon.awssdk</groupId>
+            <artifactId>netty-nio-client</artifactId>
+          </exclusion>
+          <exclusion>
+            <groupId>software.amazon.awssdk</groupId>
+            <artifactId>apache5-client</artifactId>
+          </exclusion>
+        </exclusions>
+      </dependency>
+      <!-- The SDK's credential chain needs it for a Kubernetes service account's role. -->
+      <dependency>
+        <groupId>software.amazon.awssdk</groupId>
+        <artifactId>sts</artifactId>
+        <version>${aws.version}</version>
+        <scope>runtime</scope>
+        <exclusions>
+          <exclusion>
+            <groupId>software.amazon.awssdk</groupId>
+            <artifactId>netty-nio-client</artifactId>
+          </exclusion>
+          <exclusion>
+            <groupId>software.amazon.awssdk</groupId>
+            <artifactId>apache5-client</artifactId>
+          </exclusion>
+        </exclusions>
+      </dependency>
+      <dependency>
+        <groupId>software.amazon.awssdk</groupId>
+        <artifactId>url-connection-client</artifactId>
+        <version>${aws.version}</version>
+      </dependency>
+      <dependency>
         <groupId>info.picocli</groupId>
         <artifactId>picocli</artifactId>
         <version>4.7.7</version>
@@ -254,6 +292,14 @@
           <configuration>
             <argLine>${test.jvm.options} -Xmx2g</argLine>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+            <!-- The brokers inherit these, so that no test can make the AWS SDK call a cloud address. -->
+            <environmentVariables>
+              <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
+              <AWS_ACCESS_KEY_ID>millrace</AWS_ACCESS_KEY_ID>
+              <AWS_SECRET_ACCESS_KEY>millrace-secret</AWS_SECRET_ACCESS_KEY>
+              <AWS_REGION>us-east-1</AWS_REGION>
+              <AWS_ENDPOINT_URL>http://127.0.0.1:1</AWS_ENDPOINT_URL>
+            </environmentVariables>
             <systemPropertyVariables>
               <jqwik.reporting.onlyFailures>true</jqwik.reporting.onlyFailures>
             </systemPropertyVariables>

@@ -163,6 +163,13 @@
                   <version>${kafka.version}</version>
                   <classifier>test-fixtures</classifier>
                 </artifactItem>
+                <!-- LocalTieredStorage, for bin/bench. -->
+                <artifactItem>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>kafka-storage</artifactId>
+                  <version>${kafka.version}</version>
+                  <classifier>test-fixtures</classifier>
+                </artifactItem>
                 <artifactItem>
                   <groupId>org.apache.kafka</groupId>
                   <artifactId>kafka-test-common-internal-api</artifactId>

@@ -183,3 +183,17 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The link {{ $labels.link }} is {{ $value | humanize }} offsets behind, and is not catching up."
+
+      - alert: MillraceRemoteStorageFailing
+        expr: millrace_remote_storage_up == 0 or sum by (job, instance) (millrace_remote_failing_partitions) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot use remote storage: old records cannot be read, and its disks fill. Its log says why."
+
+      - alert: MillraceUploadsBehind
+        expr: max by (job, topic) (millrace_remote_upload_lag_seconds) > 900
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Segments of {{ $labels.topic }} wait to be uploaded. Look for a slow bucket or a transaction that stays open."

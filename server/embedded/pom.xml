@@ -37,6 +37,11 @@
           <groupId>org.slf4j</groupId>
           <artifactId>jul-to-slf4j</artifactId>
         </exclusion>
+        <!-- An embedded broker's remote storage is a directory. -->
+        <exclusion>
+          <groupId>software.amazon.awssdk</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
         <!-- The JDK's TLS serves. -->
         <exclusion>
           <groupId>io.netty</groupId>

@@ -342,3 +342,31 @@ tests:
         exp_alerts:
           - exp_labels: {job: millrace, group: stuck, severity: warning}
             exp_annotations: {summary: "The queue stuck cannot write its dead letters, or has too many unsettled jobs to read more."}
+
+  - name: one broker's bucket is down, and another has a partition that fails
+    interval: 1m
+    input_series:
+      - {series: 'millrace_remote_storage_up{job="millrace",instance="a"}', values: 1x30 0x30}
+      - {series: 'millrace_remote_storage_up{job="millrace",instance="b"}', values: 1x60}
+      - {series: 'millrace_remote_failing_partitions{job="millrace",instance="b",topic="orders"}', values: 0x30 1x30}
+    alert_rule_test:
+      - {alertname: MillraceRemoteStorageFailing, eval_time: 30m, exp_alerts: []}
+      - alertname: MillraceRemoteStorageFailing
+        eval_time: 34m
+        exp_alerts:
+          - exp_labels: {job: millrace, instance: a, severity: critical}
+            exp_annotations: {summary: "a cannot use remote storage: old records cannot be read, and its disks fill. Its log says why."}
+          - exp_labels: {job: millrace, instance: b, severity: critical}
+            exp_annotations: {summary: "b cannot use remote storage: old records cannot be read, and its disks fill. Its log says why."}
+
+  - name: uploads fall behind
+    interval: 1m
+    input_series:
+      - {series: 'millrace_remote_upload_lag_seconds{job="millrace",instance="a",topic="orders"}', values: 0+60x60}
+    alert_rule_test:
+      - {alertname: MillraceUploadsBehind, eval_time: 30m, exp_alerts: []}
+      - alertname: MillraceUploadsBehind
+        eval_time: 32m
+        exp_alerts:
+          - exp_labels: {job: millrace, topic: orders, severity: warning}
+            exp_annotations: {summary: "Segments of orders wait to be uploaded. Look for a slow bucket or a transaction that stays open."}

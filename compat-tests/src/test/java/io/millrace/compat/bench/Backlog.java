@@ -52,6 +52,18 @@ final class Backlog {
         endOffset = offsets.end();
     }
 
+    long endOffset() {
+        return endOffset;
+    }
+
+    /** Reads it from start to end, wherever it is, and returns the MB/s. */
+    double replayAll() {
+        return endOffset
+                * SHAPE.valueBytes()
+                * 1e3
+                / drive(new FetchLane(topic.id(), 0, endOffset)).toNanos();
+    }
+
     void evict() {
         Segments.of(broker, topic.partition(0)).forEach(PageCache::evict);
     }

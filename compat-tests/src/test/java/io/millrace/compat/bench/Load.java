@@ -33,6 +33,8 @@ enum Load {
     FAILOVER(DEFAULTS),
     PARTITIONS(DEFAULTS),
     LINK,
+    TIER(DEFAULTS),
+    TIER_S3,
     DENSE,
     WIDE_FAILOVER,
     TENFOLD,

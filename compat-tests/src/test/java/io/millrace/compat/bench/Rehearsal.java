@@ -19,7 +19,8 @@ final class Rehearsal {
             Load.GROUPS,
             Load.TRANSACTIONS,
             Load.COMMITS,
-            Load.REPLAY);
+            Load.REPLAY,
+            Load.TIER);
 
     private Rehearsal() {}
 
@@ -40,7 +41,7 @@ final class Rehearsal {
     private static Load standIn(Load load) {
         return switch (load) {
             case JAVA_1000 -> Load.JAVA_32;
-            case LATENCY_3, REPLAY -> Load.LATENCY_1;
+            case LATENCY_3, REPLAY, TIER -> Load.LATENCY_1;
             default -> load;
         };
     }

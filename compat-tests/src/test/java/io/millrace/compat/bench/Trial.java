@@ -71,6 +71,8 @@ final class Trial {
             case FAILOVER -> stage.note(Figure.FAILOVER_WAIT, new Failover(stage.cluster(3)).longestWaitSeconds());
             case PARTITIONS -> onOwnCluster(1, plan.partitions(), ManyPartitions::createAndCrash);
             case LINK -> LinkCopy.measure(stage);
+            case TIER -> TierLoads.onFiles(stage);
+            case TIER_S3 -> TierLoads.onS3(stage);
             case DENSE -> onOwnCluster(1, DENSE_FACTOR * plan.partitions(), ManyPartitions::liveThroughRestarts);
             case WIDE_FAILOVER -> onOwnCluster(3, plan.partitions(), ManyPartitions::failOver);
             case TENFOLD -> Tenfold.measure(stage);

@@ -11,6 +11,7 @@ import io.millrace.compat.chaos.history.Excuse;
 import io.millrace.compat.chaos.history.History;
 import io.millrace.compat.chaos.load.Operator;
 import io.millrace.compat.chaos.load.Workload;
+import io.millrace.compat.chaos.rig.BucketHost;
 import io.millrace.compat.chaos.rig.ClassArchive;
 import io.millrace.compat.chaos.rig.Rig;
 import io.millrace.compat.chaos.rig.Waiting;
@@ -22,6 +23,7 @@ import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.concurrent.Executors;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 
 /** A fresh cluster under load and faults, from one seed. */
 final class Round {
@@ -33,6 +35,7 @@ final class Round {
             Map.entry("leader.imbalance.check.interval.seconds", 5),
             Map.entry("log.scrub.interval.ms", 5_000),
             Map.entry("log.roll.ms", 8_000),
+            Map.entry("log.retention.check.interval.ms", 1_000),
             Map.entry("log.cleaner.backoff.ms", 2_000),
             Map.entry("log.cleaner.min.cleanable.ratio", 0.1),
             Map.entry("log.segment.delete.delay.ms", 2_000),
@@ -59,7 +62,12 @@ final class Round {
         random = new Random(new SplittableRandom(seed).nextLong());
         int drawn = List.of(3, 4, 4, 5).get(random.nextInt(4));
         this.brokers = brokers.orElse(without(Needs.SPARE_BROKER, kinds).isEmpty() ? 4 : drawn);
-        this.kinds = this.brokers > 3 ? kinds : without(Needs.SPARE_BROKER, kinds);
+        List<Fault> possible = this.brokers > 3 ? kinds : without(Needs.SPARE_BROKER, kinds);
+        // Odd seeds keep every record on the brokers' disks, unless faults of the bucket were asked for by name.
+        boolean asked = kinds.size()
+                < Fault.values().length
+                        - Stream.of(Fault.values()).filter(Fault::needsRoot).count();
+        this.kinds = asked || seed % 2 == 0 ? possible : without(Needs.BUCKET, possible);
     }
 
     History history() {
@@ -73,6 +81,7 @@ final class Round {
     void run(int faults, BooleanSupplier timeIsUp, ClassArchive classes) {
         timeline.note("seed %d: %d brokers, at %s".formatted(seed, brokers, Instant.now()));
         try (var rig = new Rig(brokers, SETTINGS, classes)) {
+            if (kinds.stream().anyMatch(kind -> kind.needs() == Needs.BUCKET)) rig.startBucket();
             rig.machines().forEach(machine -> machine.broker().launch());
             var supervisor = Executors.newSingleThreadScheduledExecutor();
             var unused = supervisor.scheduleWithFixedDelay(
@@ -87,6 +96,7 @@ final class Round {
                         .run(faults, () -> history.isAlarmed() || timeIsUp.getAsBoolean());
                 workload.finish();
                 timeline.note("every replica is read");
+                rig.bucket().ifPresent(this::checkTiered);
             } catch (Waiting.Stuck stuck) {
                 history.alarm(Anomaly.Kind.NO_PROGRESS, stuck.getMessage());
             } finally {
@@ -98,6 +108,14 @@ final class Round {
 
     private static List<Fault> without(Needs needs, List<Fault> kinds) {
         return kinds.stream().filter(kind -> kind.needs() != needs).toList();
+    }
+
+    /** Otherwise the round would pass without having tried remote storage. */
+    private void checkTiered(BucketHost bucket) {
+        Waiting.until(
+                () -> bucket.server().keys("chaos/v1/data/").stream().anyMatch(key -> key.contains("/segments/")),
+                "nothing was uploaded");
+        timeline.note("the bucket has " + bucket.server().keys("chaos/v1/data/").size() + " objects");
     }
 
     private void startFailed(String how) {

@@ -28,6 +28,7 @@ import java.util.stream.Stream;
  */
 record Fixture(String name) {
     private static final String ETCD = "etcd";
+    private static final String BUCKET = "/bucket";
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final HttpClient HTTP =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
@@ -57,6 +58,18 @@ record Fixture(String name) {
             long revision = 0;
             while (revision < Long.parseLong(lines.get(0))) revision = put(cluster, lines.get(1));
             for (String line : lines.subList(1, lines.size())) put(cluster, line);
+        }
+    }
+
+    void saveBucket(Path bucket) throws IOException {
+        try (FileSystem zip = FileSystems.newFileSystem(file())) {
+            copy(bucket, zip.getPath(BUCKET));
+        }
+    }
+
+    void loadBucket(Path bucket) throws IOException {
+        try (FileSystem zip = FileSystems.newFileSystem(file())) {
+            copy(zip.getPath(BUCKET), bucket);
         }
     }
 

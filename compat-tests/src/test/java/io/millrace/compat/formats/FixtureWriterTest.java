@@ -108,6 +108,18 @@ class FixtureWriterTest {
         }
     }
 
+    @Test
+    void aTieredTopic() throws IOException {
+        try (var tiered = TieredTopic.plan()) {
+            tiered.cluster().start();
+            tiered.write();
+            tiered.cluster().broker(1).stop();
+            var fixture = new Fixture(name + "-tiered");
+            fixture.save(tiered.cluster());
+            fixture.saveBucket(tiered.bucket());
+        }
+    }
+
     private static void produceOnce(Broker broker, String value) {
         var request = HttpRequest.newBuilder(URI.create(broker.httpUrl() + "/produce"))
                 .header("Idempotency-Key", value)

@@ -126,4 +126,15 @@ class StoredFormatsTest {
             new Content(cluster).checkRecordsAndOffsets();
         }
     }
+
+    @Test
+    void aTieredTopicReadsBackFromItsBucket() throws IOException {
+        try (var tiered = TieredTopic.plan()) {
+            var fixture = new Fixture("fifth-tiered");
+            fixture.load(tiered.cluster());
+            fixture.loadBucket(tiered.bucket());
+            tiered.cluster().start();
+            tiered.check();
+        }
+    }
 }

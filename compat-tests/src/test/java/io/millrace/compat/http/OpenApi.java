@@ -49,6 +49,7 @@ record OpenApi(JsonNode document) {
                     .as(where)
                     .contains(type);
         }
+        if (value.isNull() && schema.has("properties")) return;
         if (schema.has("enum")) assertThat(schema.get("enum")).as(where).contains(value);
         if (schema.has("items")) value.forEach(item -> match(schema.get("items"), item, where + "[]"));
         schema.path("required")

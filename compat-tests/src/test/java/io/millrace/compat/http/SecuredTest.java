@@ -119,6 +119,11 @@ class SecuredTest {
             entry("DELETE /brokers/{id}/drain", new Sample("/brokers/2/drain", "", 403)),
             entry("POST /topics/{topic}/pin", new Sample("/topics/NAME/pin", "", 403)),
             entry("DELETE /topics/{topic}/pin", new Sample("/topics/NAME/pin", "", 403)),
+            entry("GET /remote/topics", new Sample("/remote/topics", "", 403)),
+            entry(
+                    "GET /remote/topics/{id}/partitions/{partition}/verify",
+                    new Sample("/remote/topics/NAME/partitions/0/verify", "", 403)),
+            entry("POST /remote/topics/{id}/restore", new Sample("/remote/topics/NAME/restore", "{}", 403)),
             entry("GET /links", new Sample("/links", "", 403)),
             entry("POST /links", new Sample("/links", "{'name':'NAME'}", 403)),
             entry("GET /links/{name}", new Sample("/links/NAME", "", 403)),

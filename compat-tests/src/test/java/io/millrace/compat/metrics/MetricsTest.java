@@ -245,10 +245,10 @@ class MetricsTest {
         Scrape scrape = scrapeWithLag();
         Set<String> documented = metricsIn(Files.readString(Checkout.root().resolve("docs/guides/monitoring.md")));
 
-        // These need etcd, SASL, damage, a link or a queue.
-        // OutageReportsTest, LoginAnswersTest, RepairTest, LinkRoutesTest and QueueTest read them.
+        // These need etcd, SASL, damage, a link, a queue or a bucket.
+        // OutageReportsTest, LoginAnswersTest, RepairTest, LinkRoutesTest, QueueTest and TieredTopicTest read them.
         String conditional =
-                "millrace_(store_(size|quota)_bytes|logins_total|damage_(first|last)_offset|(link|queue)_.+)";
+                "millrace_(store_(size|quota)_bytes|logins_total|damage_(first|last)_offset|(link|queue|remote)_.+)";
         Predicate<String> exists = name -> scrape.has(name) || name.matches(conditional);
 
         assertThat(documented).allMatch(exists);

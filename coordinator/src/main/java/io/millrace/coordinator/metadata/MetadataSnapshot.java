@@ -7,11 +7,13 @@ import io.millrace.coordinator.metadata.record.Keys;
 import io.millrace.coordinator.metadata.record.PartitionState;
 import io.millrace.coordinator.metadata.record.ReplicaRemoval;
 import io.millrace.coordinator.metadata.record.StoreGeneration;
+import io.millrace.coordinator.metadata.record.TieredTopic;
 import io.millrace.coordinator.metadata.record.Topic;
 import io.millrace.coordinator.metadata.record.TopicIdPartition;
 import io.millrace.coordinator.metadata.record.ValueWriter;
 import io.millrace.coordinator.store.StoreEntry;
 import java.nio.ByteBuffer;
+import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -27,7 +29,11 @@ public final class MetadataSnapshot {
             Keys.REASSIGNMENTS,
             Keys.DEPARTURES,
             Keys.FAULTS,
-            Keys.LOADS);
+            Keys.LOADS,
+            Keys.TIERED_TOPICS,
+            Keys.TIER_POINTERS,
+            Keys.TIER_DELETIONS,
+            Keys.BUCKET_CLAIM);
 
     /** They say which records are another cluster's, and whether a topic may be written to. */
     private static final Set<String> ABOUT_LINKS =
@@ -80,6 +86,30 @@ public final class MetadataSnapshot {
 
     public void putTopic(Topic topic) {
         values.put(Keys.TOPICS + topic.name(), topic.encode());
+    }
+
+    /** From the newest image there is, since an older one may name a bucket or a folder that is no longer in use. */
+    public MetadataSnapshot putBucket(MetadataImage image) {
+        image.durableEntries().stream()
+                .filter(entry -> Set.of(Keys.BUCKET_CLAIM, Keys.TIER_DELETIONS).contains(Keys.kindOf(entry.key())))
+                .forEach(this::copy);
+        return this;
+    }
+
+    /**
+     * Puts a topic that has remote storage if it has in {@code newest}, whatever its settings say. Any recorded pointer may be
+     * stale, so the leaders look in the bucket.
+     */
+    public void putTopic(Topic topic, MetadataImage newest, int leaderEpoch) {
+        Map<String, String> configs = new TreeMap<>(topic.configs());
+        if (TieredTopic.isAskedBy(topic)) configs.remove(TieredTopic.SETTING);
+        newest.tiers().of(topic.id()).ifPresent(tiered -> {
+            configs.put(TieredTopic.SETTING, "true");
+            values.put(
+                    Keys.TIERED_TOPICS + topic.id(),
+                    new TieredTopic(tiered.tierId(), topic.partitionCount(), leaderEpoch, false).encode());
+        });
+        putTopic(topic.withConfigs(configs));
     }
 
     public void putPartition(TopicIdPartition key, PartitionState state) {

@@ -5,6 +5,7 @@ import io.millrace.coordinator.acl.Acls;
 import io.millrace.coordinator.metadata.image.MetadataImage;
 import io.millrace.coordinator.metadata.record.BrokerRegistration;
 import io.millrace.coordinator.metadata.record.BrokerRegistration.Intent;
+import io.millrace.coordinator.metadata.record.BucketClaim;
 import io.millrace.coordinator.metadata.record.ConfigScope;
 import io.millrace.coordinator.metadata.record.FeatureLevels;
 import io.millrace.coordinator.metadata.record.Incarnation;
@@ -21,6 +22,8 @@ import io.millrace.coordinator.metadata.record.ReplicaFaults;
 import io.millrace.coordinator.metadata.record.ReplicaRemoval;
 import io.millrace.coordinator.metadata.record.ScramUser;
 import io.millrace.coordinator.metadata.record.StoredAcl;
+import io.millrace.coordinator.metadata.record.TierPointer;
+import io.millrace.coordinator.metadata.record.TieredTopic;
 import io.millrace.coordinator.metadata.record.Topic;
 import io.millrace.coordinator.metadata.record.TopicDeletion;
 import io.millrace.coordinator.metadata.record.TopicIdPartition;
@@ -147,7 +150,35 @@ public final class MetadataUpdate {
 
     /** Creates a topic, or changes its settings or its number of partitions. */
     public MetadataUpdate putTopic(Topic topic) {
+        if (!TieredTopic.isAskedBy(topic)) dropTier(topic);
+        else if (image.tiers().of(topic.id()).isEmpty())
+            put(Keys.TIERED_TOPICS + topic.id(), new TieredTopic(newTierId(topic), 0, 0, false).encode());
         return placingReplicas().put(Keys.TOPICS + topic.name(), topic.encode());
+    }
+
+    /** Creates a topic whose records are in the bucket already. */
+    public MetadataUpdate putRestoredTopic(Topic topic, TieredTopic tiered) {
+        return placingReplicas()
+                .relyingOn(Keys.BUCKET_CLAIM)
+                .put(Keys.TIERED_TOPICS + topic.id(), tiered.encode())
+                .put(Keys.TOPICS + topic.name(), topic.encode());
+    }
+
+    /** Relies on the partition's leader and epoch, on the topic still having this folder, and on the bucket being the same. */
+    public MetadataUpdate putTierPointer(TopicIdPartition key, TierPointer pointer) {
+        return relyingOn(Keys.partition(key))
+                .relyingOn(Keys.TIERED_TOPICS + key.topicId())
+                .relyingOn(Keys.BUCKET_CLAIM)
+                .put(Keys.of(Keys.TIER_POINTERS, key), pointer.encode());
+    }
+
+    public MetadataUpdate putBucketClaim(BucketClaim claim) {
+        return put(Keys.BUCKET_CLAIM, claim.encode());
+    }
+
+    /** Records that a folder's objects have been removed from the bucket. */
+    public MetadataUpdate confirmTierDeletion(String tierId) {
+        return delete(Keys.TIER_DELETIONS + tierId);
     }
 
     public MetadataUpdate deleteTopic(Topic topic) {
@@ -162,6 +193,7 @@ public final class MetadataUpdate {
         writes.add(new Delete(Keys.PINS + topic.id()));
         writes.add(new DeletePrefix(Keys.prefix(Keys.FAULTS, topic.id())));
         writes.add(new Delete(Keys.LINKED_TOPICS + topic.id()));
+        dropTier(topic);
         writes.add(new DeletePrefix(Keys.prefix(Keys.LINK_STOPS, topic.id())));
         return delete(Keys.TOPICS + topic.name())
                 .delete(Keys.LAST_MOVES + topic.id())
@@ -366,6 +398,18 @@ public final class MetadataUpdate {
 
     public StoreTransaction transaction() {
         return new StoreTransaction(List.copyOf(guards), writes);
+    }
+
+    private void dropTier(Topic topic) {
+        image.tiers().of(topic.id()).ifPresent(tiered -> {
+            writes.add(new DeletePrefix(Keys.prefix(Keys.TIER_POINTERS, topic.id())));
+            delete(Keys.TIERED_TOPICS + topic.id()).mark(Keys.TIER_DELETIONS + tiered.tierId());
+        });
+    }
+
+    /** The cluster is part of it, since a restored topic keeps its id and positions start again. */
+    private String newTierId(Topic topic) {
+        return topic.id() + "." + Integer.toHexString(image.clusterId().hashCode()) + "." + image.position();
     }
 
     /** The other half of the guards of {@link #unregister}. */

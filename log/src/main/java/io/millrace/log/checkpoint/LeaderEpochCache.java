@@ -15,13 +15,13 @@ public record LeaderEpochCache(List<Start> starts) {
 
     record Start(int epoch, long offset) {}
 
-    static LeaderEpochCache readFrom(ByteBuffer input) {
+    public static LeaderEpochCache readFrom(ByteBuffer input) {
         List<Start> starts = new ArrayList<>();
         for (int left = input.getInt(); left > 0; left--) starts.add(new Start(input.getInt(), input.getLong()));
         return new LeaderEpochCache(List.copyOf(starts));
     }
 
-    void writeTo(DataOutput output) throws IOException {
+    public void writeTo(DataOutput output) throws IOException {
         output.writeInt(starts.size());
         for (Start start : starts) {
             output.writeInt(start.epoch);

@@ -1,5 +1,6 @@
 package io.millrace.log.checkpoint;
 
+import io.millrace.log.disk.Disk;
 import io.millrace.log.disk.DiskFile;
 import io.millrace.log.producer.ProducerStateManager;
 import io.millrace.log.segment.DamagedFile;
@@ -25,7 +26,11 @@ public record ProducerSnapshot(long offset, ProducerStateManager producers) {
     }
 
     public void write(PartitionFolder folder) throws IOException {
-        try (DiskFile file = folder.disk().open(folder.producersPath(offset))) {
+        write(folder.disk(), folder.producersPath(offset));
+    }
+
+    public void write(Disk disk, Path path) throws IOException {
+        try (DiskFile file = disk.open(path)) {
             file.truncate(0);
             file.write(FileFrame.of(producers::writeTo), 0);
             file.sync();

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param timestampType {@code message.timestamp.type}
  * @param timestampBeforeMaxMs {@code message.timestamp.before.max.ms}
  * @param timestampAfterMaxMs {@code message.timestamp.after.max.ms}
+ * @param tier null without {@code remote.storage.enable}
  */
 public record LogConfig(
         int segmentBytes,
@@ -45,7 +46,8 @@ public record LogConfig(
         TimestampType timestampType,
         long timestampBeforeMaxMs,
         long timestampAfterMaxMs,
-        long producerIdExpirationMs) {
+        long producerIdExpirationMs,
+        @Nullable TierConfig tier) {
 
     /** Kafka's defaults, but for {@link #syncsBeforeCommit}. */
     public static final LogConfig DEFAULT = builder().build();
@@ -98,6 +100,8 @@ public record LogConfig(
         private long timestampBeforeMaxMs = Long.MAX_VALUE;
         private long timestampAfterMaxMs = 3_600_000;
         private long producerIdExpirationMs = DAY_MS;
+
+        private @Nullable TierConfig tier;
 
         private Builder() {}
 
@@ -228,6 +232,11 @@ public record LogConfig(
             return this;
         }
 
+        public Builder tier(@Nullable TierConfig value) {
+            tier = value;
+            return this;
+        }
+
         public LogConfig build() {
             return new LogConfig(
                     segmentBytes,
@@ -255,7 +264,8 @@ public record LogConfig(
                     timestampType,
                     timestampBeforeMaxMs,
                     timestampAfterMaxMs,
-                    producerIdExpirationMs);
+                    producerIdExpirationMs,
+                    tier);
         }
     }
 }

@@ -8,6 +8,11 @@ import java.io.IOException;
 
 /** What the parts of one log share besides its state: where it is, its settings, and whether it is still open. */
 final class LogContext {
+    /** Below the start records are deleted, and below the end they are in the bucket. */
+    record RemoteRange(long startOffset, long endOffset) {
+        static final RemoteRange NONE = new RemoteRange(0, 0);
+    }
+
     private final LogId id;
     private final LogHealth health;
     private volatile PartitionFolder folder;
@@ -16,6 +21,7 @@ final class LogContext {
     private volatile boolean configured;
     private volatile boolean closed;
     private volatile long removalBound;
+    private volatile RemoteRange remoteRange = RemoteRange.NONE;
 
     LogContext(LogId id, PartitionFolder folder, LogHost host) {
         this.id = id;
@@ -68,6 +74,14 @@ final class LogContext {
 
     void allowRemovalBelow(long offset) {
         removalBound = offset;
+    }
+
+    RemoteRange remoteRange() {
+        return remoteRange;
+    }
+
+    void setRemoteRange(RemoteRange range) {
+        remoteRange = range;
     }
 
     boolean isClosed() {

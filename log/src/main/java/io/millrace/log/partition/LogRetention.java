@@ -3,6 +3,7 @@ package io.millrace.log.partition;
 import io.millrace.log.disk.OpenDirectory;
 import io.millrace.log.model.LogConfig;
 import io.millrace.log.model.OffsetOutOfRange;
+import io.millrace.log.model.TierConfig;
 import io.millrace.log.segment.PartitionFolder;
 import io.millrace.log.segment.Segment;
 import io.millrace.log.segment.Segments;
@@ -23,6 +24,9 @@ record LogRetention(
         OpenSlices slices) {
     private static final Logger LOG = LoggerFactory.getLogger(LogRetention.class);
 
+    /** Each upload costs requests, so local retention rolls a segment that is still being written no sooner. */
+    private static final long MIN_BUSY_SEGMENT_MS = 3_600_000;
+
     void enforce() throws IOException {
         synchronized (checkpointer) {
             if (!context.mayRemoveData()) return;
@@ -30,7 +34,13 @@ record LogRetention(
             LogConfig config = context.config();
             long nowMs = context.host().nowMs();
             state.expireProducers(nowMs, config.producerIdExpirationMs());
-            if (config.deletes()) advanceStart(firstRetainedOffset(config, nowMs));
+            TierConfig tier = config.tier();
+            if (tier != null) {
+                rollForUpload(tier, nowMs);
+                removeUploaded();
+            } else if (config.deletes()) {
+                advanceStart(firstRetainedOffset(state.segments(), config, nowMs));
+            }
             appender.rollIfOld(nowMs);
         }
     }
@@ -64,8 +74,53 @@ record LogRetention(
         }
     }
 
-    private long firstRetainedOffset(LogConfig config, long nowMs) {
-        Segments segments = state.segments();
+    /**
+     * With remote storage the leader applies retention to the whole log, and commits the new start. A replica only removes
+     * what is below that, and the uploaded segments that local retention or a full disk leave no room for.
+     */
+    void removeUploaded() throws IOException {
+        synchronized (checkpointer) {
+            TierConfig tier = context.config().tier();
+            if (tier == null || !context.mayRemoveData()) return;
+            LogContext.RemoteRange remote = context.remoteRange();
+            long removableBelow = Math.min(remote.endOffset(), state.highWatermark());
+            long nowMs = context.host().nowMs();
+            Segments segments = state.segments();
+            long excessBytes = tier.localRetentionBytes() < 0 ? -1 : segments.sizeBytes() - tier.localRetentionBytes();
+            long firstRetained = Math.min(remote.startOffset(), state.highWatermark());
+            for (int index = 0; index < segments.size() && segments.limitOf(index) <= removableBelow; index++) {
+                Segment segment = segments.get(index);
+                boolean tooOld = tier.localRetentionMs() >= 0 && nowMs - localTimeMs(segment) > tier.localRetentionMs();
+                if (!tooOld
+                        && excessBytes < segment.sizeBytes()
+                        && !context.health().refusesWrites()) break;
+                excessBytes -= segment.sizeBytes();
+                firstRetained = Math.max(firstRetained, segments.limitOf(index));
+            }
+            advanceStart(firstRetained);
+        }
+    }
+
+    /** A timestamp in the future does not keep a segment on the disk (KAFKA-20609). */
+    static long localTimeMs(Segment segment) {
+        return Math.min(segment.newestMs(), segment.times().lastAppendMs());
+    }
+
+    /** Only rolled segments are uploaded, so one that fills slowly would otherwise outstay local retention. */
+    private void rollForUpload(TierConfig tier, long nowMs) throws IOException {
+        synchronized (state) {
+            Segment active = state.segments().active();
+            if (active.isEmpty() || !tier.copies()) return;
+            long keptMs = tier.localRetentionMs();
+            boolean tooOld = keptMs >= 0
+                    && (nowMs - active.times().lastAppendMs() > keptMs
+                            || nowMs - active.times().firstAppendMs() > Math.max(keptMs, MIN_BUSY_SEGMENT_MS));
+            boolean tooLarge = tier.localRetentionBytes() >= 0 && active.sizeBytes() > tier.localRetentionBytes();
+            if (tooOld || tooLarge) appender.roll(nowMs);
+        }
+    }
+
+    long firstRetainedOffset(Segments segments, LogConfig config, long nowMs) {
         long excessBytes = config.retentionBytes() < 0 ? -1 : segments.sizeBytes() - config.retentionBytes();
         long firstRetained = 0;
         for (int index = 0; index < segments.size() && segments.limitOf(index) <= state.highWatermark(); index++) {

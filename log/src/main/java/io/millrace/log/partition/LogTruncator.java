@@ -1,6 +1,8 @@
 package io.millrace.log.partition;
 
 import io.millrace.log.checkpoint.Checkpoint;
+import io.millrace.log.checkpoint.CleaningProgress;
+import io.millrace.log.checkpoint.LeaderEpochCache;
 import io.millrace.log.checkpoint.LogSnapshot;
 import io.millrace.log.checkpoint.ProducerSnapshot;
 import io.millrace.log.disk.DiskTask;
@@ -43,6 +45,11 @@ record LogTruncator(
 
     void restartAt(long offset) throws IOException {
         exclusively(() -> restart(offset));
+    }
+
+    /** As if the batches that led to these epochs and producers had been deleted. */
+    void restartAt(long offset, LeaderEpochCache epochs, ProducerStateManager producers) throws IOException {
+        exclusively(() -> restart(offset, epochs, producers));
     }
 
     private void exclusively(DiskTask work) throws IOException {
@@ -102,18 +109,32 @@ record LogTruncator(
     }
 
     private void restart(long offset) throws IOException {
+        restart(offset, LeaderEpochCache.NONE, new ProducerStateManager());
+    }
+
+    /** A crash on the way may leave the log without its epochs, but never with them and without its producers. */
+    private void restart(long offset, LeaderEpochCache epochs, ProducerStateManager producers) throws IOException {
         PartitionFolder folder = context.folder();
         Segments before = state.segments();
         Path blank = folder.path().resolve("segment" + PartitionFolder.TEMPORARY);
         folder.touch(blank);
         checkpointer.createStartFile();
+        boolean hasHistory = !epochs.equals(LeaderEpochCache.NONE);
+        Path snapshot = folder.path().resolve("producers" + PartitionFolder.TEMPORARY);
+        if (hasHistory) new ProducerSnapshot(offset, producers).write(folder.disk(), snapshot);
         try (OpenDirectory opened = folder.open()) {
-            LogSnapshot empty = checkpointer.goBackTo(LogSnapshot.empty(Segment.empty(folder.segmentFile(offset))));
+            Segments segments = Segments.of(List.of(Segment.empty(folder.segmentFile(offset))));
+            LogSnapshot empty =
+                    checkpointer.goBackTo(new LogSnapshot(segments, epochs, producers, offset, CleaningProgress.NONE));
             context.mustSucceed(() -> {
                 publish(empty, offset, Long.MIN_VALUE);
                 delete(before);
                 // The old segments must be gone for good before a new one can take one of their names.
                 opened.sync();
+                if (hasHistory) {
+                    folder.disk().rename(snapshot, folder.producersPath(offset));
+                    opened.sync();
+                }
                 folder.disk().rename(blank, folder.logPath(offset));
                 checkpointer.saveStartOffset(offset, opened);
             });

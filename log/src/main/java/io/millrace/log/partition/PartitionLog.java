@@ -41,6 +41,7 @@ public final class PartitionLog {
     private final SegmentRepair repair;
     private final Salvage salvage;
     private final Checkpointer checkpointer;
+    private final TieredLog tiered;
 
     PartitionLog(
             LogContext context,
@@ -64,6 +65,7 @@ public final class PartitionLog {
         this.repair = repair;
         this.salvage = salvage;
         this.checkpointer = repair.checkpointer();
+        this.tiered = new TieredLog(context, state, reader, retention, truncator);
     }
 
     public LogId id() {
@@ -78,6 +80,11 @@ public final class PartitionLog {
         context.configure(config);
     }
 
+    public TieredLog tiered() {
+        return tiered;
+    }
+
+    /** Of the records on this disk. With remote storage, the partition may have earlier ones. */
     public long startOffset() {
         return state.startOffset();
     }

@@ -12,7 +12,7 @@ import java.io.IOException;
 import java.util.Optional;
 
 /** Finds records by time, among those from {@code startOffset} up to {@code endOffset}. */
-record TimeSearch(Segments segments, LeaderEpochCache epochs, long startOffset, long endOffset) {
+public record TimeSearch(Segments segments, LeaderEpochCache epochs, long startOffset, long endOffset) {
     /** The first record whose time is {@code timeMs} or later. */
     Optional<TimestampOffset> firstAt(long timeMs) throws IOException {
         for (Segment segment : segments.from(startOffset)) {
@@ -24,7 +24,8 @@ record TimeSearch(Segments segments, LeaderEpochCache epochs, long startOffset, 
                     at = at.after(batches.header());
                     boolean pastEnd = batches.header().baseOffset() >= endOffset;
                     if (!pastEnd && batches.header().maxTimestamp() < timeMs) continue;
-                    Optional<TimestampOffset> found = pastEnd ? Optional.empty() : firstAt(batches.batch(), timeMs);
+                    Optional<TimestampOffset> found =
+                            pastEnd ? Optional.empty() : firstIn(batches.batch(), timeMs, startOffset, endOffset);
                     if (found.isEmpty() && !pastEnd) continue;
                     segment.checkHeaders(from.offset(), at.position(), epochs::at);
                     return found;
@@ -43,11 +44,12 @@ record TimeSearch(Segments segments, LeaderEpochCache epochs, long startOffset, 
         return newestMs < 0 ? Optional.empty() : firstAt(newestMs);
     }
 
-    private Optional<TimestampOffset> firstAt(RecordBatch batch, long timeMs) {
+    /** The same within one batch. */
+    public static Optional<TimestampOffset> firstIn(RecordBatch batch, long timeMs, long startOffset, long endOffset) {
         try (RecordCursor cursor = new RecordCursor(batch)) {
             for (int left = batch.recordCount(); left > 0; left--) {
                 cursor.open();
-                if (cursor.timestamp() >= timeMs && isInRange(cursor.offset())) {
+                if (cursor.timestamp() >= timeMs && startOffset <= cursor.offset() && cursor.offset() < endOffset) {
                     return Optional.of(new TimestampOffset(cursor.timestamp(), cursor.offset(), batch.leaderEpoch()));
                 }
                 cursor.skipBody();

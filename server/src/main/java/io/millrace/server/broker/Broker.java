@@ -170,6 +170,7 @@ public final class Broker implements AutoCloseable {
                 diskThreads,
                 () -> new SyncJournal.Setup(JournalLimits.DEFAULT, threads.loop("journal"), random),
                 storage.watch(diskUsers),
+                RemoteStorage.of(config, threads),
                 random);
 
         var node = new Node(ComponentSettings.node(config, bound.endpoints()), home, storage.logs(), environment);

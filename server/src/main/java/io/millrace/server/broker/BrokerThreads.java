@@ -20,6 +20,7 @@ final class BrokerThreads implements AutoCloseable {
     private static final long CLOSE_SECONDS = 10;
 
     private final Consumer<Throwable> onFailure;
+    private final List<ThreadPoolExecutor> abandoned = new CopyOnWriteArrayList<>();
     private final List<ExecutorService> executors = new CopyOnWriteArrayList<>();
 
     BrokerThreads(Consumer<Throwable> onFailure) {
@@ -36,6 +37,19 @@ final class BrokerThreads implements AutoCloseable {
 
     /** Its threads end when idle. Its queue is bounded by the requests that connections may have in flight. */
     Executor pool(String name, int maxThreads) {
+        ThreadPoolExecutor executor = newPool(name, maxThreads);
+        executors.add(executor);
+        return executor;
+    }
+
+    /** A pool whose work is dropped at the end and not waited for, since a bucket may take minutes to answer. */
+    Executor abandonedPool(String name, int maxThreads) {
+        ThreadPoolExecutor executor = newPool(name, maxThreads);
+        abandoned.add(executor);
+        return executor;
+    }
+
+    private ThreadPoolExecutor newPool(String name, int maxThreads) {
         var executor = new ThreadPoolExecutor(
                 maxThreads,
                 maxThreads,
@@ -45,13 +59,16 @@ final class BrokerThreads implements AutoCloseable {
                 named(name),
                 new ThreadPoolExecutor.DiscardPolicy());
         executor.allowCoreThreadTimeOut(true);
-        executors.add(executor);
         return executor;
     }
 
     /** Lets what is already due finish. */
     @Override
     public void close() {
+        for (ThreadPoolExecutor executor : abandoned) {
+            executor.shutdown();
+            executor.getQueue().clear();
+        }
         executors.forEach(ExecutorService::shutdown);
         try {
             for (ExecutorService executor : executors) executor.awaitTermination(CLOSE_SECONDS, TimeUnit.SECONDS);

@@ -36,6 +36,7 @@ import io.millrace.server.http.HttpServer;
 import io.millrace.server.http.Route;
 import io.millrace.server.http.api.HttpApi;
 import io.millrace.server.http.api.LinkRoutes;
+import io.millrace.server.http.api.RemoteRoutes;
 import io.millrace.server.http.api.SalvageRoute;
 import io.millrace.server.http.console.Console;
 import io.millrace.server.link.LinkAdmin;
@@ -290,6 +291,7 @@ final class SocketServer {
             server.beforeClosing(api::stop);
             List<Route> routes = new ArrayList<>(api.routes());
             routes.addAll(new LinkRoutes(new LinkAdmin(links)).routes());
+            routes.addAll(new RemoteRoutes(node.tiers(), metadata, config).routes());
             routes.addAll(health.get().routes());
             var scrapes = new MetricsRoute(metrics, node, lag, config.logDirs(), renderer);
             server.beforeClosing(scrapes::stop);

@@ -14,6 +14,7 @@ import io.millrace.server.cli.remote.ProduceCommand;
 import io.millrace.server.cli.remote.QueueCommand;
 import io.millrace.server.cli.remote.QuotaCommand;
 import io.millrace.server.cli.remote.SearchCommand;
+import io.millrace.server.cli.remote.RemoteCommand;
 import io.millrace.server.cli.remote.StatusCommand;
 import io.millrace.server.cli.remote.TopicCommand;
 import io.millrace.server.cli.remote.UserCommand;
@@ -43,6 +44,7 @@ public final class Millrace {
             StatusCommand.class,
             BrokerCommand.class,
             LinkCommand.class,
+            RemoteCommand.class,
             LogCommand.class,
             TopicCommand.class,
             ProduceCommand.class,

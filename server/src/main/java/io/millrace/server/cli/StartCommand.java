@@ -7,6 +7,7 @@ import io.millrace.log.batch.Codec;
 import io.millrace.log.batch.NativeCodecs;
 import io.millrace.server.broker.Broker;
 import io.millrace.server.config.BrokerConfig;
+import io.millrace.server.config.RemoteSettings;
 import io.millrace.server.config.SecurityProtocol;
 import java.nio.file.Path;
 import java.util.List;
@@ -37,6 +38,7 @@ final class StartCommand implements Callable<Integer> {
             // Not sooner, so that a refused start prints nothing but its reason.
             config.warning().ifPresent(LoggerFactory.getLogger(BrokerConfig.class)::warn);
             config.syncWarning().ifPresent(LoggerFactory.getLogger(BrokerConfig.class)::warn);
+            RemoteSettings.warning(config).ifPresent(LoggerFactory.getLogger(BrokerConfig.class)::warn);
             settings.warning().ifPresent(LoggerFactory.getLogger(BrokerConfig.class)::warn);
             announce(config, broker.endpoints(), broker.httpUrl());
             if (settings.fromEnv()) System.out.println(RUNNING);

@@ -7,6 +7,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.millrace.coordinator.metadata.record.TopicPartition;
 import io.millrace.server.common.Futures;
 import io.millrace.server.common.Isolation;
+import io.millrace.server.common.TierStatus;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -84,6 +85,24 @@ public record LogQueries(ClusterClient client) {
         }
     }
 
+    /** Of those that have remote storage, and whose leaders answer just now. */
+    public CompletableFuture<Map<TopicPartition, TierStatus>> tiers(Collection<TopicPartition> partitions) {
+        Function<List<TopicPartition>, ApiMessage> request = led -> {
+            ListOffsetsRequestData asked = listOffsets(led, EARLIEST, Isolation.READ_UNCOMMITTED, partition -> -1);
+            TierStatus.askFor(asked.unknownTaggedFields());
+            return asked;
+        };
+        return askLeaders(partitions, ListOffsetsResponseData.class, request, (reply, statuses) -> {
+            for (var topic : reply.topics()) {
+                for (var answer : topic.partitions()) {
+                    TierStatus.read(answer.unknownTaggedFields())
+                            .ifPresent(status ->
+                                    statuses.put(new TopicPartition(topic.name(), answer.partitionIndex()), status));
+                }
+            }
+        });
+    }
+
     private static ApiMessage sizesRequest(List<TopicPartition> partitions) {
         var request = new DescribeLogDirsRequestData();
         request.topics()
@@ -159,12 +178,12 @@ public record LogQueries(ClusterClient client) {
         }
     }
 
-    private <R extends ApiMessage> CompletableFuture<Map<TopicPartition, Long>> askLeaders(
+    private <R extends ApiMessage, T> CompletableFuture<Map<TopicPartition, T>> askLeaders(
             Collection<TopicPartition> partitions,
             Class<R> replyType,
             Function<List<TopicPartition>, ApiMessage> request,
-            BiConsumer<R, Map<TopicPartition, Long>> collect) {
-        Map<TopicPartition, Long> answers = new HashMap<>();
+            BiConsumer<R, Map<TopicPartition, T>> collect) {
+        Map<TopicPartition, T> answers = new HashMap<>();
         return Futures.forEach(
                         client.byLeader(partitions),
                         (leader, led) -> ClusterError.orIfRetriable(

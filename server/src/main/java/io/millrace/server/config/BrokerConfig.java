@@ -258,6 +258,7 @@ public final class BrokerConfig {
         errors.check(() ->
                 checkAtMost(REPLICA_FETCH_WAIT_MAX_MS, get(REPLICA_LAG_TIME_MAX_MS), REPLICA_LAG_TIME_MAX_MS.name()));
         errors.check(() -> checkApart(logDirs()));
+        errors.check(() -> RemoteSettings.checkTogether(this));
         errors.check(() -> new BrokerLayers(this, Map.of(), Map.of()).checkConsistent());
     }
 

@@ -43,9 +43,8 @@ final class ForeignSettings {
     /** Settings of clients and of Kafka's image that are spelt nearly like a broker's. */
     private static final Set<String> LOOKALIKES = Set.of("fetch.min.bytes", "fetch.max.wait.ms");
 
-    /** In Kafka too, JAAS text counts only under a mechanism's name, and the others only for a topic with remote storage. */
-    private static final Pattern WITHOUT_EFFECT = Pattern.compile("(listener\\.name\\.[^.]+\\.)?sasl\\.jaas\\.config"
-            + "|log\\.(local\\.retention|remote\\.copy\\.lag)\\.(ms|bytes)");
+    /** In Kafka too, JAAS text counts only under a mechanism's name. */
+    private static final Pattern WITHOUT_EFFECT = Pattern.compile("(listener\\.name\\.[^.]+\\.)?sasl\\.jaas\\.config");
 
     private static final Pattern SAFETY = Pattern.compile("(ssl|sasl|security|authorizer|principal|etcd)\\..+"
             + "|listener\\.name\\..+|super\\.users|allow\\.everyone\\..+");

@@ -25,7 +25,12 @@ public final class SettingCatalog {
 
     /** Templates leave these empty where they are not used, so a blank counts as unset. */
     static boolean mayBeLeftBlank(Setting<?> setting) {
-        return Stream.of(TlsSettings.TABLE, SaslSettings.TABLE, AclSettings.TABLE, LimitSettings.TABLE)
+        return Stream.of(
+                        TlsSettings.TABLE,
+                        SaslSettings.TABLE,
+                        AclSettings.TABLE,
+                        LimitSettings.TABLE,
+                        RemoteSettings.TABLE)
                 .anyMatch(table -> table.named(setting.name()).isPresent());
     }
 
@@ -35,6 +40,7 @@ public final class SettingCatalog {
                 QueueSettings.TABLE,
                 StreamsGroupSettings.TABLE,
                 ScrubSettings.TABLE,
+                RemoteSettings.TABLE,
                 LimitSettings.TABLE,
                 TlsSettings.TABLE,
                 AclSettings.TABLE,

@@ -58,6 +58,44 @@ public final class TopicSettings {
             "How long a deleted segment's files stay on disk.",
             "log.segment.delete.delay.ms");
 
+    // Remote storage
+    public static final TopicSetting<Boolean> REMOTE_STORAGE = add(
+            "remote.storage.enable",
+            bool(),
+            "false",
+            "Whether rolled segments go to [remote storage](../guides/tiered-storage.md).");
+    public static final TopicSetting<Long> LOCAL_RETENTION_MS = add(
+            "local.retention.ms",
+            longFrom(-2),
+            "-2",
+            "How long uploaded records also stay on the brokers' disks; -2 for `retention.ms`.",
+            "log.local.retention.ms");
+    public static final TopicSetting<Long> LOCAL_RETENTION_BYTES = add(
+            "local.retention.bytes",
+            longFrom(-2),
+            "-2",
+            "How much of a tiered partition stays on a broker's disk; -2 for `retention.bytes`.",
+            "log.local.retention.bytes");
+    public static final TopicSetting<Boolean> REMOTE_COPY_DISABLE =
+            add("remote.log.copy.disable", bool(), "false", "Stops uploads, and keeps the remote records readable.");
+    public static final TopicSetting<Boolean> REMOTE_DELETE_ON_DISABLE = add(
+            "remote.log.delete.on.disable",
+            bool(),
+            "false",
+            "Allows turning `remote.storage.enable` off, which deletes the remote records.");
+    public static final TopicSetting<Long> REMOTE_COPY_LAG_MS = add(
+            "remote.copy.lag.ms",
+            longFrom(-1),
+            "0",
+            "A rolled segment is uploaded at this age; -1 for `local.retention.ms`.",
+            "log.remote.copy.lag.ms");
+    public static final TopicSetting<Long> REMOTE_COPY_LAG_BYTES = add(
+            "remote.copy.lag.bytes",
+            longFrom(-1),
+            "-1",
+            "Or sooner, once this much has been written after it; -1 for `local.retention.bytes`.",
+            "log.remote.copy.lag.bytes");
+
     // Compaction
     public static final TopicSetting<Long> DELETE_RETENTION_MS = add(
             "delete.retention.ms",
@@ -219,15 +257,6 @@ public final class TopicSettings {
             "false",
             "Whether share groups may write their dead letters to the topic.");
 
-    static {
-        absent("remote storage", "remote.storage.enable", bool(), "false");
-        absent("remote storage", "remote.log.copy.disable", bool(), "false");
-        absent("remote storage", "remote.log.delete.on.disable", bool(), "false");
-        absent("remote storage", "remote.copy.lag.bytes", longFrom(-1), "-1", "log.remote.copy.lag.bytes");
-        absent("remote storage", "remote.copy.lag.ms", longFrom(-1), "0", "log.remote.copy.lag.ms");
-        absent("remote storage", "local.retention.bytes", longFrom(-2), "-2", "log.local.retention.bytes");
-        absent("remote storage", "local.retention.ms", longFrom(-2), "-2", "log.local.retention.ms");
-    }
 
     private TopicSettings() {}
 
@@ -263,14 +292,6 @@ public final class TopicSettings {
 
     private static ValidValues<List<String>> replicaList() {
         return list().where("a list of PARTITION:BROKER, or *", ThrottleSettings::isReplicaList);
-    }
-
-    private static <T> void absent(
-            String feature, String name, ValidValues<T> validValues, String only, String... brokerNames) {
-        String expectation = (only.isEmpty() ? "empty" : only) + ", since Millrace has no " + feature;
-        ValidValues<T> onlyTheDefault =
-                validValues.where(expectation, validValues.parser().apply(only)::equals);
-        add(name, onlyTheDefault, only, "Takes only its default: Millrace has no " + feature + ".", brokerNames);
     }
 
     private static <T> TopicSetting<T> add(

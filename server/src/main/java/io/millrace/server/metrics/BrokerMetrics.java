@@ -104,6 +104,7 @@ public final class BrokerMetrics {
         traffic.report(out, node.replicas());
         cluster.report(out, node.metadata().image(), node.incarnation().nodeId(), store);
         StorageHealth.report(out, node);
+        TierMetrics.report(out, node);
         LinkMetrics.report(out, node.metadata().image(), System.currentTimeMillis());
         storeCalls.report(out);
         out.counter("access.denials", "Refusals for want of a right", audit.denials());

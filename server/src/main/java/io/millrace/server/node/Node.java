@@ -34,6 +34,7 @@ import io.millrace.server.replica.manager.ReplicaMover;
 import io.millrace.server.replica.read.FetchService;
 import io.millrace.server.replica.read.FetchSessionCache;
 import io.millrace.server.replica.repair.ReplicaRepairer;
+import io.millrace.server.replica.tier.TierManager;
 import io.millrace.server.storage.datadir.HomeDirectory;
 import java.io.IOException;
 import java.time.Duration;
@@ -69,6 +70,7 @@ public final class Node {
     private final CrashDetector crashDetector;
     private final ProducerIdManager producerIds;
     private final Replicas replicas;
+    private final TierManager tiers;
     private final ReplicaManager replicaManager;
     private final ReplicaHealth health;
     private final ReplicaMover mover;
@@ -121,8 +123,9 @@ public final class Node {
         RoleListener roles = RoleListener.all(roleListeners);
         replicas = new Replicas(metadata);
         var offlineReplicas = new OfflineReplicas(nodeId, logs, home);
+        tiers = new TierManager(self, metadata, replicas, environment.remote(), loop, diskThreads, random);
         replicaManager = new ReplicaManager(
-                self, metadata, replicas, logs, offlineReplicas, settings.replicas(), roles, loop, diskThreads);
+                self, metadata, replicas, logs, offlineReplicas, settings.replicas(), roles, tiers, loop, diskThreads);
         health = new ReplicaHealth(nodeId, metadata, replicas, logs, offlineReplicas, replicaManager);
         mover = new ReplicaMover(metadata, replicas, logs, settings.throttles(), loop, diskThreads);
         leaderReview = new LeaderReview(replicas, roles, lease::isConfirmed, leaseTime, loop);
@@ -152,6 +155,10 @@ public final class Node {
 
     public LogManager logs() {
         return logs;
+    }
+
+    public TierManager tiers() {
+        return tiers;
     }
 
     public ReplicaMover mover() {
@@ -199,6 +206,7 @@ public final class Node {
         new FeatureUpgrader(self, metadata, loop).start();
         balancer.start();
         loadReporter.start();
+        tiers.start();
         new WitnessWriter(self, metadata, environment.store(), loop).start();
         metadata.start();
         loop.repeat(REVIEW_PERIOD, () -> {
@@ -236,6 +244,7 @@ public final class Node {
         var retired = new CompletableFuture<Void>();
         environment.metadataLoop().execute(() -> {
             metadata.stop();
+            tiers.stop();
             replicaManager.retireAll();
             retired.complete(null);
         });

@@ -5,6 +5,7 @@ import io.millrace.coordinator.store.MetadataStore;
 import io.millrace.log.disk.Disk;
 import io.millrace.log.journal.SyncJournal;
 import io.millrace.server.common.PeerLoop;
+import io.millrace.server.replica.tier.RemoteEnvironment;
 import java.util.Random;
 import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
@@ -28,4 +29,5 @@ public record NodeEnvironment(
         Executor diskThreads,
         Supplier<SyncJournal.Setup> journals,
         BooleanSupplier diskResponds,
+        RemoteEnvironment remote,
         Random random) {}

@@ -63,7 +63,8 @@ final class StoreIdentityCheck {
         if (isFirst) noteHome(image);
         highestPosition = image.position();
         seen = seen.after(delta, nodeId);
-        if (delta.touchesSettings() || delta.shrinksIsrLedBy(nodeId)) writer.writeAndWait(seen);
+        if (delta.touchesSettings() || delta.shrinksIsrLedBy(nodeId) || delta.movesTierPointerOf(nodeId))
+            writer.writeAndWait(seen);
         else writer.writeInBackground(seen);
     }
 

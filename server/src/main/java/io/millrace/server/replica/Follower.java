@@ -8,6 +8,7 @@ import io.millrace.server.replica.FetchWatchers.Change;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.protocol.Errors;
 
 /**
  * A replica's follower state for one leader epoch. Once the epoch has ended it ignores all input, so a response fetched
@@ -116,6 +117,21 @@ public final class Follower implements Role {
     /** Truncates fully and starts at the leader's log start offset, when the two logs have nothing in common. */
     public CompletableFuture<Void> restartAt(long leaderStartOffset) {
         return rewrite(() -> log.restartAt(leaderStartOffset));
+    }
+
+    /**
+     * Empties the log and goes on from the end of the remote segments, with the epochs and producers there, so that only the
+     * leader's tail is copied.
+     */
+    public CompletableFuture<Void> restartAtTieredEnd(long leaderLocalStart) {
+        ReplicaTier tier = replica.tier();
+        if (tier == null || !tier.hasRecords() || tier.endOffset() < leaderLocalStart) {
+            return CompletableFuture.failedFuture(new PartitionRefusal(
+                    Errors.OFFSET_MOVED_TO_TIERED_STORAGE, "this broker has not heard of the leader's last upload"));
+        }
+        return host.remote()
+                .endState(replica, tier)
+                .thenCompose(end -> rewrite(() -> log.tiered().restartAt(end.offset(), end.epochs(), end.producers())));
     }
 
     @Override

@@ -158,25 +158,35 @@ public final class Leader implements Role {
 
     /** Moves the log's start up to a committed offset, waiting for the disk, and completes when the ISR has followed. */
     public CompletableFuture<Errors> deleteBefore(long offset) throws PartitionRefusal {
-        advanceStartOffset(offset);
+        CompletableFuture<Errors> committed = moveStart(offset);
+        CompletableFuture<Errors> followed;
         synchronized (replica.lock) {
             requireServing();
-            return await(Milestone.DELETED, offset);
+            followed = await(Milestone.DELETED, offset);
         }
+        return committed.thenCompose(error -> error == Errors.NONE ? followed : committed);
     }
 
     /** As {@link #deleteBefore}, for a caller that does not wait for the followers. */
+    @SuppressWarnings("FutureReturnValueIgnored") // the caller asks again if the start has not moved
     public void advanceStartOffset(long offset) throws PartitionRefusal {
+        moveStart(offset);
+    }
+
+    /** With remote storage the start is kept in the metadata store, and each replica follows that. */
+    private CompletableFuture<Errors> moveStart(long offset) throws PartitionRefusal {
         requireServing();
-        if (offset < 0) throw new PartitionRefusal(Errors.OFFSET_OUT_OF_RANGE);
+        if (offset < 0 || offset > log.highWatermark()) throw new PartitionRefusal(Errors.OFFSET_OUT_OF_RANGE);
         try {
-            log.advanceStartOffset(offset);
+            if (replica.tier() == null) log.advanceStartOffset(offset);
         } catch (OffsetOutOfRange uncommitted) {
             throw new PartitionRefusal(Errors.OFFSET_OUT_OF_RANGE);
         } catch (IOException failure) {
             throw new PartitionRefusal(failure);
         }
         replica.watchers().tell(Change.VISIBLE);
+        // Asked again, since the topic may have been given remote storage meanwhile.
+        return replica.tier() == null ? AT_ONCE : host.remote().advanceStart(this, offset);
     }
 
     /** Until this is true, the high watermark may be lower than one that the previous leader exposed (KIP-207). */

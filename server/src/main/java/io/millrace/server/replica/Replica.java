@@ -6,8 +6,12 @@ import io.millrace.coordinator.metadata.record.LinkedTopic;
 import io.millrace.coordinator.metadata.record.PartitionState;
 import io.millrace.coordinator.metadata.record.TopicIdPartition;
 import io.millrace.coordinator.metadata.record.UnusableMetadata;
+import io.millrace.log.disk.DiskTask;
 import io.millrace.log.partition.PartitionLog;
+import io.millrace.log.partition.TieredLog;
+import io.millrace.server.common.TierStatus;
 import io.millrace.server.replica.FetchWatchers.Change;
+import java.io.IOException;
 import java.util.concurrent.atomic.LongAdder;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +40,10 @@ public final class Replica {
     private final ClientTraffic clientTraffic = new ClientTraffic();
     private volatile Term term;
     private volatile @Nullable LinkedTopic link;
+    private volatile @Nullable ReplicaTier tier;
+
+    /** Whether this broker is named as leader, and its log must first be made to follow on from remote storage. */
+    private volatile boolean awaitsTier;
 
     public Replica(
             TopicIdPartition key, PartitionLog log, PartitionState state, ReplicaHost host, RoleListener listener) {
@@ -123,6 +131,69 @@ public final class Replica {
         this.link = link;
     }
 
+    /** Null unless the topic has remote storage. */
+    public @Nullable ReplicaTier tier() {
+        return tier;
+    }
+
+    /** Call it before {@link #applyState}. Readers learn of an upload before the log may remove its own copy. */
+    public void setTier(@Nullable ReplicaTier tier) {
+        this.tier = tier;
+        log.tiered().setCommitted(tier == null ? 0 : tier.startOffset(), tier == null ? 0 : tier.endOffset());
+    }
+
+    public RemoteLogs remote() {
+        return host.remote();
+    }
+
+    /** The partition's first offset, which may be in the bucket. {@code log().startOffset()} is this replica's. */
+    public long logStartOffset() {
+        return log.tiered().logStartOffset();
+    }
+
+    public TierStatus tierStatus(ReplicaTier remote) {
+        TieredLog.Lag lag = log.tiered().lag(remote.endOffset());
+        return new TierStatus(
+                log.startOffset(),
+                log.sizeBytes(),
+                lag.bytes(),
+                lag.ms(),
+                remote().lastError(this).orElse(null));
+    }
+
+    /** Applies local retention. Blocks. */
+    public void removeUploaded() throws IOException {
+        log.tiered().removeUploaded();
+        Leader leader = leaderIfAny();
+        if (leader != null) leader.review();
+    }
+
+    /** Whether it has a role in this epoch, or will lead in it once its log fits remote storage. */
+    public boolean isAssignedEpoch(int leaderEpoch) {
+        return isStillIn(leaderEpoch) || (awaitsTier && state().leaderEpoch() == leaderEpoch);
+    }
+
+    public boolean awaitsTier() {
+        return awaitsTier;
+    }
+
+    /** Changes the log of a leader that {@link #awaitsTier}, and then starts it. Blocks. Returns false if its epoch has ended. */
+    public boolean rewriteBeforeLeading(int leaderEpoch, DiskTask rewrite) throws IOException {
+        synchronized (lock) {
+            if (!awaitsTier || isBeingRewritten || state().leaderEpoch() != leaderEpoch) return false;
+            isBeingRewritten = true;
+        }
+        try {
+            rewrite.run();
+            return true;
+        } finally {
+            synchronized (lock) {
+                isBeingRewritten = false;
+                host.roleDue().accept(key);
+            }
+        }
+    }
+
     /** Whether a link made the topic, and this cluster has written nothing to the log itself. */
     boolean holdsOnlyImports() {
         LinkedTopic linked = link;
@@ -152,7 +223,13 @@ public final class Replica {
         }
         retire();
         if (isBeingRewritten) return;
-        if (state.leader() == host.nodeId()) {
+        ReplicaTier remote = tier;
+        if (state.leader() == host.nodeId() && remote != null && !remote.fits(log)) {
+            term = new Term(state, IDLE);
+            awaitsTier = true;
+        } else if (state.leader() == host.nodeId()) {
+            // What is in the bucket was committed, whatever this replica had heard as a follower (KAFKA-16452).
+            if (remote != null) log.advanceHighWatermark(remote.endOffset());
             var leader = new Leader(this, host, state);
             leader.review();
             term = new Term(state, leader);
@@ -178,6 +255,9 @@ public final class Replica {
 
     /** Ends the present role. On the metadata loop. */
     void retire() {
+        synchronized (lock) {
+            awaitsTier = false;
+        }
         Role ending = role();
         term = new Term(state(), IDLE);
         ending.end();

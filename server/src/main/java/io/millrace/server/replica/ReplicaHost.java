@@ -22,4 +22,5 @@ public record ReplicaHost(
         Supplier<MetadataImage> image,
         Executor disk,
         Consumer<Leader> isrChangeDue,
-        Consumer<TopicIdPartition> roleDue) {}
+        Consumer<TopicIdPartition> roleDue,
+        RemoteLogs remote) {}

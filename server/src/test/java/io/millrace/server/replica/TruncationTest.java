@@ -38,7 +38,14 @@ class TruncationTest {
         }
         List<TopicIdPartition> due = new ArrayList<>();
         var host = new ReplicaHost(
-                2, Duration.ofSeconds(1), () -> 0, () -> MetadataImage.EMPTY, Runnable::run, leader -> {}, due::add);
+                2,
+                Duration.ofSeconds(1),
+                () -> 0,
+                () -> MetadataImage.EMPTY,
+                Runnable::run,
+                leader -> {},
+                due::add,
+                null);
         PartitionState following = PartitionState.initial(List.of(1, 2), 1);
         var replica = new Replica(LogIds.key(id), log, following, host, RoleListener.all(List.of()));
         replica.applyState(following);

@@ -106,6 +106,7 @@ final class BrokerProcess {
                 this::onDisk,
                 () -> journal,
                 () -> true,
+                cluster.bucket.environmentFor(diskLoop),
                 random);
         node = new Node(cluster.profile.settingsOf(nodeId), machine, logs, environment);
         apis = new BrokerApis(this, random);

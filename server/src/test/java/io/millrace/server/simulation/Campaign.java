@@ -6,6 +6,7 @@ import static java.time.Duration.ofSeconds;
 import java.time.Duration;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 
 /** Runs one seed after another, past any that fail.  */
 final class Campaign {
@@ -14,7 +15,12 @@ final class Campaign {
     final Tally totals = new Tally();
     final Map<Long, AssertionError> failures = new TreeMap<>();
 
+    private final UnaryOperator<Plan> variation;
     private long passed;
+
+    Campaign(UnaryOperator<Plan> variation) {
+        this.variation = variation;
+    }
 
     void run(long firstSeed, long count) {
         long startNs = System.nanoTime();
@@ -33,7 +39,7 @@ final class Campaign {
 
     private void attempt(long seed) {
         try {
-            totals.addAll(RandomRun.of(seed).tally());
+            totals.addAll(RandomRun.of(seed, variation).tally());
             passed++;
         } catch (AssertionError failure) {
             failures.put(seed, failure);

@@ -36,6 +36,7 @@ final class Cluster {
     final SimulatedStore store;
     final Network network;
     final Tally tally = new Tally();
+    final SimulatedBucket bucket = new SimulatedBucket(this);
     final Ledger ledger = new Ledger(this);
     final SimulatedSource source = new SimulatedSource(this);
     final List<Machine> machines;

@@ -34,7 +34,10 @@ final class Faults {
         STORE_DOWN,
         UNCLEAR_WRITES,
         SLOW_WATCH,
-        LEASES_REVOKED
+        LEASES_REVOKED,
+        BUCKET_DOWN,
+        BUCKET_SLOW,
+        BUCKET_FLAKY
     }
 
     private static final Set<Kind> CLUSTER_WIDE =
@@ -53,6 +56,7 @@ final class Faults {
         this.maxCalmMs = random.nextInt(1000, 4000);
         while (kinds.isEmpty()) {
             for (Kind kind : Kind.values()) {
+                if (kind.compareTo(Kind.BUCKET_DOWN) >= 0 && !cluster.bucket.isGiven) continue;
                 if (random.nextBoolean()) kinds.addAll(Collections.nCopies(CLUSTER_WIDE.contains(kind) ? 1 : 4, kind));
             }
         }
@@ -110,6 +114,15 @@ final class Faults {
             case UNCLEAR_WRITES -> process.ifPresent(this::blurWrites);
             case SLOW_WATCH -> process.ifPresent(this::slowWatch);
             case LEASES_REVOKED -> impose("every lease is revoked", cluster.store::revokeAllLeases, () -> {});
+            case BUCKET_DOWN ->
+                impose("the bucket is down", () -> cluster.bucket.outages++, () -> cluster.bucket.outages--);
+            case BUCKET_SLOW ->
+                impose("the bucket is slow", () -> cluster.bucket.slowness++, () -> cluster.bucket.slowness--);
+            case BUCKET_FLAKY ->
+                impose(
+                        "requests to the bucket fail, and may land late",
+                        () -> cluster.bucket.flakiness++,
+                        () -> cluster.bucket.flakiness--);
         }
     }
 

@@ -6,9 +6,11 @@ import io.millrace.coordinator.metadata.record.PartitionState;
 import io.millrace.coordinator.metadata.record.Topic;
 import io.millrace.coordinator.metadata.record.TopicIdPartition;
 import io.millrace.log.batch.RecordBatch;
+import io.millrace.server.replica.ReplicaTier;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 
 /**
  * What the world has been told of one partition. An acknowledgement, a consumer's read and a replica's high watermark
@@ -28,6 +30,15 @@ final class History {
     private final Map<Integer, Incarnation> leaders = new HashMap<>();
     private Optional<PartitionState> stored = Optional.empty();
     private long deletableBelow;
+    private long tieredEnd;
+
+    /** By end offset. With the most that was ever uncommitted, they say what retention may remove from the bucket. */
+    private final TreeMap<Long, Batch> batches = new TreeMap<>();
+
+    private long longestTail;
+
+    private record Batch(int sizeBytes, long maxTimestamp) {}
+
     private int latestOffsetEpoch;
     private long latestOffset;
 
@@ -71,6 +82,45 @@ final class History {
 
     void allowDeletingBelow(long offset) {
         deletableBelow = Math.max(deletableBelow, offset);
+    }
+
+    /** A replica may have removed its own copy of the records below this. */
+    long removableBelow() {
+        return Math.max(deletableBelow, tieredEnd);
+    }
+
+    void onBatch(RecordBatch batch) {
+        batches.putIfAbsent(batch.endOffset(), new Batch(batch.sizeBytes(), batch.maxTimestamp()));
+    }
+
+    void onLogEnd(long endOffset) {
+        longestTail = Math.max(longestTail, endOffset - committedEnd());
+    }
+
+    /** The store has a new pointer. */
+    void onTiered(ReplicaTier tier, Topic topic, long nowMs) {
+        tieredEnd = Math.max(tieredEnd, tier.endOffset());
+        if (isPromised() && tier.endOffset() > committedEnd())
+            throw new Violation("%s: the bucket has uncommitted records, up to %d", this, tier.endOffset());
+        long startOffset = tier.startOffset();
+        if (isPromised() && startOffset > deletableBelow && !hasExpired(startOffset, topic, nowMs))
+            throw new Violation("%s: the records below %d are dropped from the bucket unasked", this, startOffset);
+        allowDeletingBelow(startOffset);
+    }
+
+    private boolean hasExpired(long offset, Topic topic, long nowMs) {
+        long retentionBytes = TopicRules.number(topic, TopicRules.RETENTION_BYTES);
+        long retentionMs = TopicRules.number(topic, TopicRules.RETENTION_MS);
+        long largestBatch =
+                batches.values().stream().mapToLong(Batch::sizeBytes).max().orElse(0);
+        long keptBytes = batches.tailMap(offset, false).values().stream()
+                        .mapToLong(Batch::sizeBytes)
+                        .sum()
+                + longestTail * largestBatch;
+        return (retentionBytes >= 0 && keptBytes >= retentionBytes)
+                || (retentionMs >= 0
+                        && batches.subMap(deletableBelow, false, offset, true).values().stream()
+                                .allMatch(batch -> nowMs - batch.maxTimestamp() > retentionMs));
     }
 
     void vouch(Object witness, RecordBatch batch) {

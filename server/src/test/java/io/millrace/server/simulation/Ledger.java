@@ -14,6 +14,7 @@ import java.util.Optional;
 /** The truth that a run is judged by: what the store holds, and the {@link History} of every partition there has been. */
 final class Ledger {
     final TransactionBook transactions;
+    final BucketAudit bucket;
 
     private final Cluster cluster;
     private final Map<TopicIdPartition, History> histories = new LinkedHashMap<>();
@@ -25,6 +26,7 @@ final class Ledger {
     Ledger(Cluster cluster) {
         this.cluster = cluster;
         this.transactions = new TransactionBook(cluster);
+        this.bucket = new BucketAudit(cluster);
     }
 
     void onStoreChange(Runnable listener) {
@@ -72,6 +74,7 @@ final class Ledger {
     void afterStep() {
         KeySpace keys = cluster.store.keys();
         long commits = cluster.tally.get(Tally.Count.COMMITTED_RECORDS);
+        if (keys.revision() == stored.revision()) bucket.afterStep();
         if (keys.revision() == stored.revision() && commits == auditedCommits) return;
         if (keys.revision() != stored.revision()) follow(keys);
         auditedCommits = commits;
@@ -83,6 +86,7 @@ final class Ledger {
     }
 
     private void follow(KeySpace keys) {
+        MetadataImage previous = stored;
         stored = MetadataImageBuilder.apply(MetadataImage.EMPTY, keys.revision(), List.copyOf(keys.entries()))
                 .after();
         for (Topic topic : stored.topics()) {
@@ -95,6 +99,7 @@ final class Ledger {
             }
             state.ifPresent(after -> history.stored().ifPresent(before -> count(before, after)));
             history.onStored(state);
+            if (cluster.bucket.isGiven) bucket.onStoreChange(previous, stored, history);
             state.ifPresent(present -> history.budget.update(
                     present,
                     nodeId -> cluster.machine(nodeId)

@@ -35,10 +35,13 @@ final class LogAudit {
     /** Checks what lies below the high watermark and, if the controller may elect this replica, all that is committed. */
     void check(boolean electable) {
         if (electable) checkComplete();
-        if (log.startOffset() > history.deletableBelow())
+        if (log.startOffset() > history.removableBelow())
             throw new Violation("%s: %s dropped the records below %d unasked", history, witness, log.startOffset());
         compare(Math.max(log.highWatermark(), electable ? history.committedEnd() : 0));
+        history.onLogEnd(log.endOffset());
         long stable = log.lastStableOffset();
+        // A transaction that began in the bucket holds it at the local start.
+        if (stable == log.startOffset() && stable > history.deletableBelow()) return;
         if (stable < log.highWatermark() && !history.committed.at(stable).isUndecidedBelow(log.highWatermark()))
             throw new Violation(
                     "%s: %s holds its last stable offset at %d, where nothing is open", history, witness, stable);

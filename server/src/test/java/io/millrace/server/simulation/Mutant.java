@@ -24,7 +24,8 @@ final class Mutant extends URLClassLoader {
             SyncScenarioTest.class,
             RepairScenarioTest.class,
             ClientScenarioTest.class,
-            LinkScenarioTest.class);
+            LinkScenarioTest.class,
+            TierScenarioTest.class);
 
     /** A module that is not copied is already loaded and compiled, which saves much of the time. */
     private final List<String> copied = new ArrayList<>(List.of("io.millrace.coordinator.", "io.millrace.server."));

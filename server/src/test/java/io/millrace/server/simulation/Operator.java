@@ -7,6 +7,7 @@ import io.millrace.coordinator.metadata.image.MetadataImage;
 import io.millrace.coordinator.metadata.record.ConfigScope;
 import io.millrace.coordinator.metadata.record.InternalTopic;
 import io.millrace.coordinator.metadata.record.PartitionState;
+import io.millrace.coordinator.metadata.record.TieredTopic;
 import io.millrace.coordinator.metadata.record.Topic;
 import io.millrace.coordinator.metadata.record.TopicIdPartition;
 import java.util.ArrayList;
@@ -47,8 +48,11 @@ final class Operator {
     /** Those that the plan needs and the store lacks. */
     void createTopics() {
         for (Workload workload : plan.workloads()) {
-            if (workload != Workload.MOVES && workload != Workload.DAMAGE)
-                create(workload.topicName(), image -> topics.of(workload, image));
+            if (workload.hasTopic())
+                create(
+                        workload.topicName(),
+                        image -> topics.of(workload, image)
+                                .map(topic -> cluster.bucket.isGiven && random.nextInt(4) > 0 ? tiered(topic) : topic));
         }
         if (plan.has(Workload.TRANSACTIONS)) create(InternalTopic.TRANSACTIONS);
         if (plan.has(Workload.TRANSACTIONS) || plan.has(Workload.GROUPS) || plan.has(Workload.QUEUES))
@@ -103,7 +107,27 @@ final class Operator {
         cluster.time.schedule(cluster.anyTime(20, 500), this::keepMovingBetweenDisks);
     }
 
+    /** Unless it is compacted. Most keep so little that readers and new replicas need the bucket. */
+    private Topic tiered(Topic topic) {
+        if (TopicRules.compacts(topic)) return topic;
+        return TopicRules.with(
+                TopicRules.with(topic, TieredTopic.SETTING, true),
+                TopicRules.LOCAL_RETENTION_BYTES,
+                cluster.anyOf(List.of(-1, 0, 500, 500, 2000)));
+    }
+
     private void tend(Workload workload, Topic topic) {
+        if (cluster.bucket.isGiven
+                && workload != Workload.GROUPS
+                && (!TieredTopic.isAskedBy(topic) || (workload == Workload.RETUNED && random.nextInt(4) == 0))) {
+            cluster.note("remote storage is to be turned on or off for %s", topic.name());
+            change(
+                    topic.name(),
+                    (update, present) -> update.putTopic(
+                            TieredTopic.isAskedBy(present)
+                                    ? TopicRules.with(present, TieredTopic.SETTING, false)
+                                    : tiered(present)));
+        }
         switch (workload) {
             case PASSING -> delete(topic.name());
             case TRIMMED, UNCLEAN -> deleteRecords(topic);

@@ -35,6 +35,8 @@ record Plan(Set<Workload> workloads, Duration storm, boolean twoDisks) {
         }
         if (random.nextInt(3) == 0) workloads.add(Workload.MOVES);
         else if (random.nextBoolean()) workloads.add(Workload.DAMAGE);
+        if (!workloads.contains(Workload.GROUPS) && !workloads.contains(Workload.COMPACTED) && random.nextInt(3) == 0)
+            workloads.add(Workload.TIERED);
         return new Plan(workloads, ofMillis(random.nextInt(3000, 8000)), false);
     }
 
@@ -43,6 +45,12 @@ record Plan(Set<Workload> workloads, Duration storm, boolean twoDisks) {
         Set<Workload> undamaged = EnumSet.copyOf(workloads);
         undamaged.remove(Workload.DAMAGE);
         return new Plan(undamaged, storm, true);
+    }
+
+    Plan withTiering() {
+        Set<Workload> more = EnumSet.copyOf(workloads);
+        more.add(Workload.TIERED);
+        return new Plan(more, storm, twoDisks);
     }
 
     boolean has(Workload workload) {

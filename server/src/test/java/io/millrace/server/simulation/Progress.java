@@ -40,6 +40,10 @@ final class Progress {
         await(cluster, this::complaint);
     }
 
+    void awaitTidyBucket() {
+        if (cluster.bucket.isGiven) await(cluster, () -> complaint().or(cluster.ledger.bucket::complaint));
+    }
+
     void checkWritesAndReads() {
         for (History history : cluster.ledger.present()) {
             if (history.isInternal() || history.topicName.equals(Workload.GROUPS.topicName())) continue;

@@ -49,6 +49,7 @@ final class RandomRun {
         Plan plan = variation.apply(Plan.random(random));
         var cluster = new Cluster(random, Profile.random(random, plan));
         cluster.note("%s", plan);
+        cluster.bucket.isGiven = plan.has(Workload.TIERED);
         cluster.narrate("Seed " + seed, new RandomRun(cluster, plan)::run);
         return new Result(cluster.tally, cluster.fingerprint());
     }
@@ -92,6 +93,7 @@ final class RandomRun {
         clients.values().forEach(PartitionClients::stop);
         applications.values().forEach(Application::checkRecovery);
         progress.checkWritesAndReads();
+        progress.awaitTidyBucket();
         cluster.tally.add(Tally.Count.SIMULATED_MS, cluster.time.nowNs() / 1_000_000);
     }
 

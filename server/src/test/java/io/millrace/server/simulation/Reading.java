@@ -29,6 +29,7 @@ final class Reading {
         if (batch.baseOffset() > position && !history.isCompacted)
             throw new Violation("%s: %s lacks offsets %d to %d", history, witness, position, batch.baseOffset());
         if (history.isPromised()) {
+            history.onBatch(batch);
             batch.forEachRecord(record -> {
                 if (record.offset() < position) return;
                 skipTo(record.offset());

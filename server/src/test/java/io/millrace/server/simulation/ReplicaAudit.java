@@ -69,7 +69,7 @@ final class ReplicaAudit {
     /** Retention also works on the logs of replicas that have been retired. */
     void allowRetention(long nowMs) {
         for (PartitionLog log : process.logs.logs()) {
-            if (!log.config().deletes()) continue;
+            if (!log.config().deletes() || log.config().tier() != null) continue;
             UUID topicId = log.id().topicId();
             var key = new TopicIdPartition(
                     new Uuid(topicId.getMostSignificantBits(), topicId.getLeastSignificantBits()),
@@ -139,6 +139,9 @@ final class ReplicaAudit {
     }
 
     private void checkLeader(Replica replica, History history) {
+        if (replica.awaitsTier() && history.isPromised())
+            throw new Violation("%s: %s leads with a log that does not fit the bucket", history, witness);
+        if (!history.isPromised() && replica.tier() != null && replica.leaderIfAny() == null) return;
         try {
             Leader leader = replica.leaderForFollower(Replica.ANY_EPOCH);
             history.onLeading(leader.epoch(), process.node.incarnation());

@@ -8,6 +8,7 @@ import io.millrace.coordinator.metadata.MetadataUpdate;
 import io.millrace.coordinator.metadata.image.MetadataImage;
 import io.millrace.coordinator.metadata.record.InternalTopic;
 import io.millrace.coordinator.metadata.record.PartitionState;
+import io.millrace.coordinator.metadata.record.TieredTopic;
 import io.millrace.coordinator.metadata.record.Topic;
 import io.millrace.coordinator.metadata.record.TopicIdPartition;
 import io.millrace.log.batch.BatchBuilder;
@@ -71,7 +72,21 @@ final class Scenario {
     }
 
     static void play(Duration maxLag, TopicRules.Flush flush, Consumer<Scenario> script) {
-        var scenario = new Scenario(maxLag);
+        play(new Scenario(maxLag), flush, script);
+    }
+
+    /** With remote storage, and no local retention. */
+    static void playTiered(Consumer<Scenario> script) {
+        var scenario = new Scenario(ofSeconds(1));
+        scenario.cluster.bucket.isGiven = true;
+        play(scenario, TopicRules.Flush.BEFORE_COMMIT, s -> {
+            s.tune(TopicRules.LOCAL_RETENTION_BYTES, 0);
+            s.tune(TieredTopic.SETTING, true);
+            script.accept(s);
+        });
+    }
+
+    private static void play(Scenario scenario, TopicRules.Flush flush, Consumer<Scenario> script) {
         scenario.cluster.narrate("The scenario", () -> {
             scenario.setUp(flush);
             script.accept(scenario);
@@ -79,6 +94,7 @@ final class Scenario {
             var progress = new Progress(scenario.cluster);
             progress.awaitRecovery();
             progress.checkWritesAndReads();
+            progress.awaitTidyBucket();
             scenario.stage(scenario.waived || scenario.history().isPromised(), "the losses to stay within the promise");
         });
     }
@@ -270,6 +286,12 @@ final class Scenario {
                 .setTopics(List.of(new ReassignableTopic().setName("t").setPartitions(List.of(wish))));
         await("a move to be accepted", broker(CONTROLLER).apis.handle(request, 0)::isDone);
         await("the move to end", () -> state().replicas().equals(List.of(target)));
+    }
+
+    void tune(String setting, Object value) {
+        change(image -> new MetadataUpdate(image)
+                .putTopic(TopicRules.with(image.topic(TOPIC_ID).orElseThrow(), setting, value)));
+        pass(ofMillis(50));
     }
 
     void setMinIsr(int minIsr) {

@@ -3,6 +3,7 @@ package io.millrace.server.simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.EnumSet;
+import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -15,7 +16,7 @@ class SimulationTest {
     @Test
     void everyPromiseHoldsUnderRandomFaults() {
         long seeds = Long.getLong("millrace.seeds", USUAL_SEEDS);
-        var campaign = new Campaign();
+        var campaign = new Campaign(UnaryOperator.identity());
         campaign.run(Long.getLong("millrace.seeds.from", 1), seeds);
 
         for (AssertionError failure : campaign.failures.values()) throw failure;
@@ -37,6 +38,15 @@ class SimulationTest {
 
         System.out.printf("[simulation] %d seeds with two disks: %s%n", seeds, totals);
         assertThat(totals.get(Tally.Count.MOVES_BETWEEN_DISKS)).isGreaterThan(seeds);
+    }
+
+    @Test
+    void everyPromiseHoldsWithRemoteStorage() {
+        long seeds = Long.getLong("millrace.tier.seeds", Boolean.getBoolean("millrace.long") ? 500 : 25);
+        var campaign = new Campaign(Plan::withTiering);
+        campaign.run(Long.getLong("millrace.seeds.from", 1), seeds);
+        for (AssertionError failure : campaign.failures.values()) throw failure;
+        assertThat(campaign.totals.get(Tally.Count.MANIFESTS_COMMITTED)).isGreaterThan(seeds);
     }
 
     @Test

@@ -26,7 +26,9 @@ final class Tally {
         DEAD_LETTERS,
         COMPACTED_LOGS_READ,
 
-        REMOVED_MARKERS_SEEN
+        REMOVED_MARKERS_SEEN,
+        MANIFESTS_COMMITTED,
+        LATE_BUCKET_WRITES
     }
 
     private final long[] counts = new long[Count.values().length];

@@ -3,8 +3,10 @@ package io.millrace.server.simulation;
 import io.millrace.coordinator.metadata.image.MetadataImage;
 import io.millrace.coordinator.metadata.image.TopicPolicy;
 import io.millrace.coordinator.metadata.record.InternalTopic;
+import io.millrace.coordinator.metadata.record.TieredTopic;
 import io.millrace.coordinator.metadata.record.Topic;
 import io.millrace.log.model.LogConfig;
+import io.millrace.log.model.TierConfig;
 import io.millrace.server.config.ThrottleRules;
 import java.util.List;
 import java.util.Map;
@@ -15,6 +17,7 @@ import org.apache.kafka.common.Uuid;
 final class TopicRules implements TopicPolicy, ThrottleRules {
     static final String RETENTION_BYTES = "retention.bytes";
     static final String RETENTION_MS = "retention.ms";
+    static final String LOCAL_RETENTION_BYTES = "local.retention.bytes";
     /** Only compacted topics have it. */
     static final String DELETE_RETENTION_MS = "delete.retention.ms";
 
@@ -72,7 +75,9 @@ final class TopicRules implements TopicPolicy, ThrottleRules {
         boolean expires = number(topic, RETENTION_BYTES) >= 0 || number(topic, RETENTION_MS) >= 0;
         LogConfig.Builder builder = LogConfig.builder();
         if (flushOf(topic) != Flush.BEFORE_COMMIT) builder.flushMessages(number(topic, FLUSH_MESSAGES));
-        return builder.segmentBytes(expires || compacts(topic) ? 768 : 2048)
+        if (TieredTopic.isAskedBy(topic))
+            builder.tier(new TierConfig(-1, number(topic, LOCAL_RETENTION_BYTES), true, 0, -1));
+        return builder.segmentBytes(expires || compacts(topic) || TieredTopic.isAskedBy(topic) ? 768 : 2048)
                 .indexIntervalBytes(256)
                 .fileDeleteDelayMs(1000)
                 .deletes(expires)
@@ -119,7 +124,7 @@ final class TopicRules implements TopicPolicy, ThrottleRules {
         return 3;
     }
 
-    private static long number(Topic topic, String name) {
+    static long number(Topic topic, String name) {
         return Long.parseLong(topic.configs().getOrDefault(name, "-1"));
     }
 }

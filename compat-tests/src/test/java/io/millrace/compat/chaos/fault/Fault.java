@@ -24,6 +24,8 @@ public enum Fault {
     ETCD_QUORUM_LOSS(3, Needs.NOTHING, Harm.NONE, EtcdFaults::loseQuorum),
     REVOKE_LEASES(4, Needs.NOTHING, Harm.NONE, EtcdFaults::revokeLeases),
     COMPACT_ETCD(3, Needs.NOTHING, Harm.NONE, EtcdFaults::compactUnderWatch),
+    KILL_BUCKET(6, Needs.BUCKET, Harm.NONE, BucketFaults::kill),
+    FREEZE_BUCKET(6, Needs.BUCKET, Harm.NONE, BucketFaults::freeze),
     RECREATE_TOPIC(3, Needs.NOTHING, Harm.NONE, AdminFaults::recreateTopic),
     CHANGE_SETTING(4, Needs.NOTHING, Harm.NONE, AdminFaults::changeSetting),
     ELECT_LEADERS(3, Needs.NOTHING, Harm.NONE, AdminFaults::electPreferredLeaders),
@@ -35,6 +37,7 @@ public enum Fault {
     public enum Needs {
         NOTHING,
         SPARE_BROKER,
+        BUCKET,
         ROOT
     }
 

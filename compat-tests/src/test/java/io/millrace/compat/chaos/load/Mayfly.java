@@ -77,7 +77,7 @@ final class Mayfly {
         Waiting.whileThereIs(() -> {
             operator.insist(
                     "create " + TOPIC,
-                    admin -> admin.createTopics(List.of(Topics.toCreate(Topics.MAYFLY)))
+                    admin -> admin.createTopics(List.of(Topics.toCreate(Topics.MAYFLY, rig)))
                             .all(),
                     TopicExistsException.class);
             for (var machine : rig.machines()) {

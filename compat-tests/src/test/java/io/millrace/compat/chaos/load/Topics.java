@@ -1,5 +1,6 @@
 package io.millrace.compat.chaos.load;
 
+import io.millrace.compat.chaos.rig.Rig;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -28,9 +29,12 @@ public final class Topics {
 
     private Topics() {}
 
-    static NewTopic toCreate(List<TopicPartition> partitions) {
+    static NewTopic toCreate(List<TopicPartition> partitions, Rig rig) {
+        Map<String, String> plain = rig.bucket().isPresent()
+                ? Map.of("remote.storage.enable", "true", "local.retention.ms", "3000")
+                : Map.of();
         return new NewTopic(partitions.get(0).topic(), partitions.size(), (short) 3)
-                .configs(partitions.equals(TABLE) ? Map.of("cleanup.policy", "compact") : Map.of());
+                .configs(partitions.equals(TABLE) ? Map.of("cleanup.policy", "compact") : plain);
     }
 
     static Optional<String> keyFor(TopicPartition partition, Random random) {

@@ -53,7 +53,7 @@ public final class Workload implements AutoCloseable {
         // First, so that a broker which knows the topic knows the settings too.
         QueueWorker.configure(operator);
         var topics = Stream.of(Topics.PLAIN, Topics.LEDGER, Topics.TABLE)
-                .map(Topics::toCreate)
+                .map(partitions -> Topics.toCreate(partitions, rig))
                 .toList();
         for (var topic : topics) {
             operator.insist(

@@ -31,6 +31,7 @@ public final class Rig implements AutoCloseable {
     private final Cluster cluster;
     private final List<Machine> machines;
     private final List<EtcdMember> etcd;
+    private Optional<BucketHost> bucket = Optional.empty();
 
     /** Starts etcd, but no broker. */
     public Rig(int brokers, Map<String, ?> settings, ClassArchive classes) {
@@ -69,6 +70,15 @@ public final class Rig implements AutoCloseable {
         return etcd;
     }
 
+    /** Before the brokers start. The round's topics that are not compacted are then tiered. */
+    public void startBucket() {
+        bucket = Optional.of(new BucketHost(machines, network));
+    }
+
+    public Optional<BucketHost> bucket() {
+        return bucket;
+    }
+
     public Network network() {
         return network.orElseThrow();
     }
@@ -99,6 +109,7 @@ public final class Rig implements AutoCloseable {
     @Override
     public void close() {
         cluster.close();
+        bucket.ifPresent(BucketHost::close);
         disks.forEach(LoopDisk::close);
         network.ifPresent(Network::close);
     }

@@ -45,6 +45,7 @@ public record MetadataDelta(
             Keys.WITNESSES,
             Keys.PARTITIONS,
             Keys.FAULTS,
+            Keys.TIER_POINTERS,
             Keys.LINK_REPORTS);
 
     /** Whether it changes more than the state of brokers and replicas: a topic, a setting or a user, for example. */
@@ -60,6 +61,15 @@ public record MetadataDelta(
                         .flatMap(state ->
                                 before.partition(key).filter(old -> !state.isr().containsAll(old.isr())))
                         .isPresent());
+    }
+
+    /** Whether that broker has a replica that may now remove records, since they are in the bucket. */
+    public boolean movesTierPointerOf(int nodeId) {
+        return changes.stream()
+                .map(StoreChange::key)
+                .filter(key -> key.startsWith(Keys.TIER_POINTERS))
+                .anyMatch(key ->
+                        after.isPlacedOn(Keys.parsePartition(key.substring(Keys.TIER_POINTERS.length())), nodeId));
     }
 
     public boolean touches(Area area) {

@@ -193,6 +193,10 @@ public final class MetadataImage {
         return brokers;
     }
 
+    public TiersImage tiers() {
+        return new TiersImage(this);
+    }
+
     public LinksImage links() {
         return new LinksImage(this);
     }

@@ -126,9 +126,9 @@ public final class MetadataImageBuilder {
                 touchedPartitions.add(Keys.parsePartition(name));
                 touchedAreas.add(Area.MOVES);
             }
-            case Keys.DEPARTURES -> touchedPartitions.add(Keys.parsePartition(name));
+            case Keys.DEPARTURES, Keys.TIER_POINTERS -> touchedPartitions.add(Keys.parsePartition(name));
             case Keys.LINKS -> touchedAreas.add(Area.LINKS);
-            case Keys.LINKED_TOPICS -> touchedTopics.add(Uuid.fromString(name));
+            case Keys.LINKED_TOPICS, Keys.TIERED_TOPICS -> touchedTopics.add(Uuid.fromString(name));
             case Keys.CONTROLLER -> touchedAreas.add(Area.CONTROLLER);
             case Keys.DELETIONS -> touchedAreas.add(Area.DELETIONS);
             default -> {} // decoded on demand, or of a kind that a later release added

@@ -29,7 +29,10 @@ public enum Feature {
     LINKS("millrace.links.version", 1),
 
     /** {@code __consumer_offsets} may hold Streams groups. The name and level are Kafka's. */
-    STREAMS_GROUPS("streams.version", 1);
+    STREAMS_GROUPS("streams.version", 1),
+
+    /** A topic's older records may be only in a bucket, so that a replica's first offset is not the partition's. */
+    TIERED_STORAGE("millrace.tiered.storage.version", 1);
 
     private final String featureName;
     private final int level;

@@ -33,6 +33,10 @@ public final class Keys {
     public static final String LINK_STOPS = "link-stops/";
     public static final String LINK_CUT_OVERS = "link-cut-overs/";
     public static final String LINK_REPORTS = "link-reports/";
+    public static final String TIERED_TOPICS = "tiered-topics/";
+    public static final String TIER_POINTERS = "tier-pointers/";
+    public static final String TIER_DELETIONS = "tier-deletions/";
+    public static final String BUCKET_CLAIM = "bucket-claim";
 
     /** Written with every change to a topic or to dynamic settings, and every new replica, so that undoing even a creation shows. */
     public static final String SETTING_EDITS = "setting-edits";

@@ -12,6 +12,7 @@ import io.millrace.server.config.TopicSettings;
 import io.millrace.server.config.def.Setting;
 import io.millrace.server.config.def.SettingSuggestions;
 import io.millrace.server.config.def.SettingView;
+import io.millrace.server.config.view.TierConfigs;
 import io.millrace.server.config.view.TopicDefaults;
 import java.util.List;
 import java.util.Map;
@@ -57,6 +58,8 @@ public record TopicResources(TopicDefaults defaults) implements ConfigResources 
     public void check(String name, Map<String, String> overrides, MetadataImage image) {
         Topic topic = topic(name, image).withConfigs(overrides);
         defaults.resolve(image, topic).checkConsistent();
+        TierConfigs.check(
+                defaults.resolve(image, topic), image.tiers().of(topic.id()).isPresent(), defaults.config(), image);
         if (!TopicSettings.followingSource(overrides)
                 .equals(TopicSettings.followingSource(topic(name, image).configs())))
             TopicNames.checkNotLinked(topic, image);

@@ -103,6 +103,10 @@ public record FetchApi(FetchService service) implements SelfGuardedApi<FetchRequ
             for (var partition : topic.partitions()) {
                 if (partition.records() instanceof SliceBatches batches && batches.sizeInBytes() > maxBytes)
                     partition.setRecords(new SliceBatches(batches.slice(), RecordBatch.HEADER_BYTES));
+                else if (partition.records() instanceof MemoryRecords remote
+                        && remote.sizeInBytes() > Math.max(maxBytes, RecordBatch.HEADER_BYTES))
+                    partition.setRecords(
+                            MemoryRecords.readableRecords(remote.buffer().slice(0, RecordBatch.HEADER_BYTES)));
             }
         }
         return reply;

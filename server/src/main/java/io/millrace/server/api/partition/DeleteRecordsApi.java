@@ -83,7 +83,7 @@ public record DeleteRecordsApi(Replicas replicas, Executor disk)
                 .copy()
                 .completeOnTimeout(Errors.REQUEST_TIMED_OUT, timeoutMs, TimeUnit.MILLISECONDS)
                 .thenAccept(error -> result.setErrorCode(error.code())
-                        .setLowWatermark(error == Errors.NONE ? log.startOffset() : -1));
+                        .setLowWatermark(error == Errors.NONE ? leader.replica().logStartOffset() : -1));
     }
 
     private static void refuse(DeleteRecordsTopic topic, Errors error, DeleteRecordsResponseData reply) {

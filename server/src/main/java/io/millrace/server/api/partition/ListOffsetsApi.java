@@ -4,9 +4,15 @@ import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.metadata.record.TopicPartition;
 import io.millrace.log.model.TimestampOffset;
 import io.millrace.log.partition.PartitionLog;
+import io.millrace.log.remote.NotCached;
+import io.millrace.server.common.Futures;
 import io.millrace.server.common.Isolation;
+import io.millrace.server.common.TierStatus;
 import io.millrace.server.replica.Leader;
+import io.millrace.server.replica.PartitionOffsets;
 import io.millrace.server.replica.PartitionRefusal;
+import io.millrace.server.replica.Replica;
+import io.millrace.server.replica.ReplicaTier;
 import io.millrace.server.replica.Replicas;
 import io.millrace.server.security.access.ApiGuard;
 import io.millrace.server.security.access.GuardedApi;
@@ -21,6 +27,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.message.ListOffsetsRequestData;
 import org.apache.kafka.common.message.ListOffsetsRequestData.ListOffsetsPartition;
 import org.apache.kafka.common.message.ListOffsetsRequestData.ListOffsetsTopic;
@@ -44,6 +51,9 @@ public record ListOffsetsApi(Replicas replicas, Executor disk)
 
     private static final long NO_TIMESTAMP = -1;
 
+    /** For a search in the bucket, before v10 lets the client say. */
+    private static final long DOWNLOAD_TIMEOUT_MS = 25_000;
+
     @Override
     public ApiSpec spec() {
         return new ApiSpec(ApiKeys.LIST_OFFSETS, 1, 11);
@@ -61,61 +71,86 @@ public record ListOffsetsApi(Replicas replicas, Executor disk)
         boolean searches = request.topics().stream()
                 .flatMap(topic -> topic.partitions().stream())
                 .anyMatch(asked -> asked.timestamp() >= 0 || asked.timestamp() == MAX_TIMESTAMP);
-        return CompletableFuture.supplyAsync(() -> answer(request, version), searches ? disk : Runnable::run);
+        return Futures.startOn(searches ? disk : Runnable::run, () -> answer(request, version));
     }
 
-    private ListOffsetsResponseData answer(ListOffsetsRequestData request, short version) {
-        var response = new ListOffsetsResponseData();
+    private CompletableFuture<ListOffsetsResponseData> answer(ListOffsetsRequestData request, short version) {
         Set<TopicPartition> repeated = repeatedPartitions(request);
-        for (ListOffsetsTopic topic : request.topics()) {
-            var answers = new ListOffsetsTopicResponse().setName(topic.name());
-            for (ListOffsetsPartition asked : topic.partitions()) {
-                var answer = new ListOffsetsPartitionResponse().setPartitionIndex(asked.partitionIndex());
-                try {
-                    if (repeated.contains(new TopicPartition(topic.name(), asked.partitionIndex())))
-                        throw new PartitionRefusal(Errors.INVALID_REQUEST);
-                    find(topic.name(), asked, request.isolationLevel(), version)
-                            .ifPresent(found -> answer.setOffset(found.offset())
-                                    .setTimestamp(found.timestampMs())
-                                    .setLeaderEpoch(version >= 4 ? found.leaderEpoch() : -1));
-                } catch (PartitionRefusal refusal) {
-                    answer.setErrorCode(refusal.error().code());
-                } catch (IOException failure) {
-                    answer.setErrorCode(Errors.KAFKA_STORAGE_ERROR.code());
-                }
-                answers.partitions().add(answer);
-            }
-            response.topics().add(answers);
-        }
-        return response;
+        return Futures.forEach(
+                        request.topics(),
+                        topic -> Futures.forEach(topic.partitions(), asked -> {
+                                    var answer = new CompletableFuture<ListOffsetsPartitionResponse>();
+                                    if (repeated.contains(new TopicPartition(topic.name(), asked.partitionIndex())))
+                                        answer.complete(refusal(asked, Errors.INVALID_REQUEST));
+                                    else attempt(request, version, topic.name(), asked, answer);
+                                    if (answer.isDone()) return answer;
+                                    long timeoutMs =
+                                            request.timeoutMs() > 0 ? request.timeoutMs() : DOWNLOAD_TIMEOUT_MS;
+                                    return answer.completeOnTimeout(
+                                            refusal(asked, Errors.REQUEST_TIMED_OUT), timeoutMs, TimeUnit.MILLISECONDS);
+                                })
+                                .thenApply(answers -> new ListOffsetsTopicResponse()
+                                        .setName(topic.name())
+                                        .setPartitions(answers)))
+                .thenApply(topics -> new ListOffsetsResponseData().setTopics(topics));
     }
 
-    private Optional<TimestampOffset> find(String topic, ListOffsetsPartition asked, byte isolation, short version)
-            throws PartitionRefusal, IOException {
-        long timestamp = asked.timestamp();
-        if (timestamp < 0 && version < FIRST_VERSION_OF.getOrDefault(timestamp, Integer.MAX_VALUE))
-            throw new PartitionRefusal(Errors.UNSUPPORTED_VERSION);
-        Leader leader = replicas.get(topic, asked.partitionIndex()).leader(asked.currentLeaderEpoch());
-        PartitionLog log = leader.replica().log();
-        if (timestamp == EARLIEST || timestamp == EARLIEST_LOCAL) {
-            long startOffset = log.startOffset();
-            return Optional.of(new TimestampOffset(
-                    NO_TIMESTAMP,
-                    startOffset,
-                    startOffset == log.endOffset() ? leader.epoch() : log.epochAt(startOffset)));
+    /** Tries again after each download that a search needs. */
+    @SuppressWarnings("FutureReturnValueIgnored") // a download's future never fails
+    private void attempt(
+            ListOffsetsRequestData request,
+            short version,
+            String topic,
+            ListOffsetsPartition asked,
+            CompletableFuture<ListOffsetsPartitionResponse> result) {
+        if (result.isDone()) return;
+        var answer = new ListOffsetsPartitionResponse().setPartitionIndex(asked.partitionIndex());
+        try {
+            if (asked.timestamp() < 0 && version < FIRST_VERSION_OF.getOrDefault(asked.timestamp(), Integer.MAX_VALUE))
+                throw new PartitionRefusal(Errors.UNSUPPORTED_VERSION);
+            Replica replica = replicas.get(topic, asked.partitionIndex());
+            ReplicaTier tier = replica.tier();
+            if (tier != null
+                    && TierStatus.isAskedFor(request.unknownTaggedFields())
+                    && (replica.awaitsTier() || replica.leaderIfAny() != null))
+                replica.tierStatus(tier).write(answer.unknownTaggedFields());
+            find(replica.leader(asked.currentLeaderEpoch()), asked.timestamp(), request.isolationLevel(), version)
+                    .ifPresent(found -> answer.setOffset(found.offset())
+                            .setTimestamp(found.timestampMs())
+                            .setLeaderEpoch(version >= 4 ? found.leaderEpoch() : -1));
+        } catch (NotCached downloading) {
+            downloading.retry().thenRunAsync(() -> attempt(request, version, topic, asked, result), disk);
+            return;
+        } catch (PartitionRefusal refusal) {
+            answer.setErrorCode(refusal.error().code());
+        } catch (IOException failure) {
+            answer.setErrorCode(Errors.KAFKA_STORAGE_ERROR.code());
         }
-        if (timestamp == LATEST_TIERED || timestamp == EARLIEST_PENDING_UPLOAD) return Optional.empty();
+        result.complete(answer);
+    }
 
+    private static Optional<TimestampOffset> find(Leader leader, long timestamp, byte isolation, short version)
+            throws PartitionRefusal, NotCached, IOException {
+        var offsets = new PartitionOffsets(leader);
+        if (timestamp == EARLIEST) return Optional.of(offsets.start());
+        if (timestamp == EARLIEST_LOCAL) return Optional.of(offsets.localStart());
+        if (timestamp == LATEST_TIERED) return offsets.lastTiered();
+        if (timestamp == EARLIEST_PENDING_UPLOAD) return offsets.firstPendingUpload();
         if (!leader.knowsLatestOffset())
             throw new PartitionRefusal(version >= 5 ? Errors.OFFSET_NOT_AVAILABLE : Errors.LEADER_NOT_AVAILABLE);
+        PartitionLog log = leader.replica().log();
         long visibleEnd = isolation == Isolation.READ_COMMITTED.code() ? log.lastStableOffset() : log.highWatermark();
         Optional<TimestampOffset> found = timestamp == LATEST
                 ? Optional.of(new TimestampOffset(NO_TIMESTAMP, visibleEnd, leader.epoch()))
-                : timestamp == MAX_TIMESTAMP
-                        ? log.offsetOfMaxTimestamp(visibleEnd)
-                        : log.offsetAtTime(timestamp, visibleEnd);
+                : timestamp == MAX_TIMESTAMP ? offsets.newest(visibleEnd) : offsets.atTime(timestamp, visibleEnd);
         if (!leader.isServing()) throw new PartitionRefusal(Errors.NOT_LEADER_OR_FOLLOWER);
         return found;
+    }
+
+    private static ListOffsetsPartitionResponse refusal(ListOffsetsPartition asked, Errors error) {
+        return new ListOffsetsPartitionResponse()
+                .setPartitionIndex(asked.partitionIndex())
+                .setErrorCode(error.code());
     }
 
     private static Set<TopicPartition> repeatedPartitions(ListOffsetsRequestData request) {
@@ -135,9 +170,7 @@ public record ListOffsetsApi(Replicas replicas, Executor disk)
                 .add(new ListOffsetsTopicResponse()
                         .setName(topic.name())
                         .setPartitions(topic.partitions().stream()
-                                .map(asked -> new ListOffsetsPartitionResponse()
-                                        .setPartitionIndex(asked.partitionIndex())
-                                        .setErrorCode(error.code()))
+                                .map(asked -> refusal(asked, error))
                                 .toList()));
     }
 }

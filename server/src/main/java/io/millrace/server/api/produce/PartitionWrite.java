@@ -137,7 +137,7 @@ final class PartitionWrite {
                 // From the log's start a producer can tell whether its earlier batches were deleted.
                 boolean ofProducer = refusal.error() == Errors.OUT_OF_ORDER_SEQUENCE_NUMBER
                         || refusal.error() == Errors.INVALID_PRODUCER_EPOCH;
-                stage = new Refused(refusal, ofProducer ? log.startOffset() : -1, List.of());
+                stage = new Refused(refusal, ofProducer ? log.tiered().logStartOffset() : -1, List.of());
             }
         }
         if (wasRefused() && bytes.remaining() >= RecordBatch.HEADER_BYTES)
@@ -187,7 +187,7 @@ final class PartitionWrite {
         if (firstNote != LogAppendInfo.NO_NOTE) FirstNoteTag.write(answer, firstNote);
         return answer.setBaseOffset(written.receipt().appended().baseOffset())
                 .setLogAppendTimeMs(written.receipt().appended().appendTimeMs())
-                .setLogStartOffset(written.log().startOffset());
+                .setLogStartOffset(written.log().tiered().logStartOffset());
     }
 
     /** Clients from before v4 do not know the storage error, and retry after this one. */

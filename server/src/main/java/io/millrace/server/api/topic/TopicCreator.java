@@ -11,6 +11,8 @@ import io.millrace.server.api.ApiError;
 import io.millrace.server.api.TopicNames;
 import io.millrace.server.api.config.TopicResources;
 import io.millrace.server.config.BrokerConfig;
+import io.millrace.server.config.TopicConfig;
+import io.millrace.server.config.view.TierConfigs;
 import io.millrace.server.config.view.TopicDefaults;
 import java.util.ArrayList;
 import java.util.List;
@@ -46,7 +48,9 @@ public record TopicCreator(BrokerConfig config, TopicDefaults defaults) {
         Map<String, String> settings = settings(asked);
         List<List<Integer>> placement = asked.assignments().isEmpty() ? spread(asked, image) : chosen(asked, image);
         int replicaCount = placement.get(0).size();
-        defaults.resolve(image, settings, replicaCount).checkConsistent();
+        TopicConfig resolved = defaults.resolve(image, settings, replicaCount);
+        resolved.checkConsistent();
+        TierConfigs.check(resolved, /* wasTiered= */ false, config, image);
         return new Topic(id, asked.name(), placement, settings, defaults.minIsr(image, settings, replicaCount));
     }
 

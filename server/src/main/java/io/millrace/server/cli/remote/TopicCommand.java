@@ -1,6 +1,7 @@
 package io.millrace.server.cli.remote;
 
 import io.millrace.server.http.reply.JsonObject;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -91,7 +92,8 @@ public final class TopicCommand {
                                 "isr",
                                 "start_offset",
                                 "end_offset",
-                                "size_bytes"));
+                                "size_bytes")
+                        + tiersOf(topic));
         if (topic.isTrue("stale"))
             System.err.println(
                     "millrace: Leaders and in-sync replicas may be out of date. `millrace status` says why.");
@@ -226,6 +228,34 @@ public final class TopicCommand {
     @Command(name = "unpin", description = "Lets the balancer move a topic's replicas again.")
     void unpin(@Parameters(paramLabel = "TOPIC") String name, @Mixin RemoteBroker remote) {
         remote.show(remote.delete(pathOf(name) + "/pin"), () -> "Unpinned " + name + ".");
+    }
+
+    private static String tiersOf(JsonReply topic) {
+        if (!topic.isTrue("tiered")) return "";
+        List<JsonReply> rows = topic.objects("partitions").stream()
+                .filter(partition -> partition.get("tier") != null)
+                .map(partition -> {
+                    Map<Object, @Nullable Object> fields =
+                            new HashMap<>(partition.object("tier").fields());
+                    fields.put("partition", partition.get("partition"));
+                    // So that a missing figure shows as unknown.
+                    partition.object("tier").fields().forEach((name, value) -> {
+                        if (value == null && !name.equals("last_error")) fields.put(name + "_stale", true);
+                    });
+                    return new JsonReply(fields);
+                })
+                .toList();
+        return "\n\n"
+                + Table.of(
+                        rows,
+                        "partition",
+                        "local_start_offset",
+                        "tiered_end_offset",
+                        "local_bytes",
+                        "remote_bytes",
+                        "upload_lag_bytes",
+                        "upload_lag_seconds",
+                        "last_error");
     }
 
     static JsonReply fetch(RemoteBroker remote, String name) {

@@ -33,7 +33,9 @@ public final class LogConfigs {
                 .retentionBytes(Math.max(-1, topic.get(TopicSettings.RETENTION_BYTES)))
                 .fileDeleteDelayMs(topic.get(TopicSettings.FILE_DELETE_DELAY_MS))
                 .deletes(!isLinked && topic.get(CLEANUP_POLICY).contains("delete"))
-                .compacts(topic.get(CLEANUP_POLICY).contains("compact"))
+                // A broker's default or a link can still ask for compaction, which would make the two tiers differ.
+                .compacts(topic.get(CLEANUP_POLICY).contains("compact") && !topic.get(TopicSettings.REMOTE_STORAGE))
+                .tier(TierConfigs.of(topic))
                 .deleteRetentionMs(topic.get(TopicSettings.DELETE_RETENTION_MS))
                 .minCompactionLagMs(topic.get(TopicSettings.MIN_COMPACTION_LAG_MS))
                 .maxCompactionLagMs(topic.get(TopicSettings.MAX_COMPACTION_LAG_MS))

@@ -21,6 +21,7 @@ import io.millrace.server.client.LogQueries;
 import io.millrace.server.client.TopicAdmin;
 import io.millrace.server.common.Futures;
 import io.millrace.server.common.Quote;
+import io.millrace.server.common.TierStatus;
 import io.millrace.server.config.view.TopicDefaults;
 import io.millrace.server.http.RouteRequest;
 import io.millrace.server.http.json.Fields;
@@ -31,6 +32,7 @@ import io.millrace.server.http.reply.Response;
 import io.millrace.server.node.history.ClusterHistory;
 import io.millrace.server.node.history.HistorySample;
 import io.millrace.server.node.history.Traffic;
+import io.millrace.server.replica.ReplicaTier;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -164,17 +166,20 @@ record TopicRoutes(ClusterClient client, TopicDefaults defaults, ClusterHistory 
             MetadataImage image = client.image();
             List<TopicPartition> shown =
                     TopicPartition.allOf(topic).stream().skip(from).limit(limit).toList();
-            return figuresOf(shown).thenApply(figures -> {
+            boolean isTiered = image.tiers().of(topic.id()).isPresent();
+            var statuses = new LogQueries(client).tiers(isTiered ? shown : List.of());
+            return figuresOf(shown).thenCombine(statuses, (figures, tiers) -> {
                 boolean seesConfig = client.caller().access().allows(DESCRIBE_CONFIGS, TOPIC, topic.name());
                 HistorySample recent = history.current();
                 List<JsonObject> rows = shown.stream()
                         .map(partition -> HistoryRoutes.withTraffic(
                                 row(partition, image.partition(topic, partition.index()), figures),
-                                recent.traffic(new TopicIdPartition(topic.id(), partition.index()))))
+                                recent.traffic(new TopicIdPartition(topic.id(), partition.index()))).with("tier", tier(ReplicaTier.of(image, new TopicIdPartition(topic.id(), partition.index())), tiers.get(partition))))
                         .toList();
                 return Response.ok(identity(topic, image)
                         .with("stale", store.isFailing())
                         .with("synced", isSynced(defaults.logConfig(image, topic)))
+                        .with("tiered", isTiered)
                         .with("partition_count", topic.partitionCount())
                         .with(
                                 "operations",
@@ -257,6 +262,34 @@ record TopicRoutes(ClusterClient client, TopicDefaults defaults, ClusterHistory 
                 .with("start_offset", figures.starts().get(partition))
                 .with("end_offset", figures.ends().get(partition))
                 .with("size_bytes", figures.sizes().get(partition));
+    }
+
+    /** Null without remote storage. The bucket's figures come from the metadata, and the others from the leader. */
+    private @Nullable JsonObject tier(@Nullable ReplicaTier tier, @Nullable TierStatus leader) {
+        if (tier == null) return null;
+        boolean seesSizes = client.caller().access().allowsOnCluster(Operation.DESCRIBE);
+        Optional<ReplicaTier> known = Optional.of(tier).filter(committed -> !committed.isUnknown());
+        Optional<TierStatus> status = Optional.ofNullable(leader);
+        Optional<TierStatus> figures = status.filter(answered -> known.isPresent());
+        return JsonObject.of(
+                        "local_start_offset",
+                        figures.map(TierStatus::localStartOffset).orElse(null))
+                .with("tiered_end_offset", known.map(ReplicaTier::endOffset).orElse(null))
+                .with(
+                        "local_bytes",
+                        figures.filter(any -> seesSizes)
+                                .map(TierStatus::localBytes)
+                                .orElse(null))
+                .with(
+                        "remote_bytes",
+                        known.filter(any -> seesSizes)
+                                .map(committed -> committed.stored().sizeBytes())
+                                .orElse(null))
+                .with("upload_lag_bytes", figures.map(TierStatus::lagBytes).orElse(null))
+                .with(
+                        "upload_lag_seconds",
+                        figures.map(answered -> answered.lagMs() / 1000.0).orElse(null))
+                .with("last_error", status.map(TierStatus::lastError).orElse(null));
     }
 
     private static Throwable blame(Throwable failure) {

@@ -236,7 +236,7 @@ final class ImportedPartition {
         progressedNs = host.loop().nowNs();
         problem = null;
         long startOffset = Math.min(sourceStart, log.highWatermark());
-        if (startOffset > log.startOffset()) onDisk(() -> leader.advanceStartOffset(startOffset));
+        if (startOffset > leader.replica().logStartOffset()) onDisk(() -> leader.advanceStartOffset(startOffset));
         else isBusy = false;
     }
 

@@ -23,6 +23,7 @@ final class LeaderReply {
     static CompletableFuture<Void> apply(PartitionData reply, Follower follower) {
         Errors error = Errors.forCode(reply.errorCode());
         if (error == Errors.OFFSET_OUT_OF_RANGE) return follower.restartAt(reply.logStartOffset());
+        if (error == Errors.OFFSET_MOVED_TO_TIERED_STORAGE) return follower.restartAtTieredEnd(reply.logStartOffset());
         if (error == Errors.TOPIC_AUTHORIZATION_FAILED)
             return CompletableFuture.failedFuture(new PartitionRefusal(error, NOT_A_BROKER));
         if (error != Errors.NONE) return CompletableFuture.failedFuture(new PartitionRefusal(error));

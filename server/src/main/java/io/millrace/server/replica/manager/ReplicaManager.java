@@ -16,8 +16,10 @@ import io.millrace.log.model.LogId;
 import io.millrace.log.partition.PartitionLog;
 import io.millrace.server.replica.LogIds;
 import io.millrace.server.replica.OfflineReason;
+import io.millrace.server.replica.RemoteLogs;
 import io.millrace.server.replica.Replica;
 import io.millrace.server.replica.ReplicaHost;
+import io.millrace.server.replica.ReplicaTier;
 import io.millrace.server.replica.Replicas;
 import io.millrace.server.replica.RoleListener;
 import io.millrace.server.replica.manager.ReplicaRemover.OldCopy;
@@ -73,6 +75,7 @@ public final class ReplicaManager {
             OfflineReplicas offlineReplicas,
             Settings settings,
             RoleListener listener,
+            RemoteLogs remote,
             Loop loop,
             Executor disk) {
         this.self = self;
@@ -90,7 +93,8 @@ public final class ReplicaManager {
                 metadata::image,
                 disk,
                 isrChanges::request,
-                key -> loop.execute(() -> reapply(List.of(key))));
+                key -> loop.execute(() -> reapply(List.of(key))),
+                remote);
         this.faults = new FaultReports(self, replicas, metadata, loop);
         this.reports = new RoundWriter<>(metadata, loop, new LogReports(self, replicas));
         this.deletions = new TopicDeleter(self.nodeId(), logs, metadata, loop);
@@ -195,10 +199,12 @@ public final class ReplicaManager {
                 else replica = open(key, id, config, state, image);
             }
             if (replica != null) {
+                replica.setTier(config.tier() == null ? null : ReplicaTier.of(image, key));
                 replica.log().reconfigure(config);
                 replica.setLink(image.links().of(topic.id()).orElse(null));
                 replica.applyState(state);
                 replicas.onStateApplied(replica);
+                if (config.tier() != null) host.remote().onStateApplied(replica);
             }
             faults.review(image, key);
             if (state.awaitsReportFrom(self.nodeId())) reports.request(key);

@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
  * a few transactions. Each item is planned again after its round, since another writer may have come first. Owned by
  * the metadata loop.
  */
-final class RoundWriter<T> {
-    interface Planner<T> {
+public final class RoundWriter<T> {
+    public interface Planner<T> {
         /** Adds the subject's write to the round and returns true, if it needs one in this image. */
         boolean plan(T subject, MetadataImage image, WriteRound round);
 
@@ -37,7 +37,7 @@ final class RoundWriter<T> {
 
     private List<T> lastWritten = List.of();
 
-    RoundWriter(MetadataManager metadata, Loop loop, Planner<T> planner) {
+    public RoundWriter(MetadataManager metadata, Loop loop, Planner<T> planner) {
         this.metadata = metadata;
         this.loop = loop;
         this.planner = planner;
@@ -50,7 +50,7 @@ final class RoundWriter<T> {
     }
 
     /** From any thread. */
-    void request(T subject) {
+    public void request(T subject) {
         loop.execute(() -> {
             requested.add(subject);
             if (!busy) loop.execute(this::startRound);

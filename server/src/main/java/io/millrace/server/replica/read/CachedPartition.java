@@ -8,6 +8,7 @@ import io.millrace.server.replica.FetchWatchers.Watcher;
 import io.millrace.server.replica.PartitionRefusal;
 import io.millrace.server.replica.Replica;
 import io.millrace.server.replica.Replicas;
+import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.FetchRequestData.FetchPartition;
 import org.apache.kafka.common.message.FetchResponseData.PartitionData;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +25,7 @@ final class CachedPartition implements Watcher {
     private final FetchSession session;
     private FetchPartition asked;
     private @Nullable Replica watched;
+    private @Nullable CompletableFuture<Void> awaitedDownload;
     private volatile boolean seesUncommitted;
 
     private long toldHighWatermark = -1;
@@ -78,6 +80,14 @@ final class CachedPartition implements Watcher {
 
     void readAhead(long offset, int readBytes, int aheadBytes) {
         if (watched != null) watched.log().readAhead(offset, readBytes, aheadBytes);
+    }
+
+    /** Has the partition read again once a download has ended. */
+    @SuppressWarnings("FutureReturnValueIgnored") // it never fails
+    void wakeAfter(CompletableFuture<Void> download) {
+        if (download == awaitedDownload && !download.isDone()) return;
+        awaitedDownload = download;
+        download.thenRun(() -> onChange(Change.VISIBLE));
     }
 
     void detach() {

@@ -10,6 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.kafka.common.message.FetchResponseData;
+import org.apache.kafka.common.protocol.Errors;
 
 /**
  * A fetch that has not been answered. It reads its partitions on arrival, whenever one of them changes, and when it
@@ -18,6 +19,9 @@ import org.apache.kafka.common.message.FetchResponseData;
 final class DelayedFetch {
     /** The most that a new high watermark waits to be sent to a follower. Under load it goes sooner, with records. */
     private static final Duration OFFSETS_LINGER = Duration.ofMillis(10);
+
+    /** How long a fetch that would not wait for new records does wait for old ones from the bucket. */
+    private static final Duration DOWNLOAD_WAIT = Duration.ofSeconds(3);
 
     private enum Phase {
         WAITING,
@@ -39,6 +43,7 @@ final class DelayedFetch {
     private boolean lingering;
     private boolean timeIsUp;
     private boolean abandoned;
+    private boolean hasWaitedForDownload;
     private boolean missedLook;
 
     DelayedFetch(
@@ -61,7 +66,8 @@ final class DelayedFetch {
         timeIsUp = params.maxWait().isZero() || session.size() == 0;
         session.onWake(this::scheduleCheck);
         look();
-        if (phase != Phase.DONE && !lingering) deadline = loop.schedule(params.maxWait(), this::expire);
+        if (phase != Phase.DONE && !lingering && !hasWaitedForDownload && !timeIsUp)
+            deadline = loop.schedule(params.maxWait(), this::expire);
         return result;
     }
 
@@ -121,7 +127,27 @@ final class DelayedFetch {
         }
     }
 
+    /** A client that asks not to wait takes an empty reply to mean that there are no records, so it gets them or an error. */
     private void decide(List<LogReadResult> results) {
+        boolean lacksDownload = params.maxWait().isZero()
+                && results.stream().anyMatch(LogReadResult::isDownloading)
+                && results.stream().allMatch(result -> result.sizeBytes() == 0);
+        if (!lacksDownload || session.isEvicted()) {
+            answerOrWait(results);
+        } else if (!hasWaitedForDownload) {
+            hasWaitedForDownload = true;
+            timeIsUp = false;
+            deadline = loop.schedule(DOWNLOAD_WAIT, this::expire);
+        } else if (timeIsUp) {
+            answerOrWait(results.stream()
+                    .map(result -> result.isDownloading()
+                            ? reader.refused(result.cached(), Errors.KAFKA_STORAGE_ERROR)
+                            : result)
+                    .toList());
+        }
+    }
+
+    private void answerOrWait(List<LogReadResult> results) {
         if (timeIsUp || areEnough(results) || session.isEvicted()) {
             FetchResponseData response = reply.of(results);
             finish();
@@ -131,7 +157,7 @@ final class DelayedFetch {
         boolean newOffsets = false;
         for (LogReadResult result : results) {
             newOffsets |= result.cached().hasNewOffsets(result.answer());
-            if (!reply.mentions(result) && !result.throttled()) session.rest(result.cached());
+            if (!reply.mentions(result) && !result.isWithheld()) session.rest(result.cached());
             result.release();
         }
         if (newOffsets && params.isFollower() && !lingering && params.maxWait().compareTo(OFFSETS_LINGER) > 0) {

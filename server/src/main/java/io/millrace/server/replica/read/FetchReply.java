@@ -44,7 +44,7 @@ record FetchReply(FetchSession session, FetchParams params, LeaderHints hints) {
             // A client that repeats its fetch offset expects the same records, so only an idle partition stops being
             // read.
             if (result.sizeBytes() > 0 || result.redirects()) session.sendToBack(cached);
-            else if (!result.hasMore() && !result.throttled()) session.rest(cached);
+            else if (!result.hasMore() && !result.isWithheld()) session.rest(cached);
         }
         return response;
     }

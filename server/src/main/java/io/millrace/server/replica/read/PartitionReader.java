@@ -7,6 +7,8 @@ import io.millrace.log.model.OffsetOutOfRange;
 import io.millrace.log.model.OversizePolicy;
 import io.millrace.log.partition.LogSlice;
 import io.millrace.log.partition.PartitionLog;
+import io.millrace.log.remote.NotCached;
+import io.millrace.log.remote.RemoteSlice;
 import io.millrace.log.segment.DamagedFile;
 import io.millrace.server.common.OffsetTag;
 import io.millrace.server.common.TopicRef;
@@ -14,10 +16,12 @@ import io.millrace.server.replica.FetchPosition;
 import io.millrace.server.replica.Leader;
 import io.millrace.server.replica.PartitionRefusal;
 import io.millrace.server.replica.Replica;
+import io.millrace.server.replica.ReplicaTier;
 import io.millrace.server.replica.Replicas;
 import io.millrace.server.replica.ReplicationQuotas;
 import io.millrace.server.security.access.Access;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -50,6 +54,7 @@ public record PartitionReader(
         for (CachedPartition cached : partitions) {
             try {
                 Replica replica = cached.attach(replicas, params);
+                if (replica.tier() != null && cached.offset() < replica.log().startOffset()) continue;
                 if (!replica.log().isWarm(cached.offset(), maxBytesOf(cached)) || isChecked(replica, cached))
                     return true;
             } catch (PartitionRefusal refusal) {
@@ -129,7 +134,7 @@ public record PartitionReader(
     private static LogReadResult forRepair(CachedPartition cached, PartitionLog log, Room room) throws IOException {
         try {
             LogSlice slice = log.readChecked(cached.offset(), log.endOffset(), room.maxBytes(), room.oversize());
-            return LogReadResult.of(cached, offsetsOf(cached, log), slice);
+            return LogReadResult.of(cached, offsetsOf(cached, log, log.startOffset()), slice);
         } catch (OffsetOutOfRange notHere) {
             return outOfRange(cached, log);
         }
@@ -142,11 +147,13 @@ public record PartitionReader(
         PartitionLog log = replica.log();
         FetchPosition position = cached.position();
         Optional<EpochEnd> divergence = leader.divergence(position);
-        if (divergence.isPresent()) return diverging(cached, log, divergence.get());
+        if (divergence.isPresent()) return diverging(cached, replica, divergence.get());
         try {
-            if (!adjoins(position, log)) return outOfRange(cached, log);
+            // A follower with no history starts at the tiered end too, and takes its producers from there.
+            if (!adjoins(position, log) || (position.lastBatchEpoch() < 0 && continuesTier(replica)))
+                return restart(cached, replica);
             boolean checked = leader.onFollowerFetch(params.replicaId(), params.brokerEpoch(), position);
-            PartitionData answer = offsetsOf(cached, log);
+            PartitionData answer = offsetsOf(cached, replica);
             OffsetTag.CLEANED.write(answer.unknownTaggedFields(), leader.cleanedEverywhere());
             long expiredBelow = log.producersExpiredBelow();
             if (cached.offset() < expiredBelow)
@@ -159,8 +166,21 @@ public record PartitionReader(
             quotas.send(replica, params.replicaId(), slice.sizeBytes());
             return LogReadResult.of(cached, answer, slice);
         } catch (OffsetOutOfRange justDeleted) {
-            return outOfRange(cached, log);
+            return restart(cached, replica);
         }
+    }
+
+    private static boolean continuesTier(Replica replica) {
+        long localStart = replica.log().startOffset();
+        ReplicaTier tier = replica.tier();
+        return tier != null && tier.hasRecords() && localStart <= tier.endOffset();
+    }
+
+    /** Tells a follower to empty its log, and to begin again at the tiered end or else at this log's start. */
+    private static LogReadResult restart(CachedPartition cached, Replica replica) {
+        LogReadResult result = outOfRange(cached, replica.log());
+        if (continuesTier(replica)) result.answer().setErrorCode(Errors.OFFSET_MOVED_TO_TIERED_STORAGE.code());
+        return result;
     }
 
     /**
@@ -184,14 +204,16 @@ public record PartitionReader(
         if (!asFollower) {
             Leader leader = replica.leader(cached.leaderEpoch());
             Optional<EpochEnd> divergence = leader.divergence(cached.position());
-            if (divergence.isPresent()) return diverging(cached, log, divergence.get());
+            if (divergence.isPresent()) return diverging(cached, replica, divergence.get());
             OptionalInt nearer = replicaSelector.preferred(leader, params.rack(), cached.offset());
             if (nearer.isPresent())
                 return LogReadResult.withoutRecords(
-                        cached, offsetsOf(cached, log).setPreferredReadReplica(nearer.getAsInt()));
+                        cached, offsetsOf(cached, replica).setPreferredReadReplica(nearer.getAsInt()));
         }
         try {
-            return visibleRecords(cached, log, room);
+            return asFollower
+                    ? localRecords(cached, replica, cached.offset(), room)
+                    : visibleRecords(cached, replica, room);
         } catch (OffsetOutOfRange outOfRange) {
             // Only the leader can say that an offset does not exist, since the client then resets its position.
             return refused(cached, asFollower ? Errors.NOT_LEADER_OR_FOLLOWER : Errors.OFFSET_OUT_OF_RANGE);
@@ -212,53 +234,106 @@ public record PartitionReader(
         return refusal;
     }
 
-    private LogReadResult visibleRecords(CachedPartition cached, PartitionLog log, Room room)
+    /** The local log is tried first, so that a read which races the removal of a local copy finds it in the bucket (KAFKA-16073). */
+    private LogReadResult visibleRecords(CachedPartition cached, Replica replica, Room room)
             throws IOException, OffsetOutOfRange {
-        PartitionData answer = offsetsOf(cached, log);
+        try {
+            return localRecords(cached, replica, cached.offset(), room);
+        } catch (OffsetOutOfRange notLocal) {
+            long localStart = replica.log().startOffset();
+            ReplicaTier tier = replica.tier();
+            if (tier == null || cached.offset() < replica.logStartOffset() || cached.offset() >= localStart)
+                throw notLocal;
+            return remoteRecords(cached, replica, tier, localStart, room);
+        }
+    }
+
+    private LogReadResult remoteRecords(
+            CachedPartition cached, Replica replica, ReplicaTier tier, long localStart, Room room) throws IOException {
+        PartitionData answer = offsetsOf(cached, replica);
+        if (params.readCommitted()) answer.setAbortedTransactions(List.of());
+        if (room.maxBytes() <= 0 && room.oversize() == OversizePolicy.REFUSE)
+            return LogReadResult.of(cached, answer, ByteBuffer.allocate(0));
+        Optional<RemoteSlice> slice;
+        try {
+            slice = replica.remote().read(replica, tier, cached.offset(), room.maxBytes(), room.oversize());
+        } catch (NotCached downloading) {
+            cached.wakeAfter(downloading.retry());
+            return LogReadResult.downloading(cached, answer);
+        } catch (IOException failure) {
+            return refused(cached, Errors.KAFKA_STORAGE_ERROR);
+        }
+        // Compaction, before the topic was tiered, may have left a gap up to the local log.
+        if (slice.isEmpty()) return localRecordsAfterGap(cached, replica, localStart, room);
+        if (params.readCommitted())
+            answer.setAbortedTransactions(forReply(slice.get().aborted()));
+        return LogReadResult.of(cached, answer, slice.get().batches());
+    }
+
+    private LogReadResult localRecordsAfterGap(CachedPartition cached, Replica replica, long localStart, Room room)
+            throws IOException {
+        try {
+            return localRecords(cached, replica, localStart, room);
+        } catch (OffsetOutOfRange justRemoved) {
+            return refused(cached, Errors.KAFKA_STORAGE_ERROR);
+        }
+    }
+
+    private LogReadResult localRecords(CachedPartition cached, Replica replica, long offset, Room room)
+            throws IOException, OffsetOutOfRange {
+        PartitionLog log = replica.log();
+        PartitionData answer = offsetsOf(cached, replica);
+        if (offset < answer.logStartOffset())
+            throw new OffsetOutOfRange(offset, answer.logStartOffset(), log.endOffset());
         long visibleEnd = params.readCommitted() ? answer.lastStableOffset() : answer.highWatermark();
-        LogSlice slice = log.read(cached.offset(), visibleEnd, room.maxBytes(), room.oversize());
+        LogSlice slice = log.read(offset, visibleEnd, room.maxBytes(), room.oversize());
         LogReadResult result = LogReadResult.of(cached, answer, slice);
         if (!params.readCommitted()) return result;
         try {
             answer.setAbortedTransactions(
-                    slice.sizeBytes() == 0 ? List.of() : abortedIn(log, cached.offset(), slice.endOffset()));
+                    slice.sizeBytes() == 0 ? List.of() : forReply(log.abortedBetween(offset, slice.endOffset())));
+            // The aborts of a segment that has just been removed would be missing.
+            if (offset < log.startOffset()) throw new OffsetOutOfRange(offset, log.startOffset(), log.endOffset());
             return result;
-        } catch (IOException failure) {
+        } catch (IOException | OffsetOutOfRange failure) {
             result.release();
             throw failure;
         }
     }
 
-    private static List<AbortedTransaction> abortedIn(PartitionLog log, long fromOffset, long toOffset)
-            throws IOException {
-        return log.abortedBetween(fromOffset, toOffset).stream()
+    private static List<AbortedTransaction> forReply(List<io.millrace.log.model.AbortedTransaction> transactions) {
+        return transactions.stream()
                 .map(aborted -> new AbortedTransaction()
                         .setProducerId(aborted.producerId())
                         .setFirstOffset(aborted.firstOffset()))
                 .toList();
     }
 
+    private static PartitionData offsetsOf(CachedPartition cached, Replica replica) {
+        return offsetsOf(cached, replica.log(), replica.logStartOffset());
+    }
+
     /** The last stable offset is read first, so that it cannot overtake the high watermark. */
-    private static PartitionData offsetsOf(CachedPartition cached, PartitionLog log) {
+    private static PartitionData offsetsOf(CachedPartition cached, PartitionLog log, long startOffset) {
         return LogReadResult.blankAnswer(cached)
-                .setLogStartOffset(log.startOffset())
+                .setLogStartOffset(startOffset)
                 .setLastStableOffset(log.lastStableOffset())
                 .setHighWatermark(log.highWatermark());
     }
 
-    private static LogReadResult diverging(CachedPartition cached, PartitionLog log, EpochEnd end) {
+    private static LogReadResult diverging(CachedPartition cached, Replica replica, EpochEnd end) {
         var diverging = new EpochEndOffset().setEpoch(end.epoch()).setEndOffset(end.endOffset());
-        return LogReadResult.withoutRecords(cached, offsetsOf(cached, log).setDivergingEpoch(diverging));
+        return LogReadResult.withoutRecords(cached, offsetsOf(cached, replica).setDivergingEpoch(diverging));
     }
 
     /** With the log's start, from which the follower begins again. */
     private static LogReadResult outOfRange(CachedPartition cached, PartitionLog log) {
         return LogReadResult.withoutRecords(
-                cached, offsetsOf(cached, log).setErrorCode(Errors.OFFSET_OUT_OF_RANGE.code()));
+                cached, offsetsOf(cached, log, log.startOffset()).setErrorCode(Errors.OFFSET_OUT_OF_RANGE.code()));
     }
 
     /** Clients from before v6 do not know the storage error, and retry after this one. */
-    private LogReadResult refused(CachedPartition cached, Errors error) {
+    LogReadResult refused(CachedPartition cached, Errors error) {
         Errors known =
                 error == Errors.KAFKA_STORAGE_ERROR && params.version() < 6 ? Errors.NOT_LEADER_OR_FOLLOWER : error;
         PartitionData answer = LogReadResult.blankAnswer(cached).setErrorCode(known.code());

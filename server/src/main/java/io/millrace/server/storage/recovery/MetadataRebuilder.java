@@ -60,7 +60,8 @@ record MetadataRebuilder(MetadataSnapshot snapshot, List<String> notes) {
         var snapshot = new MetadataSnapshot(
                         inputs.clusterId().orElseThrow(), new StoreGeneration(lastGeneration + 1, generationId))
                 .putSettings(settings == Settings.BACKUP ? inputs.backup() : inputs.newest())
-                .putLinks(inputs.newest());
+                .putLinks(inputs.newest())
+                .putBucket(inputs.newest());
         // A backup may be older than a format that the disks already hold.
         witnesses.forEach(image -> snapshot.raiseFeatures(image.features()));
         snapshot.putNextProducerId(Math.max(nextProducerId, lastGeneration * PRODUCER_ID_LEAP) + PRODUCER_ID_LEAP);
@@ -81,7 +82,10 @@ record MetadataRebuilder(MetadataSnapshot snapshot, List<String> notes) {
             List<PartitionState> states = found.partitions(inputs, absent, epoch);
             List<List<Integer>> placement =
                     states.stream().map(PartitionState::replicas).toList();
-            snapshot.putTopic(new Topic(found.id(), found.name(), placement, found.configs(), found.initialMinIsr()));
+            snapshot.putTopic(
+                    new Topic(found.id(), found.name(), placement, found.configs(), found.initialMinIsr()),
+                    inputs.newest(),
+                    epoch);
             for (int partition = 0; partition < states.size(); partition++) {
                 var key = new TopicIdPartition(found.id(), partition);
                 snapshot.putPartition(key, states.get(partition));

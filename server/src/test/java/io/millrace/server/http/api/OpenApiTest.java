@@ -49,7 +49,8 @@ class OpenApiTest {
                 salvage,
                 new ClusterHistory(time),
                 Runnable::run);
-        assertThat(Stream.concat(api.routes().stream(), new LinkRoutes(null).routes().stream()))
+        assertThat(Stream.of(api.routes(), new LinkRoutes(null).routes(), new RemoteRoutes(null, null, null).routes())
+                        .flatMap(List::stream))
                 .map(route -> route.method() + " " + route.pattern())
                 .containsExactlyInAnyOrderElementsOf(documented);
     }

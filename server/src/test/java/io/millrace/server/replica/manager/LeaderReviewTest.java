@@ -73,7 +73,8 @@ class LeaderReviewTest {
                 () -> MetadataImage.EMPTY,
                 Runnable::run,
                 leader -> {},
-                key -> {});
+                key -> {},
+                null);
         PartitionState state = PartitionState.initial(nodeIds, 1);
         var replica = new Replica(LogIds.key(id), logs.openOrCreate(id, LogConfig.DEFAULT), state, host, NOBODY);
         replicas.add(replica);

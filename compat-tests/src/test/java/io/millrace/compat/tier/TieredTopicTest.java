@@ -29,6 +29,8 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -111,6 +113,23 @@ class TieredTopicTest {
                     .map(answer -> answer.offset())
                     .containsExactly(0L, 5L, 4L, 5L, 6L, 3L, 0L, 1L, 3L);
         }
+    }
+
+    @Test
+    void aQueueDeliversJobsThatAreOnlyInTheBucket() {
+        Topic topic = clients.createTopic(1, EAGER);
+        List<String> jobs = clients.fill(topic, 5);
+        Tiering.awaitAllRemote(broker, topic);
+        List<String> delivered = new ArrayList<>();
+        try (var worker =
+                clients.shareConsumer(clients.shareGroup(), Map.of("share.acknowledgement.mode", "implicit"))) {
+            worker.subscribe(List.of(topic.name()));
+            eventually().until(() -> {
+                worker.poll(Duration.ofMillis(50)).forEach(job -> delivered.add(job.value()));
+                return delivered.size() >= jobs.size();
+            });
+        }
+        assertThat(delivered).isEqualTo(jobs);
     }
 
     /** KAFKA-14915, KAFKA-19462 and KAFKA-19795. */

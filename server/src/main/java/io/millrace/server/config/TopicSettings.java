@@ -257,7 +257,6 @@ public final class TopicSettings {
             "false",
             "Whether share groups may write their dead letters to the topic.");
 
-
     private TopicSettings() {}
 
     /** The {@code max.message.bytes} that a job of this size needs as a dead letter, with any group id. */

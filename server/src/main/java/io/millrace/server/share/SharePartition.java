@@ -186,11 +186,11 @@ final class SharePartition implements FetchWatchers.Watcher {
                 reader.reconfigure(config);
             }
         }
-        deliveries.expireBelow(leader.replica().log().startOffset());
+        deliveries.expireBelow(leader.replica().logStartOffset());
     }
 
     private @Nullable ShareBatch nextBatch() {
-        return deliveries.nextBatch(reader::find, leader.replica().log().startOffset(), this::memoryRoom);
+        return deliveries.nextBatch(reader::find, leader.replica().logStartOffset(), this::memoryRoom);
     }
 
     /** Brings the broker's count of unsettled records up to date, and says how many more this partition may have. */

@@ -137,7 +137,7 @@ final class SharePartitionManager {
         String reset = state.nextOffset() == ShareState.EARLIEST
                 ? "earliest"
                 : config.autoOffsetReset().orElse("latest");
-        if (reset.equals("earliest")) return completedFuture(log.startOffset());
+        if (reset.equals("earliest")) return completedFuture(leader.replica().logStartOffset());
         long nowMs = environment.loop().nowEpochMs();
         long timeMs = QueueSettings.lookBack(reset)
                 .map(ago -> ago.compareTo(Duration.ofMillis(nowMs)) < 0 ? nowMs - ago.toMillis() : 0)

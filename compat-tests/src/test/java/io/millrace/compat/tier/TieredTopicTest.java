@@ -49,6 +49,7 @@ import org.apache.kafka.common.record.internal.CompressionType;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -314,6 +315,7 @@ class TieredTopicTest {
     }
 
     @Test
+    @EnabledIfSystemProperty(named = "millrace.long", matches = "true", disabledReason = "it starts another broker")
     void aLinkCopiesFromOneBucketToAnotherAndFollowsTheSourcesStart() {
         Topic source = clients.createTopic(1, EAGER);
         List<String> written = clients.fill(source, 10);

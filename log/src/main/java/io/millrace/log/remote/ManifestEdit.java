@@ -18,7 +18,7 @@ public final class ManifestEdit {
         public static final Layout DEFAULT = new Layout((4 << 20) - 64, 64);
     }
 
-    /** @param garbage the objects that are no longer needed, once this manifest is committed */
+    /** The new manifest, and the objects that are no longer needed once it is committed. */
     public record Result(Manifest manifest, ManifestSummary summary, List<String> garbage) {}
 
     private final RemoteFolder folder;

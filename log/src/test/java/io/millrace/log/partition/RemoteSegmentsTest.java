@@ -243,8 +243,9 @@ class RemoteSegmentsTest {
 
     private void uploadAll() throws IOException {
         local.commitAll();
-        for (Optional<TieredLog.Range> next;
-                (next = local.log.tiered().nextUpload(committed.endOffset())).isPresent(); ) {
+        while (true) {
+            Optional<TieredLog.Range> next = local.log.tiered().nextUpload(committed.endOffset());
+            if (next.isEmpty()) return;
             ManifestEdit edit = edit();
             edit.append(local.log, next.get(), () -> bytes -> {});
             commit(edit);

@@ -62,11 +62,9 @@ public record PartitionOffsets(Leader leader) {
 
     private TimestampOffset at(long offset) {
         ReplicaTier tier = leader.replica().tier();
-        boolean isRemote =
-                tier != null && tier.hasRecords() && offset == tier.stored().startOffset();
-        int epoch = isRemote
-                ? tier.stored().startEpoch()
-                : offset == log().endOffset() ? leader.epoch() : log().epochAt(offset);
+        int epoch = offset == log().endOffset() ? leader.epoch() : log().epochAt(offset);
+        if (tier != null && tier.hasRecords() && offset == tier.stored().startOffset())
+            epoch = tier.stored().startEpoch();
         return new TimestampOffset(NO_TIMESTAMP, offset, epoch);
     }
 

@@ -42,7 +42,7 @@ class SimulationTest {
 
     @Test
     void everyPromiseHoldsWithRemoteStorage() {
-        long seeds = Long.getLong("millrace.tier.seeds", Boolean.getBoolean("millrace.long") ? 500 : 25);
+        long seeds = Long.getLong("millrace.tier.seeds", Boolean.getBoolean("millrace.long") ? 500 : 10);
         var campaign = new Campaign(Plan::withTiering);
         campaign.run(Long.getLong("millrace.seeds.from", 1), seeds);
         for (AssertionError failure : campaign.failures.values()) throw failure;

@@ -48,6 +48,8 @@ public record TopicRestore(
     private static final int PARTITIONS_AT_ONCE = 16;
 
     /**
+     * What the operator has asked for.
+     *
      * @param replicationFactor 0 for the one that it had
      * @param settings in place of those that it had
      * @param isForced whether to take the bucket from a cluster that seems to be running

@@ -29,7 +29,7 @@ public record BucketOwners(Bucket bucket) {
         }
     }
 
-    /** @param seenMs when the cluster's controller last wrote its claim */
+    /** The cluster that made a claim, and when its controller last wrote it. */
     public record Owner(String clusterId, long seenMs) {}
 
     /** None if the prefix is unused, and several if clusters claimed it at the same moment. */

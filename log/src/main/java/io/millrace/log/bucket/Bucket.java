@@ -19,13 +19,7 @@ public interface Bucket {
     interface Body {
         long sizeBytes();
 
-        /** For sending it, which may be paced. */
         InputStream open();
-
-        /** For working out a checksum beforehand. */
-        default InputStream openUnpaced() {
-            return open();
-        }
     }
 
     /** Durable once it returns. */

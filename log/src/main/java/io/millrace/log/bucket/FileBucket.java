@@ -26,7 +26,7 @@ import java.util.UUID;
 /** A bucket in a directory. A write that was cut short leaves an object whose key ends in {@code .tmp}. */
 public record FileBucket(Path root) implements Bucket {
     /** One large sync at the end would hold up the logs' syncs, if they share the disk. */
-    private static final int SYNC_INTERVAL_BYTES = 512 << 10;
+    private static final int SYNC_INTERVAL_BYTES = 4 << 20;
 
     private static final int COPY_BYTES = 256 << 10;
 

@@ -7,8 +7,6 @@ import io.millrace.log.partition.TieredLog;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.IntConsumer;
-import java.util.function.Supplier;
 
 /** One attempt to write a partition's next manifest. Its methods block. Nothing counts until the caller commits the result. */
 public final class ManifestEdit {
@@ -69,15 +67,11 @@ public final class ManifestEdit {
         epochs = extents.isEmpty() ? LeaderEpochCache.NONE : epochs.from(startOffset);
     }
 
-    /**
-     * Uploads the range, unless it has been trimmed away.
-     *
-     * @param paces gives, for each time that the segment is sent, what to call with the size of each piece
-     */
-    public void append(PartitionLog log, TieredLog.Range range, Supplier<IntConsumer> paces) throws IOException {
+    /** Uploads the range, unless it has been trimmed away. */
+    public void append(PartitionLog log, TieredLog.Range range) throws IOException {
         if (range.endOffset() <= startOffset) return;
         String name = RemoteFolder.SEGMENTS + stamp;
-        try (var upload = new SegmentUpload(epochs, paces)) {
+        try (var upload = new SegmentUpload(epochs)) {
             Extent segment = upload.prepare(name, log, range, layout.blockBytes());
             folder.bucket().put(folder.prefix() + name, upload);
             // The end of the object shows that the store has all of it, and that this broker may read it.

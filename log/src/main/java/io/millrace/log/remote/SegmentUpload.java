@@ -16,8 +16,6 @@ import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.IntConsumer;
-import java.util.function.Supplier;
 
 /**
  * A range of a local log as the body of a remote segment. It is read twice: first to check every batch and make the index,
@@ -29,13 +27,12 @@ final class SegmentUpload implements Bucket.Body, AutoCloseable {
     private final List<LogSlice> slices = new ArrayList<>();
     private final List<Block> blocks = new ArrayList<>();
     private final List<ByteBuffer> footer = new ArrayList<>();
-    private final Supplier<IntConsumer> paces;
+
     private LeaderEpochCache epochs;
     private long batchBytes;
 
     /** @param epochs those of the records before the range */
-    SegmentUpload(LeaderEpochCache epochs, Supplier<IntConsumer> paces) {
-        this.paces = paces;
+    SegmentUpload(LeaderEpochCache epochs) {
         this.epochs = epochs;
     }
 
@@ -80,12 +77,7 @@ final class SegmentUpload implements Bucket.Body, AutoCloseable {
 
     @Override
     public InputStream open() {
-        return new Content(paces.get());
-    }
-
-    @Override
-    public InputStream openUnpaced() {
-        return new Content(bytes -> {});
+        return new Content();
     }
 
     @Override
@@ -118,13 +110,9 @@ final class SegmentUpload implements Bucket.Body, AutoCloseable {
     }
 
     private final class Content extends InputStream {
-        private final IntConsumer pace;
+
         private ByteBuffer part = ByteBuffer.allocate(0);
         private int next;
-
-        Content(IntConsumer pace) {
-            this.pace = pace;
-        }
 
         @Override
         public int read() throws IOException {
@@ -135,7 +123,7 @@ final class SegmentUpload implements Bucket.Body, AutoCloseable {
         public int read(byte[] target, int offset, int length) throws IOException {
             if (!advance()) return -1;
             int count = Math.min(length, part.remaining());
-            pace.accept(count);
+
             part.get(target, offset, count);
             return count;
         }

@@ -247,7 +247,7 @@ class RemoteSegmentsTest {
             Optional<TieredLog.Range> next = local.log.tiered().nextUpload(committed.endOffset());
             if (next.isEmpty()) return;
             ManifestEdit edit = edit();
-            edit.append(local.log, next.get(), () -> bytes -> {});
+            edit.append(local.log, next.get());
             commit(edit);
         }
     }

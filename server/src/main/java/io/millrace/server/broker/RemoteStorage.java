@@ -28,7 +28,6 @@ final class RemoteStorage {
                 threads.abandonedPool("download", config.get(RemoteSettings.DOWNLOAD_THREADS)),
                 threads.abandonedPool("upload", config.get(RemoteSettings.UPLOAD_THREADS)),
                 RemoteSettings.cacheBytes(config),
-                config.get(RemoteSettings.UPLOAD_PACE),
                 ManifestEdit.Layout.DEFAULT,
                 Duration.ofMillis(Math.min(
                         config.get(BrokerSettings.RETENTION_CHECK_INTERVAL_MS),

@@ -60,11 +60,6 @@ public final class RemoteSettings {
             longFrom(8 << 20),
             null,
             "The heap for what has been downloaded. By default an eighth of the heap, up to 1 GiB.");
-    public static final Setting<Long> UPLOAD_PACE = TABLE.add(
-            "remote.storage.upload.bytes.per.second",
-            longFrom(4 << 20),
-            "104857600",
-            "The pace of each upload, to which three times its partition's traffic is added.");
     public static final Setting<Integer> UPLOAD_THREADS = TABLE.add(
             "remote.log.manager.copier.thread.pool.size",
             intBetween(1, 10_000),

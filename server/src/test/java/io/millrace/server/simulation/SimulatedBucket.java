@@ -48,7 +48,6 @@ final class SimulatedBucket implements Bucket {
                 threads,
                 threads,
                 4 << 20,
-                Long.MAX_VALUE,
                 new ManifestEdit.Layout(300, 2),
                 ofMillis(500),
                 ofMillis(2000),

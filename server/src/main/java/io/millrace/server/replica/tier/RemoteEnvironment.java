@@ -12,7 +12,6 @@ import org.jspecify.annotations.Nullable;
  * @param bucket null if the broker has none
  * @param downloads for short requests that somebody waits for
  * @param uploads for everything else, which may take minutes
- * @param uploadBytesPerSecond for one upload, beyond what its partition's traffic allows it
  * @param retentionPeriod how often a leader applies retention
  * @param checkPeriod how often the broker checks that the bucket answers, and is this cluster's
  * @param sweepPeriod how often to look for objects that are no longer needed
@@ -22,7 +21,6 @@ public record RemoteEnvironment(
         Executor downloads,
         Executor uploads,
         long cacheBytes,
-        long uploadBytesPerSecond,
         ManifestEdit.Layout layout,
         Duration retentionPeriod,
         Duration checkPeriod,

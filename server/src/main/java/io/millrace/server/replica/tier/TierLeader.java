@@ -143,7 +143,7 @@ final class TierLeader {
                     var edit = new ManifestEdit(
                             folder, committed, stamp, context.remote().layout());
                     edit.trim(startOffset, retention.expiredBeforeMs(), retention.excessBytes());
-                    if (upload.isPresent()) edit.append(log, upload.get(), this::newPace);
+                    if (upload.isPresent()) edit.append(log, upload.get());
                     requireEpoch();
                     ManifestEdit.Result written = edit.write();
                     context.owners().require(token);
@@ -155,10 +155,6 @@ final class TierLeader {
                         if (isCommitted) discard(written.garbage());
                     });
                 });
-    }
-
-    private UploadPace newPace() {
-        return new UploadPace(context.remote().uploadBytesPerSecond(), replica::trafficBytes, context.loop()::nowNs);
     }
 
     private void describe(ReplicaTier tier) {

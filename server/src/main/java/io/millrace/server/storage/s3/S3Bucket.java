@@ -211,7 +211,7 @@ public final class S3Bucket implements Bucket {
     }
 
     private static String md5Of(Body body) throws IOException {
-        try (InputStream in = body.openUnpaced();
+        try (InputStream in = body.open();
                 var digest =
                         new DigestOutputStream(OutputStream.nullOutputStream(), MessageDigest.getInstance("MD5"))) {
             in.transferTo(digest);

@@ -173,8 +173,14 @@ record TopicRoutes(ClusterClient client, TopicDefaults defaults, ClusterHistory 
                 HistorySample recent = history.current();
                 List<JsonObject> rows = shown.stream()
                         .map(partition -> HistoryRoutes.withTraffic(
-                                row(partition, image.partition(topic, partition.index()), figures),
-                                recent.traffic(new TopicIdPartition(topic.id(), partition.index()))).with("tier", tier(ReplicaTier.of(image, new TopicIdPartition(topic.id(), partition.index())), tiers.get(partition))))
+                                        row(partition, image.partition(topic, partition.index()), figures),
+                                        recent.traffic(new TopicIdPartition(topic.id(), partition.index())))
+                                .with(
+                                        "tier",
+                                        tier(
+                                                ReplicaTier.of(
+                                                        image, new TopicIdPartition(topic.id(), partition.index())),
+                                                tiers.get(partition))))
                         .toList();
                 return Response.ok(identity(topic, image)
                         .with("stale", store.isFailing())

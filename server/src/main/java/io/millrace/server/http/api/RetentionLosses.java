@@ -132,7 +132,8 @@ record RetentionLosses(ClusterClient client, BrokerConfig config) {
     }
 
     private CompletableFuture<Optional<String>> beyondSize(Change change, List<TopicPartition> partitions) {
-        if (!change.shortensSize()) return completedFuture(Optional.empty());
+        // What is on the disks would understate the loss of a tiered topic.
+        if (!change.shortensSize() || change.was().tier() != null) return completedFuture(Optional.empty());
         return new LogQueries(client).sizes(partitions).thenApply(sizes -> {
             if (sizes.size() < partitions.size()) return Optional.empty();
             long excess = sizes.values().stream()

@@ -105,7 +105,7 @@ public record GroupAdmin(ClusterClient client) {
                 });
     }
 
-    private static boolean allHaveCoordinators(MetadataImage image) {
+    public static boolean allHaveCoordinators(MetadataImage image) {
         return image.topic(InternalTopic.OFFSETS.topicName()).stream()
                 .flatMap(Topic::partitionKeys)
                 .flatMap(key -> image.partition(key).stream())

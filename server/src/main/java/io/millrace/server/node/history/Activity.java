@@ -59,6 +59,10 @@ record Activity(
                 groupLags);
     }
 
+    Activity withoutTotalLag() {
+        return new Activity(total, topics, partitions, Optional.empty(), groupLags);
+    }
+
     /** What is kept once a later period has ended. */
     Activity abridged() {
         return new Activity(total, topics.busiest(MAX_SERIES), TrafficTable.UNKNOWN, lag, groupLags);

@@ -9,6 +9,7 @@ import io.millrace.coordinator.runtime.FieldEncoding;
 import io.millrace.coordinator.runtime.FieldReader;
 import io.millrace.coordinator.runtime.FieldWriter;
 import io.millrace.server.client.ClusterClient;
+import io.millrace.server.client.admin.GroupAdmin;
 import io.millrace.server.client.peer.BrokerCall;
 import io.millrace.server.client.peer.BrokerCallHandlers;
 import io.millrace.server.common.Futures;
@@ -81,8 +82,12 @@ public final class HistoryRecorder {
                         others.stream().map(this::reportOf))
                 .map(report -> client.orElseAfter(REPORT_TIMEOUT, report, Optional.<Activity>empty()))
                 .toList();
+        // No broker reports the groups that have no coordinator.
+        boolean coversAllGroups = GroupAdmin.allHaveCoordinators(client.image());
         var sample = Futures.all(reports)
-                .thenCombine(health(), (all, health) -> new HistorySample(timeMs, health, Activity.sum(all)));
+                .thenApply(Activity::sum)
+                .thenApply(sum -> coversAllGroups ? sum : sum.withoutTotalLag())
+                .thenCombine(health(), (sum, health) -> new HistorySample(timeMs, health, sum));
         client.loop().await(sample, (complete, failure) -> {
             if (failure != null) throw new IllegalStateException(failure);
             history.add(complete);

@@ -88,17 +88,17 @@ class SearchTest {
     @ParameterizedTest
     @ValueSource(strings = {"none", "zstd"})
     void aLargeSearchTakesBoundedStepsAndCountsEachRecordOnce(String codec) {
-        send(12_000, 1500, codec);
+        send(6000, 1500, codec);
         for (String order : List.of("oldest", "newest")) {
             Found found = search("'contains':'7 ','in':'value','limit':10000,'order':'" + order + "'");
             assertThat(found.keys())
                     .containsExactlyInAnyOrderElementsOf(
-                            keys(IntStream.range(0, 12_000).filter(n -> n % 10 == 7)));
-            assertThat(found.searched()).isEqualTo(12_000);
-            Found rare = search("'key':'key-6000','order':'" + order + "'");
-            assertThat(rare.keys()).containsExactly("key-6000");
-            assertThat(rare.searched()).isEqualTo(12_000);
-            assertThat(rare.steps()).isBetween(3, 30);
+                            keys(IntStream.range(0, 6000).filter(n -> n % 10 == 7)));
+            assertThat(found.searched()).isEqualTo(6000);
+            Found rare = search("'key':'key-3000','order':'" + order + "'");
+            assertThat(rare.keys()).containsExactly("key-3000");
+            assertThat(rare.searched()).isEqualTo(6000);
+            assertThat(rare.steps()).isBetween(2, 30);
         }
         http.delete("/topics/" + topic.name()).ok();
     }

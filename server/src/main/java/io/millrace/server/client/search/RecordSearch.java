@@ -132,12 +132,15 @@ public final class RecordSearch {
     }
 
     private CompletableFuture<Void> proceed() {
+        long startNs = client.loop().nowNs();
         while (!queue.isEmpty() && !abandoned) {
             PartitionSearch first = queue.remove();
             if (first.held.isEmpty()) {
                 boolean isSpent = spentBytes >= BUDGET_BYTES || client.loop().nowNs() - deadlineNs >= 0;
                 if (isSpent && hasProgressed) break;
-                return first.read().thenCompose(read -> proceed());
+                return first.read()
+                        .thenCompose(bytes -> limiter.pay(bytes, startNs))
+                        .thenCompose(paid -> proceed());
             }
             if (!taker.take(first.nextMatch())) break;
         }
@@ -188,7 +191,8 @@ public final class RecordSearch {
             if (!held.isEmpty() || startOffset < endOffset) queue.add(this);
         }
 
-        CompletableFuture<Void> read() {
+        /** Completes with what the read cost, in bytes. */
+        CompletableFuture<Long> read() {
             long fromOffset = isForward() ? startOffset : Math.max(startOffset, endOffset - windowOffsets);
             int records =
                     (int) Math.min(endOffset - fromOffset, isForward() ? query.expectedRecords() : MAX_READ_RECORDS);
@@ -200,8 +204,7 @@ public final class RecordSearch {
                                 .mapToLong(item -> sizeOf(item.record()))
                                 .sum();
                         spentBytes += READ_OVERHEAD_BYTES + bytes;
-                        return onRead(fromOffset, fetched, bytes)
-                                .thenCompose(taken -> limiter.pay(READ_OVERHEAD_BYTES + bytes));
+                        return onRead(fromOffset, fetched, bytes).thenApply(taken -> READ_OVERHEAD_BYTES + bytes);
                     });
         }
 

@@ -72,7 +72,7 @@ public final class HttpApi {
         groupConsumers = new GroupConsumers(client, config);
         locator = new ConsumerLocator(client, groupConsumers);
         this.history = history;
-        limiter = new SearchLimiter(client);
+        limiter = new SearchLimiter(client.loop(), Runtime.getRuntime().availableProcessors());
         admin = new AdminApi(client, config, history, limiter, hashing);
     }
 

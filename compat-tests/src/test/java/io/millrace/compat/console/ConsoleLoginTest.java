@@ -72,6 +72,10 @@ class ConsoleLoginTest {
         logIn("admin", "wrong");
         browser.awaitPart("dialog .error", "password");
         logIn("admin", Security.passwordOf("admin"));
+        browser.awaitTexts("#user span", "admin");
+        assertThat(browser.run("return Object.values(sessionStorage).join()").asText())
+                .matches("Session [\\w-]+");
+        browser.reload();
         browser.press("Add user");
         browser.type("[name=name]", "<b>zoe</b>");
         browser.type("[name=password]", "thé:1");

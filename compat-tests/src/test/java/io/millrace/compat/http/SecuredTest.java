@@ -158,6 +158,7 @@ class SecuredTest {
             entry("POST /quotas", new Sample("/quotas", "{}", 403)),
             entry("GET /history", new Sample("/history?group_id=NAME", "", 403)),
             entry("GET /events", new Sample("/events", "", 200)),
+            entry("POST /session", new Sample("/session", "", 200)),
             entry("GET /user", new Sample("/user", "", 200)),
             entry("GET /metrics", new Sample("/metrics", "", 403)));
 
@@ -447,6 +448,26 @@ class SecuredTest {
         operator.delete("/users/uma").ok();
         operator.delete("/users/uma").refused(404, "unknown_user", "name");
         eventually().until(() -> uma.get("/user").status() == 401);
+    }
+
+    @Test
+    void aSessionServesOnEveryBrokerUntilItsPasswordChanges() {
+        Http operator = as("admin", cluster.broker(1));
+        operator.post("/users", "{'name':'sam','password':'first'}").ok();
+        String session = with(basic("sam", "first"), cluster.broker(1))
+                .send("POST", "/session", NO_BODY)
+                .ok()
+                .get("authorization")
+                .asText();
+        Http sam = with(session, cluster.broker(2));
+        eventually().untilAsserted(() -> assertThat(nameOf(sam)).isEqualTo("sam"));
+        sam.get("/users").refused(403, "cluster_authorization_failed", null);
+        sam.send("POST", "/session", NO_BODY).refused(400, "missing_field", "Authorization");
+        assertThat(with("Session AQ", cluster.broker(2)).get("/user").refused(401, "login_failed", "Authorization"))
+                .contains("Log in again");
+
+        operator.post("/users", "{'name':'sam','password':'second'}").ok();
+        eventually().until(() -> sam.get("/user").status() == 401);
     }
 
     @Test

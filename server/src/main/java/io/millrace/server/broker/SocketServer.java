@@ -33,6 +33,7 @@ import io.millrace.server.config.Listener;
 import io.millrace.server.config.view.Limits;
 import io.millrace.server.http.AccessPolicy;
 import io.millrace.server.http.HttpServer;
+import io.millrace.server.http.LoginSessions;
 import io.millrace.server.http.Route;
 import io.millrace.server.http.api.HttpApi;
 import io.millrace.server.http.api.LinkRoutes;
@@ -70,6 +71,7 @@ import io.millrace.wire.server.Transport;
 import java.io.IOException;
 import java.security.SecureRandom;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -271,7 +273,9 @@ final class SocketServer {
 
         Executor renderer = threads.pool("metrics", 1);
         Executor hashing = threads.pool("login", 1);
-        var policy = new AccessPolicy(HttpLogin.of(dynamic.current()), logins.accounts(), authorizer, audit, quotas);
+        var sessions = new LoginSessions(() -> metadata.image().brokerSecret().orElseThrow(), InstantSource.system());
+        var policy = new AccessPolicy(
+                HttpLogin.of(dynamic.current()), logins.accounts(), sessions, authorizer, audit, quotas);
         server.serve(config.httpListener().orElseThrow().hostNames(), policy, () -> {
             String listener = config.interBrokerListenerName();
             var peers = new PeerPool(new PeerLoop(server.loop(), server.dialer(Caller.CLIENT_ID)), metadata, listener);
@@ -296,6 +300,7 @@ final class SocketServer {
             var scrapes = new MetricsRoute(metrics, node, lag, config.logDirs(), renderer);
             server.beforeClosing(scrapes::stop);
             routes.add(scrapes.route());
+            routes.add(sessions.route());
             routes.addAll(new Console().routes());
             return routes;
         });

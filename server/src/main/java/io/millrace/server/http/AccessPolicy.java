@@ -7,4 +7,10 @@ import io.millrace.server.security.sasl.Accounts;
 import io.millrace.wire.api.Quotas;
 
 /** What the HTTP port shares with the Kafka listeners: their users, their ACLs and their quotas. */
-public record AccessPolicy(HttpLogin login, Accounts accounts, Authorizer authorizer, AuditLog audit, Quotas quotas) {}
+public record AccessPolicy(
+        HttpLogin login,
+        Accounts accounts,
+        LoginSessions sessions,
+        Authorizer authorizer,
+        AuditLog audit,
+        Quotas quotas) {}

@@ -79,7 +79,8 @@ final class HttpAuthenticator {
         }
         if (certified == null && login.secretNeedsCertificate()) return failedFuture(loginRequired());
 
-        ByteBuffer key = ByteBuffer.wrap(sha256.digest(authorization.getBytes(UTF_8)));
+        String credentials = policy.sessions().open(authorization).orElse(authorization);
+        ByteBuffer key = ByteBuffer.wrap(sha256.digest(credentials.getBytes(UTF_8)));
         CompletableFuture<AuthenticatedUser> known = checks.get(key);
         if (known != null && !isRevoked(known)) return known;
         if (runningByAddress.getOrDefault(address, 0) >= MAX_CHECKS_PER_ADDRESS) {
@@ -89,7 +90,7 @@ final class HttpAuthenticator {
                             "This address has " + MAX_CHECKS_PER_ADDRESS + " logins under way. Try again.")
                     .withHeader("Retry-After", "1"));
         }
-        return start(key, authorization, address);
+        return start(key, credentials, address);
     }
 
     /** False for a check that is still under way or has failed. */
@@ -116,13 +117,14 @@ final class HttpAuthenticator {
 
         String[] words = authorization.strip().split(" +", 2);
         // Any other first word may be a secret that was sent bare, so it is not for the log.
-        String scheme = Stream.of("Basic", "Bearer")
+        String scheme = Stream.of("Basic", "Bearer", LoginSessions.SCHEME)
                 .filter(known -> words.length == 2 && known.equalsIgnoreCase(words[0]))
                 .findFirst()
                 .orElse("none");
         CompletableFuture<SaslStep> verdict = switch (scheme) {
             case "Basic" -> checkPassword(words[1]);
             case "Bearer" -> accounts.checkToken(words[1]);
+            case LoginSessions.SCHEME -> malformed("The session has expired, or is not of this cluster. Log in again");
             default -> malformed("Authorization must be Basic or Bearer, and then the credentials");
         };
         loop.await(verdict, (step, failure) -> {

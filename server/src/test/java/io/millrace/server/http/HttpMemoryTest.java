@@ -24,6 +24,7 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -87,6 +88,7 @@ class HttpMemoryTest {
         return new AccessPolicy(
                 HttpLogin.of(config),
                 new Logins(config, Runnable::run, Runnable::run).accounts(),
+                new LoginSessions(() -> "secret", InstantSource.system()),
                 new Authorizer(new Authorizer.Policy(false, Set.of(), false), () -> MetadataImage.EMPTY, audit),
                 audit,
                 Quotas.NONE);

@@ -2,9 +2,11 @@
 const PAGE_LIMIT = 10000;
 const TIMEOUT_MS = 45000;
 
-/** A login lasts as long as its tab. Consoles behind one proxy share an origin, so each has its own key. */
-const LOGIN_KEY = `login ${location.pathname}`;
+/** Where a session outlasts a reload. Consoles behind one proxy share an origin, so each has its own key. */
+const SESSION_KEY = `session ${location.pathname}`;
 
+/** The Authorization header. A password or token is only ever here, since browsers write sessionStorage to disk. */
+let credentials = sessionStorage.getItem(SESSION_KEY);
 let askForLogin;
 
 /** `ask(refusal)` is to resolve once `logIn` has succeeded. A call that needed a login then goes on. */
@@ -12,32 +14,34 @@ export function onLoginNeeded(ask) {
   askForLogin = ask;
 }
 
-const credentials = () => sessionStorage.getItem(LOGIN_KEY);
-
-export const hasLogin = () => credentials() != null;
+export const hasLogin = () => credentials != null;
 
 /** Checks the credentials, and has every later call use them. Resolves to the user's name. */
 export async function logIn(authorization) {
   const {name} = await callAs(authorization, 'user', {});
-  sessionStorage.setItem(LOGIN_KEY, authorization);
+  // A broker of an earlier release has no sessions.
+  const session = await callAs(authorization, 'session', {method: 'POST'}).catch(() => null);
+  if (session) sessionStorage.setItem(SESSION_KEY, session.authorization);
+  credentials = authorization;
   return name;
 }
 
 /** Reloading drops all that the page has seen. */
 export function logOut() {
-  sessionStorage.removeItem(LOGIN_KEY);
+  sessionStorage.removeItem(SESSION_KEY);
   location.reload();
 }
 
 async function call(url, options) {
   for (;;) {
-    const used = credentials();
+    const used = credentials;
     try {
       return await callAs(used, url, options);
     } catch (failure) {
       if (failure.status !== 401) throw failure;
-      if (credentials() != null && credentials() !== used) continue;
-      sessionStorage.removeItem(LOGIN_KEY);
+      if (credentials != null && credentials !== used) continue;
+      credentials = null;
+      sessionStorage.removeItem(SESSION_KEY);
       await askForLogin(failure);
     }
   }

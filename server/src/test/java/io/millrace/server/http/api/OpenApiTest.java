@@ -10,6 +10,7 @@ import io.millrace.server.client.admin.GroupLag;
 import io.millrace.server.client.peer.PeerPool;
 import io.millrace.server.common.PeerLoop;
 import io.millrace.server.config.BrokerConfig;
+import io.millrace.server.http.LoginSessions;
 import io.millrace.server.http.json.Fields;
 import io.millrace.server.node.history.ClusterHistory;
 import io.millrace.server.replica.Replicas;
@@ -49,7 +50,11 @@ class OpenApiTest {
                 salvage,
                 new ClusterHistory(time),
                 Runnable::run);
-        assertThat(Stream.of(api.routes(), new LinkRoutes(null).routes(), new RemoteRoutes(null, null, null).routes())
+        assertThat(Stream.of(
+                                api.routes(),
+                                new LinkRoutes(null).routes(),
+                                new RemoteRoutes(null, null, null).routes(),
+                                List.of(new LoginSessions(null, null).route()))
                         .flatMap(List::stream))
                 .map(route -> route.method() + " " + route.pattern())
                 .containsExactlyInAnyOrderElementsOf(documented);

@@ -92,8 +92,10 @@ public record FileBucket(Path root) implements Bucket {
     @Override
     public void delete(String key) throws IOException {
         try {
-            for (Path path = root.resolve(key); !path.equals(root); path = requireNonNull(path.getParent()))
-                Files.deleteIfExists(path);
+            // A link can be deleted however much is behind it.
+            for (Path path = root.resolve(key);
+                    !path.equals(root) && !(Files.isSymbolicLink(path) && Files.isDirectory(path));
+                    path = requireNonNull(path.getParent())) Files.deleteIfExists(path);
         } catch (DirectoryNotEmptyException inUse) {
             // The object is gone, and so are the directories that held nothing else.
         }

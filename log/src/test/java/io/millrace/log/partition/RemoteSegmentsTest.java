@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.log.batch.Marker;
 import io.millrace.log.batch.RecordBatch;
+import io.millrace.log.bucket.Bucket;
 import io.millrace.log.bucket.FileBucket;
 import io.millrace.log.model.AbortedTransaction;
 import io.millrace.log.model.ManifestSummary;
@@ -229,6 +230,19 @@ class RemoteSegmentsTest {
                             || follower.log.lastBatchEpoch() != 3)
                     .isTrue();
         }
+    }
+
+    @Test
+    void aDeletionLeavesALinkThatLeadsToOtherObjects(@TempDir Path otherDisk) throws IOException {
+        Files.createSymbolicLink(root.resolve("p"), otherDisk);
+        Bucket bucket = folder.bucket();
+        bucket.put("p/0/gone", ByteBuffer.allocate(1));
+        bucket.put("p/1/kept", ByteBuffer.allocate(1));
+
+        bucket.delete("p/0/gone");
+
+        assertThat(bucket.get("p/1/kept").remaining()).isOne();
+        assertThat(otherDisk.resolve("0")).doesNotExist();
     }
 
     private ManifestEdit edit() throws IOException {

@@ -46,6 +46,7 @@ import org.apache.kafka.common.message.FetchRequestData.FetchPartition;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.record.internal.CompressionType;
+import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
@@ -156,6 +157,36 @@ class TieredTopicTest {
             int limit = whole.get(0) + whole.get(1) + 10;
             request.setMaxBytes(limit);
             assertThat(sizes.get()).containsExactly(whole.get(0), whole.get(1), 0, 0);
+        }
+    }
+
+    /** They are copied to memory, where local records go from their file to the socket. */
+    @Test
+    @EnabledIfSystemProperty(named = "millrace.long", matches = "true", disabledReason = "it uploads 10 MB")
+    void aReplyHoldsAtMostEightMegabytesFromTheBucket() {
+        Topic topic = clients.createTopic(10, EAGER);
+        MemoryRecords batch = Batches.of("x".repeat(1_000_000));
+        var request = Requests.fetch(
+                topic,
+                IntStream.range(0, 10)
+                        .mapToObj(index -> Requests.from(index, 0))
+                        .toArray(FetchPartition[]::new));
+        try (var partition = new RawPartition(broker, topic)) {
+            for (int index = 0; index < 10; index++)
+                assertThat(partition
+                                .produce(Requests.produce(topic, index, batch))
+                                .errorCode())
+                        .isZero();
+            Tiering.awaitAllRemote(broker, topic);
+            for (int index = 0; index < 10; index++) {
+                var one = Requests.fetch(topic, Requests.from(index, 0));
+                eventually().until(() -> partition.fetch(one).records().sizeInBytes() > 0);
+            }
+
+            var reply = partition.client().call(request, Requests.FETCH_VERSION, FetchResponseData.class);
+            assertThat(reply.responses().get(0).partitions())
+                    .filteredOn(answer -> answer.records().sizeInBytes() > 0)
+                    .hasSize(8);
         }
     }
 

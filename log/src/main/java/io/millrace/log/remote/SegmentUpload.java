@@ -18,7 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * A range of a local log as the body of a remote segment. It is read twice: first to check every batch and make the index,
+ * A range of a local log as the body of a remote segment. It is read first to check every batch and make the index,
  * and again while it is sent, when each block must still match. So what becomes the only copy is not damaged.
  */
 final class SegmentUpload implements Bucket.Body, AutoCloseable {

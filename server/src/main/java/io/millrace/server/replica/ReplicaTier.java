@@ -66,7 +66,7 @@ public record ReplicaTier(
         if (log.endOffset() < endOffset) return false;
         if (!hasRecords() || log.startOffset() > endOffset) return true;
         int epoch = log.epochAt(endOffset - 1);
-        return epoch < 0 ? log.endOffset() > endOffset : epoch == stored().lastEpoch();
+        return epoch == stored().lastEpoch() || (epoch < 0 && log.endOffset() > endOffset);
     }
 
     /** A transaction is uploaded only once its marker is committed, so a log in which it is still open has lost that. */

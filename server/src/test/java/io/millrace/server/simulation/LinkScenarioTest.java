@@ -6,8 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.coordinator.metadata.MetadataUpdate;
 import io.millrace.coordinator.metadata.record.LinkFinding;
+import io.millrace.coordinator.metadata.record.TieredTopic;
 import io.millrace.coordinator.metadata.record.Topic;
+import io.millrace.coordinator.metadata.record.TopicIdPartition;
 import io.millrace.server.link.CutOver;
+import io.millrace.server.replica.ReplicaTier;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
@@ -251,6 +254,37 @@ class LinkScenarioTest {
     }
 
     /** The source has one partition, with two batches of three records. */
+    @Test
+    void aTieredCopyOfBatchesWithoutLeaderEpochsKeepsItsFollowersAndSurvivesAnElection() {
+        var cluster = new Cluster(new Random(1), new Profile(3, ofSeconds(2), ofSeconds(1), 1, 1 << 20, false, false));
+        cluster.bucket.isGiven = true;
+        SourceLog log = cluster.source.addPartition();
+        log.stampsEpochs = false;
+        var linked = new LinkedCluster(cluster);
+        cluster.narrate("The scenario", () -> {
+            log.append(0, 3);
+            linked.start();
+            awaitCopied(linked, 0);
+            Topic tiered = TopicRules.with(linked.topic(), TieredTopic.SETTING, true);
+            var changed = cluster.processes()
+                    .get(0)
+                    .node
+                    .metadata()
+                    .update(image -> new MetadataUpdate(image).putTopic(tiered).yielding(true));
+            cluster.runUntil(changed::isDone, ofSeconds(5));
+            for (int batch = 0; batch < 20; batch++) log.append(0, 3);
+            awaitCopied(linked, 0);
+            cluster.run(ofSeconds(2));
+            assertThat(ReplicaTier.of(cluster.ledger.stored(), new TopicIdPartition(tiered.id(), 0))
+                            .hasRecords())
+                    .isTrue();
+
+            cluster.machine(linked.state(0).leader()).crash();
+            log.append(0, 3);
+            awaitCopied(linked, 0);
+        });
+    }
+
     private static void play(Consumer<LinkedCluster> script) {
         var cluster = new Cluster(new Random(1), new Profile(3, ofSeconds(2), ofSeconds(1), 1, 1 << 20, false, false));
         SourceLog log = cluster.source.addPartition();

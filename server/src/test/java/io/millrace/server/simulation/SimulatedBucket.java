@@ -28,6 +28,10 @@ final class SimulatedBucket implements Bucket {
 
     private final Cluster cluster;
     boolean isGiven;
+
+    /** Whether each write of a topic's description takes effect, and is reported to have failed. */
+    boolean losesAnswers;
+
     int outages;
     int flakiness;
     int slowness;
@@ -64,6 +68,7 @@ final class SimulatedBucket implements Bucket {
         if (bytes.length != body.sizeBytes())
             throw new Violation("%s has %d bytes, not %d", key, bytes.length, body.sizeBytes());
         write(() -> objects.put(key, bytes));
+        if (losesAnswers && key.endsWith(".topic")) throw new IOException("A write timed out.");
     }
 
     @Override

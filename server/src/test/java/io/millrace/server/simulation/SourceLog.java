@@ -31,6 +31,10 @@ final class SourceLog {
     private final Set<Long> inTransaction = new TreeSet<>();
 
     int epoch;
+
+    /** If not, its batches have -1. */
+    boolean stampsEpochs = true;
+
     long startOffset;
     long endOffset;
 
@@ -110,7 +114,7 @@ final class SourceLog {
 
     private void add(ByteBuffer bytes) {
         var batch = new RecordBatch(bytes);
-        batch.stamp(endOffset, epoch);
+        batch.stamp(endOffset, stampsEpochs ? epoch : -1);
         written.putIfAbsent(endOffset, batch);
         kept.put(endOffset, batch);
         endOffset = batch.endOffset();

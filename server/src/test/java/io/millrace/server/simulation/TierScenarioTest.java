@@ -5,13 +5,22 @@ import static io.millrace.server.simulation.Scenario.B;
 import static io.millrace.server.simulation.Scenario.C;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.log.batch.BatchBuilder;
 import io.millrace.log.batch.RecordBatch;
+import io.millrace.server.api.topic.TopicRestore;
 import io.millrace.server.common.TierStatus;
+import io.millrace.server.node.Node;
 import io.millrace.server.replica.Acks;
 import io.millrace.server.replica.ReplicaTier;
+import io.millrace.server.replica.tier.BucketCatalog;
+import io.millrace.server.replica.tier.BucketJobs;
+import io.millrace.server.replica.tier.BucketOwners;
+import io.millrace.server.replica.tier.RemoteTopic;
 import java.util.List;
+import java.util.Map;
+import java.util.UUID;
 import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -193,6 +202,78 @@ class TierScenarioTest {
                     () -> s.log(B).tiered().nextUpload(tier(s).endOffset()).isEmpty());
             assertThat(tier(s).endOffset()).isGreaterThan(25);
         });
+    }
+
+    @Test
+    void aRestoreGetsTheSettingsThatWerePutBackAfterAWriteThatSeemedToFail() {
+        Scenario.playTiered(s -> {
+            s.tune(TopicRules.RETENTION_BYTES, 1 << 20);
+            fillAndUpload(s);
+            s.cluster.bucket.losesAnswers = true;
+            s.tune(TopicRules.RETENTION_BYTES, 1 << 19);
+            s.await("the write to land", () -> describedRetention(s) == 1 << 19);
+            s.tune(TopicRules.RETENTION_BYTES, 1 << 20);
+            s.cluster.bucket.losesAnswers = false;
+            s.pass(ofSeconds(5));
+
+            assertThat(describedRetention(s)).isEqualTo(1 << 20);
+        });
+    }
+
+    @Test
+    void aRestoreGetsTheSettingsThatWerePutBackUnderAFormerLeader() {
+        Scenario.playTiered(s -> {
+            s.tune(TopicRules.RETENTION_BYTES, 1 << 20);
+            fillAndUpload(s);
+            s.elect(B);
+            s.tune(TopicRules.RETENTION_BYTES, 1 << 19);
+            s.await("B to describe the topic", () -> describedRetention(s) == 1 << 19);
+            s.cluster.bucket.outages++;
+            s.tune(TopicRules.RETENTION_BYTES, 1 << 20);
+            s.elect(A);
+            s.cluster.bucket.outages--;
+            s.pass(ofSeconds(5));
+
+            assertThat(describedRetention(s)).isEqualTo(1 << 20);
+        });
+    }
+
+    @Test
+    void aClusterCannotTakeBackABucketThatAnotherHasRestoredFrom() {
+        Scenario.playTiered(s -> {
+            fillAndUpload(s);
+            var owners = new BucketOwners(s.cluster.bucket);
+            var successor = new BucketOwners.Claim(1, new UUID(7, 7));
+            unchecked(() -> {
+                owners.write(successor, new BucketOwners.Owner("successor", 0));
+                return successor;
+            });
+            Node node = s.broker(A).node;
+            var wish = new TopicRestore.Wish(0, Map.of(), /* isDryRun= */ false, /* isForced= */ true);
+            var restored = new TopicRestore(node.tiers(), node.metadata(), null, described(s), wish).run();
+            s.await("the restore to end", restored::isDone);
+
+            assertThat(unchecked(owners::highest)).containsExactly(successor);
+            assertThatThrownBy(restored::join).hasMessageContaining("Restore on a new cluster");
+            s.cluster
+                    .bucket
+                    .objects
+                    .keySet()
+                    .removeIf(key -> key.endsWith(successor.token().toString()));
+        });
+    }
+
+    private static RemoteTopic described(Scenario s) {
+        var catalog = new BucketCatalog(s.cluster.bucket.sound);
+        return unchecked(() -> catalog.find(tier(s).topic().tierId())).orElseThrow();
+    }
+
+    private static long describedRetention(Scenario s) {
+        return Long.parseLong(described(s).configs().get(TopicRules.RETENTION_BYTES));
+    }
+
+    private static <T> T unchecked(BucketJobs.Job<T> job) {
+        return BucketJobs.run(Runnable::run, job).join();
     }
 
     private static ReplicaTier tier(Scenario s) {

@@ -108,6 +108,14 @@ public record TopicRestore(
 
     private UUID claimBucket(UUID token) throws IOException {
         var owners = new BucketOwners(tiers.bucket());
+        // Its leaders would go on from manifests that the other cluster has replaced, under lower epochs than that
+        // one's.
+        if (owners.wasTakenFrom(token) && metadata.image().tiers().usesBucket()) {
+            throw new ApiError(
+                    Errors.POLICY_VIOLATION,
+                    "Another cluster has restored from the bucket since this one wrote to it, so this one's record of"
+                            + " what is there is out of date. Restore on a new cluster.");
+        }
         List<BucketOwners.Claim> others = owners.highest().stream()
                 .filter(claim -> !claim.token().equals(token))
                 .toList();

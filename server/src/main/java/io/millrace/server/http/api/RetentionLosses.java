@@ -31,7 +31,6 @@ import java.util.stream.Stream;
 /** Says in sentences what a change of settings would have the brokers delete. */
 record RetentionLosses(ClusterClient client, BrokerConfig config) {
     private static final int MAX_NAMED = 5;
-    private static final String TIERED = "remote.storage.enable";
 
     /** A topic's log settings before and after. */
     private record Change(LogConfig was, LogConfig now) {
@@ -69,7 +68,7 @@ record RetentionLosses(ClusterClient client, BrokerConfig config) {
         var layers = new BrokerLayers(config, client.image());
         var change = new Change(logConfig(layers, topic), logConfig(layers, topic.withConfigs(newConfigs)));
         List<String> losses = change.losses().stream().map(loss -> loss + ".").collect(toCollection(ArrayList::new));
-        if (Boolean.parseBoolean(topic.configs().get(TIERED)) && !Boolean.parseBoolean(newConfigs.get(TIERED)))
+        if (change.was().tier() != null && change.now().tier() == null)
             losses.add("Records that are only in remote storage will be deleted.");
         if (!client.caller().access().mayDescribeTopic(topic.name())) return completedFuture(losses);
         List<TopicPartition> partitions = TopicPartition.allOf(topic);

@@ -65,6 +65,11 @@ record LogReadResult(CachedPartition cached, PartitionData answer, boolean hasMo
         return withheld == Withheld.DOWNLOADING;
     }
 
+    /** Those of its bytes that are from the bucket. */
+    int remoteBytes() {
+        return answer.records() instanceof MemoryRecords ? sizeBytes() : 0;
+    }
+
     int sizeBytes() {
         return answer.records().sizeInBytes();
     }

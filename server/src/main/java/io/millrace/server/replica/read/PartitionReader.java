@@ -47,7 +47,11 @@ public record PartitionReader(
 
     private static final int MAX_BYTES_AHEAD = 8 << 20;
 
-    private record Room(int maxBytes, OversizePolicy oversize) {}
+    /** Batches from the bucket are copied on the event loop, and take memory until the reply is sent. */
+    private static final int MAX_REMOTE_BYTES = 8 << 20;
+
+    /** @param maxRemoteBytes takes the place of {@code maxBytes} for batches from the bucket */
+    private record Room(int maxBytes, int maxRemoteBytes, OversizePolicy oversize) {}
 
     /** Whether reading could have to wait for the disk. */
     boolean anyIsCold(Collection<CachedPartition> partitions) {
@@ -68,12 +72,14 @@ public record PartitionReader(
     List<LogReadResult> read(Collection<CachedPartition> partitions) {
         List<LogReadResult> results = new ArrayList<>(partitions.size());
         int usedBytes = 0;
+        int remoteBytesLeft = MAX_REMOTE_BYTES;
         int filesLeft = MAX_PARTITIONS_WITH_RECORDS;
         for (CachedPartition cached : partitions) {
             int maxBytes = filesLeft == 0 ? 0 : Math.max(0, Math.min(cached.maxBytes(), params.maxBytes() - usedBytes));
             OversizePolicy oversize = usedBytes == 0 ? OversizePolicy.ALLOW_FIRST_BATCH : OversizePolicy.REFUSE;
-            LogReadResult result = read(cached, new Room(maxBytes, oversize));
+            LogReadResult result = read(cached, new Room(maxBytes, Math.min(maxBytes, remoteBytesLeft), oversize));
             usedBytes += result.sizeBytes();
+            remoteBytesLeft -= result.remoteBytes();
             if (result.sizeBytes() > 0) filesLeft--;
             results.add(result);
         }
@@ -149,9 +155,7 @@ public record PartitionReader(
         Optional<EpochEnd> divergence = leader.divergence(position);
         if (divergence.isPresent()) return diverging(cached, replica, divergence.get());
         try {
-            // A follower with no history starts at the tiered end too, and takes its producers from there.
-            if (!adjoins(position, log) || (position.lastBatchEpoch() < 0 && continuesTier(replica)))
-                return restart(cached, replica);
+            if (!adjoins(position, log) || lacksRemoteHistory(position, replica)) return restart(cached, replica);
             boolean checked = leader.onFollowerFetch(params.replicaId(), params.brokerEpoch(), position);
             PartitionData answer = offsetsOf(cached, replica);
             OffsetTag.CLEANED.write(answer.unknownTaggedFields(), leader.cleanedEverywhere());
@@ -168,6 +172,18 @@ public record PartitionReader(
         } catch (OffsetOutOfRange justDeleted) {
             return restart(cached, replica);
         }
+    }
+
+    /**
+     * A follower with no epochs starts at the tiered end too, and takes its producers from there. That is no sign if the bucket
+     * has none either, as when a link's source gives its batches none.
+     */
+    private static boolean lacksRemoteHistory(FetchPosition position, Replica replica) {
+        ReplicaTier tier = replica.tier();
+        return position.lastBatchEpoch() < 0
+                && tier != null
+                && tier.stored().lastEpoch() >= 0
+                && continuesTier(replica);
     }
 
     private static boolean continuesTier(Replica replica) {
@@ -252,11 +268,11 @@ public record PartitionReader(
             CachedPartition cached, Replica replica, ReplicaTier tier, long localStart, Room room) throws IOException {
         PartitionData answer = offsetsOf(cached, replica);
         if (params.readCommitted()) answer.setAbortedTransactions(List.of());
-        if (room.maxBytes() <= 0 && room.oversize() == OversizePolicy.REFUSE)
+        if (room.maxRemoteBytes() <= 0 && room.oversize() == OversizePolicy.REFUSE)
             return LogReadResult.of(cached, answer, ByteBuffer.allocate(0));
         Optional<RemoteSlice> slice;
         try {
-            slice = replica.remote().read(replica, tier, cached.offset(), room.maxBytes(), room.oversize());
+            slice = replica.remote().read(replica, tier, cached.offset(), room.maxRemoteBytes(), room.oversize());
         } catch (NotCached downloading) {
             cached.wakeAfter(downloading.retry());
             return LogReadResult.downloading(cached, answer);

@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.UUID;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -34,13 +35,15 @@ public record BucketOwners(Bucket bucket) {
 
     /** None if the prefix is unused, and several if clusters claimed it at the same moment. */
     public List<Claim> highest() throws IOException {
-        List<Claim> claims = bucket.list(PREFIX).stream()
-                .map(object -> KEY.matcher(object.key()))
-                .filter(Matcher::matches)
-                .map(key -> new Claim(Integer.parseInt(key.group(1)), UUID.fromString(key.group(2))))
-                .toList();
+        List<Claim> claims = all();
         int highest = claims.stream().mapToInt(Claim::sequence).max().orElse(0);
         return claims.stream().filter(claim -> claim.sequence() == highest).toList();
+    }
+
+    /** Whether the cluster that has this token owned the prefix, until another took it over. */
+    public boolean wasTakenFrom(UUID token) throws IOException {
+        Predicate<Claim> isOwn = claim -> claim.token().equals(token);
+        return all().stream().anyMatch(isOwn) && highest().stream().noneMatch(isOwn);
     }
 
     public Owner ownerOf(Claim claim) throws IOException {
@@ -75,5 +78,13 @@ public record BucketOwners(Bucket bucket) {
                             + ". Give remote.storage.url a prefix of its own, or take that cluster's topics over with `millrace remote restore`.");
         }
         return highest.get(0);
+    }
+
+    private List<Claim> all() throws IOException {
+        return bucket.list(PREFIX).stream()
+                .map(object -> KEY.matcher(object.key()))
+                .filter(Matcher::matches)
+                .map(key -> new Claim(Integer.parseInt(key.group(1)), UUID.fromString(key.group(2))))
+                .toList();
     }
 }

@@ -10,6 +10,7 @@ import io.millrace.log.remote.Stamp;
 import io.millrace.server.common.Futures;
 import io.millrace.server.replica.Replica;
 import io.millrace.server.replica.ReplicaTier;
+import io.millrace.server.replica.tier.TopicDescriber.Description;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -54,7 +55,8 @@ final class TierLeader {
     private long retentionDueNs;
     private long sweepDueNs;
     private boolean mustTrim;
-    private boolean mayBeUndescribed = true;
+    private @Nullable Description description;
+    private boolean mayHaveChanged;
     private volatile boolean ended;
 
     TierLeader(TierContext context, TieredReplica owner, PointerCommits commits, TopicDescriber describer) {
@@ -84,11 +86,12 @@ final class TierLeader {
 
     /** The topic's settings or partitions may have changed. */
     void onStateApplied() {
-        mayBeUndescribed = true;
+        mayHaveChanged = true;
     }
 
     void review(ReplicaTier tier, boolean bucketIsUsable) {
         long nowNs = context.loop().nowNs();
+        Description described = currentDescription(tier);
         boolean mayStart = !busy && bucketIsUsable && nowNs - retryNs >= 0;
         if (replica.leaderIfAny() == null) {
             if (tier.isUnknown() && epoch < tier.topic().epochFloor())
@@ -101,8 +104,8 @@ final class TierLeader {
         if (!mayStart) return;
         Optional<TieredLog.Range> upload = log.tiered().nextUpload(tier.endOffset());
         if (!garbage.isEmpty() && nowNs - garbage.getFirst().dueNs() >= 0) deleteGarbage(tier, nowNs);
-        else if (upload.isPresent() || mustTrim || isManifestOutdated(tier)) writeManifest(tier, upload);
-        else if (mayBeUndescribed) describe(tier);
+        else if (upload.isPresent() || mustTrim || isManifestOutdated(tier)) writeManifest(tier, upload, described);
+        else if (!describer.isWritten(described)) describe(described);
         else if (nowNs - sweepDueNs >= 0) sweep(tier);
     }
 
@@ -124,10 +127,8 @@ final class TierLeader {
                         .isPresent();
     }
 
-    private void writeManifest(ReplicaTier tier, Optional<TieredLog.Range> upload) {
-        MetadataImage image = context.image();
-        RemoteTopic topic = description(image, tier);
-        UUID token = TierContext.tokenIn(image);
+    private void writeManifest(ReplicaTier tier, Optional<TieredLog.Range> upload, Description described) {
+        UUID token = TierContext.tokenIn(context.image());
         RemoteFolder folder = context.folder(tier);
         String committed = tier.stored().manifest();
         sequence =
@@ -139,7 +140,7 @@ final class TierLeader {
         run(
                 context.inBackground(() -> {
                     requireEpoch();
-                    describer.ensure(topic, image);
+                    describer.ensure(described, token);
                     var edit = new ManifestEdit(
                             folder, committed, stamp, context.remote().layout());
                     edit.trim(startOffset, retention.expiredBeforeMs(), retention.excessBytes());
@@ -157,25 +158,29 @@ final class TierLeader {
                 });
     }
 
-    private void describe(ReplicaTier tier) {
-        MetadataImage image = context.image();
-        RemoteTopic topic = description(image, tier);
-        mayBeUndescribed = !describer.isCurrent(topic);
-        if (!mayBeUndescribed) return;
+    private void describe(Description described) {
+        UUID token = TierContext.tokenIn(context.image());
         run(
                 context.inBackground(() -> {
-                    describer.ensure(topic, image);
-                    return topic;
+                    describer.ensure(described, token);
+                    return described;
                 }),
                 written -> {});
     }
 
-    private RemoteTopic description(MetadataImage image, ReplicaTier tier) {
-        return RemoteTopic.of(
+    /** With the position at which this leader first saw the topic so. */
+    private Description currentDescription(ReplicaTier tier) {
+        if (description != null && !mayHaveChanged) return description;
+        mayHaveChanged = false;
+        MetadataImage image = context.image();
+        RemoteTopic topic = RemoteTopic.of(
                 image,
                 image.topic(replica.key().topicId()).orElseThrow(),
                 tier.topic().tierId(),
                 log.config());
+        if (description == null || !description.topic().equals(topic))
+            description = new Description(topic, image.position());
+        return description;
     }
 
     /** Finds what failed attempts left, and what earlier leaders had yet to delete. */

@@ -1,33 +1,44 @@
 package io.millrace.server.replica.tier;
 
-import io.millrace.coordinator.metadata.image.MetadataImage;
 import java.io.IOException;
 import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps the bucket's description of a topic current, with one write for all of this broker's partitions. Safe for any thread. */
+/**
+ * Keeps the bucket's description of a topic current, with one write for all of this broker's partitions. Safe for any thread.
+ *
+ * <p>It goes by positions in the metadata, not by content. Settings may be changed and put back, and the bucket may have the
+ * change from another broker, or from a write that seemed to fail.
+ */
 final class TopicDescriber {
+    /** A topic as it was at a position in the metadata. */
+    record Description(RemoteTopic topic, long position) {}
+
     private final TierContext context;
-    private final Map<String, AtomicReference<@Nullable RemoteTopic>> written = new ConcurrentHashMap<>();
+
+    /** By tier id, the highest position that this broker has written. */
+    private final Map<String, AtomicLong> written = new ConcurrentHashMap<>();
 
     TopicDescriber(TierContext context) {
         this.context = context;
     }
 
-    boolean isCurrent(RemoteTopic topic) {
-        return topic.equals(slotOf(topic).get());
+    /** Whether the bucket has this description, or a later one. */
+    boolean isWritten(Description description) {
+        return writtenOf(description).get() >= description.position();
     }
 
-    /** Blocks. {@code image} is the one that the description was taken from. */
-    void ensure(RemoteTopic topic, MetadataImage image) throws IOException {
-        AtomicReference<@Nullable RemoteTopic> slot = slotOf(topic);
-        synchronized (slot) {
-            if (topic.equals(slot.get())) return;
-            context.catalog().describe(topic, context.owners().require(TierContext.tokenIn(image)), image.position());
-            slot.set(topic);
+    /** Blocks. */
+    void ensure(Description description, @Nullable UUID token) throws IOException {
+        AtomicLong position = writtenOf(description);
+        synchronized (position) {
+            if (position.get() >= description.position()) return;
+            context.catalog().describe(description.topic(), context.owners().require(token), description.position());
+            position.set(description.position());
         }
     }
 
@@ -35,7 +46,7 @@ final class TopicDescriber {
         written.keySet().retainAll(tierIds);
     }
 
-    private AtomicReference<@Nullable RemoteTopic> slotOf(RemoteTopic topic) {
-        return written.computeIfAbsent(topic.tierId(), absent -> new AtomicReference<>());
+    private AtomicLong writtenOf(Description description) {
+        return written.computeIfAbsent(description.topic().tierId(), absent -> new AtomicLong(-1));
     }
 }

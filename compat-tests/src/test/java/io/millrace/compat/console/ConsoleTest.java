@@ -177,8 +177,14 @@ class ConsoleTest {
                 startMs + 248_000);
         browser.press("Search");
         browser.awaitTexts(OFFSETS, "0:248", "1:0", "0:249", "1:1");
+        assertThat(browser.run("return decodeURIComponent(location.hash)").asText())
+                .as("a link names the zone")
+                .containsPattern("from=[-0-9T:.]+Z");
+        browser.reload();
+        browser.press("Search");
+        browser.awaitTexts(OFFSETS, "0:248", "1:0", "0:249", "1:1");
 
-        open("records?topic=" + topic.name());
+        open("records?to=" + Instant.ofEpochMilli(startMs + 249_000) + "&topic=" + topic.name());
         browser.type("[name=contains]", "key-25");
         browser.press("Search");
         browser.awaitTexts(OFFSETS, "0:25");
@@ -551,10 +557,11 @@ class ConsoleTest {
         Topic topic = clients.createTopic(1, Map.of());
         var record = new ProducerRecord<>(topic.name(), MARKUP, MARKUP);
         record.headers().add(MARKUP, MARKUP.getBytes(UTF_8)).add("binary", new byte[] {-1, 0, -64});
+        record.headers().add("reversed", ("a" + (char) 0x202e + "bc").getBytes(UTF_8));
         Patience.get(producer.send(record));
         open("records?topic=" + topic.name());
         browser.click("summary");
-        browser.awaitTexts(".records dd", MARKUP, MARKUP, MARKUP, "binary, as base64 /wDA");
+        browser.awaitTexts(".records dd", MARKUP, MARKUP, MARKUP, "binary, as base64 /wDA", "a\\u202ebc");
         assertThat(browser.texts(".records dt")).contains("Header " + MARKUP);
         assertThat(browser.texts("main img, main b")).isEmpty();
 
@@ -568,6 +575,8 @@ class ConsoleTest {
         browser.awaitTexts("h1", group);
         assertThat(browser.texts("main img, main b")).isEmpty();
 
+        open("group?id=..");
+        browser.awaitPart(".error", "Use the command line");
         open("group?id=" + URLEncoder.encode("<b>absent</b>", UTF_8));
         browser.awaitPart(".error", "<b>absent</b>");
         assertThat(browser.run("try { document.body.innerHTML = '<b></b>' } catch (e) { return e.name }")

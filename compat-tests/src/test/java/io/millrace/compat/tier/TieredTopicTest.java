@@ -337,6 +337,7 @@ class TieredTopicTest {
                             .contains("belongs to another cluster"));
             assertThat(Scrape.of(other.broker(1)).value("remote_storage_up")).isZero();
             assertThat(objects(topic, "/")).isEmpty();
+            assertThat(Tiering.millrace(other.broker(1), "status").awaitExit()).isOne();
             assertThat(other.clients().readValues(topic)).isEqualTo(written);
 
             ChildProcess restore = Tiering.millrace(other.broker(1), "remote restore " + first.name());

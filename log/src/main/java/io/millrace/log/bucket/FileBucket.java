@@ -23,7 +23,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 
-/** A bucket in a directory. A write that was cut short leaves an object whose key ends in {@code .tmp}. */
+/**
+ * A bucket in a directory, which must exist: a missing one is a wrong path or an absent mount, and not an empty bucket. A
+ * write that was cut short leaves an object whose key ends in {@code .tmp}.
+ */
 public record FileBucket(Path root) implements Bucket {
     /** One large sync at the end would hold up the logs' syncs, if they share the disk. */
     private static final int SYNC_INTERVAL_BYTES = 4 << 20;
@@ -32,7 +35,7 @@ public record FileBucket(Path root) implements Bucket {
 
     @Override
     public void put(String key, Body body) throws IOException {
-        Path file = root.resolve(key);
+        Path file = pathOf(key);
         Path directory = requireNonNull(file.getParent());
         createDurably(directory);
         Path temporary = Path.of(file + "." + UUID.randomUUID() + ".tmp");
@@ -48,7 +51,7 @@ public record FileBucket(Path root) implements Bucket {
     @Override
     public ByteBuffer get(String key) throws IOException {
         try {
-            return ByteBuffer.wrap(Files.readAllBytes(root.resolve(key)));
+            return ByteBuffer.wrap(Files.readAllBytes(pathOf(key)));
         } catch (NoSuchFileException missing) {
             throw new MissingObject(this, key);
         }
@@ -56,7 +59,7 @@ public record FileBucket(Path root) implements Bucket {
 
     @Override
     public ByteBuffer get(String key, long position, int length) throws IOException {
-        try (FileChannel file = FileChannel.open(root.resolve(key))) {
+        try (FileChannel file = FileChannel.open(pathOf(key))) {
             ByteBuffer bytes = ByteBuffer.allocate(length);
             // In steps, since the JDK keeps a native buffer of the size of each thread's largest read.
             for (int read = 0; read >= 0 && bytes.position() < length; ) {
@@ -72,7 +75,7 @@ public record FileBucket(Path root) implements Bucket {
     @Override
     public List<Listed> list(String prefix, int limit) throws IOException {
         List<Listed> found = new ArrayList<>();
-        Files.walkFileTree(root.resolve(prefix), new SimpleFileVisitor<>() {
+        Files.walkFileTree(pathOf(prefix), new SimpleFileVisitor<>() {
             @Override
             public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
                 found.add(new Listed(
@@ -93,7 +96,7 @@ public record FileBucket(Path root) implements Bucket {
     public void delete(String key) throws IOException {
         try {
             // A link can be deleted however much is behind it.
-            for (Path path = root.resolve(key);
+            for (Path path = pathOf(key);
                     !path.equals(root) && !(Files.isSymbolicLink(path) && Files.isDirectory(path));
                     path = requireNonNull(path.getParent())) Files.deleteIfExists(path);
         } catch (DirectoryNotEmptyException inUse) {
@@ -104,6 +107,11 @@ public record FileBucket(Path root) implements Bucket {
     @Override
     public String toString() {
         return "file://" + root;
+    }
+
+    private Path pathOf(String key) throws IOException {
+        if (Files.isDirectory(root)) return root.resolve(key);
+        throw new IOException(root + " is not a directory. Create or mount it, or correct remote.storage.url.");
     }
 
     private static void write(Body body, Path path) throws IOException {

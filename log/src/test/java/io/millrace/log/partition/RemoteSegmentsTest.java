@@ -58,6 +58,14 @@ class RemoteSegmentsTest {
     }
 
     @Test
+    void aMissingDirectoryIsNeitherEmptyNorCreated() {
+        var bucket = new FileBucket(root.resolve("absent"));
+        assertThatThrownBy(() -> bucket.list("v1/")).hasMessageContaining("Create or mount it");
+        assertThatThrownBy(() -> bucket.put("v1/a", ByteBuffer.allocate(1))).hasMessageContaining("Create or mount it");
+        assertThat(root.resolve("absent")).doesNotExist();
+    }
+
+    @Test
     void everyOffsetReadsBackThroughPagesAfterTheManifestIsTrimmed() throws IOException {
         local.appendMany(80);
         uploadAll();

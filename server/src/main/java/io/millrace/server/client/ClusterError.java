@@ -32,8 +32,8 @@ public final class ClusterError extends ClientException {
                             case OFFSET_OUT_OF_RANGE ->
                                 " has no " + place + ". Start from earliest or latest, or from a time.";
                             case KAFKA_STORAGE_ERROR, CORRUPT_MESSAGE ->
-                                " cannot be read from its leader's disk at " + place
-                                        + ". That broker's log has the cause.";
+                                " cannot be read at " + place
+                                        + " from its leader's disk or remote storage. That broker's log has the cause.";
                             default ->
                                 kindOf(error) == Kind.UNAVAILABLE
                                         ? " has no leader that answers. See /brokers for which are down."

@@ -127,7 +127,7 @@ public record TopicRestore(
                     Errors.POLICY_VIOLATION,
                     "Cluster " + owner.clusterId() + " used the bucket " + Math.max(0, nowMs - owner.seenMs()) / 1000
                             + " s ago, and a restore takes it from that cluster for good. Stop it and wait two minutes, or give --force."
-                            + " To rehearse, restore from a copy of the bucket.");
+                            + " To rehearse, restore from a copy of the bucket, with --force.");
         }
         int sequence = others.isEmpty() ? 0 : others.get(0).sequence() + 1;
         if (!others.isEmpty() || owners.highest().isEmpty()) {

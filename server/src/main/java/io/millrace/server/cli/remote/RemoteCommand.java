@@ -97,19 +97,27 @@ public final class RemoteCommand {
                 .with("force", force);
         List<JsonReply> rows = new ArrayList<>();
         Set<String> refusals = new LinkedHashSet<>();
+        List<String> restored = new ArrayList<>();
         for (JsonReply topic : topics) {
             JsonReply reply = remote.call("POST", pathOf(topic) + "/restore", wish);
             if (reply.get("error") != null) refusals.add(reply.text("message"));
+            if (Boolean.TRUE.equals(reply.get("restored"))) restored.add(topic.text("name"));
             reply.objects("partitions").forEach(partition -> rows.add(new JsonReply(named(topic, partition))));
         }
         if (!rows.isEmpty()) {
             remote.show(
                     listOf("partitions", rows),
                     () -> Table.of(rows, "name", "partition", "start_offset", "end_offset", "remote_bytes") + "\n\n"
-                            + (dryRun ? "Nothing was changed." : "Restored.")
+                            + (dryRun ? "Nothing was changed." : outcomeOf(restored))
                             + " Records from each end offset on were not uploaded. Groups' offsets are not in the bucket.");
         }
         if (!refusals.isEmpty()) throw new CommandFailure(String.join(" ", refusals));
+    }
+
+    private static String outcomeOf(List<String> restored) {
+        return restored.isEmpty()
+                ? "Nothing was restored: this cluster already has what is listed."
+                : "Restored " + ClientText.escaped(String.join(", ", restored)) + ".";
     }
 
     private static JsonReply verify(RemoteBroker remote, JsonReply topic, int partition) {

@@ -46,6 +46,9 @@ public final class SearchCommand implements Runnable {
             description = "The whole key.")
     private @Nullable String key;
 
+    @Option(names = "--base64", description = "Takes KEY as base64, which is how a binary key is printed.")
+    private boolean keyIsBase64;
+
     @Option(names = "--from", paramLabel = "TIME", description = "The earliest time, such as 2030-01-31T12:00:00Z.")
     private @Nullable String from;
 
@@ -141,6 +144,7 @@ public final class SearchCommand implements Runnable {
                         .with("contains", text)
                         .with("in", place)
                         .with("key", key)
+                        .with("key_encoding", keyIsBase64 ? "base64" : null)
                         .with("from", Times.optional(from, "--from"))
                         .with("to", Times.optional(to, "--to"))
                         .with("partition", partition)

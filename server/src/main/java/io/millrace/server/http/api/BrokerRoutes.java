@@ -1,5 +1,6 @@
 package io.millrace.server.http.api;
 
+import io.millrace.server.replica.tier.TierManager;
 import static io.millrace.coordinator.acl.Operation.DESCRIBE;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -19,7 +20,7 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 
 /** The cluster as this broker's image shows it. One who may not describe the cluster gets counts of their own topics. */
-record BrokerRoutes(ClusterClient client) {
+record BrokerRoutes(ClusterClient client, TierManager tiers) {
     CompletableFuture<Response> list(RouteRequest request, StoreHealth store) {
         request.query();
         MetadataImage image = client.image();
@@ -41,7 +42,7 @@ record BrokerRoutes(ClusterClient client) {
                 .with("stale_seconds", store.isFailing() ? store.failingFor().toSeconds() : null)
                 .with("topics", topics.size());
         counts.health().addTo(cluster, store);
-        HealthReport.of(image, counts, store, seesAll).addTo(cluster);
+        HealthReport.of(image, counts, store, tiers.problem(), seesAll).addTo(cluster);
         return completedFuture(Response.ok(cluster.with("brokers", brokers)));
     }
 

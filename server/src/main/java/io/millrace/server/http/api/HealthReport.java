@@ -1,5 +1,6 @@
 package io.millrace.server.http.api;
 
+import java.util.Optional;
 import io.millrace.coordinator.metadata.image.BrokersImage;
 import io.millrace.coordinator.metadata.image.MetadataImage;
 import io.millrace.coordinator.metadata.record.Incarnation;
@@ -15,8 +16,8 @@ import java.util.List;
  * @param warnings what needs an operator, though it harms no partition yet
  */
 record HealthReport(List<String> problems, List<String> warnings) {
-    /** @param seesCluster whether the caller may learn the store's addresses and size */
-    static HealthReport of(MetadataImage image, ReplicaCounts counts, StoreHealth store, boolean seesCluster) {
+    /** @param seesCluster whether the caller may learn the store's addresses and size, and the bucket's name */
+    static HealthReport of(MetadataImage image, ReplicaCounts counts, StoreHealth store, Optional<String> bucketProblem, boolean seesCluster) {
         List<String> problems = new ArrayList<>();
         List<String> warnings = new ArrayList<>();
         if (store.isFailing()) {
@@ -24,6 +25,9 @@ record HealthReport(List<String> problems, List<String> warnings) {
             problems.add("Nothing can fail over, and the state of partitions is unknown, because " + cause + ".");
         }
         if (seesCluster) store.warning().ifPresent(warning -> warnings.add(warning + "."));
+        bucketProblem
+                .map(cause -> "Remote storage cannot be used" + (seesCluster ? ": " + cause : "."))
+                .ifPresent((image.tiers().usesBucket() ? problems : warnings)::add);
         if (image.controllerId().isEmpty()) problems.add("No broker is the controller.");
         BrokersImage brokers = image.brokers();
         for (Incarnation broker : brokers.admitted()) {

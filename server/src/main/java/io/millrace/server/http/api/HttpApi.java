@@ -1,5 +1,6 @@
 package io.millrace.server.http.api;
 
+import io.millrace.server.replica.tier.TierManager;
 import static io.millrace.wire.api.Quotas.Kind.FETCHED_BYTES;
 import static io.millrace.wire.api.Quotas.Kind.PRODUCED_BYTES;
 import static java.util.Objects.requireNonNull;
@@ -43,6 +44,7 @@ public final class HttpApi {
     private final BrokerConfig config;
     private final KeyedProducer keyedProducer;
     private final MetadataManager metadata;
+    private final TierManager tiers;
     private final GroupLag lag;
     private final TopicDefaults topicDefaults;
     private final BalanceRoutes balance;
@@ -56,8 +58,7 @@ public final class HttpApi {
     public HttpApi(
             ClusterClient client,
             BrokerConfig config,
-            MetadataManager metadata,
-            GroupLag lag,
+            MetadataManager metadata, TierManager tiers, GroupLag lag,
             SalvageRoute salvage,
             ClusterHistory history,
             Executor hashing) {
@@ -65,7 +66,8 @@ public final class HttpApi {
         this.config = config;
         keyedProducer = new KeyedProducer(client, new InternalTopics(config, metadata)::ensure);
         this.metadata = metadata;
-        this.lag = lag;
+        this.tiers = tiers;
+this.lag = lag;
         topicDefaults = new TopicDefaults(config);
         this.salvage = salvage;
         balance = new BalanceRoutes(metadata, new MoveProgress(client, new ThrottleSettings(config)));
@@ -134,7 +136,7 @@ public final class HttpApi {
                 Route.delete("/groups/{group_id}", asCaller(groups, GroupRoutes::delete)),
                 Route.get(
                         "/brokers",
-                        withStoreHealth((request, store) -> new BrokerRoutes(clientOf(request)).list(request, store))),
+                        withStoreHealth((request, store) -> new BrokerRoutes(clientOf(request), tiers).list(request, store))),
                 Route.post("/receive", asCaller(jobs, JobRoutes::receive)).carrying(FETCHED_BYTES),
                 Route.post("/ack", asCaller(jobs, JobRoutes::acknowledge)),
                 Route.get("/queues", asCaller(queues, QueueRoutes::list)),

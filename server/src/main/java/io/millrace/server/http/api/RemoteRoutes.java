@@ -125,10 +125,11 @@ public record RemoteRoutes(TierManager tiers, MetadataManager metadata, BrokerCo
                 throw new HttpError(
                         403, "topic_authorization_failed", "Restoring a topic needs Create on it, or on the cluster.");
             }
+            boolean wasHere = metadata.image().tiers().isLive(topic.tierId());
             return new TopicRestore(tiers, metadata, config, topic, wish)
                     .run()
                     .thenApply(manifests -> identity(topic)
-                            .with("restored", !wish.isDryRun())
+                            .with("restored", !wish.isDryRun() && !wasHere)
                             .with(
                                     "partitions",
                                     IntStream.range(0, manifests.size())

@@ -74,6 +74,8 @@ record RetentionLosses(ClusterClient client, BrokerConfig config) {
         List<TopicPartition> partitions = TopicPartition.allOf(topic);
         return olderThan(change, partitions).thenCombine(beyondSize(change, partitions), (old, excess) -> {
             Stream.of(old, excess).flatMap(Optional::stream).forEach(losses::add);
+            if (change.shortensTime() || change.shortensSize())
+                losses.add("Whole segments go at each retention check, so some of these may stay longer.");
             return losses;
         });
     }

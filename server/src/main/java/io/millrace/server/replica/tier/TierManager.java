@@ -91,6 +91,11 @@ public final class TierManager implements RemoteLogs {
         return check.isUsable();
     }
 
+    /** Why the bucket could not be used when it was last checked. */
+    public Optional<String> problem() {
+        return check.problem();
+    }
+
     public MeteredBucket bucket() {
         return bucket;
     }

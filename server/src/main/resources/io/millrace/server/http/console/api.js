@@ -61,13 +61,18 @@ async function callAs(authorization, url, {signal, ...options}) {
   throw Object.assign(new Error(message), {body, field: body?.field, status: response.status, challenge: response.headers.get('WWW-Authenticate')});
 }
 
-const pathOf = segments => segments.map(encodeURIComponent).join('/');
+function pathOf(segments) {
+  // However they are escaped, a browser takes these for steps in the path.
+  const step = segments.find(segment => segment === '.' || segment === '..');
+  if (step) throw new Error(`A browser cannot ask for the name "${step}". Use the command line.`);
+  return segments.map(encodeURIComponent).join('/');
+}
 
-export const get = (segments, query, signal) => call(`${pathOf(segments)}?${new URLSearchParams(query)}`, {signal});
+export const get = async (segments, query, signal) => call(`${pathOf(segments)}?${new URLSearchParams(query)}`, {signal});
 
-export const post = (segments, body = {}, signal) => call(pathOf(segments), {method: 'POST', body: JSON.stringify(body), signal});
+export const post = async (segments, body = {}, signal) => call(pathOf(segments), {method: 'POST', body: JSON.stringify(body), signal});
 
-export const remove = (segments, query) => call(`${pathOf(segments)}?${new URLSearchParams(query)}`, {method: 'DELETE'});
+export const remove = async (segments, query) => call(`${pathOf(segments)}?${new URLSearchParams(query)}`, {method: 'DELETE'});
 
 /** One reply whose list holds the items of every page. `cursor` is the parameter that takes a page's `next`. */
 export async function getAll(segments, list, cursor, signal) {

@@ -9,13 +9,17 @@ import {badge, button} from './widgets.js';
 const PREVIEW_CHARS = 300;
 /** Bytes such as Avro's can be valid UTF-8 and still be no text. */
 const CONTROL = /[\0-\x08\x0e-\x1f]/g;
+/** These would reorder the text around them unseen. */
+const DIRECTION_MARK = /[\u202a-\u202e\u2066-\u2069]/g;
+
+const escaped = (prefix, digits) => char => prefix + char.charCodeAt(0).toString(16).padStart(digits, '0');
 
 const bytesOf = (text, encoding) => (encoding ? Uint8Array.from(atob(text), char => char.charCodeAt(0)) : new TextEncoder().encode(text));
 
 function contents(text, encoding, limit) {
   if (text == null) return [h('span.muted', 'null')];
   if (encoding) return [badge('binary, as base64'), ' ', text.slice(0, limit)];
-  const shown = text.slice(0, limit).replace(CONTROL, char => `\\x${char.charCodeAt(0).toString(16).padStart(2, '0')}`);
+  const shown = text.slice(0, limit).replace(CONTROL, escaped('\\x', 2)).replace(DIRECTION_MARK, escaped('\\u', 4));
   return text.search(CONTROL) < 0 ? [shown] : [badge('binary'), ' ', shown];
 }
 

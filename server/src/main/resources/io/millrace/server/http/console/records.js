@@ -4,7 +4,7 @@ import {count, percent, plural} from './format.js';
 import {address} from './navigation.js';
 import {recordRow} from './record-parts.js';
 import {PAGE_RECORDS, search, tail} from './search.js';
-import {button, choice, epochMsOf, field, heading, timeField} from './widgets.js';
+import {button, choice, epochMsOf, field, heading, timeField, timeFieldValue, withZone} from './widgets.js';
 
 const SUGGESTED_TOPICS = 50;
 
@@ -32,15 +32,15 @@ function searchForm(values, onsubmit, ...buttons) {
     () => {});
   const form = h('form.controls', {onsubmit, autocomplete: 'off'},
     field('Topic', input('topic', {list: topics.id, required: true, oninput: suggest, onfocus: suggest})),
-    field(values.key_encoding ? 'Key is, as base64' : 'Key is', input('key', {placeholder: 'Any'})),
+    field('Key is', input('key', {placeholder: 'Any'})),
+    field('Key as', choice('key_encoding', [['', 'Text'], ['base64', 'Base64']], values.key_encoding)),
     field('Contains', input('contains', {placeholder: 'Any text'})),
     field('In', choice('in', [['', 'Any part'], ['key', 'The key'], ['value', 'The value'], ['headers', 'The headers']], values.in)),
     field('Partition', input('partition', {type: 'number', min: 0, placeholder: 'All'})),
     field('From offset', input('offset', {type: 'number', min: 0, placeholder: 'Needs partition'})),
-    timeField('From, in your zone', {name: 'from', value: values.from}),
-    timeField('To', {name: 'to', value: values.to}),
+    timeField('From, in your zone', {name: 'from', value: timeFieldValue(values.from)}),
+    timeField('To', {name: 'to', value: timeFieldValue(values.to)}),
     field('Order', choice('order', [['', 'Automatic'], ['newest', 'Newest first'], ['oldest', 'Oldest first']], values.order)),
-    input('key_encoding', {type: 'hidden'}),
     h('div.buttons', h('button.primary', 'Search'), buttons),
     topics);
   return form;
@@ -56,7 +56,12 @@ export function recordsView(parameters, signal) {
   const onward = h('button', {hidden: true});
   const tailButton = button('Live tail', toggleTail);
   const form = searchForm(parameters, submit, tailButton);
-  const formValues = () => ({...Object.fromEntries(new FormData(form)), topic: form.topic.value.trim()});
+  const formValues = () => ({
+    ...Object.fromEntries(new FormData(form)),
+    topic: form.topic.value.trim(),
+    from: withZone(form.from.value),
+    to: withZone(form.to.value),
+  });
 
   function offer(text, action) {
     Object.assign(onward, {hidden: false, textContent: text, onclick: action});
@@ -125,7 +130,7 @@ export function recordsView(parameters, signal) {
 
   async function follow(values) {
     const wanted = begin();
-    const query = {...queryOf(values), offset: undefined};
+    const query = {...queryOf(values), offset: undefined, to: undefined};
     const earlier = new Set();
     const idOf = record => `${record.partition}:${record.offset}`;
     progress.hidden = onward.hidden = true;

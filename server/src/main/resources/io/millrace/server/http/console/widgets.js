@@ -1,5 +1,5 @@
 import {h, patch} from './dom.js';
-import {count, duration} from './format.js';
+import {count, duration, time} from './format.js';
 import {address} from './navigation.js';
 
 export const topicLink = name => h('a', {href: address('topic', {name}), title: name}, name);
@@ -21,6 +21,12 @@ export const timeField = (label, attributes) => field(label, h('input', {type: '
 
 /** Of a time field's value. */
 export const epochMsOf = text => new Date(text).getTime();
+
+/** A time field's value with its zone, so that an address means the same time to whoever opens it. */
+export const withZone = text => text && new Date(text).toISOString();
+
+/** The reverse. */
+export const timeFieldValue = text => text && time(epochMsOf(text)).replace(' ', 'T').slice(0, -'.000'.length);
 
 /** Bytes in and out, per second. */
 export const trafficOf = row => (row.bytes_in_per_second == null ? null : row.bytes_in_per_second + row.bytes_out_per_second);

@@ -45,8 +45,7 @@ class OpenApiTest {
         var api = new HttpApi(
                 client,
                 BrokerConfig.of(Map.of()),
-                metadata,
-                new GroupLag(client),
+                metadata, null, new GroupLag(client),
                 salvage,
                 new ClusterHistory(time),
                 Runnable::run);

@@ -58,8 +58,9 @@ public final class Bench implements Callable<Integer> {
     @Option(
             names = "--warm-up",
             paramLabel = "N",
-            description = "Seconds of untimed load on a new broker. Three get twice that, and each later load a fifth.")
-    private int warmUpSeconds = 20;
+            description =
+                    "The least untimed load on a new broker, in seconds; a fifth for later loads. It goes on while the broker compiles.")
+    private int warmUpSeconds = 15;
 
     @Option(
             names = "--megabytes",

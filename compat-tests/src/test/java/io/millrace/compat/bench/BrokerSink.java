@@ -32,11 +32,6 @@ record BrokerSink(Cluster cluster, RunTopic created, Optional<SslContext> tls) i
     }
 
     @Override
-    public Duration compilerCpuTime() {
-        return Machine.compilerCpuTime(cluster);
-    }
-
-    @Override
     public void close() {
         created.close();
     }

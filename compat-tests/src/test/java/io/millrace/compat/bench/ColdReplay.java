@@ -1,7 +1,6 @@
 package io.millrace.compat.bench;
 
 import io.millrace.compat.harness.Cluster;
-import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
@@ -17,11 +16,7 @@ record ColdReplay(SteadyProducers producers, Backlog backlog) {
         try (var old = new RunTopic(cluster, 1, 1, Map.of());
                 var producers = new SteadyProducers(cluster)) {
             var load = new ColdReplay(producers, new Backlog(cluster.broker(1), old.topic(), plan.runBytes()));
-            stage.warmUp(() -> {
-                long startNs = System.nanoTime();
-                load.run(plan);
-                return Duration.ofNanos(System.nanoTime() - startNs);
-            });
+            stage.warmUpWith(() -> load.run(plan));
             for (int i = 0; i < plan.runs(); i++) {
                 Outcome run = load.run(plan);
                 stage.note(Figure.REPLAY_CALM_P99, run.calmP99Ms());

@@ -13,6 +13,11 @@ import java.util.Map;
 /** The rows of the report. */
 @SuppressWarnings("ImmutableEnumChecker") // Map.of, and Target is a record of an enum and a number
 enum Figure {
+    PERF_PRODUCER_RATE(Load.PERF_TOOLS, "perf-tools, produced records/s", Map.of(DEFAULTS, Target.ABOVE_KAFKA)),
+    PERF_PRODUCER_P99(Load.PERF_TOOLS, "perf-tools, producer's p99 ms", Map.of()),
+    PERF_CONSUMER_RATE(Load.PERF_TOOLS, "perf-tools, consumed records/s", Map.of(DEFAULTS, Target.ABOVE_KAFKA)),
+    COLD_RATE(Load.COLD_START, "cold-start, requests/s", Map.of(UNSYNCED, atLeastTimesKafka(4.5))),
+    COLD_CPU(Load.COLD_START, "cold-start, broker CPU us/request", Map.of(UNSYNCED, atMostTimesKafka(0.17))),
     SMALL_RATE(
             Load.SMALL, "small, requests/s", Map.of(DEFAULTS, atLeastTimesKafka(2), UNSYNCED, atLeastTimesKafka(4.5))),
     SMALL_CPU(Load.SMALL, "small, broker CPU us/request", Map.of(UNSYNCED, atMostTimesKafka(0.17))),
@@ -21,6 +26,7 @@ enum Figure {
     CONTENDED_RATE(Load.CONTENDED, "contended, requests/s", Map.of(UNSYNCED, Target.ABOVE_KAFKA)),
     BULK_PRODUCE(Load.BULK, "bulk produce, MB/s", Map.of(UNSYNCED, atLeastTimesKafka(3))),
     BULK_FETCH(Load.BULK, "bulk fetch, MB/s", Map.of(DEFAULTS, atLeastTimesKafka(1.5))),
+    CATCH_UP_RATE(Load.CATCH_UP, "catch-up, MB/s", Map.of(DEFAULTS, atLeastTimesKafka(1.5))),
     TLS_PRODUCE(Load.TLS, "tls produce, MB/s", Map.of(UNSYNCED, atLeastTimesKafka(1.5))),
     TLS_FETCH(Load.TLS, "tls fetch, MB/s", Map.of(DEFAULTS, atLeastTimesKafka(1.5))),
     FSYNC_RATE(Load.FSYNC, "fsync, requests/s", Map.of(SYNCED, atLeastTimesKafka(8))),
@@ -88,7 +94,7 @@ enum Figure {
     DENSE_MEMORY(Load.DENSE, "dense, peak resident MB", Map.of(DEFAULTS, atMost(1000))),
     DENSE_IDLE(Load.DENSE, "dense, idle % of a core", Map.of(DEFAULTS, atMost(2))),
     WIDE_CALM(Load.WIDE_FAILOVER, "wide, write to all s", Map.of()),
-    WIDE_FAILOVER(Load.WIDE_FAILOVER, "wide, kill and write s", Map.of(DEFAULTS, atMost(3))),
+    WIDE_FAILOVER(Load.WIDE_FAILOVER, "wide, kill and write s", Map.of(DEFAULTS, atMost(2))),
     TENFOLD_PRODUCE(Load.TENFOLD, "tenfold, Produce cost x", Map.of(DEFAULTS, atMost(1.5))),
     TENFOLD_FETCH(Load.TENFOLD, "tenfold, Fetch cost x", Map.of(DEFAULTS, atMost(1.5))),
     TENFOLD_METADATA(Load.TENFOLD, "tenfold, Metadata cost x", Map.of(DEFAULTS, atMost(1.5))),

@@ -32,9 +32,7 @@ record HttpProduce(Cluster cluster, int recordsPerRequest) {
     /** The HTTP code is cold however long the broker has served Kafka clients. */
     private void measure(Stage stage, Figure figure) {
         Plan plan = stage.plan();
-        for (long runs = plan.warmUp().dividedBy(plan.runTime()) / 2; runs > 0; runs--) {
-            recordsPerSecond(plan.runTime());
-        }
+        stage.warmUpWith(() -> recordsPerSecond(plan.runTime()));
         for (int i = 0; i < plan.runs(); i++) {
             stage.note(figure, recordsPerSecond(plan.runTime()));
         }

@@ -6,7 +6,6 @@ import io.millrace.compat.harness.ChildProcess;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.Segments;
 import io.millrace.compat.harness.Topic;
-import java.time.Duration;
 import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
 
@@ -43,11 +42,7 @@ record LinkCopy(Stage stage, Cluster source, Cluster linked, Cluster mirrored) {
         long bytes = stage.plan().runBytes() / 2;
         copy(bytes / SMALL_COPY_DIVISOR);
         double smallMegabytes = Machine.peakResidentMegabytes(linked.broker(1));
-        stage.warmUp(() -> {
-            long startNs = System.nanoTime();
-            copy(bytes);
-            return Duration.ofNanos(System.nanoTime() - startNs);
-        });
+        stage.warmUpWith(() -> copy(bytes));
         for (int i = 0; i < stage.plan().runs(); i++) {
             Rates rates = copy(bytes);
             stage.note(Figure.LINK_RATE, rates.link);

@@ -60,32 +60,6 @@ final class Machine {
         return 100.0 * cpuTime(cluster).minus(before).toNanos() / IDLING.toNanos();
     }
 
-    /** The part of {@link #cpuTime} that the JIT compilers took. Only Linux tells; elsewhere it is zero. */
-    static Duration compilerCpuTime(Cluster cluster) {
-        long ns = 0;
-        for (Broker broker : cluster.brokers()) {
-            try (var threads =
-                    Files.list(Path.of("/proc", Long.toString(broker.process().pid()), "task"))) {
-                ns += threads.mapToLong(Machine::compilerCpuNs).sum();
-            } catch (IOException notLinux) {
-                return Duration.ZERO;
-            }
-        }
-        return Duration.ofNanos(ns);
-    }
-
-    private static long compilerCpuNs(Path thread) {
-        try {
-            if (!Files.readString(thread.resolve("comm")).contains("CompilerThre")) {
-                return 0;
-            }
-            String schedule = Files.readString(thread.resolve("schedstat"));
-            return Long.parseLong(schedule.substring(0, schedule.indexOf(' ')));
-        } catch (IOException threadEnded) {
-            return 0;
-        }
-    }
-
     static Duration threadCpuTime() {
         return Duration.ofNanos(ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime());
     }

@@ -72,10 +72,6 @@ final class PlainServer implements Sink {
     }
 
     /** The compiler's threads are not among the server's. */
-    @Override
-    public Duration compilerCpuTime() {
-        return Duration.ZERO;
-    }
 
     /** Throws what ended a thread early, if anything did. */
     @Override

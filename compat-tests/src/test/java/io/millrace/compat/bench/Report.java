@@ -14,7 +14,7 @@ record Report(Plan plan, Results results) {
     private record Column(String heading, boolean numeric, Function<Figure, String> cell) {}
 
     String render() {
-        String heading = "\nMillrace and Apache Kafka %s, median of %d; %d cores, %s %s, Java %s\n"
+        String heading = "\nMillrace and Apache Kafka %s, median of %d ± half their range; %d cores, %s %s, Java %s\n"
                 .formatted(
                         AppInfoParser.getVersion(),
                         plan.runs(),
@@ -67,7 +67,11 @@ record Report(Plan plan, Results results) {
     }
 
     private Column median(String heading, Function<Figure, Contender> contender) {
-        return new Column(heading, true, figure -> number(results.median(contender.apply(figure), figure)));
+        return new Column(heading, true, figure -> {
+            double spread = results.spreadPercent(contender.apply(figure), figure);
+            return number(results.median(contender.apply(figure), figure))
+                    + (Double.isFinite(spread) ? " ±" + Math.round(spread) + "%" : "");
+        });
     }
 
     private Column ratio(String heading, Function<Figure, Contender> above, Function<Figure, Contender> below) {

@@ -12,7 +12,7 @@ class ReportTest {
 
     @Test
     void comparesMediansWithTargetsInBothDirections() {
-        add(Contender.MILLRACE, Figure.SMALL_RATE, 1, 900_000, 50_000);
+        add(Contender.MILLRACE, Figure.SMALL_RATE, 40_000, 70_000, 50_000);
         add(Contender.KAFKA, Figure.SMALL_RATE, 9_000, 11_000);
         add(Contender.MILLRACE_UNSYNCED, Figure.SMALL_RATE, 80_000);
         add(Contender.KAFKA_SYNCED, Figure.SMALL_RATE, 2_500);
@@ -22,12 +22,12 @@ class ReportTest {
         assertThat(rows(Load.SMALL))
                 .containsSubsequence(
                         "Defaults: Millrace syncs, Kafka does not",
-                        "|small, requests/s|50,000|10,000|5.00x|>= 2x|met|",
+                        "|small, requests/s|50,000 ±30%|10,000 ±10%|5.00x|>= 2x|met|",
                         "Both unsynced: Millrace with flush.messages at its maximum",
-                        "|small, requests/s|80,000|10,000|8.00x|>= 4.5x|met|",
+                        "|small, requests/s|80,000|10,000 ±10%|8.00x|>= 4.5x|met|",
                         "|small, broker CPU us/request|9.00|50.0|0.180x|<= 0.17x|MISSED|",
                         "Both synced: Kafka with flush.messages=1",
-                        "|small, requests/s|50,000|2,500|20.0x|||");
+                        "|small, requests/s|50,000 ±30%|2,500|20.0x|||");
     }
 
     @Test
@@ -44,7 +44,7 @@ class ReportTest {
         assertThat(rows(Load.LINK)).contains("|link, x MirrorMaker 2|2.90|-|-|>= 3|MISSED|");
 
         add(Contender.MILLRACE, Figure.LINK_SPEEDUP, 3, 4);
-        assertThat(rows(Load.LINK)).contains("|link, x MirrorMaker 2|3.00|-|-|>= 3|met|");
+        assertThat(rows(Load.LINK)).contains("|link, x MirrorMaker 2|3.00 ±18%|-|-|>= 3|met|");
     }
 
     @Test

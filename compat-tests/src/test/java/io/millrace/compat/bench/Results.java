@@ -40,11 +40,23 @@ final class Results {
 
     /** NaN if the figure was not measured. */
     double median(Contender contender, Figure figure) {
-        double[] values = samples.stream()
+        double[] values = sorted(contender, figure);
+        return values.length == 0 ? Double.NaN : (values[(values.length - 1) / 2] + values[values.length / 2]) / 2;
+    }
+
+    /** Half the range of the runs, in percent of their median. NaN with fewer than two. */
+    double spreadPercent(Contender contender, Figure figure) {
+        double[] values = sorted(contender, figure);
+        return values.length < 2
+                ? Double.NaN
+                : 50 * (values[values.length - 1] - values[0]) / median(contender, figure);
+    }
+
+    private double[] sorted(Contender contender, Figure figure) {
+        return samples.stream()
                 .filter(sample -> sample.contender() == contender && sample.figure() == figure)
                 .mapToDouble(Sample::value)
                 .sorted()
                 .toArray();
-        return values.length == 0 ? Double.NaN : (values[(values.length - 1) / 2] + values[values.length / 2]) / 2;
     }
 }

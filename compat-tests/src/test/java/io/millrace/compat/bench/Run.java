@@ -17,7 +17,7 @@ final class Run implements AutoCloseable {
     private Duration produceTime = Duration.ZERO;
     private Duration fetchTime = Duration.ZERO;
     private Duration brokerCpu = Duration.ZERO;
-    private Duration compilerCpu = Duration.ZERO;
+    private double compilerPercent;
     private Duration generatorCpu = Duration.ZERO;
 
     Run(Sink sink, Shape shape) {
@@ -38,13 +38,13 @@ final class Run implements AutoCloseable {
         var producers = targets.stream()
                 .map(target -> new ProduceLane(sink.topicId(), target, shape, finish, latenciesNs))
                 .toList();
-        Duration compilerCpuBefore = sink.compilerCpuTime();
+        Compilation compiled = Compilation.soFar();
         Duration brokerCpuBefore = sink.cpuTime();
         Duration generatorCpuBefore = Machine.threadCpuTime();
         produceTime = Generator.drive(producers, portsOf(targets), sink.tls());
         generatorCpu = Machine.threadCpuTime().minus(generatorCpuBefore);
         brokerCpu = sink.cpuTime().minus(brokerCpuBefore);
-        compilerCpu = sink.compilerCpuTime().minus(compilerCpuBefore);
+        compilerPercent = compiled.percentSince();
         return produceTime;
     }
 
@@ -93,9 +93,7 @@ final class Run implements AutoCloseable {
                 requests(),
                 produceTime.toNanos() / 1e9,
                 Report.number(brokerCpuUsPerRequest()),
-                compilerCpu.toMillis() > 0
-                        ? " (" + Math.round(100.0 * compilerCpu.toNanos() / brokerCpu.toNanos()) + "% compiling)"
-                        : "",
+                compilerPercent > 0 ? " (" + Math.round(compilerPercent) + "% compiling)" : "",
                 Report.number(generatorCpu.toNanos() / 1e3 / requests()));
     }
 

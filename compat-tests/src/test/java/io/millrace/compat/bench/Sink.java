@@ -16,9 +16,6 @@ interface Sink extends AutoCloseable {
     /** User and system time so far. */
     Duration cpuTime();
 
-    /** The part of {@link #cpuTime} that went into compiling. */
-    Duration compilerCpuTime();
-
     @Override
     void close();
 }

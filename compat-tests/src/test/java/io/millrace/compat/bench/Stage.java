@@ -7,6 +7,11 @@ import java.util.function.Supplier;
 
 /** What a load is given: one contender's brokers, the plan, and a place for its figures. */
 final class Stage implements AutoCloseable {
+    private static final double WARM_COMPILER_PERCENT = 5;
+
+    /** The most that the compilers may add to a warm-up, as a multiple of the planned one. */
+    private static final int MAX_EXTRA_WARM_UP = 6;
+
     private final Contender contender;
     private final Plan plan;
     private final Results results;
@@ -54,25 +59,33 @@ final class Stage implements AutoCloseable {
 
     /**
      * Repeats an untimed run, which returns how long it kept the brokers busy: for the whole warm-up on new brokers, and
-     * for a part of it on those that an earlier load has warmed. Whole runs, since a JVM discards compiled code the first
-     * time that a connection closes or a topic goes.
+     * for a part of it on those that an earlier load has warmed. It then goes on until the compilers are all but done. Whole
+     * runs, since a JVM discards compiled code the first time that a connection closes or a topic goes.
      */
     void warmUp(Supplier<Duration> run) {
-        Duration left = warmUpTime();
-        while (left.toMillis() > 0) {
-            left = left.minus(run.get());
-        }
+        if (plan.warmUp().isZero()) return;
+        // The limit is a few lines of code, which are compiled at once.
+        Duration least = warm || contender == Contender.LIMIT ? plan.laterWarmUp() : plan.warmUp();
+        Duration most = least.plus(plan.warmUp().multipliedBy(MAX_EXTRA_WARM_UP));
+        Duration spent = Duration.ZERO;
+        double compilerPercent;
+        do {
+            Compilation before = Compilation.soFar();
+            Duration stepEnd = spent.plus(plan.laterWarmUp());
+            while (spent.compareTo(stepEnd) < 0) spent = spent.plus(run.get());
+            compilerPercent = before.percentSince();
+        } while (spent.compareTo(compilerPercent >= WARM_COMPILER_PERCENT ? most : least) < 0);
+        say("  warmed for " + spent.toSeconds() + " s, to " + Report.number(compilerPercent) + "% compiling");
         warm = true;
     }
 
-    private Duration warmUpTime() {
-        // The limit is a few lines of code, which are compiled at once.
-        if (warm || contender == Contender.LIMIT) {
-            return plan.laterWarmUp();
-        }
-        // Each broker compiles the same code for itself, on the same cores, and sees only its share of the requests.
-        boolean several = shared != null && shared.brokers().size() > 1;
-        return plan.warmUp().multipliedBy(several ? 2 : 1);
+    /** As {@link #warmUp}, with a run that keeps the brokers busy throughout. */
+    void warmUpWith(Runnable run) {
+        warmUp(() -> {
+            long startNs = System.nanoTime();
+            run.run();
+            return Duration.ofNanos(System.nanoTime() - startNs);
+        });
     }
 
     /** Takes one run's value. The report gives the median. */

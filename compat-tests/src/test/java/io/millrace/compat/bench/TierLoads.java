@@ -37,11 +37,7 @@ record TierLoads(Stage stage, Cluster cluster) {
         try (Cluster cluster = builder.start();
                 var producers = new SteadyProducers(cluster)) {
             var loads = new TierLoads(stage, cluster);
-            stage.warmUp(() -> {
-                long startNs = System.nanoTime();
-                loads.uploadAndReplay(producers, (figure, value) -> {});
-                return Duration.ofNanos(System.nanoTime() - startNs);
-            });
+            stage.warmUpWith(() -> loads.uploadAndReplay(producers, (figure, value) -> {}));
             for (int i = 0; i < stage.plan().runs(); i++) loads.uploadAndReplay(producers, stage::note);
         } finally {
             Scratch.empty(directory);
@@ -89,11 +85,7 @@ record TierLoads(Stage stage, Cluster cluster) {
                     Machine.cpuTime(cluster).minus(cpuBefore).toNanos()
                             / (double) stage.plan().runBytes());
             dropLocalCopy(topic, backlog);
-            stage.warmUp(() -> {
-                long startNs = System.nanoTime();
-                backlog.replayAll();
-                return Duration.ofNanos(System.nanoTime() - startNs);
-            });
+            stage.warmUpWith(backlog::replayAll);
             for (int i = 0; i < stage.plan().runs(); i++) {
                 relay.delayBy(Duration.ZERO);
                 cpuBefore = Machine.cpuTime(cluster);

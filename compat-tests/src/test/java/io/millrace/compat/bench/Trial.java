@@ -51,10 +51,13 @@ final class Trial {
         switch (load) {
             case STARTUP -> Startup.measure(stage);
             case EMBEDDED -> EmbeddedStartup.measure(stage);
+            case COLD_START -> ColdStart.measure(stage);
+            case PERF_TOOLS -> PerfTools.measure(stage);
             case SMALL -> raw.small();
             case SINGLE -> raw.single();
             case CONTENDED -> raw.contended();
             case BULK -> raw.bulk();
+            case CATCH_UP -> CatchUp.measure(stage);
             case FSYNC -> raw.fsync();
             case JAVA_32 -> JavaProducers.onFewPartitions(stage);
             case JAVA_1000 -> JavaProducers.onManyPartitions(stage);

@@ -18,6 +18,7 @@ public enum Tool {
     SHARE_CONSUMER_PERF_TEST("ShareConsumerPerformance"),
     SHARE_GROUPS("consumer.group.ShareGroupCommand"),
     CONSUMER_GROUPS("consumer.group.ConsumerGroupCommand"),
+    CONSUMER_PERF_TEST("ConsumerPerformance"),
     DELETE_RECORDS("DeleteRecordsCommand"),
     DUMP_LOG("DumpLogSegments"),
     FEATURES("FeatureCommand"),
@@ -48,6 +49,13 @@ public enum Tool {
     public String runReading(Path input, Object... args) {
         return ChildProcess.start(label(), command(args).redirectInput(input.toFile()))
                 .awaitSuccess();
+    }
+
+    /** As {@link #run}, with the JVM flags of the tool's script, for a measurement. */
+    public String runAsShipped(String words) {
+        List<String> flags = List.of("-Xmx512M", "-XX:+UseG1GC", "-XX:MaxGCPauseMillis=20", "-XX:MaxInlineLevel=15");
+        var command = Checkout.kafkaCommand(flags, "WARN", mainClass, List.of(words.split(" ")));
+        return ChildProcess.start(label(), new ProcessBuilder(command)).awaitSuccess();
     }
 
     public ChildProcess start(Object... args) {

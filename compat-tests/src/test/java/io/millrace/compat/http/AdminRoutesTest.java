@@ -36,7 +36,9 @@ class AdminRoutesTest {
         produce(0, System.currentTimeMillis());
         assertThat(losses(path, "'retention.ms':3600000"))
                 .containsExactly(
-                        "Records older than 1 hour will be deleted.", "1 of the topic's 2 offsets are that old now.", "Whole segments go at each retention check, so some of these may stay longer.");
+                        "Records older than 1 hour will be deleted.",
+                        "1 of the topic's 2 offsets are that old now.",
+                        "Whole segments go at each retention check, so some of these may stay longer.");
         assertThat(losses(path, "'retention.bytes':' 10'")).first().asString().contains("beyond 10 bytes");
         assertThat(losses(path, "'cleanup.policy':'compact'"))
                 .containsExactly("All but the last record of each key will be deleted.");

@@ -243,7 +243,8 @@ class TieredClusterTest {
             String report = Tiering.millrace(cluster.broker(1), "remote restore --force -r " + brokers)
                     .awaitSuccess();
             assertThat(report).contains("Restored " + topic.name() + ".");
-            assertThat(Tiering.millrace(cluster.broker(1), "remote restore").awaitSuccess()).contains("Nothing was restored");
+            assertThat(Tiering.millrace(cluster.broker(1), "remote restore").awaitSuccess())
+                    .contains("Nothing was restored");
             long[] ends = IntStream.range(0, PARTITIONS)
                     .mapToLong(
                             partition -> Long.parseLong(Pattern.compile(topic.name() + " +" + partition + " +0 +(\\d+)")

@@ -290,7 +290,8 @@ final class SocketServer {
             // The routes share it, and with it the last known lag.
             var lag = new GroupLag(clientOver.apply(services.apis()));
             var salvage = new SalvageRoute(config.nodeId(), metadata, node.replicas(), disk);
-            var api = new HttpApi(clientOver.apply(apis), config, metadata, node.tiers(), lag, salvage, history, hashing);
+            var api =
+                    new HttpApi(clientOver.apply(apis), config, metadata, node.tiers(), lag, salvage, history, hashing);
             api.serve(calls);
             server.beforeClosing(api::stop);
             List<Route> routes = new ArrayList<>(api.routes());

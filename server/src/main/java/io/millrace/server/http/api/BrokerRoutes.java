@@ -1,6 +1,5 @@
 package io.millrace.server.http.api;
 
-import io.millrace.server.replica.tier.TierManager;
 import static io.millrace.coordinator.acl.Operation.DESCRIBE;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -13,6 +12,7 @@ import io.millrace.server.client.TopicAdmin;
 import io.millrace.server.http.RouteRequest;
 import io.millrace.server.http.reply.JsonObject;
 import io.millrace.server.http.reply.Response;
+import io.millrace.server.replica.tier.TierManager;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;

@@ -1,6 +1,5 @@
 package io.millrace.server.http.api;
 
-import java.util.Optional;
 import io.millrace.coordinator.metadata.image.BrokersImage;
 import io.millrace.coordinator.metadata.image.MetadataImage;
 import io.millrace.coordinator.metadata.record.Incarnation;
@@ -8,6 +7,7 @@ import io.millrace.coordinator.store.StoreHealth;
 import io.millrace.server.http.reply.JsonObject;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * Whether the cluster is healthy, and if not, why. The command line and the console both show it.
@@ -17,7 +17,12 @@ import java.util.List;
  */
 record HealthReport(List<String> problems, List<String> warnings) {
     /** @param seesCluster whether the caller may learn the store's addresses and size, and the bucket's name */
-    static HealthReport of(MetadataImage image, ReplicaCounts counts, StoreHealth store, Optional<String> bucketProblem, boolean seesCluster) {
+    static HealthReport of(
+            MetadataImage image,
+            ReplicaCounts counts,
+            StoreHealth store,
+            Optional<String> bucketProblem,
+            boolean seesCluster) {
         List<String> problems = new ArrayList<>();
         List<String> warnings = new ArrayList<>();
         if (store.isFailing()) {

@@ -1,6 +1,5 @@
 package io.millrace.server.http.api;
 
-import io.millrace.server.replica.tier.TierManager;
 import static io.millrace.wire.api.Quotas.Kind.FETCHED_BYTES;
 import static io.millrace.wire.api.Quotas.Kind.PRODUCED_BYTES;
 import static java.util.Objects.requireNonNull;
@@ -28,6 +27,7 @@ import io.millrace.server.http.RouteRequest;
 import io.millrace.server.http.reply.JsonObject;
 import io.millrace.server.http.reply.Response;
 import io.millrace.server.node.history.ClusterHistory;
+import io.millrace.server.replica.tier.TierManager;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -58,7 +58,9 @@ public final class HttpApi {
     public HttpApi(
             ClusterClient client,
             BrokerConfig config,
-            MetadataManager metadata, TierManager tiers, GroupLag lag,
+            MetadataManager metadata,
+            TierManager tiers,
+            GroupLag lag,
             SalvageRoute salvage,
             ClusterHistory history,
             Executor hashing) {
@@ -67,7 +69,7 @@ public final class HttpApi {
         keyedProducer = new KeyedProducer(client, new InternalTopics(config, metadata)::ensure);
         this.metadata = metadata;
         this.tiers = tiers;
-this.lag = lag;
+        this.lag = lag;
         topicDefaults = new TopicDefaults(config);
         this.salvage = salvage;
         balance = new BalanceRoutes(metadata, new MoveProgress(client, new ThrottleSettings(config)));
@@ -136,7 +138,8 @@ this.lag = lag;
                 Route.delete("/groups/{group_id}", asCaller(groups, GroupRoutes::delete)),
                 Route.get(
                         "/brokers",
-                        withStoreHealth((request, store) -> new BrokerRoutes(clientOf(request), tiers).list(request, store))),
+                        withStoreHealth(
+                                (request, store) -> new BrokerRoutes(clientOf(request), tiers).list(request, store))),
                 Route.post("/receive", asCaller(jobs, JobRoutes::receive)).carrying(FETCHED_BYTES),
                 Route.post("/ack", asCaller(jobs, JobRoutes::acknowledge)),
                 Route.get("/queues", asCaller(queues, QueueRoutes::list)),

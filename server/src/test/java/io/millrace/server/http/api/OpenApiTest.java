@@ -45,7 +45,9 @@ class OpenApiTest {
         var api = new HttpApi(
                 client,
                 BrokerConfig.of(Map.of()),
-                metadata, null, new GroupLag(client),
+                metadata,
+                null,
+                new GroupLag(client),
                 salvage,
                 new ClusterHistory(time),
                 Runnable::run);

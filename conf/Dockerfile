@@ -2,7 +2,7 @@
 #   docker build -f conf/Dockerfile -t millrace .
 #   docker run -p 127.0.0.1:9092:9092 -p 127.0.0.1:8080:8080 -v millrace:/var/lib/millrace millrace
 # It takes the variables and mounts of apache/kafka.
-FROM eclipse-temurin:17-jre
+FROM eclipse-temurin:25-jre
 
 RUN useradd --uid 10001 --user-group --create-home millrace \
     && install -d -m 0700 -o millrace -g millrace /var/lib/millrace /var/lib/kafka /var/lib/kafka/data \
@@ -18,6 +18,8 @@ ENV PATH=/opt/millrace/bin:$PATH
 ENV MILLRACE_DEFAULTS=/opt/millrace/conf/container.properties
 
 USER 10001
+# Otherwise every new container would start without its class-data archive, and make one beside the broker.
+RUN millrace prepare
 VOLUME /var/lib/millrace
 EXPOSE 9092 8080
 

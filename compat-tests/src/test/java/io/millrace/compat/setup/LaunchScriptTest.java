@@ -16,6 +16,7 @@ import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What {@code bin/millrace} decides in a checkout, with a Java and a Maven that only say how they were called. */
@@ -37,6 +38,7 @@ class LaunchScriptTest {
         write("tools/java", """
                 #!/bin/sh
                 case "$*" in *-Xshare:dump*) for word; do last=$word; done; echo classes > "${last#*=}" ;; esac
+                for word; do case $word in -XX:AOTCacheOutput=*) echo classes > "${word#*=}" ;; esac; done
                 echo "$@"
                 """);
     }
@@ -62,6 +64,15 @@ class LaunchScriptTest {
             write("server/src/main/A", "changed");
             return launch("--help").contains("millrace: building");
         });
+    }
+
+    @ParameterizedTest
+    @CsvSource({"21.0.4, -XX:SharedArchiveFile=", "25, -XX:AOTCache=", "26.0.1, -XX:AOTCache="})
+    void theKindOfArchiveFollowsTheJavaVersion(String version, String option) throws IOException {
+        write("jdk/bin/java", Files.readString(home.resolve("tools/java")));
+        write("jdk/release", "IMPLEMENTOR=\"Any\"\nJAVA_VERSION=\"" + version + "\"\n");
+        environment.put("JAVA_HOME", home.resolve("jdk").toString());
+        assertThat(launch("--help")).contains(option);
     }
 
     @Test

@@ -132,7 +132,7 @@ final class SimulatedContainer implements AutoCloseable {
                 .toList();
     }
 
-    /** Follows the Dockerfile's steps that make files, and has the launcher make its class-data archive. */
+    /** Follows the Dockerfile's steps that make files. */
     private static List<String> build() {
         try {
             Path distribution = Checkout.millrace().getParent().getParent();
@@ -143,17 +143,18 @@ final class SimulatedContainer implements AutoCloseable {
                     .toList();
             var script = new StringBuilder("set -e; cd \"$0\"; mkdir -p /opt/millrace /etc/kafka/docker\n");
             lines.stream()
-                    .filter(line -> line.startsWith("COPY ") || line.startsWith("RUN chmod"))
+                    .filter(line ->
+                            line.startsWith("COPY ") || line.startsWith("RUN chmod") || line.startsWith("RUN millrace"))
+                    .map(line -> line.replace("RUN millrace", "/opt/millrace/bin/millrace"))
                     .forEach(line -> script.append(line.replace("COPY", "cp -r").replace("RUN", "") + "\n"));
             script.append("/etc/kafka/docker/run --version");
             ChildProcess build = ChildProcess.start(
                     "build", inImage(List.of("sh", "-c", inImage(script.toString()), distribution.toString())));
             build.awaitSuccess();
-            assertThat(build.output()).startsWith("Millrace ").hasLineCount(1);
-            eventually()
-                    .untilAsserted(() -> assertThat(IMAGE.resolve("opt/millrace/.cache"))
-                            .isDirectoryContaining(file -> file.toString().endsWith(".jsa")
-                                    && file.toFile().length() > 0));
+            assertThat(build.output())
+                    .startsWith("The class-data archive is ")
+                    .contains("\nMillrace ")
+                    .hasLineCount(2);
             return lines;
         } catch (IOException e) {
             throw new UncheckedIOException(e);

@@ -19,6 +19,10 @@ public final class Segment {
     private static final int RECENT_BOUNDARIES = 128;
     private static final int SEEK_BUFFER_BYTES = 8 << 10;
 
+    /** Direct, since a read into the heap copies the bytes a second time. */
+    private static final ThreadLocal<ByteBuffer> CRC_BUFFER =
+            ThreadLocal.withInitial(() -> ByteBuffer.allocateDirect(128 << 10));
+
     private final SegmentFile file;
     private final Boundary end;
     private final SegmentTimes times;
@@ -199,7 +203,7 @@ public final class Segment {
 
     /** Throws {@link DamagedBatch} unless each batch between the boundaries matches its CRC. */
     public void checkCrcs(Boundary from, Boundary to) throws IOException {
-        try (var batches = new BatchIterator(file, from.position(), to.position())) {
+        try (var batches = new BatchIterator(file, from.position(), to.position(), CRC_BUFFER.get())) {
             while (batches.next()) batches.verify();
         }
     }

@@ -161,6 +161,7 @@ public final class Broker implements AutoCloseable {
         List<Executor> diskUsers = new ArrayList<>(List.of(metadataLoop, diskThreads));
         diskUsers.addAll(bound.eventLoops());
         var random = new SecureRandom();
+        var dynamic = new DynamicConfig(config, threads.loop("settings"));
         var environment = new NodeEnvironment(
                 metrics.timed(store),
                 disk,
@@ -170,7 +171,7 @@ public final class Broker implements AutoCloseable {
                 diskThreads,
                 () -> new SyncJournal.Setup(JournalLimits.DEFAULT, threads.loop("journal"), random),
                 storage.watch(diskUsers),
-                RemoteStorage.of(config, threads),
+                RemoteStorage.of(config, dynamic, threads),
                 random);
 
         var node = new Node(ComponentSettings.node(config, bound.endpoints()), home, storage.logs(), environment);
@@ -181,7 +182,6 @@ public final class Broker implements AutoCloseable {
                 workers,
                 diskThreads,
                 served -> bound.internalClient(node.metadata(), served, "millrace-share"));
-        var dynamic = new DynamicConfig(config, threads.loop("settings"));
         var controls = new BrokerServices.Controls(dynamic, bound.quotas(), logLevels);
         BrokerServices services = BrokerServices.of(config, node, serviceThreads, controls, random);
         apis = services.apis();

@@ -52,6 +52,7 @@ import io.millrace.server.client.ClusterClient;
 import io.millrace.server.config.AclSettings;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.DynamicConfig;
+import io.millrace.server.config.QueueSettings;
 import io.millrace.server.config.StreamsGroupSettings;
 import io.millrace.server.config.view.GroupConfig;
 import io.millrace.server.config.view.Limits;
@@ -161,6 +162,7 @@ public record BrokerServices(List<RoleListener> coordinators, List<GuardedApi<?,
                     return () -> groups.reconfigure(config.settings());
                 },
                 CONSUMER_ASSIGNMENT_INTERVAL_MS,
+                QueueSettings.ASSIGNMENT_INTERVAL_MS.fallback(),
                 StreamsGroupSettings.ASSIGNMENT_INTERVAL_MS);
     }
 

@@ -2,6 +2,8 @@ package io.millrace.server.broker;
 
 import io.millrace.coordinator.loop.ExecutorLoop;
 import io.millrace.coordinator.loop.Loop;
+import io.millrace.server.config.DynamicConfig;
+import io.millrace.server.config.def.Setting;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
@@ -43,8 +45,11 @@ final class BrokerThreads implements AutoCloseable {
     }
 
     /** A pool whose work is dropped at the end and not waited for, since a bucket may take minutes to answer. */
-    Executor abandonedPool(String name, int maxThreads) {
-        ThreadPoolExecutor executor = newPool(name, maxThreads);
+    Executor abandonedPool(String name, Setting<Integer> size, DynamicConfig settings) {
+        ThreadPoolExecutor executor = newPool(name, settings.current().get(size));
+        // The queue is unbounded, so the core size alone limits the threads.
+        executor.setMaximumPoolSize(Integer.MAX_VALUE);
+        settings.register(next -> () -> executor.setCorePoolSize(next.get(size)), size);
         abandoned.add(executor);
         return executor;
     }

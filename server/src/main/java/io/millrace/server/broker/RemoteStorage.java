@@ -5,6 +5,7 @@ import io.millrace.log.bucket.FileBucket;
 import io.millrace.log.remote.ManifestEdit;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.BrokerSettings;
+import io.millrace.server.config.DynamicConfig;
 import io.millrace.server.config.RemoteSettings;
 import io.millrace.server.config.S3Location;
 import io.millrace.server.config.def.StartupException;
@@ -19,14 +20,14 @@ final class RemoteStorage {
 
     private RemoteStorage() {}
 
-    static RemoteEnvironment of(BrokerConfig config, BrokerThreads threads) {
+    static RemoteEnvironment of(BrokerConfig config, DynamicConfig dynamic, BrokerThreads threads) {
         return new RemoteEnvironment(
                 RemoteSettings.directory(config)
                         .<Bucket>map(FileBucket::new)
                         .or(() -> RemoteSettings.s3(config).map(RemoteStorage::s3))
                         .orElse(null),
-                threads.abandonedPool("download", config.get(RemoteSettings.DOWNLOAD_THREADS)),
-                threads.abandonedPool("upload", config.get(RemoteSettings.UPLOAD_THREADS)),
+                threads.abandonedPool("download", RemoteSettings.DOWNLOAD_THREADS, dynamic),
+                threads.abandonedPool("upload", RemoteSettings.UPLOAD_THREADS, dynamic),
                 RemoteSettings.cacheBytes(config),
                 ManifestEdit.Layout.DEFAULT,
                 Duration.ofMillis(Math.min(

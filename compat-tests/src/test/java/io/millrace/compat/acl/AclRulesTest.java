@@ -15,6 +15,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.millrace.compat.acl.Secured.User;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.Requests;
 import io.millrace.compat.harness.Slow;
@@ -40,7 +41,6 @@ import org.apache.kafka.common.utils.Utils;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /** What ACLs mean and how they are managed, on a broker that leaves open whatever no ACL covers. */
 @CompatTest
@@ -211,7 +211,7 @@ class AclRulesTest {
     }
 
     @Test
-    @EnabledIfSystemProperty(named = "millrace.long", matches = "true", disabledReason = "it starts three tools")
+    @LongRun
     void kafkaAclsAddsListsAndRemoves() {
         String address = secured.broker().address();
         Tool.ACLS.run(
@@ -233,7 +233,7 @@ class AclRulesTest {
 
     @Test
     @MillraceOnly("The limit is Millrace's")
-    @EnabledIfSystemProperty(named = "millrace.long", matches = "true", disabledReason = "it makes 100,000 ACLs")
+    @LongRun
     void aFullClusterRefusesANewAclButNotOneThatItHas() {
         try (var full = new Secured(Cluster.ofSize(1))) {
             Admin admin = full.root().admin();

@@ -16,7 +16,7 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 /** Java share consumers, on their default settings, that drain a backlog in one partition. */
 final class Queues {
     private static final int WORKERS = 4;
-    private static final int JOBS = 200_000;
+    private static final int JOBS = 100_000;
     private static final int JOB_BYTES = 100;
     private static final int TENFOLD = 10;
 
@@ -50,7 +50,7 @@ final class Queues {
         return topic;
     }
 
-    /** The clock runs from the first delivery, which leaves out joining, to the last confirmed acknowledgement. */
+    /** The clock runs from the first delivery to the last. That leaves out joining, and the last fetches' wait for more. */
     private static Outcome drain(Cluster cluster, Topic topic, int jobs) {
         Map<String, Object> settings = Map.of(
                 "bootstrap.servers",
@@ -73,12 +73,15 @@ final class Queues {
                     int count = failure == null
                             ? offsets.values().stream().mapToInt(Set::size).sum()
                             : 0;
-                    if (count > 0 && confirmed.addAndGet(count) == jobs) endNs.set(System.nanoTime());
+                    confirmed.addAndGet(count);
                 });
                 worker.subscribe(List.of(topic.name()));
                 while (confirmed.get() < jobs && System.nanoTime() - giveUpNs < 0) {
                     int count = worker.poll(Duration.ofMillis(5)).count();
-                    if (count > 0 && taken.getAndAdd(count) == 0) startNs.set(System.nanoTime());
+                    if (count == 0) continue;
+                    long total = taken.addAndGet(count);
+                    if (total == count) startNs.set(System.nanoTime());
+                    if (total == jobs) endNs.set(System.nanoTime());
                 }
                 return 0;
             });

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.Load;
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.Requests;
 import io.millrace.compat.harness.Tool;
@@ -31,6 +32,7 @@ import org.junit.jupiter.api.Test;
 @MillraceOnly("Kafka's quorum is its controllers, and it unregisters any broker")
 class ClusterToolsTest extends ThreeBrokers {
     @Test
+    @LongRun
     void fetchersAndEventLoopsChangeInNumberUnderLoad() {
         Topic topic = clients.createTopic(12, Map.of());
         try (var load = Load.steady(clients, topic)) {

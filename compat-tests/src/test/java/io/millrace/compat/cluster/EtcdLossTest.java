@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.ChildProcess;
 import io.millrace.compat.harness.Load;
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.Scratch;
 import io.millrace.compat.harness.Topic;
@@ -21,7 +22,6 @@ import org.apache.kafka.clients.admin.ProducerState;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.message.MetadataResponseData.MetadataResponsePartition;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /** One producer and one group run through each whole story, and every acknowledged record must keep its offset. */
 @MillraceOnly("Kafka has no etcd")
@@ -67,7 +67,7 @@ class EtcdLossTest extends ThreeBrokers {
 
     /** The snapshot has broker 3 leading and in sync, a topic that is gone, and not one that is new. No copy is left. */
     @Test
-    @EnabledIfSystemProperty(named = "millrace.long", matches = "true", disabledReason = "A long campaign")
+    @LongRun
     void aRolledBackEtcdIsBelievedAboutNothingThatTheDisksContradict() throws IOException {
         Broker first = cluster.broker(1);
         Broker lagging = cluster.broker(3);

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Load;
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.Topic;
 import java.time.Duration;
 import java.util.Map;
@@ -12,12 +13,8 @@ import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.message.MetadataResponseData.MetadataResponsePartition;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
-@EnabledIfSystemProperty(
-        named = "millrace.long",
-        matches = "true",
-        disabledReason = "It takes ten minutes: run bin/test --long")
+@LongRun
 class FullLoadTest extends ThreeBrokers {
     @Test
     @Timeout(value = 15, unit = TimeUnit.MINUTES)

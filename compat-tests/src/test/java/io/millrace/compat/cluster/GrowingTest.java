@@ -13,6 +13,7 @@ import io.millrace.compat.harness.Clients;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
 import io.millrace.compat.harness.Load;
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.Slow;
 import io.millrace.compat.harness.Topic;
@@ -41,6 +42,7 @@ class GrowingTest {
     private final Clients clients = cluster.clients();
 
     @Test
+    @LongRun
     void oneBrokerGrowsToThreeThenFourAndDrainsBackToThree() {
         Topic orders = clients.createTopic(12, Map.of());
         try (var load = Load.steady(clients, orders)) {

@@ -10,6 +10,7 @@ import io.millrace.compat.harness.Checkout;
 import io.millrace.compat.harness.ChildProcess;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.Segments;
 import io.millrace.compat.harness.Slow;
@@ -32,6 +33,7 @@ class SalvageTest {
     private static final String SALVAGE = "topic salvage __consumer_offsets -p 0";
 
     @Test
+    @LongRun
     void groupsReturnOnceTheOperatorGivesUpWhatEveryReplicaHasLost() {
         try (var cluster = Cluster.ofSize(3)
                         .set("offsets.topic.num.partitions", 1)

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.Nginx;
 import io.millrace.compat.harness.Patience;
@@ -27,7 +28,6 @@ import org.junit.jupiter.api.MethodOrderer.OrderAnnotation;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -171,7 +171,7 @@ class ConsoleClusterTest {
     }
 
     @Test
-    @EnabledIfSystemProperty(named = "millrace.long", matches = "true", disabledReason = "it copies replicas")
+    @LongRun
     void aMoveSaysWhatHoldsItBackAndGoesOnOnceThatIsChanged() {
         Topic topic = cluster.clients()
                 .createTopic(new NewTopic("moving", Map.of(0, List.of(1)))
@@ -275,7 +275,7 @@ class ConsoleClusterTest {
 
     @Test
     @Order(Order.DEFAULT + 3)
-    @EnabledIfSystemProperty(named = "millrace.long", matches = "true", disabledReason = "it copies replicas")
+    @LongRun
     void aBrokerIsDrainedOnlyOnceConfirmedAndARefusalSaysWhy() {
         browser.open(cluster.broker(1).httpUrl() + "/#/balance");
         browser.click("tbody tr:nth-child(3) button");

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.Patience;
 import io.millrace.compat.harness.Slow;
@@ -16,13 +17,12 @@ import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /** The console with 10,000 topics and 10,000 groups. It prints how long each view takes to show. */
 @CompatTest
 @Slow
 @MillraceOnly("Kafka has no console")
-@EnabledIfSystemProperty(named = "millrace.long", matches = "true", disabledReason = "it creates 10,000 topics")
+@LongRun
 class ConsoleScaleTest {
     private static final int COUNT = 10_000;
     private static final int BATCH = 500;

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Clients;
 import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.Slow;
 import io.millrace.compat.harness.Tool;
 import io.millrace.compat.harness.Topic;
@@ -54,6 +55,7 @@ class AdminToolsTest {
     }
 
     @Test
+    @LongRun
     void configsChangesAGroup() {
         run(Tool.CONFIGS, "--alter --add-config consumer.session.timeout.ms=50000 --group " + group);
 

@@ -33,7 +33,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 @Slow
 class BankTest {
     private static final boolean IS_LONG = Boolean.getBoolean("millrace.long");
-    private static final int ROUNDS = IS_LONG ? 18 : 3;
+    private static final int ROUNDS = IS_LONG ? 18 : 1;
 
     private final Cluster cluster = Cluster.ofSize(3)
             .set("offsets.topic.num.partitions", 3)

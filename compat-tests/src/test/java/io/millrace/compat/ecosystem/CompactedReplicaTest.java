@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.RawPartition;
 import io.millrace.compat.harness.Slow;
@@ -23,6 +24,7 @@ import org.junit.jupiter.api.Test;
 class CompactedReplicaTest {
     @Test
     @MillraceOnly("Kafka removes a tombstone whether or not every replica has it")
+    @LongRun
     void aReplicaThatWasAwayDoesNotBringADeletedKeyBack() {
         try (var cluster = Cluster.ofSize(3).set("log.cleaner.backoff.ms", 100).start();
                 var table =

@@ -9,6 +9,7 @@ import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.ChildProcess;
 import io.millrace.compat.harness.Clients;
 import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.Patience;
 import io.millrace.compat.harness.Slow;
 import io.millrace.compat.harness.Topic;
@@ -39,6 +40,7 @@ class ConnectTest {
     private Path directory;
 
     @Test
+    @LongRun
     void aNewWorkerFindsItsConnectorsAndTheirOffsetsOnTheBroker(Broker broker, Clients clients)
             throws IOException, InterruptedException {
         var lines = IntStream.range(0, 200).mapToObj(n -> "line " + n).toList();

@@ -10,6 +10,7 @@ import io.millrace.compat.harness.ChildProcess;
 import io.millrace.compat.harness.Clients;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.Product;
 import io.millrace.compat.harness.Scratch;
 import io.millrace.compat.harness.Slow;
@@ -32,12 +33,11 @@ import org.apache.kafka.common.errors.RetriableException;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /** MirrorMaker 2 copies from Apache Kafka to the broker under test. */
 @CompatTest
 @Slow
-@EnabledIfSystemProperty(named = "millrace.long", matches = "true", disabledReason = "It starts Kafka and Connect")
+@LongRun
 class MirrorMakerTest {
     private static final String ORDERS = "orders";
     private static final ConfigResource SETTINGS = new ConfigResource(ConfigResource.Type.TOPIC, ORDERS);

@@ -3,16 +3,16 @@ package io.millrace.compat.embedded;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.Slow;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 @CompatTest
 @MillraceOnly("It has no shaded jar")
 @Slow
-@EnabledIfSystemProperty(named = "millrace.long", matches = "true", disabledReason = "It downloads Spring Boot")
+@LongRun
 class SpringBootExampleTest {
     @Test
     void theGuidesTestPasses() throws IOException {

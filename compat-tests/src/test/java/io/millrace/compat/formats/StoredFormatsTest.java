@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Clients;
 import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.Scratch;
 import io.millrace.compat.harness.Slow;
@@ -15,7 +16,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.apache.kafka.common.Node;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -108,7 +108,7 @@ class StoredFormatsTest {
     }
 
     @Test
-    @EnabledIfSystemProperty(named = "millrace.long", matches = "true", disabledReason = "A long campaign")
+    @LongRun
     void disksThatHaveNoCopyOfTheMetadataStillGiveBackTheirRecords() throws IOException {
         try (var cluster = Content.plan(2).create()) {
             new Fixture("first-cluster").loadDisks(cluster);

@@ -6,17 +6,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.Topic;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 @CompatTest
 @MillraceOnly("Kafka has no HTTP API")
-@EnabledIfSystemProperty(named = "millrace.long", matches = "true", disabledReason = "it waits for several samples")
+@LongRun
 class HistoryLagTest {
     @Test
     void theLagOfAllGroupsIsUnknownWhileSomeHaveNoCoordinator() {

@@ -62,7 +62,7 @@ class IdempotencyKeyTest {
 
     @Test
     void consumersSeeOneRecordAsItWasSent() {
-        Topic topic = clients.createTopic(1, Map.of());
+        Topic topic = clients.createTopic(1, Map.of("retention.ms", "-1"));
         String body = "{'topic':'" + topic.name() + "','key':'k','value':'v','timestamp':1234,'headers':{'h':'1'}}";
         assertThat(produce(http, key, body).ok())
                 .isEqualTo(produce(http, key, body).ok());

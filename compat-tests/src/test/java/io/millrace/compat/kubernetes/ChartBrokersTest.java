@@ -16,6 +16,7 @@ import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.ChildProcess;
 import io.millrace.compat.harness.Clients;
 import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.Scratch;
 import io.millrace.compat.harness.Security;
@@ -43,7 +44,6 @@ import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /** Real brokers and real etcd, started from the commands, variables and files that the Helm chart renders. */
 @CompatTest
@@ -90,6 +90,7 @@ class ChartBrokersTest {
     }
 
     @Test
+    @LongRun
     void theGuidesValuesEnforceTlsLoginsAndAcls() throws IOException {
         var authority = new Authority();
         var etcdAuthority = new Authority();
@@ -211,7 +212,7 @@ class ChartBrokersTest {
 
     /** The guide's steps, through etcd's HTTP API in place of {@code etcdctl}. */
     @Test
-    @EnabledIfSystemProperty(named = "millrace.long", matches = "true", disabledReason = "etcd makes a new member wait")
+    @LongRun
     void anEtcdMemberThatLostItsVolumeIsReplaced() throws IOException {
         try (var release = new LoopbackRelease(helm.render(), Map.of())) {
             List<LoopbackPod> members = release.pods("millrace-etcd");

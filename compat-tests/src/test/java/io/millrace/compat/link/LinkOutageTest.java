@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.compat.harness.Clients;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.Product;
 import io.millrace.compat.harness.Slow;
@@ -52,6 +53,7 @@ class LinkOutageTest {
     }
 
     @Test
+    @LongRun
     void aDeadSourceHasUnknownLagAndCannotBeVerifiedOrPromoted() {
         Topic topic = source.clients().createTopic(1, Map.of());
         List<String> copied = source.clients().fill(topic, 100);

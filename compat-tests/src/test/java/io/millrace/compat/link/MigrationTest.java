@@ -13,6 +13,7 @@ import io.millrace.compat.harness.ChildProcess;
 import io.millrace.compat.harness.Clients;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.Product;
 import io.millrace.compat.harness.Scratch;
@@ -32,13 +33,12 @@ import org.apache.kafka.common.errors.RetriableException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /** Moves a busy Apache Kafka to three brokers, of which one is killed during the copy and another during the promotion. */
 @Slow
 @CompatTest
 @MillraceOnly("Kafka has no links")
-@EnabledIfSystemProperty(named = "millrace.long", matches = "true", disabledReason = "it takes over a minute")
+@LongRun
 class MigrationTest {
     private final Cluster kafka = Cluster.ofSize(1)
             .product(Product.KAFKA)

@@ -7,6 +7,7 @@ import io.millrace.compat.ecosystem.Committed;
 import io.millrace.compat.harness.Clients;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.Patience;
 import io.millrace.compat.harness.Slow;
@@ -31,7 +32,6 @@ import org.apache.kafka.common.quota.ClientQuotaEntity;
 import org.apache.kafka.common.quota.ClientQuotaFilter;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -39,10 +39,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Slow
 @CompatTest
 @MillraceOnly("Kafka has no links")
-@EnabledIfSystemProperty(
-        named = "millrace.long",
-        matches = "true",
-        disabledReason = "it downloads three releases of Kafka")
+@LongRun
 class OlderSourcesTest {
     private static final TopicPartition EVENTS = new TopicPartition("events", 0);
 

@@ -10,6 +10,7 @@ import io.millrace.compat.harness.ChildProcess;
 import io.millrace.compat.harness.Clients;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.Product;
 import io.millrace.compat.harness.RawPartition;
@@ -28,13 +29,12 @@ import org.apache.kafka.common.ElectionType;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /** Millrace takes over Kafka's address under consumers that have seen a high leader epoch there, and keep running. */
 @Slow
 @CompatTest
 @MillraceOnly("Kafka has no links")
-@EnabledIfSystemProperty(named = "millrace.long", matches = "true", disabledReason = "it holds 50 elections on Kafka")
+@LongRun
 class RunningClientsTest {
     private static final int EPOCH = 50;
 

@@ -1,13 +1,10 @@
 package io.millrace.compat.link;
 
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.Product;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /** The same links from Apache Kafka. */
-@EnabledIfSystemProperty(
-        named = "millrace.long",
-        matches = "true",
-        disabledReason = "it starts Kafka and three brokers")
+@LongRun
 class SecuredKafkaSourceTest extends SecuredSourceTest {
     @Override
     Product sourceProduct() {

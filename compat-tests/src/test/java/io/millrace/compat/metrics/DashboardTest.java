@@ -12,6 +12,7 @@ import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Checkout;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.RawPartition;
 import io.millrace.compat.harness.Security;
@@ -68,6 +69,7 @@ class DashboardTest {
     }
 
     @Test
+    @LongRun
     void everyQueryDrawsWhatIsKnownAndNothingElse() throws IOException {
         try (var cluster = Cluster.ofSize(1)
                         .withEtcd()

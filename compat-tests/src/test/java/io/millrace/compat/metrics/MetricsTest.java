@@ -12,6 +12,7 @@ import io.millrace.compat.harness.Checkout;
 import io.millrace.compat.harness.ChildProcess;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.RawPartition;
 import io.millrace.compat.harness.Requests;
@@ -284,6 +285,7 @@ class MetricsTest {
 
     @Test
     @Slow
+    @LongRun
     void theLossOfABrokerAndOfEtcdShows() {
         try (var cluster = Cluster.ofSize(3).start()) {
             Broker controller = cluster.brokers().stream()

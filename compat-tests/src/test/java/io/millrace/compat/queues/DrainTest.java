@@ -9,6 +9,7 @@ import io.millrace.compat.harness.ChildProcess;
 import io.millrace.compat.harness.Clients;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.Patience;
 import io.millrace.compat.harness.Slow;
@@ -30,16 +31,12 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.AcknowledgeType;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /** Four Java workers and two curl workers drain one partition while each of three brokers is killed. */
 @CompatTest
 @Slow
 @MillraceOnly("Kafka has no HTTP API")
-@EnabledIfSystemProperty(
-        named = "millrace.long",
-        matches = "true",
-        disabledReason = "It takes minutes. ChaosTest has a short queue")
+@LongRun
 class DrainTest {
     private static final int JOBS = 200_000;
 

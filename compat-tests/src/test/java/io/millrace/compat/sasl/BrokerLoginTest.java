@@ -7,13 +7,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
 import io.millrace.compat.harness.Load;
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.Security;
 import io.millrace.compat.harness.Slow;
 import java.time.Duration;
 import java.util.Map;
 import org.apache.kafka.clients.producer.ProducerRecord;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @CompatTest
 @Slow
 @MillraceOnly("Kafka needs its first SCRAM users when it is formatted")
-@EnabledIfSystemProperty(named = "millrace.long", matches = "true", disabledReason = "it starts three clusters")
+@LongRun
 class BrokerLoginTest {
     private static final Duration SESSION = Duration.ofSeconds(4);
 

@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.millrace.compat.harness.Checkout;
 import io.millrace.compat.harness.ChildProcess;
 import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.Slow;
 import io.millrace.coordinator.store.etcd.EtcdCluster;
@@ -19,7 +20,6 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /** Runs what the files for Docker say, without Docker. */
 @CompatTest
@@ -54,7 +54,7 @@ class DeploymentTest {
     }
 
     @Test
-    @EnabledIfSystemProperty(named = "millrace.long", matches = "true", disabledReason = "A long campaign")
+    @LongRun
     void theComposeFilesBrokersFormACluster() throws IOException {
         JsonNode compose = SimulatedContainer.YAML.readTree(
                 Checkout.root().resolve("conf/compose.yaml").toFile());

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.compat.harness.Checkout;
 import io.millrace.compat.harness.ChildProcess;
 import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.Maven;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.Scratch;
@@ -15,13 +16,12 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /** Builds the checkout's last commit twice. */
 @CompatTest
 @MillraceOnly("It has its own build")
 @Slow
-@EnabledIfSystemProperty(named = "millrace.long", matches = "true", disabledReason = "It builds Millrace twice")
+@LongRun
 class ReproducibleBuildTest {
     @Test
     @Timeout(value = 20, unit = TimeUnit.MINUTES)

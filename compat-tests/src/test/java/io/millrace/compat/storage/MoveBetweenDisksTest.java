@@ -11,6 +11,7 @@ import io.millrace.compat.harness.Clients;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
 import io.millrace.compat.harness.Load;
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.Slow;
 import io.millrace.compat.harness.Tool;
@@ -53,6 +54,7 @@ class MoveBetweenDisksTest {
     }
 
     @Test
+    @LongRun
     void kafkasToolThrottlesCancelsAndFinishesAMoveUnderLoadThroughAKill() throws IOException {
         start(1);
         Broker broker = cluster.broker(1);
@@ -117,6 +119,7 @@ class MoveBetweenDisksTest {
     }
 
     @Test
+    @LongRun
     void theRollbackFilePutsAReplicaBackOnItsBrokerAndDisk() throws IOException {
         start(2);
         Topic topic = clients.createTopic(new NewTopic(uniqueName("rollback"), Map.of(0, List.of(1))));

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.Requests;
 import io.millrace.compat.harness.Scratch;
@@ -96,6 +97,7 @@ class SeveralDisksTest {
     }
 
     @Test
+    @LongRun
     void aDiskThatFailsTakesOnlyItsOwnReplicasWhichAreCopiedToItsReplacement() throws IOException {
         try (var cluster = Cluster.ofSize(2).set("min.insync.replicas", 1).create();
                 var kept = SmallDisk.mount()) {

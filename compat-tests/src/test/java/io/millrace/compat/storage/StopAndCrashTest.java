@@ -9,6 +9,7 @@ import io.millrace.compat.harness.Clients;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
 import io.millrace.compat.harness.Load;
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.Product;
 import io.millrace.compat.harness.RawPartition;
@@ -24,7 +25,6 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 @CompatTest
 @Slow
@@ -79,7 +79,7 @@ class StopAndCrashTest {
 
     @Test
     @MillraceOnly("Kafka has no etcd")
-    @EnabledIfSystemProperty(named = "millrace.long", matches = "true", disabledReason = "It waits out two timeouts")
+    @LongRun
     void logsAreSyncedEvenIfTheStopTimesOut() {
         try (var onEtcd = Cluster.ofSize(1)
                 .withEtcd()

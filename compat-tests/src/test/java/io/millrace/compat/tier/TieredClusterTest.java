@@ -10,6 +10,7 @@ import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Clients;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.RawPartition;
 import io.millrace.compat.harness.S3Server;
@@ -35,7 +36,6 @@ import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -138,7 +138,7 @@ class TieredClusterTest {
     }
 
     @Test
-    @EnabledIfSystemProperty(named = "millrace.long", matches = "true", disabledReason = "it takes over a minute")
+    @LongRun
     void aTopicTenTimesItsLocalRetentionSurvivesFaultsAndIsRestoredOnANewCluster() {
         Topic topic;
         List<Written> committed;

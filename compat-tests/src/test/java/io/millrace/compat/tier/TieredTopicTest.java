@@ -17,6 +17,7 @@ import io.millrace.compat.harness.ChildProcess;
 import io.millrace.compat.harness.Clients;
 import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
+import io.millrace.compat.harness.LongRun;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.RawPartition;
 import io.millrace.compat.harness.Requests;
@@ -50,7 +51,6 @@ import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -162,7 +162,7 @@ class TieredTopicTest {
 
     /** They are copied to memory, where local records go from their file to the socket. */
     @Test
-    @EnabledIfSystemProperty(named = "millrace.long", matches = "true", disabledReason = "it uploads 10 MB")
+    @LongRun
     void aReplyHoldsAtMostEightMegabytesFromTheBucket() {
         Topic topic = clients.createTopic(10, EAGER);
         MemoryRecords batch = Batches.of("x".repeat(1_000_000));
@@ -337,7 +337,8 @@ class TieredTopicTest {
                             .contains("belongs to another cluster"));
             assertThat(Scrape.of(other.broker(1)).value("remote_storage_up")).isZero();
             assertThat(objects(topic, "/")).isEmpty();
-            assertThat(Tiering.millrace(other.broker(1), "status").awaitExit()).isOne();
+            assertThat(Tiering.millrace(other.broker(1), "status").awaitSuccess())
+                    .contains("Warning: Remote storage cannot be used");
             assertThat(other.clients().readValues(topic)).isEqualTo(written);
 
             ChildProcess restore = Tiering.millrace(other.broker(1), "remote restore " + first.name());
@@ -347,7 +348,7 @@ class TieredTopicTest {
     }
 
     @Test
-    @EnabledIfSystemProperty(named = "millrace.long", matches = "true", disabledReason = "it starts another broker")
+    @LongRun
     void aLinkCopiesFromOneBucketToAnotherAndFollowsTheSourcesStart() {
         Topic source = clients.createTopic(1, EAGER);
         List<String> written = clients.fill(source, 10);

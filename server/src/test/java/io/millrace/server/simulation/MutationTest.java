@@ -8,10 +8,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
@@ -23,10 +25,22 @@ class MutationTest {
     /** Any change to the product changes what a seed does, so none is recorded. The first few usually suffice. */
     private static final int MAX_RUNS = 500;
 
+    /** An ordinary run tries one in this many, since each takes seconds. */
+    private static final int SAMPLE = 8;
+
+    @Test
+    void everyMutationStillFitsTheCode() throws IOException {
+        for (Mutation mutation : Mutation.all())
+            assertThat(mutation.mutatedSources()).isNotEmpty();
+    }
+
     @TestFactory
     Stream<DynamicTest> everyRuleIsMissed(@TempDir Path scratch) throws IOException {
         String only = System.getProperty("millrace.mutation");
-        List<Mutation> mutations = Mutation.all().stream()
+        int step = only != null || Boolean.getBoolean("millrace.long") ? 1 : SAMPLE;
+        List<Mutation> all = Mutation.all();
+        List<Mutation> mutations = IntStream.iterate(0, index -> index < all.size(), index -> index + step)
+                .mapToObj(all::get)
                 .filter(mutation -> only == null || mutation.name().matches(only))
                 .toList();
         assertThat(mutations).as("mutations named %s", only).isNotEmpty();

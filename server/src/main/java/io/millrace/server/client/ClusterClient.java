@@ -123,13 +123,13 @@ public final class ClusterClient {
         this.caller = Caller.BROKER;
     }
 
-    private ClusterClient(ClusterClient shared, Caller caller) {
+    private ClusterClient(ClusterClient shared, Caller caller, Loop loop, LocalLink local, ReadMemory readMemory) {
         this.nodeId = shared.nodeId;
         this.metadata = shared.metadata;
-        this.loop = shared.loop;
-        this.local = shared.local;
+        this.loop = loop;
+        this.local = local;
         this.peers = shared.peers;
-        this.readMemory = shared.readMemory;
+        this.readMemory = readMemory;
         this.confirmations = shared.confirmations;
         this.guards = shared.guards;
         this.random = shared.random;
@@ -138,7 +138,12 @@ public final class ClusterClient {
 
     /** A client with a user's rights, over the same connections. */
     public ClusterClient as(Caller user) {
-        return new ClusterClient(this, user);
+        return new ClusterClient(this, user, loop, local, readMemory);
+    }
+
+    /** A client that lives on another loop. The two share their connections and their memory, and the limits on those. */
+    public ClusterClient on(Loop other, LocalLink link) {
+        return new ClusterClient(this, caller, other, link, readMemory.on(other));
     }
 
     public Caller caller() {
@@ -161,7 +166,8 @@ public final class ClusterClient {
                 .handleAsync(
                         (confirmed, failure) -> {
                             if (failure == null) return image().topic(name);
-                            if (!(failure instanceof MetadataUnavailable)) throw new CompletionException(failure);
+                            Throwable cause = Futures.unwrap(failure);
+                            if (!(cause instanceof MetadataUnavailable)) throw new CompletionException(cause);
                             throw new ClusterError(
                                     Errors.REQUEST_TIMED_OUT,
                                     "The metadata store did not answer, so broker " + nodeId + " cannot tell whether "

@@ -1,15 +1,22 @@
 package io.millrace.server.client;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import io.millrace.coordinator.loop.Loop;
+import io.millrace.server.client.consumer.ReadLimits;
+import io.millrace.server.client.consumer.ReplyBudget;
 import io.millrace.server.common.AsyncSemaphore;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.apache.kafka.common.protocol.Errors;
 
 /**
- * What all reads over HTTP may take of the heap.
+ * What all reads over HTTP may take of the heap, over all loops.
  *
  * @param maxRecordBytes the largest stored batch that is fetched, and the most that one reply's records may take
  * @param fetching in bytes of batches that have been asked for and not yet made into a reply
- * @param decoding lets one read at a time inflate its batches and hand the reply to its connection, which counts it
+ * @param decoding in bytes of records that have been inflated and not yet handed to a connection, which counts them. It
+ *     has {@code maxRecordBytes}
  */
 public record ReadMemory(int maxRecordBytes, AsyncSemaphore fetching, AsyncSemaphore decoding) {
     /** What {@code /produce} takes can be read back on any heap. */
@@ -17,11 +24,35 @@ public record ReadMemory(int maxRecordBytes, AsyncSemaphore fetching, AsyncSemap
 
     private static final int MAX_RECORD_BYTES = 256 << 20;
 
+    /** How many reads can decode at once, at most. */
+    private static final int USUAL_SHARES = 16;
+
     static ReadMemory of(long heapBytes, Loop loop) {
+        int maxRecordBytes = (int) Math.max(MIN_RECORD_BYTES, Math.min(heapBytes / 32, MAX_RECORD_BYTES));
         return new ReadMemory(
-                (int) Math.max(MIN_RECORD_BYTES, Math.min(heapBytes / 32, MAX_RECORD_BYTES)),
-                semaphore(loop, heapBytes / 8, "memory"),
-                semaphore(loop, 1, "time"));
+                maxRecordBytes, semaphore(loop, heapBytes / 8, "memory"), semaphore(loop, maxRecordBytes, "time"));
+    }
+
+    /** The same memory, for reads on another loop. */
+    ReadMemory on(Loop other) {
+        return new ReadMemory(maxRecordBytes, fetching.on(other), decoding.on(other));
+    }
+
+    /**
+     * Has {@code decoder} take a reply's records out of their batches. Their size is not known until then, so it first runs
+     * with a budget that leaves room for other loops. If that runs out, it runs again with all there is.
+     */
+    public <T> CompletableFuture<T> decode(ReadLimits limits, Function<ReplyBudget, T> decoder) {
+        long usualBytes = Math.max(2L * limits.maxBytes(), maxRecordBytes / USUAL_SHARES);
+        return decode(limits, (int) Math.min(usualBytes, maxRecordBytes), decoder);
+    }
+
+    private <T> CompletableFuture<T> decode(ReadLimits limits, int maxBytes, Function<ReplyBudget, T> decoder) {
+        var budget = new ReplyBudget(limits, maxBytes);
+        return decoding.spend(maxBytes, () -> completedFuture(decoder.apply(budget)))
+                .thenCompose(decoded -> budget.ranOutOfMemory() && maxBytes < maxRecordBytes
+                        ? decode(limits, maxRecordBytes, decoder)
+                        : completedFuture(decoded));
     }
 
     private static AsyncSemaphore semaphore(Loop loop, long capacity, String resource) {

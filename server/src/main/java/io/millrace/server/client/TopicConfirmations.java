@@ -13,7 +13,7 @@ import java.util.concurrent.CompletableFuture;
 
 /**
  * Has the store confirm what the image says of topics. Any client can ask for an unknown topic as often as it likes, so
- * the names that arrive within an interval share a transaction. Owned by {@code loop}.
+ * the names that arrive within an interval share a transaction. Owned by {@code loop}. Other threads enter through {@link #confirm}.
  */
 final class TopicConfirmations {
     private static final Duration INTERVAL = Duration.ofMillis(20);
@@ -31,9 +31,12 @@ final class TopicConfirmations {
 
     /** Completes once the image shows the topic as the store had it at some time after this call. */
     CompletableFuture<Void> confirm(String name) {
-        loop.checkInLoop();
         // No topic has such a name, and it could make the others' transaction too large.
         if (name.length() > TopicAdmin.MAX_NAME_CHARS) return CompletableFuture.allOf();
+        return Futures.startOn(loop, () -> add(name));
+    }
+
+    private CompletableFuture<Void> add(String name) {
         CompletableFuture<Void> confirmed = next;
         waiting.add(name);
         if (!paused) send();

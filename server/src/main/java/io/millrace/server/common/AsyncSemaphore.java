@@ -2,28 +2,35 @@ package io.millrace.server.common;
 
 import io.millrace.coordinator.loop.Loop;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
-/** A semaphore for steps that complete later, served in order of arrival. Owned by {@code loop}. */
+/** A semaphore for steps that complete later, served in order of arrival. Use it on {@code loop}; see {@link #on} for others. */
 public final class AsyncSemaphore {
-    private record Waiter(long amount, Loop.Timer timeout) {}
-
     private final Loop loop;
-    private final long capacity;
+    private final Permits permits;
     private final Duration patience;
     private final Supplier<Exception> refusal;
-    private final Map<CompletableFuture<Void>, Waiter> waiters = new LinkedHashMap<>();
-    private long used;
 
     /** A step that has waited for {@code maxWait} fails with what {@code refusal} gives. */
     public AsyncSemaphore(Loop loop, long capacity, Duration maxWait, Supplier<Exception> refusal) {
+        this(loop, new Permits(capacity), maxWait, refusal);
+    }
+
+    private AsyncSemaphore(Loop loop, Permits permits, Duration maxWait, Supplier<Exception> refusal) {
         this.loop = loop;
-        this.capacity = capacity;
+        this.permits = permits;
         this.patience = maxWait;
         this.refusal = refusal;
+    }
+
+    /** The same permits and the same queue, for steps that run on another loop. */
+    public AsyncSemaphore on(Loop other) {
+        return new AsyncSemaphore(other, permits, patience, refusal);
     }
 
     /**
@@ -33,18 +40,20 @@ public final class AsyncSemaphore {
     public <T> CompletableFuture<T> spend(long amount, Supplier<CompletableFuture<T>> step) {
         loop.checkInLoop();
         var admitted = new CompletableFuture<Void>();
-        waiters.put(admitted, new Waiter(amount, loop.schedule(patience, () -> giveUp(admitted))));
+        Loop.Timer timeout = loop.schedule(patience, () -> giveUp(admitted));
         var result = new CompletableFuture<T>();
         loop.await(admitted, (room, failure) -> {
+            timeout.cancel();
             if (failure != null) result.completeExceptionally(failure);
             else take(step, amount, result);
         });
+        permits.enqueue(admitted, amount);
         admit();
         return result;
     }
 
     public boolean isSpent() {
-        return used >= capacity;
+        return permits.isSpent();
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // both outcomes are handed on
@@ -53,28 +62,61 @@ public final class AsyncSemaphore {
             if (failure == null) result.complete(value);
             else result.completeExceptionally(failure);
             loop.execute(() -> {
-                used -= amount;
+                permits.release(amount);
                 admit();
             });
         });
     }
 
     private void admit() {
-        for (var queue = waiters.entrySet().iterator(); queue.hasNext(); ) {
-            var first = queue.next();
-            Waiter waiter = first.getValue();
-            if (used > 0 && used + waiter.amount() > capacity) return;
-            used += waiter.amount();
-            waiter.timeout().cancel();
-            first.getKey().complete(null);
-            queue.remove();
-        }
+        permits.grant().forEach(admitted -> admitted.complete(null));
     }
 
-    @SuppressWarnings("CollectionUndefinedEquality") // each waiter is known by its own future
     private void giveUp(CompletableFuture<Void> admitted) {
-        waiters.remove(admitted);
+        if (!permits.withdraw(admitted)) return;
         admitted.completeExceptionally(refusal.get());
         admit();
+    }
+
+    /** What all loops share. */
+    @SuppressWarnings("CollectionUndefinedEquality") // each waiter is known by its own future
+    private static final class Permits {
+        private final long capacity;
+        private final Map<CompletableFuture<Void>, Long> waiters = new LinkedHashMap<>();
+        private long used;
+
+        Permits(long capacity) {
+            this.capacity = capacity;
+        }
+
+        synchronized void enqueue(CompletableFuture<Void> waiter, long amount) {
+            waiters.put(waiter, amount);
+        }
+
+        /** False if the waiter has its permits already. */
+        synchronized boolean withdraw(CompletableFuture<Void> waiter) {
+            return waiters.remove(waiter) != null;
+        }
+
+        /** Gives permits to the first waiters that there is room for, and returns those. */
+        synchronized List<CompletableFuture<Void>> grant() {
+            List<CompletableFuture<Void>> granted = new ArrayList<>();
+            for (var queue = waiters.entrySet().iterator(); queue.hasNext(); ) {
+                var first = queue.next();
+                if (used > 0 && used + first.getValue() > capacity) break;
+                used += first.getValue();
+                granted.add(first.getKey());
+                queue.remove();
+            }
+            return granted;
+        }
+
+        synchronized void release(long amount) {
+            used -= amount;
+        }
+
+        synchronized boolean isSpent() {
+            return used >= capacity;
+        }
     }
 }

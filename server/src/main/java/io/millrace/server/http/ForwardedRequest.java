@@ -3,6 +3,7 @@ package io.millrace.server.http;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.stream.Collectors.toMap;
 
+import io.millrace.coordinator.loop.Loop;
 import io.millrace.coordinator.runtime.FieldEncoding;
 import io.millrace.coordinator.runtime.FieldReader;
 import io.millrace.coordinator.runtime.FieldWriter;
@@ -15,6 +16,7 @@ import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 
 /** A request that one broker has admitted and another is to serve, and its reply, as they travel between the two. */
 public final class ForwardedRequest {
@@ -32,7 +34,7 @@ public final class ForwardedRequest {
     }
 
     /** The serving broker cannot see the client hang up, so it treats it as one that has stopped sending. */
-    static RouteRequest.Incoming decode(ByteBuffer content) {
+    static RouteRequest.Incoming decode(ByteBuffer content, Loop loop) {
         var in = new FieldReader(FieldEncoding.FLEXIBLE, content);
         try {
             return new RouteRequest.Incoming(
@@ -42,7 +44,8 @@ public final class ForwardedRequest {
                     in.bytes(),
                     new InetSocketAddress(InetAddress.getByAddress(in.bytes()), 0),
                     completedFuture(AuthenticatedUser.of(new Principal(in.string()))),
-                    onLost -> {},
+                    loop,
+                    /* lost= */ new CompletableFuture<>(),
                     () -> true,
                     /* isForwarded= */ true);
         } catch (UnknownHostException badLength) {

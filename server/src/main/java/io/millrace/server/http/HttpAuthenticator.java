@@ -24,11 +24,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Authenticates HTTP requests. Owned by the HTTP event loop.
+ * Authenticates HTTP requests. Thread-safe.
  *
  * <p>HTTP repeats its credentials with every request. Requests with the same credentials share one check, which runs on
  * another thread. A success is cached briefly.
@@ -43,11 +44,11 @@ final class HttpAuthenticator {
     private final HttpLogin login;
     private final Accounts accounts;
     private final Loop loop;
-    private final MessageDigest sha256;
 
     /** By the digest of the header, so that no secret is kept. */
-    private final Map<ByteBuffer, CompletableFuture<AuthenticatedUser>> checks = new HashMap<>();
+    private final Map<ByteBuffer, CompletableFuture<AuthenticatedUser>> checks = new ConcurrentHashMap<>();
 
+    /** Guarded by this. */
     private final Map<InetAddress, Integer> runningByAddress = new HashMap<>();
 
     HttpAuthenticator(AccessPolicy policy, Loop loop) {
@@ -55,15 +56,10 @@ final class HttpAuthenticator {
         this.login = policy.login();
         this.accounts = policy.accounts();
         this.loop = loop;
-        try {
-            sha256 = MessageDigest.getInstance("SHA-256");
-        } catch (NoSuchAlgorithmException everyJavaHasIt) {
-            throw new IllegalStateException(everyJavaHasIt);
-        }
     }
 
     /**
-     * Completes on the loop, or fails with an {@link HttpError}.
+     * Completes on any thread, or fails with an {@link HttpError}.
      *
      * @param certified the holder of the connection's certificate, if it has one
      */
@@ -80,9 +76,27 @@ final class HttpAuthenticator {
         if (certified == null && login.secretNeedsCertificate()) return failedFuture(loginRequired());
 
         String credentials = policy.sessions().open(authorization).orElse(authorization);
-        ByteBuffer key = ByteBuffer.wrap(sha256.digest(credentials.getBytes(UTF_8)));
+        ByteBuffer key = digestOf(credentials);
         CompletableFuture<AuthenticatedUser> known = checks.get(key);
-        if (known != null && !isRevoked(known)) return known;
+        if (known != null) {
+            if (!isRevoked(known)) return known;
+            checks.remove(key, known);
+        }
+        return start(key, credentials, address);
+    }
+
+    private static ByteBuffer digestOf(String credentials) {
+        try {
+            return ByteBuffer.wrap(MessageDigest.getInstance("SHA-256").digest(credentials.getBytes(UTF_8)));
+        } catch (NoSuchAlgorithmException everyJavaHasIt) {
+            throw new IllegalStateException(everyJavaHasIt);
+        }
+    }
+
+    private synchronized CompletableFuture<AuthenticatedUser> start(
+            ByteBuffer key, String credentials, InetAddress address) {
+        CompletableFuture<AuthenticatedUser> startedMeanwhile = checks.get(key);
+        if (startedMeanwhile != null) return startedMeanwhile;
         if (runningByAddress.getOrDefault(address, 0) >= MAX_CHECKS_PER_ADDRESS) {
             return failedFuture(new HttpError(
                             429,
@@ -90,7 +104,15 @@ final class HttpAuthenticator {
                             "This address has " + MAX_CHECKS_PER_ADDRESS + " logins under way. Try again.")
                     .withHeader("Retry-After", "1"));
         }
-        return start(key, credentials, address);
+        var user = new CompletableFuture<AuthenticatedUser>();
+        checks.put(key, user);
+        runningByAddress.merge(address, 1, Integer::sum);
+        loop.execute(() -> check(key, credentials, address, user));
+        return user;
+    }
+
+    private synchronized void end(InetAddress address) {
+        runningByAddress.computeIfPresent(address, (same, count) -> count == 1 ? null : count - 1);
     }
 
     /** False for a check that is still under way or has failed. */
@@ -108,12 +130,8 @@ final class HttpAuthenticator {
         return schemes.isEmpty() ? "Certificate realm=\"Millrace\"" : String.join(", ", schemes);
     }
 
-    private CompletableFuture<AuthenticatedUser> start(ByteBuffer key, String authorization, InetAddress address) {
-        var user = new CompletableFuture<AuthenticatedUser>();
-        checks.put(key, user);
-        runningByAddress.merge(address, 1, Integer::sum);
-        Runnable ended =
-                () -> runningByAddress.computeIfPresent(address, (same, count) -> count == 1 ? null : count - 1);
+    private void check(
+            ByteBuffer key, String authorization, InetAddress address, CompletableFuture<AuthenticatedUser> user) {
 
         String[] words = authorization.strip().split(" +", 2);
         // Any other first word may be a secret that was sent bare, so it is not for the log.
@@ -129,7 +147,7 @@ final class HttpAuthenticator {
         };
         loop.await(verdict, (step, failure) -> {
             if (step instanceof SaslStep.Accepted accepted) {
-                ended.run();
+                end(address);
                 loop.schedule(
                         accepted.validFor()
                                 .filter(left -> left.compareTo(REMEMBERED) < 0)
@@ -142,12 +160,11 @@ final class HttpAuthenticator {
                     ? refuse(rejected, scheme, address)
                     : new IllegalStateException(failure);
             loop.schedule(FAILURE_DELAY, () -> {
-                ended.run();
+                end(address);
                 checks.remove(key, user);
                 user.completeExceptionally(refusal);
             });
         });
-        return user;
     }
 
     private CompletableFuture<SaslStep> checkPassword(String base64) {

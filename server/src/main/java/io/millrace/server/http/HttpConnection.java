@@ -9,6 +9,7 @@ import static io.netty.handler.codec.http.HttpVersion.HTTP_1_1;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.millrace.coordinator.loop.Loop;
 import io.millrace.server.http.reply.HttpError;
 import io.millrace.server.http.reply.Response;
 import io.millrace.wire.api.Principal;
@@ -51,7 +52,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One HTTP client, served a request at a time. Owned by the HTTP event loop.
+ * One HTTP client, served a request at a time. Owned by its channel's event loop.
  *
  * <p>Reading goes on while a request is served, so that a client that hangs up on a long poll is noticed. It pauses
  * once another request has come behind that one. A client that stops sending still gets the replies that it asked for.
@@ -76,6 +77,7 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
     }
 
     private final SocketChannel channel;
+    private final Loop loop;
     private final InetSocketAddress client;
     private final @Nullable ServerTls tls;
     private final Router router;
@@ -87,14 +89,15 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
     private @Nullable HttpRequest head;
     private CompletableFuture<AuthenticatedUser> user = new CompletableFuture<>();
     private ByteArrayOutputStream body = new ByteArrayOutputStream();
-    private Runnable onLost = () -> {};
+    private CompletableFuture<Void> lost = new CompletableFuture<>();
     private @Nullable Future<?> timer;
     private boolean lastRequest;
-    private boolean inputShutdown;
+    private volatile boolean inputShutdown;
 
-    HttpConnection(SocketChannel channel, @Nullable ServerTls tls, Router router, HttpMemory heldBytes) {
+    HttpConnection(SocketChannel channel, Loop loop, @Nullable ServerTls tls, Router router, HttpMemory heldBytes) {
         this.tls = tls;
         this.channel = channel;
+        this.loop = loop;
         this.client = channel.remoteAddress();
         this.router = router;
         this.held = heldBytes.new Share();
@@ -128,10 +131,12 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
                 "There is no room for this connection: " + reason + ". Reuse connections, or close some."));
     }
 
-    /** Closes the connection once the request that it is serving has been answered. */
+    /** Closes the connection once the request that it is serving has been answered. From any thread. */
     void finish() {
-        lastRequest = true;
-        if (phase == Phase.RECEIVING) channel.close();
+        loop.execute(() -> {
+            lastRequest = true;
+            if (phase == Phase.RECEIVING) channel.close();
+        });
     }
 
     @Override
@@ -200,9 +205,10 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
             body.writeBytes(ByteBufUtil.getBytes(content.content()));
         }
         if (part instanceof LastHttpContent) {
-            int maxBytes = user.isCompletedExceptionally() ? SMALL_BYTES : MAX_BODY_BYTES;
-            byte[] whole = ContentCoding.decode(requireNonNull(head).headers(), body.toByteArray(), maxBytes + 1);
-            if (hold(whole.length)) serve(requireNonNull(head), whole);
+            byte[] sent = body.toByteArray();
+            byte[] whole = ContentCoding.decode(
+                    requireNonNull(head).headers(), sent, sizeBytes -> hold(Math.max(sizeBytes, sent.length)));
+            if (whole != null) serve(requireNonNull(head), whole);
         }
     }
 
@@ -251,24 +257,27 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
                 whole,
                 client,
                 user,
-                action -> onLost = action,
+                loop,
+                lost,
                 () -> inputShutdown,
                 /* isForwarded= */ false);
         body = new ByteArrayOutputStream();
-        router.answer(incoming).thenAcceptAsync(this::reply, channel.eventLoop());
+        // Counted on the loop that made it, which goes on to make more while this one may be busy.
+        loop.await(router.answer(incoming).thenApply(this::makeRoom), (response, never) -> reply(response));
+    }
+
+    /** The reply to send, which is a refusal if there is no room. The connection's loop leaves what this uses alone while it serves. */
+    private Response makeRoom(Response response) {
+        if (held.resize(response.body().length)) return response;
+        lost.complete(null);
+        // That undoes a poll, but the effect of a POST remains.
+        boolean stands = requireNonNull(head).method().equals(HttpMethod.POST);
+        return makeRoom((stands ? HttpMemory.noRoomForOutcome() : HttpMemory.noRoom()).toResponse());
     }
 
     private void reply(Response response) {
-        if (!channel.isActive()) {
-            held.resize(0);
-        } else if (held.resize(response.body().length)) {
-            write(response);
-        } else {
-            lose();
-            // A poll has been undone by now, but the effect of a POST remains.
-            boolean stands = requireNonNull(head).method().equals(HttpMethod.POST);
-            reply((stands ? HttpMemory.noRoomForOutcome() : HttpMemory.noRoom()).toResponse());
-        }
+        if (channel.isActive()) write(response);
+        else held.resize(0);
     }
 
     private void refuse(HttpError refusal) {
@@ -278,7 +287,7 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
     private void refuse(Response refusal) {
         lastRequest = true;
         body = new ByteArrayOutputStream();
-        reply(refusal);
+        reply(makeRoom(refusal));
     }
 
     private void write(Response response) {
@@ -301,7 +310,7 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
     }
 
     private void onWritten() {
-        onLost = () -> {};
+        lost = new CompletableFuture<>();
         held.resize(0);
         phase = lastRequest ? Phase.CLOSING : Phase.RECEIVING;
         if (lastRequest) {
@@ -321,7 +330,7 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
         phase = Phase.CLOSING;
         requireNonNull(timer).cancel(false);
         dropBacklog();
-        lose();
+        lost.complete(null);
     }
 
     @Override
@@ -329,12 +338,6 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
         if (!(cause instanceof IOException))
             LOG.warn("Closing the HTTP connection from {}: {}", channel.remoteAddress(), cause.toString());
         channel.close();
-    }
-
-    private void lose() {
-        Runnable action = onLost;
-        onLost = () -> {};
-        action.run();
     }
 
     private void dropBacklog() {

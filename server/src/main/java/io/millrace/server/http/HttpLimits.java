@@ -19,4 +19,9 @@ final class HttpLimits {
     static final Duration CLIENT_TIMEOUT = Duration.ofSeconds(75);
 
     private HttpLimits() {}
+
+    /** The bodies that the loops may parse side by side, in all. */
+    static long parsedBytes(long heapBytes) {
+        return heapBytes / 64;
+    }
 }

@@ -11,6 +11,7 @@ import io.millrace.wire.api.Principal;
 import io.millrace.wire.api.Quotas;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Charges requests to their users' quotas, the same that their Kafka clients draw on. The request that overdraws one is
@@ -21,7 +22,7 @@ record HttpQuotas(Quotas quotas) {
         if (quotas.isEmpty()) return route.handler().handle(request);
         Principal user = request.caller().principal();
         Quotas.Kind traffic = route.traffic();
-        long waitNs = Math.max(charge(REQUEST_NANOS, user, 0), traffic == null ? 0 : charge(traffic, user, 0));
+        long waitNs = admit(user, traffic, request.bodyBytes());
         if (waitNs > 0) {
             long seconds = Duration.ofNanos(waitNs - 1).toSeconds() + 1;
             throw new HttpError(
@@ -30,7 +31,6 @@ record HttpQuotas(Quotas quotas) {
                             user + " is over a quota. Nothing was done; try again in " + seconds + " s.")
                     .withHeader("Retry-After", Long.toString(seconds));
         }
-        if (traffic == PRODUCED_BYTES) charge(traffic, user, request.bodyBytes());
         long startNs = System.nanoTime();
         try {
             return route.handler().handle(request).thenApply(response -> {
@@ -40,6 +40,13 @@ record HttpQuotas(Quotas quotas) {
         } finally {
             charge(REQUEST_NANOS, user, System.nanoTime() - startNs);
         }
+    }
+
+    /** How long the user must wait. In one step with the charge, or a request on each loop could overdraw the quota. */
+    private synchronized long admit(Principal user, Quotas.@Nullable Kind traffic, int bodyBytes) {
+        long waitNs = Math.max(charge(REQUEST_NANOS, user, 0), traffic == null ? 0 : charge(traffic, user, 0));
+        if (waitNs == 0 && traffic == PRODUCED_BYTES) charge(traffic, user, bodyBytes);
+        return waitNs;
     }
 
     private long charge(Quotas.Kind kind, Principal user, long amount) {

@@ -1,5 +1,6 @@
 package io.millrace.server.http;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.millrace.coordinator.loop.ExecutorLoop;
@@ -24,13 +25,14 @@ import java.net.URI;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -39,16 +41,17 @@ import org.slf4j.LoggerFactory;
 /**
  * A broker's HTTP port. Bind, then serve, then close, from a thread that is not an event loop.
  *
- * <p>It has one event loop of its own, which owns all that is behind the routes. So none of that needs a lock, and no
- * amount of JSON delays a Kafka client. Nothing of HTTP or JSON is loaded until the first client connects.
+ * <p>It has event loops of its own, so that no amount of JSON holds up those of Kafka clients. Connections are spread over
+ * them. The first, the {@link #home} loop, owns the state behind the routes, and runs every handler that is not marked
+ * {@link Route#onAnyLoop}. Until the first client connects there is no other loop, and nothing of HTTP or JSON is loaded.
  */
 public final class HttpServer implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(HttpServer.class);
     private static final long CLOSE_TIMEOUT_MS = 1000;
 
     private final Transport transport = new Transport("millrace-http", 1);
-    private final ScheduledExecutorService eventLoop = transport.nextLoop();
-    private final Map<Channel, HttpConnection> connections = new HashMap<>();
+    private final ExecutorLoop home = loopOf(transport.nextLoop());
+    private final Map<Channel, HttpConnection> connections = new ConcurrentHashMap<>();
     private final List<Supplier<CompletableFuture<?>>> farewells = new ArrayList<>();
     private final HttpMemory heldBytes = new HttpMemory();
     private final ConnectionCounts counts;
@@ -56,8 +59,11 @@ public final class HttpServer implements AutoCloseable {
     private final @Nullable ServerTls tls;
     private final PeerAccess peers;
     private final Channel listener;
-    private volatile @Nullable Supplier<Router> routerMaker;
-    private @Nullable Router router;
+    private volatile @Nullable Supplier<Serving> starter;
+    private volatile @Nullable Serving serving;
+    private volatile boolean closing;
+
+    private record Serving(Router router, Map<ScheduledExecutorService, ExecutorLoop> loops) {}
 
     /** Makes dialers that other brokers let in. */
     public interface PeerAccess {
@@ -99,12 +105,12 @@ public final class HttpServer implements AutoCloseable {
                 + ":" + address.getPort();
     }
 
-    public ScheduledExecutorService eventLoop() {
-        return eventLoop;
+    public ExecutorLoop home() {
+        return home;
     }
 
-    /** The event loop. A task that fails there costs a request, and no state that the broker relies on. */
-    public Loop loop() {
+    /** A task that fails there costs a request, and no state that the broker relies on. */
+    private static ExecutorLoop loopOf(ScheduledExecutorService eventLoop) {
         return new ExecutorLoop(eventLoop, failure -> LOG.error("A task of the HTTP API failed", failure));
     }
 
@@ -113,27 +119,41 @@ public final class HttpServer implements AutoCloseable {
         counts.limit(limits.atMost(HttpLimits.MAX_CONNECTIONS));
     }
 
+    /** For the home loop. */
     public Dialer dialer(String clientId) {
-        return peers.dialer(transport, eventLoop, clientId);
+        return peers.dialer(transport, home.executor(), clientId);
     }
 
     /**
      * Starts accepting.
      *
      * @param hostNames what a request may call this broker, besides {@code localhost} and IP addresses
-     * @param routes called once, on the event loop, when the first client connects
+     * @param routes called once, on the home loop, when the first client connects. It is given every loop, that one first
      */
-    public void serve(Collection<String> hostNames, AccessPolicy policy, Supplier<List<Route>> routes) {
-        routerMaker = () -> new Router(routes.get(), new CrossSiteGuard(hostNames), policy, loop());
+    public void serve(
+            int threads,
+            Collection<String> hostNames,
+            AccessPolicy policy,
+            Function<List<ExecutorLoop>, List<Route>> routes) {
+        starter = () -> {
+            transport.resize(threads);
+            Map<ScheduledExecutorService, ExecutorLoop> loops = new LinkedHashMap<>(Map.of(home.executor(), home));
+            while (loops.size() < threads) loops.computeIfAbsent(transport.nextLoop(), HttpServer::loopOf);
+            List<Route> table = routes.apply(List.copyOf(loops.values()));
+            return new Serving(new Router(table, new CrossSiteGuard(hostNames), policy, home, threads), loops);
+        };
         listener.config().setAutoRead(true);
     }
 
-    /** Serves a {@link ForwardedRequest}. Call it on the event loop, once serving has begun. */
+    /** Serves a {@link ForwardedRequest}. Call it on the home loop, once serving has begun. */
     public CompletableFuture<ByteBuffer> answerForwarded(ByteBuffer request) {
-        return router().answer(ForwardedRequest.decode(request)).thenApply(ForwardedRequest::encodeReply);
+        return serving()
+                .router()
+                .answer(ForwardedRequest.decode(request, home))
+                .thenApply(ForwardedRequest::encodeReply);
     }
 
-    /** Has {@link #close} run {@code farewell} and give its result a moment. Call it on the event loop. */
+    /** Has {@link #close} run {@code farewell} and give its result a moment. Call it on the home loop. */
     public void beforeClosing(Supplier<CompletableFuture<?>> farewell) {
         farewells.add(farewell);
     }
@@ -145,7 +165,7 @@ public final class HttpServer implements AutoCloseable {
         listener.close().awaitUninterruptibly();
         try {
             CompletableFuture.completedFuture(this)
-                    .thenComposeAsync(HttpServer::finish, eventLoop)
+                    .thenComposeAsync(HttpServer::finish, home.executor())
                     .completeOnTimeout(null, CLOSE_TIMEOUT_MS, MILLISECONDS)
                     .join();
         } finally {
@@ -154,8 +174,9 @@ public final class HttpServer implements AutoCloseable {
     }
 
     private CompletableFuture<Void> finish() {
+        closing = true;
         List<CompletableFuture<?>> awaited = new ArrayList<>();
-        Map.copyOf(connections).forEach((channel, connection) -> {
+        connections.forEach((channel, connection) -> {
             var closed = new CompletableFuture<Boolean>();
             whenClosed(channel, () -> closed.complete(true));
             awaited.add(closed);
@@ -165,13 +186,20 @@ public final class HttpServer implements AutoCloseable {
         return Futures.allOf(awaited);
     }
 
-    private Router router() {
-        if (router == null) router = Objects.requireNonNull(routerMaker).get();
-        return router;
+    /** The first call is on the home loop, which is the only one until then and accepts no other connection meanwhile. */
+    private Serving serving() {
+        Serving started = serving;
+        if (started == null) {
+            home.checkInLoop();
+            serving = started = requireNonNull(starter).get();
+        }
+        return started;
     }
 
     private void accept(SocketChannel channel) {
-        var connection = new HttpConnection(channel, tls, router(), heldBytes);
+        Serving started = serving();
+        Loop loop = requireNonNull(started.loops().get(channel.eventLoop()));
+        var connection = new HttpConnection(channel, loop, tls, started.router(), heldBytes);
         connection.open();
         InetAddress address = channel.remoteAddress().getAddress();
         Optional<String> refusal = counts.addOrExplain(HttpListener.NAME, address);
@@ -182,6 +210,7 @@ public final class HttpServer implements AutoCloseable {
         whenClosed(channel, () -> counts.remove(HttpListener.NAME, address));
         connections.put(channel, connection);
         whenClosed(channel, () -> connections.remove(channel));
+        if (closing) connection.finish();
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // a close future cannot fail

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param pattern a path in which a segment such as {@code {topic}} stands for any one segment
  * @param hasEffects whether a request changes anything, in which case no other site may cause one
  * @param traffic the quota that its bytes count against, if it carries records
+ * @param anyLoop whether the handler may run on the connection's loop. Otherwise it runs on the {@link HttpServer#home} loop
  */
 public record Route(
         String method,
@@ -18,6 +19,7 @@ public record Route(
         boolean hasEffects,
         Audience audience,
         Quotas.@Nullable Kind traffic,
+        boolean anyLoop,
         Handler handler) {
     /** Whom a route serves. */
     public enum Audience {
@@ -31,13 +33,13 @@ public record Route(
         OPERATORS
     }
 
-    /** Runs on the HTTP event loop and must not block. The result may complete on any thread. */
+    /** Runs on the request's {@link RouteRequest#loop} and must not block. The result may complete on any thread. */
     public interface Handler {
         CompletableFuture<Response> handle(RouteRequest request);
     }
 
     public Route(String method, String pattern, boolean hasEffects, Handler handler) {
-        this(method, pattern, hasEffects, Audience.OPERATORS, null, handler);
+        this(method, pattern, hasEffects, Audience.OPERATORS, null, /* anyLoop= */ false, handler);
     }
 
     /** A route that only reads. It answers HEAD too. */
@@ -59,11 +61,16 @@ public record Route(
     }
 
     public Route openTo(Audience wider) {
-        return new Route(method, pattern, hasEffects, wider, traffic, handler);
+        return new Route(method, pattern, hasEffects, wider, traffic, anyLoop, handler);
     }
 
     public Route carrying(Quotas.Kind records) {
-        return new Route(method, pattern, hasEffects, audience, records, handler);
+        return new Route(method, pattern, hasEffects, audience, records, anyLoop, handler);
+    }
+
+    /** For a handler that uses nothing which the home loop owns. */
+    public Route onAnyLoop() {
+        return new Route(method, pattern, hasEffects, audience, traffic, /* anyLoop= */ true, handler);
     }
 
     boolean answers(String requestMethod) {

@@ -1,5 +1,6 @@
 package io.millrace.server.http;
 
+import io.millrace.coordinator.loop.Loop;
 import io.millrace.server.client.Caller;
 import io.millrace.server.http.json.Fields;
 import io.netty.handler.codec.http.HttpHeaders;
@@ -10,12 +11,12 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A request that has found its route. Use it on the HTTP event loop only. */
+/** A request that has found its route. Use it on its {@link #loop} only. */
 public final class RouteRequest {
     private final Incoming incoming;
+    private final Loop loop;
     private final @Nullable Caller caller;
     private final Map<String, String> segments;
     private final Map<String, List<String>> query;
@@ -29,16 +30,27 @@ public final class RouteRequest {
             byte[] body,
             InetSocketAddress client,
             CompletableFuture<AuthenticatedUser> user,
-            Consumer<Runnable> onLost,
+            Loop loop,
+            CompletableFuture<Void> lost,
             BooleanSupplier inputShutdown,
             boolean isForwarded) {}
 
     RouteRequest(
-            Incoming incoming, @Nullable Caller caller, Map<String, String> segments, Map<String, List<String>> query) {
+            Incoming incoming,
+            Loop loop,
+            @Nullable Caller caller,
+            Map<String, String> segments,
+            Map<String, List<String>> query) {
         this.incoming = incoming;
+        this.loop = loop;
         this.caller = caller;
         this.segments = segments;
         this.query = query;
+    }
+
+    /** Where its handler runs. */
+    public Loop loop() {
+        return loop;
     }
 
     /** What stood in the path in place of {@code {name}}, decoded. */
@@ -84,9 +96,9 @@ public final class RouteRequest {
         return incoming.body().length;
     }
 
-    /** Runs {@code action} if the reply is known not to reach the client, be it ready by then or not. */
+    /** Runs {@code action} on the loop if the reply is known not to reach the client, be it ready by then or not. */
     public void onLost(Runnable action) {
-        incoming.onLost().accept(action);
+        loop.await(incoming.lost(), (lost, never) -> action.run());
     }
 
     /** Whether the client has stopped sending. TCP does not tell if it has gone, or is waiting for the reply. */

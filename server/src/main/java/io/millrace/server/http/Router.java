@@ -7,6 +7,7 @@ import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.acl.ResourceType;
 import io.millrace.coordinator.loop.Loop;
 import io.millrace.server.client.Caller;
+import io.millrace.server.common.Futures;
 import io.millrace.server.common.Quote;
 import io.millrace.server.http.Route.Audience;
 import io.millrace.server.http.RouteRequest.Incoming;
@@ -21,11 +22,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Takes a request to its route. Every request passes through here, so this is where one is admitted or rejected. */
+/** Takes a request to its route. Every request passes through here, so this is where one is admitted or rejected. Thread-safe. */
 final class Router {
     private static final Logger LOG = LoggerFactory.getLogger(Router.class);
 
@@ -58,15 +60,21 @@ final class Router {
     private final HttpAuthenticator authenticator;
     private final Authorizer authorizer;
     private final HttpQuotas httpQuotas;
+    private final Loop home;
 
-    Router(List<Route> routes, CrossSiteGuard guard, AccessPolicy policy, Loop loop) {
+    /** Parsing takes several times a body's size. So larger ones are parsed on the home loop, one at a time. */
+    private final long maxAnyLoopBodyBytes;
+
+    Router(List<Route> routes, CrossSiteGuard guard, AccessPolicy policy, Loop home, int loops) {
         this.rows = routes.stream()
                 .map(route -> new Row(route, route.method() + " " + route.pattern(), segmentsOf(route.pattern())))
                 .toList();
         this.guard = guard;
-        this.authenticator = new HttpAuthenticator(policy, loop);
+        this.authenticator = new HttpAuthenticator(policy, home);
         this.authorizer = policy.authorizer();
         this.httpQuotas = new HttpQuotas(policy.quotas());
+        this.home = home;
+        this.maxAnyLoopBodyBytes = HttpLimits.parsedBytes(Runtime.getRuntime().maxMemory()) / loops;
     }
 
     HttpAuthenticator authenticator() {
@@ -100,11 +108,14 @@ final class Router {
                 // The console's files load under any origin, so that it can show why its calls are refused.
                 if (row.route().audience() != Audience.PUBLIC) guard.checkSite(row.route(), request.headers());
                 Caller caller = admit(row, request);
-                var routed = new RouteRequest(request, caller, row.variablesOf(path), query);
+                Loop loop =
+                        row.route().anyLoop() && request.body().length <= maxAnyLoopBodyBytes ? request.loop() : home;
+                var routed = new RouteRequest(request, loop, caller, row.variablesOf(path), query);
                 // The broker that forwards a request charges for it.
-                return caller == null || request.isForwarded()
+                Supplier<CompletableFuture<Response>> handle = () -> caller == null || request.isForwarded()
                         ? row.route().handler().handle(routed)
                         : httpQuotas.serve(row.route(), routed);
+                return loop.equals(request.loop()) ? handle.get() : Futures.startOn(loop, handle);
             }
             others.add(row.route());
         }

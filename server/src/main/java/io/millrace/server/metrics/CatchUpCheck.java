@@ -12,7 +12,7 @@ import java.util.function.LongSupplier;
 /**
  * Decides when a broker that has started is back in sync, so that the next one may be stopped. It waits only for what
  * can happen without another broker starting or an operator acting, and the decision is final: were it not, a fault
- * elsewhere could make every broker unready at once. Owned by the HTTP event loop.
+ * elsewhere could make every broker unready at once. Owned by the HTTP home loop.
  */
 final class CatchUpCheck {
     /**

@@ -13,7 +13,7 @@ import java.util.function.Supplier;
 
 /**
  * Reads lag for one scraper, one lookup at a time. A scrape that cannot wait for the lookup gets the result of the one
- * before, marked stale. Owned by the HTTP event loop.
+ * before, marked stale. Owned by the HTTP home loop.
  */
 final class LagLookup {
     private final Duration timeout;

@@ -48,7 +48,7 @@ public final class MetricsRoute {
     private final List<Path> dataDirectories;
     private final Executor renderer;
 
-    // Owned by the HTTP event loop.
+    // Owned by the HTTP home loop.
     private final Map<Scraper, CompletableFuture<Response>> scrapes = new HashMap<>();
     private final Cache<Scraper, LagLookup> lagLookups = Caffeine.newBuilder()
             .maximumSize(MAX_REMEMBERED_SCRAPERS)

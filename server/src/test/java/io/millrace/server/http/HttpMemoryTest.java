@@ -60,7 +60,7 @@ class HttpMemoryTest {
 
         try (var server =
                 new HttpServer(URI.create("http://127.0.0.1:0"), null, Transport::dialer, new Limits(config))) {
-            server.serve(List.of(), openToAll(), () -> routes);
+            server.serve(4, List.of(), openToAll(), loops -> routes);
             byte[] largest = new byte[MAX_BODY_BYTES];
             List<CompletableFuture<HttpResponse<String>>> held = new ArrayList<>();
             while (held.size() < BODIES_THAT_FIT) held.add(send(server, "POST", "/hold", largest));

@@ -39,8 +39,21 @@ public final class FetchResult {
     private boolean advanced;
 
     FetchResult(ReadLimits limits, int maxRecordBytes) {
+        this(new ReplyBudget(limits, maxRecordBytes), maxRecordBytes);
+    }
+
+    private FetchResult(ReplyBudget budget, int maxRecordBytes) {
         this.maxRecordBytes = maxRecordBytes;
-        this.budget = new ReplyBudget(limits, maxRecordBytes);
+        this.budget = budget;
+    }
+
+    /** A result that goes on from this one, which has no records and stays as it is. */
+    FetchResult continuedWithin(ReplyBudget nextBudget) {
+        var next = new FetchResult(nextBudget, maxRecordBytes);
+        next.progress.putAll(progress);
+        next.errors.putAll(errors);
+        next.advanced = advanced;
+        return next;
     }
 
     public List<Item> items() {
@@ -62,13 +75,10 @@ public final class FetchResult {
         return advanced;
     }
 
-    /** The batch that ended this result before it had any record. The result is then open again, to take it. */
+    /** The batch that ended this result before it had any record. */
     @Nullable
-    LargeBatch reopen() {
-        LargeBatch awaited = largeBatch;
-        largeBatch = null;
-        full &= awaited == null;
-        return awaited;
+    LargeBatch largeBatch() {
+        return largeBatch;
     }
 
     void add(TopicPartition partition, long fromOffset, PartitionData fetched) {

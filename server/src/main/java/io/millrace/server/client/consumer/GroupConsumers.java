@@ -28,6 +28,7 @@ import org.apache.kafka.common.protocol.Errors;
 
 /**
  * The HTTP consumers that live in this broker. Each acts with its subscriber's rights, and to other users does not exist.
+ * Owned by the client's loop.
  *
  * <p>A call without a consumer id means the group's default member: the newest that no call has named. Older ones that
  * were never named are then dropped, since they are what a client leaves behind by subscribing again.
@@ -56,6 +57,7 @@ public final class GroupConsumers {
     }
 
     public CompletableFuture<GroupConsumer> subscribe(Caller caller, GroupConsumer.Options options) {
+        client.loop().checkInLoop();
         if (byId.size() >= MAX_MEMBERS) {
             throw new ClientException(
                     Kind.TOO_MANY,
@@ -84,6 +86,7 @@ public final class GroupConsumers {
 
     /** Empty only if no id is given and the group has no member here. */
     public Optional<GroupConsumer> find(Caller caller, String groupId, Optional<String> consumerId) {
+        client.loop().checkInLoop();
         if (consumerId.isEmpty()) return defaultOf(caller, groupId);
         GroupConsumer member = byId.get(consumerId.get());
         if (member == null || !member.belongsTo(caller.principal(), groupId)) {
@@ -167,6 +170,7 @@ public final class GroupConsumers {
     }
 
     private List<GroupConsumer> membersOf(Principal user, String groupId) {
+        client.loop().checkInLoop();
         return byId.values().stream()
                 .filter(member -> member.belongsTo(user, groupId))
                 .toList();

@@ -79,14 +79,14 @@ public final class RecordFetcher {
 
     private CompletableFuture<FetchResult> readAroundObstacles(
             NavigableMap<TopicPartition, Long> wanted, ReadLimits limits) {
-        var fetched = new FetchResult(limits, memory.maxRecordBytes());
+        var empty = new FetchResult(limits, memory.maxRecordBytes());
         Map<TopicPartition, Long> positions = serialized(wanted);
-        leaveOutObstacles(positions, fetched);
+        leaveOutObstacles(positions, empty);
         int leaders = Math.max(1, client.byLeader(positions.keySet()).size());
         int maxBytes = Math.max(MIN_FETCH_BYTES, Math.min(limits.maxBytes(), memory.maxRecordBytes() / leaders));
-        return fetchInto(fetched, positions, maxBytes)
-                .thenCompose(done -> fetchLargeBatchInto(fetched))
-                .thenCompose(done -> {
+        return fetch(empty, positions, maxBytes, limits)
+                .thenCompose(fetched -> fetchLargeBatch(fetched, limits))
+                .thenCompose(fetched -> {
                     passTurn(List.copyOf(positions.keySet()), fetched);
                     boolean foundObstacle = noteObstacles(positions.keySet(), fetched);
                     // A large batch is all that its leader sends, so the partitions behind it have yet to be read.
@@ -121,25 +121,27 @@ public final class RecordFetcher {
                 .exceptionallyCompose(unparked -> client.pause(MAX_PARKING));
     }
 
-    private CompletableFuture<Void> fetchInto(FetchResult fetched, Map<TopicPartition, Long> positions, int maxBytes) {
+    private CompletableFuture<FetchResult> fetch(
+            FetchResult earlier, Map<TopicPartition, Long> positions, int maxBytes, ReadLimits limits) {
         Map<Integer, List<TopicPartition>> byLeader = client.byLeader(positions.keySet());
         long sizeBytes = (long) maxBytes * byLeader.size() + (long) PARTITION_BYTES * positions.size();
         return memory.fetching().spend(sizeBytes, () -> {
             Map<TopicPartition, PartitionData> answers = new HashMap<>();
             return Futures.forEach(byLeader, (leader, led) -> ask(leader, request(led, positions, maxBytes), answers))
-                    .thenCompose(answered -> memory.decoding().spend(1, () -> {
+                    .thenCompose(answered -> memory.decode(limits, budget -> {
+                        FetchResult fetched = earlier.continuedWithin(budget);
                         positions.forEach((partition, offset) ->
-                                fetched.add(partition, offset, requireNonNull(answers.remove(partition))));
-                        return completedFuture(null);
+                                fetched.add(partition, offset, requireNonNull(answers.get(partition))));
+                        return fetched;
                     }));
         });
     }
 
-    private CompletableFuture<Void> fetchLargeBatchInto(FetchResult fetched) {
-        FetchResult.LargeBatch batch = fetched.reopen();
-        if (batch == null) return completedFuture(null);
+    private CompletableFuture<FetchResult> fetchLargeBatch(FetchResult fetched, ReadLimits limits) {
+        FetchResult.LargeBatch batch = fetched.largeBatch();
+        if (batch == null) return completedFuture(fetched);
         long offset = requireNonNull(fetched.progress().get(batch.partition())).nextOffset();
-        return fetchInto(fetched, Map.of(batch.partition(), offset), batch.sizeBytes());
+        return fetch(fetched, Map.of(batch.partition(), offset), batch.sizeBytes(), limits);
     }
 
     /** Gives every partition of the request an answer. */

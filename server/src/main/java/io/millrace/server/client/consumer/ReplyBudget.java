@@ -17,6 +17,7 @@ public final class ReplyBudget {
     private int records;
     private long recordBytes;
     private long memoryBytes;
+    private boolean ranOutOfMemory;
 
     public ReplyBudget(ReadLimits limits, int maxMemoryBytes) {
         this.limits = limits;
@@ -27,8 +28,20 @@ public final class ReplyBudget {
     public @Nullable LogRecord take(RecordCursor cursor) {
         int sizeBytes = cursor.sizeBytes();
         boolean unwanted = records == limits.maxRecords() || recordBytes + sizeBytes > limits.maxBytes();
+        if (unwanted && records > 0) return null;
+        LogRecord record = takeIfRoom(cursor, sizeBytes);
+        ranOutOfMemory |= record == null;
+        return record;
+    }
+
+    /** Whether a record that the client asked for was left out. */
+    public boolean ranOutOfMemory() {
+        return ranOutOfMemory;
+    }
+
+    private @Nullable LogRecord takeIfRoom(RecordCursor cursor, int sizeBytes) {
         long leftBytes = maxMemoryBytes - memoryBytes - sizeBytes;
-        if (leftBytes < 0 || (unwanted && records > 0)) return null;
+        if (leftBytes < 0) return null;
         LogRecord record = cursor.readBody((int) (leftBytes / HEADER_OVERHEAD_BYTES));
         if (record == null) return null;
         long extraBytes = escapeBytes(record.key()) + escapeBytes(record.value());

@@ -6,6 +6,7 @@ import static io.millrace.server.client.producer.LeaderSender.MAX_BATCH_RECORDS;
 import io.millrace.coordinator.loop.Loop;
 import io.millrace.server.client.ClientException;
 import io.millrace.server.client.ClientException.Kind;
+import io.millrace.server.client.ClusterClient;
 import io.millrace.server.client.ClusterError;
 import io.millrace.server.common.Futures;
 import java.time.Duration;
@@ -21,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The records on their way to one partition. One batch is in flight, and the next takes all that came meanwhile, from
- * however many requests.
+ * however many requests. Owned by {@code loop}. Other threads enter through {@link #add}.
  *
  * <p>A batch that may be stored is sent again unchanged, so that the leader knows it by its sequence, for as long as any
  * of its requests has time left. Those that run out of time first get 504. A batch that is certainly not stored goes back
@@ -48,8 +49,10 @@ final class PartitionAccumulator {
         void startNewEpoch();
     }
 
+    record Pending(NewRecord record, CompletableFuture<RecordMetadata> outcome) {}
+
     /** What the records of one request share. A later request has no earlier deadline. */
-    record Options(long requestId, short acks, long deadlineNs) {}
+    private record Options(long requestId, short acks, long deadlineNs) {}
 
     private record Waiting(NewRecord record, Options options, CompletableFuture<RecordMetadata> outcome) {}
 
@@ -70,6 +73,7 @@ final class PartitionAccumulator {
     private int maxRecords = MAX_BATCH_RECORDS;
     private boolean busy;
     private boolean watchingDeadlines;
+    private long nextRequestId;
 
     PartitionAccumulator(Loop loop, int partition, Sender sender) {
         this.loop = loop;
@@ -77,17 +81,20 @@ final class PartitionAccumulator {
         this.sender = sender;
     }
 
-    CompletableFuture<RecordMetadata> add(NewRecord record, Options options) {
-        loop.checkInLoop();
-        var waiting = new Waiting(record, options, new CompletableFuture<>());
-        queue.add(waiting);
+    /** Takes the records that one request has for this partition. */
+    void add(List<Pending> records, short acks) {
+        loop.execute(() -> enqueue(records, acks));
+    }
+
+    private void enqueue(List<Pending> records, short acks) {
+        var options = new Options(nextRequestId++, acks, loop.nowNs() + ClusterClient.RETRY_TIMEOUT.toNanos());
+        for (Pending pending : records) queue.add(new Waiting(pending.record(), options, pending.outcome()));
         if (!busy) {
             busy = true;
             // Not at once: whatever else the loop has read in this round joins the batch.
             loop.execute(this::sendNext);
             if (!watchingDeadlines) watchDeadlines();
         }
-        return waiting.outcome();
     }
 
     private void sendNext() {

@@ -97,7 +97,7 @@ public final class JobReceiver {
                 .spend(
                         limits.maxBytes(),
                         () -> client.send(leader.getKey(), request, ShareFetchResponseData.class)
-                                .thenCompose(reply -> memory.decoding().spend(1, () -> completedFuture(decode(reply)))))
+                                .thenCompose(reply -> memory.decode(limits, budget -> decode(reply, budget))))
                 .thenCompose(this::returnSurplus)
                 .exceptionallyCompose(failure -> {
                     if (!ClusterError.isRetriable(failure)) return failedFuture(failure);
@@ -107,10 +107,9 @@ public final class JobReceiver {
                 .thenCompose(jobs -> jobs.isEmpty() ? askInTurn(leaders) : completedFuture(jobs));
     }
 
-    private JobDecoder decode(ShareFetchResponseData reply) {
+    private JobDecoder decode(ShareFetchResponseData reply, ReplyBudget budget) {
         ClusterError.check(reply.errorCode(), reply.errorMessage());
-        var decoder = new JobDecoder(
-                groupId, topic, new ReplyBudget(limits, client.readMemory().maxRecordBytes()));
+        var decoder = new JobDecoder(groupId, topic, budget);
         List<PartitionData> answers = reply.responses().stream()
                 .flatMap(answer -> answer.partitions().stream())
                 .toList();

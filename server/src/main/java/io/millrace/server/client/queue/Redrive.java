@@ -118,7 +118,8 @@ public final class Redrive {
             IntStream.range(0, places.size())
                     .forEach(i -> outcomes.set(
                             places.get(i),
-                            written.thenCompose(each -> each.get(i)).thenRun(() -> redriven++)));
+                            written.thenCompose(each -> Futures.on(client.loop(), each.get(i)))
+                                    .thenRun(() -> redriven++)));
         });
         return outcomes;
     }

@@ -6,9 +6,11 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.coordinator.acl.ResourceType;
+import io.millrace.coordinator.loop.Loop;
 import io.millrace.coordinator.metadata.MetadataManager;
 import io.millrace.coordinator.store.StoreHealth;
 import io.millrace.server.api.InternalTopics;
+import io.millrace.server.client.Caller;
 import io.millrace.server.client.ClusterClient;
 import io.millrace.server.client.admin.GroupLag;
 import io.millrace.server.client.consumer.ConsumerLocator;
@@ -31,18 +33,25 @@ import io.millrace.server.replica.tier.TierManager;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** The route table of the HTTP API, and what stands behind it. Owned by the HTTP event loop. */
+/**
+ * The route table of the HTTP API, and what stands behind it. That is owned by the home loop, except for the producer and the
+ * clients, which are all that a route on any loop may use.
+ */
 public final class HttpApi {
+    private final Map<Loop, ClusterClient> clientsByLoop = new IdentityHashMap<>();
+    private final InternalProducer producer;
     private final ClusterClient client;
     private final BrokerConfig config;
-    private final KeyedProducer keyedProducer;
+    private final InternalTopics internalTopics;
     private final MetadataManager metadata;
     private final TierManager tiers;
     private final GroupLag lag;
@@ -55,8 +64,9 @@ public final class HttpApi {
     private final SearchLimiter limiter;
     private final AdminApi admin;
 
+    /** @param clients one for each loop, the home loop's first */
     public HttpApi(
-            ClusterClient client,
+            List<ClusterClient> clients,
             BrokerConfig config,
             MetadataManager metadata,
             TierManager tiers,
@@ -64,9 +74,11 @@ public final class HttpApi {
             SalvageRoute salvage,
             ClusterHistory history,
             Executor hashing) {
-        this.client = client;
+        clients.forEach(each -> clientsByLoop.put(each.loop(), each));
+        producer = new InternalProducer(clients);
+        client = clients.get(0);
         this.config = config;
-        keyedProducer = new KeyedProducer(client, new InternalTopics(config, metadata)::ensure);
+        internalTopics = new InternalTopics(config, metadata);
         this.metadata = metadata;
         this.tiers = tiers;
         this.lag = lag;
@@ -91,8 +103,8 @@ public final class HttpApi {
     }
 
     public List<Route> routes() {
-        var producer = new InternalProducer(client);
-        Function<ClusterClient, ProduceRoute> producers = user -> new ProduceRoute(user, producer, keyedProducer);
+        Function<ClusterClient, ProduceRoute> producers = user ->
+                new ProduceRoute(user, producer, new KeyedProducer(user.as(Caller.BROKER), internalTopics::ensure));
         Function<ClusterClient, ConsumerRoutes> consumers = user -> new ConsumerRoutes(user, groupConsumers);
         Function<ClusterClient, GroupRoutes> groups = user -> new GroupRoutes(user, lag, groupConsumers, limiter);
         Function<ClusterClient, TopicRoutes> topics = user -> new TopicRoutes(user, topicDefaults, history);
@@ -101,7 +113,8 @@ public final class HttpApi {
         Function<ClusterClient, QueueRoutes> queues = user -> new QueueRoutes(user, config, lag, producer);
         Stream<Route> ofUsers = Stream.of(
                 Route.post("/produce", asCaller(producers, ProduceRoute::produce))
-                        .carrying(PRODUCED_BYTES),
+                        .carrying(PRODUCED_BYTES)
+                        .onAnyLoop(),
                 Route.post("/subscribe", asCaller(consumers, ConsumerRoutes::subscribe)),
                 new Route(
                                 "GET",
@@ -132,7 +145,8 @@ public final class HttpApi {
                 Route.get(
                                 "/topics/{topic}/partitions/{partition}/records",
                                 asCaller(RecordsRoute::new, RecordsRoute::read))
-                        .carrying(FETCHED_BYTES),
+                        .carrying(FETCHED_BYTES)
+                        .onAnyLoop(),
                 Route.get("/groups", asCaller(groups, GroupRoutes::list)),
                 Route.get("/groups/{group_id}", asCaller(groups, GroupRoutes::describe)),
                 Route.delete("/groups/{group_id}", asCaller(groups, GroupRoutes::delete)),
@@ -140,8 +154,10 @@ public final class HttpApi {
                         "/brokers",
                         withStoreHealth(
                                 (request, store) -> new BrokerRoutes(clientOf(request), tiers).list(request, store))),
-                Route.post("/receive", asCaller(jobs, JobRoutes::receive)).carrying(FETCHED_BYTES),
-                Route.post("/ack", asCaller(jobs, JobRoutes::acknowledge)),
+                Route.post("/receive", asCaller(jobs, JobRoutes::receive))
+                        .carrying(FETCHED_BYTES)
+                        .onAnyLoop(),
+                Route.post("/ack", asCaller(jobs, JobRoutes::acknowledge)).onAnyLoop(),
                 Route.get("/queues", asCaller(queues, QueueRoutes::list)),
                 Route.get("/queues/{group_id}", asCaller(queues, QueueRoutes::describe)),
                 Route.post("/queues/{group_id}/config", asCaller(queues, QueueRoutes::configure)),
@@ -169,7 +185,7 @@ public final class HttpApi {
     }
 
     private ClusterClient clientOf(RouteRequest request) {
-        return client.as(request.caller());
+        return requireNonNull(clientsByLoop.get(request.loop())).as(request.caller());
     }
 
     /** For a route that reports from the image, and so must say when that may be out of date. */

@@ -158,30 +158,36 @@ record ProduceRoute(ClusterClient client, InternalProducer producer, KeyedProduc
                 .toList();
     }
 
-    private static CompletableFuture<Response> single(CompletableFuture<RecordMetadata> outcome) {
-        return outcome.handle((stored, failure) -> failure == null
-                ? Response.ok(toJson(stored))
-                : refusalOf(failure, "").toResponse());
+    private CompletableFuture<Response> single(CompletableFuture<RecordMetadata> outcome) {
+        return outcome.handleAsync(
+                (stored, failure) -> failure == null
+                        ? Response.ok(toJson(stored))
+                        : refusalOf(failure, "").toResponse(),
+                client.loop());
     }
 
     /** The status and message are those of the first failure, and {@code results} has every record's outcome. */
-    private static CompletableFuture<Response> batch(List<CompletableFuture<RecordMetadata>> outcomes) {
-        return Futures.allOf(outcomes).handle((all, anyFailure) -> {
-            List<JsonObject> results = new ArrayList<>(outcomes.size());
-            List<HttpError> refusals = new ArrayList<>();
-            for (CompletableFuture<RecordMetadata> outcome : outcomes) {
-                try {
-                    results.add(toJson(outcome.join()));
-                } catch (CompletionException failure) {
-                    HttpError refusal = refusalOf(failure, "records[" + results.size() + "].");
-                    refusals.add(refusal);
-                    results.add(refusal.toJson());
-                }
-            }
-            if (refusals.isEmpty()) return Response.ok(JsonObject.of("results", results));
-            return Response.json(
-                    refusals.get(0).status(), refusals.get(0).toJson().with("results", results));
-        });
+    private CompletableFuture<Response> batch(List<CompletableFuture<RecordMetadata>> outcomes) {
+        return Futures.allOf(outcomes)
+                .handleAsync(
+                        (all, anyFailure) -> {
+                            List<JsonObject> results = new ArrayList<>(outcomes.size());
+                            List<HttpError> refusals = new ArrayList<>();
+                            for (CompletableFuture<RecordMetadata> outcome : outcomes) {
+                                try {
+                                    results.add(toJson(outcome.join()));
+                                } catch (CompletionException failure) {
+                                    HttpError refusal = refusalOf(failure, "records[" + results.size() + "].");
+                                    refusals.add(refusal);
+                                    results.add(refusal.toJson());
+                                }
+                            }
+                            if (refusals.isEmpty()) return Response.ok(JsonObject.of("results", results));
+                            return Response.json(
+                                    refusals.get(0).status(),
+                                    refusals.get(0).toJson().with("results", results));
+                        },
+                        client.loop());
     }
 
     private static HttpError refusalOf(Throwable failure, String prefix) {

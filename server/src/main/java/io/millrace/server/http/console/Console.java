@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 
-/** Serves the console's files from the jar. Each is read when it is first asked for, on the HTTP event loop. */
+/** Serves the console's files from the jar. Each is read when it is first asked for, on the HTTP home loop. */
 public final class Console {
     /** No slash and a single dot, so that a name reaches nothing else on the class path. */
     private static final Pattern ASSET_NAME = Pattern.compile("[a-z-]+\\.(js|css|svg)");

@@ -92,9 +92,10 @@ class PartitionAccumulatorTest implements PartitionAccumulator.Sender {
     }
 
     private CompletableFuture<RecordMetadata> produce(long caller) {
-        var terms = new PartitionAccumulator.Options(
-                caller, (short) -1, time.nowNs() + ofSeconds(15).toNanos());
-        return accumulator.add(new NewRecord(null, caller, null, null, List.of()), terms);
+        var pending = new PartitionAccumulator.Pending(
+                new NewRecord(null, caller, null, null, List.of()), new CompletableFuture<>());
+        accumulator.add(List.of(pending), (short) -1);
+        return pending.outcome();
     }
 
     private void refuseWith(Errors error) {

@@ -43,7 +43,7 @@ class OpenApiTest {
                 new ClusterClient(1, metadata, null, new PeerPool(new PeerLoop(time, null), metadata, ""), null, null);
         var salvage = new SalvageRoute(1, metadata, new Replicas(metadata), Runnable::run);
         var api = new HttpApi(
-                client,
+                List.of(client),
                 BrokerConfig.of(Map.of()),
                 metadata,
                 null,

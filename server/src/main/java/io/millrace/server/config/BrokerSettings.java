@@ -112,7 +112,7 @@ public final class BrokerSettings {
             "num.network.threads",
             intBetween(1, 1024),
             null,
-            "Event loops, which also do the appending. By default one per core.");
+            "Event loops, which also do the appending. HTTP has as many of its own. By default one per core.");
     public static final Setting<Integer> REQUEST_MAX_BYTES = add(
             "socket.request.max.bytes",
             intFrom(1),

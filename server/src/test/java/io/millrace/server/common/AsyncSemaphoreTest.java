@@ -61,6 +61,21 @@ class AsyncSemaphoreTest {
         assertThat(begun).containsKey("second");
     }
 
+    @Test
+    void loopsShareThePermitsAndEachRunsItsOwnSteps() {
+        var elsewhere = new SimulatedTime();
+        spend("here", 6);
+        budget.on(elsewhere).spend(6, () -> begun.computeIfAbsent("elsewhere", absent -> new CompletableFuture<>()));
+        elsewhere.settle();
+        spend("behind", 1);
+        assertThat(begun.keySet()).containsExactly("here");
+
+        finish("here");
+        assertThat(begun.keySet()).containsExactly("here", "behind");
+        elsewhere.settle();
+        assertThat(begun).containsKey("elsewhere");
+    }
+
     private CompletableFuture<Void> spend(String name, int amount) {
         var result = budget.spend(amount, () -> begun.computeIfAbsent(name, absent -> new CompletableFuture<>()));
         time.settle();

@@ -18,6 +18,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
+import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
 
 /** Connections are spread over the broker's event loops, and a client cannot tell. */
@@ -69,7 +70,8 @@ class ManyConnectionsTest {
         assertThat(clients.readAll(topic)).hasSize(20);
     }
 
-    @Test
+    /** Twice, since consumers are spread over the loops too. */
+    @RepeatedTest(2)
     void aConsumerAnswersOnEveryConnection() {
         Topic topic = filledTopic();
         String group = uniqueName("group");

@@ -13,7 +13,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** A request that has found its route. Use it on its {@link #loop} only. */
+/** A request that has found its route. Use it on its {@link #loop}. */
 public final class RouteRequest {
     private final Incoming incoming;
     private final Loop loop;
@@ -98,10 +98,15 @@ public final class RouteRequest {
 
     /** Runs {@code action} on the loop if the reply is known not to reach the client, be it ready by then or not. */
     public void onLost(Runnable action) {
-        loop.await(incoming.lost(), (lost, never) -> action.run());
+        onLost(loop, action);
     }
 
-    /** Whether the client has stopped sending. TCP does not tell if it has gone, or is waiting for the reply. */
+    /** The same, for work that has moved on to another loop, from where it may be called. */
+    public void onLost(Loop owner, Runnable action) {
+        owner.await(incoming.lost(), (lost, never) -> action.run());
+    }
+
+    /** Whether the client has stopped sending. TCP does not tell if it has gone, or is waiting for the reply. From any thread. */
     public boolean isInputShutdown() {
         return incoming.inputShutdown().getAsBoolean();
     }

@@ -139,7 +139,7 @@ class ClientScenarioTest {
             stage.createInternal(InternalTopic.OFFSETS, B, C, CONTROLLER);
             stage.commit();
             ClusterClient client = stage.broker(CONTROLLER).client();
-            var consumers = new GroupConsumers(client, stage.broker(CONTROLLER).apis.config);
+            var consumers = new GroupConsumers(List.of(client), stage.broker(CONTROLLER).apis.config);
             var terms = new GroupConsumer.Options(
                     "g", new TreeSet<>(Set.of("t")), true, Isolation.READ_COMMITTED, ofSeconds(60));
             var start = Map.of(new TopicPartition("t", 0), 0L);

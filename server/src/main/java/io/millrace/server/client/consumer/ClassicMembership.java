@@ -53,7 +53,7 @@ final class ClassicMembership {
     private final Duration sessionTimeout;
     private final Runnable onRevoked;
     private String memberId = "";
-    private @Nullable Generation generation;
+    private volatile @Nullable Generation generation;
     private @Nullable Throwable end;
     private long confirmedNs;
     private boolean needsNewId;
@@ -85,8 +85,10 @@ final class ClassicMembership {
                 Errors.REBALANCE_IN_PROGRESS, "The group is rebalancing, or has no coordinator. Try again.");
     }
 
+    /** From any thread. */
     SortedSet<TopicPartition> partitions() {
-        return generation == null ? Collections.emptySortedSet() : generation.partitions();
+        Generation current = generation;
+        return current == null ? Collections.emptySortedSet() : current.partitions();
     }
 
     void join() {

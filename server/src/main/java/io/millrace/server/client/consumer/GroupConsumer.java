@@ -3,6 +3,7 @@ package io.millrace.server.client.consumer;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import io.millrace.coordinator.loop.Loop;
 import io.millrace.coordinator.metadata.record.TopicPartition;
 import io.millrace.server.client.ClientException;
 import io.millrace.server.client.ClusterClient;
@@ -23,7 +24,7 @@ import java.util.function.Supplier;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
-/** An HTTP consumer: a member of a group, with its cursors. */
+/** An HTTP consumer: a member of a group, with its cursors. Owned by its {@link #loop}. Any thread may call it, except to poll. */
 public final class GroupConsumer {
     private static final Duration REBALANCE_CHECK = Duration.ofMillis(20);
 
@@ -68,6 +69,10 @@ public final class GroupConsumer {
 
     public String id() {
         return id;
+    }
+
+    public Loop loop() {
+        return client.loop();
     }
 
     public Options options() {
@@ -178,41 +183,46 @@ public final class GroupConsumer {
 
     /** Reads on from the reply that had this cursor or, if it is empty, from the group's commits. */
     public Poll poll(String cursor, ReadLimits limits, Duration wait) {
+        loop().checkInLoop();
         return new Poll(cursor, limits, wait);
     }
 
     /** Waits out a rebalance. */
     public CompletableFuture<Refusals> commit(Map<TopicPartition, Long> offsets) {
-        return client.retrying(() -> commits.commit(offsets));
+        return Futures.startOn(loop(), () -> client.retrying(() -> commits.commit(offsets)));
     }
 
     /** Sets those of the offsets that are of this member's partitions, and completes with them. Waits out a rebalance. */
     CompletableFuture<Map<TopicPartition, Long>> rewind(Map<TopicPartition, Long> offsets) {
-        return client.retrying(() -> commits.rewind(offsets));
+        return Futures.startOn(loop(), () -> client.retrying(() -> commits.rewind(offsets)));
     }
 
     /** Completes once the member has its partitions, or has waited long enough for a slow rebalance. */
     CompletableFuture<GroupConsumer> join() {
-        membership.join();
         Supplier<CompletableFuture<GroupConsumer>> assigned = () -> membership
                 .generation()
                 .thenCompose(
                         generation -> options.startsAtEnd() ? positionsAt("").load(generation) : completedFuture(null))
                 .thenApply(ready -> this);
-        return whileActive(ClusterError.orIfRetriable(client.retrying(assigned), this));
+        return Futures.startOn(loop(), () -> {
+            membership.join();
+            return whileActive(ClusterError.orIfRetriable(client.retrying(assigned), this));
+        });
     }
 
     CompletableFuture<Void> leave(ClientException reason) {
-        return membership.leave(reason);
+        return Futures.startOn(loop(), () -> membership.leave(reason));
     }
 
     boolean belongsTo(Principal user, String groupId) {
         return options.groupId().equals(groupId) && client.caller().principal().equals(user);
     }
 
-    boolean isIdle() {
-        return callsUnderWay == 0
-                && client.loop().nowNs() - lastCallNs > options.idleTimeout().toNanos();
+    CompletableFuture<Boolean> isIdle() {
+        return CompletableFuture.supplyAsync(
+                () -> callsUnderWay == 0
+                        && loop().nowNs() - lastCallNs > options.idleTimeout().toNanos(),
+                loop());
     }
 
     private PollPositions positionsAt(String cursor) {

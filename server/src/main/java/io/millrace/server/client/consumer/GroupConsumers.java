@@ -28,7 +28,7 @@ import org.apache.kafka.common.protocol.Errors;
 
 /**
  * The HTTP consumers that live in this broker. Each acts with its subscriber's rights, and to other users does not exist.
- * Owned by the client's loop.
+ * Owned by the first client's loop. The consumers themselves are spread over the loops of all the clients.
  *
  * <p>A call without a consumer id means the group's default member: the newest that no call has named. Older ones that
  * were never named are then dropped, since they are what a client leaves behind by subscribing again.
@@ -40,6 +40,7 @@ public final class GroupConsumers {
     /** How long the partitions of a broker's HTTP members stay unread after it dies. */
     private static final int SESSION_TIMEOUT_MS = 6000;
 
+    private final List<ClusterClient> clients;
     private final ClusterClient client;
     private final Duration sessionTimeout;
 
@@ -49,8 +50,11 @@ public final class GroupConsumers {
     /** When each of those that no call has named subscribed. */
     private final Map<String, Long> unnamed = new HashMap<>();
 
-    public GroupConsumers(ClusterClient client, BrokerConfig config) {
-        this.client = client;
+    private int lastInTurn;
+
+    public GroupConsumers(List<ClusterClient> clients, BrokerConfig config) {
+        this.clients = clients;
+        this.client = clients.get(0);
         this.sessionTimeout = Duration.ofMillis(Math.min(
                 Math.max(SESSION_TIMEOUT_MS, config.get(BrokerSettings.GROUP_MIN_SESSION_TIMEOUT_MS)),
                 config.get(BrokerSettings.GROUP_MAX_SESSION_TIMEOUT_MS)));
@@ -66,8 +70,9 @@ public final class GroupConsumers {
                     "This broker has " + MAX_MEMBERS
                             + " HTTP consumers, which is its limit. Have some leave, or use another broker.");
         }
+        lastInTurn = (lastInTurn + 1) % clients.size();
         var member = new GroupConsumer(
-                client.as(caller),
+                clients.get(lastInTurn).as(caller),
                 "broker" + client.nodeId() + "-"
                         + new UUID(client.random().nextLong(), client.random().nextLong()),
                 options,
@@ -75,7 +80,8 @@ public final class GroupConsumers {
         byId.put(member.id(), member);
         unnamed.put(member.id(), client.loop().nowEpochMs());
         dropOnceIdle(member);
-        return member.join().exceptionallyCompose(failure -> leave(member).thenCompose(left -> failedFuture(failure)));
+        return Futures.on(client.loop(), member.join())
+                .exceptionallyCompose(failure -> leave(member).thenCompose(left -> failedFuture(failure)));
     }
 
     /** Throws a 404 if there is none. */
@@ -100,7 +106,7 @@ public final class GroupConsumers {
     public CompletableFuture<Void> leave(GroupConsumer member) {
         byId.remove(member.id());
         unnamed.remove(member.id());
-        return member.leave(unknown("consumer_id", "The consumer has left"));
+        return Futures.on(client.loop(), member.leave(unknown("consumer_id", "The consumer has left")));
     }
 
     public CompletableFuture<?> leaveAll() {
@@ -113,11 +119,12 @@ public final class GroupConsumers {
         Set<TopicPartition> held =
                 members.stream().flatMap(member -> member.partitions().stream()).collect(toSet());
         if (!held.containsAll(offsets.keySet())) return commitAsOutsider(caller, groupId, offsets);
-        return Futures.forEach(members, member -> member.rewind(offsets)).thenAccept(rewound -> {
-            Set<TopicPartition> missed = new HashSet<>(offsets.keySet());
-            rewound.forEach(own -> missed.removeAll(own.keySet()));
-            if (!missed.isEmpty()) throw ClassicMembership.rebalancing();
-        });
+        return Futures.forEach(members, member -> Futures.on(client.loop(), member.rewind(offsets)))
+                .thenAccept(rewound -> {
+                    Set<TopicPartition> missed = new HashSet<>(offsets.keySet());
+                    rewound.forEach(own -> missed.removeAll(own.keySet()));
+                    if (!missed.isEmpty()) throw ClassicMembership.rebalancing();
+                });
     }
 
     public CompletableFuture<Void> commitAsOutsider(Caller caller, String groupId, Map<TopicPartition, Long> offsets) {
@@ -177,11 +184,14 @@ public final class GroupConsumers {
     }
 
     private void dropOnceIdle(GroupConsumer member) {
-        client.loop().schedule(IDLE_CHECK, () -> {
-            if (!byId.containsKey(member.id())) return;
-            if (member.isIdle()) drop(member);
-            else dropOnceIdle(member);
-        });
+        client.loop()
+                .schedule(
+                        IDLE_CHECK,
+                        () -> client.loop().await(member.isIdle(), (isIdle, never) -> {
+                            if (!byId.containsKey(member.id())) return;
+                            if (isIdle) drop(member);
+                            else dropOnceIdle(member);
+                        }));
     }
 
     /** Has a member leave without waiting for it. */

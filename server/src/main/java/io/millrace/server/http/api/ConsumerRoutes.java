@@ -66,8 +66,13 @@ record ConsumerRoutes(ClusterClient client, GroupConsumers groupConsumers) {
         request.caller().require(READ, GROUP, groupId);
         GroupConsumer member = groupConsumers.get(request.caller(), groupId, consumerIdOf(query));
         requireReadable(member.options());
+        return Futures.startOn(member.loop(), () -> pollOnItsLoop(request, member, cursor, options));
+    }
+
+    private static CompletableFuture<Response> pollOnItsLoop(
+            RouteRequest request, GroupConsumer member, String cursor, ReadOptions options) {
         GroupConsumer.Poll poll = member.poll(cursor, options.limits(), options.maxWait());
-        request.onLost(poll::abandon);
+        request.onLost(member.loop(), poll::abandon);
         poll.abandonIfReplacedWhile(request::isInputShutdown);
         return poll.start()
                 .thenApply(reply -> Response.ok(options.toJson(reply.items())

@@ -35,7 +35,6 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.BiFunction;
@@ -47,7 +46,7 @@ import java.util.stream.Stream;
  * clients, which are all that a route on any loop may use.
  */
 public final class HttpApi {
-    private final Map<Loop, ClusterClient> clientsByLoop = new IdentityHashMap<>();
+    private final IdentityHashMap<Loop, ClusterClient> clientsByLoop = new IdentityHashMap<>();
     private final InternalProducer producer;
     private final ClusterClient client;
     private final BrokerConfig config;
@@ -85,7 +84,7 @@ public final class HttpApi {
         topicDefaults = new TopicDefaults(config);
         this.salvage = salvage;
         balance = new BalanceRoutes(metadata, new MoveProgress(client, new ThrottleSettings(config)));
-        groupConsumers = new GroupConsumers(client, config);
+        groupConsumers = new GroupConsumers(clients, config);
         locator = new ConsumerLocator(client, groupConsumers);
         this.history = history;
         limiter = new SearchLimiter(client.loop(), Runtime.getRuntime().availableProcessors());

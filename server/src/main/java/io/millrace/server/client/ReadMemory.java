@@ -1,13 +1,8 @@
 package io.millrace.server.client;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.coordinator.loop.Loop;
-import io.millrace.server.client.consumer.ReadLimits;
-import io.millrace.server.client.consumer.ReplyBudget;
 import io.millrace.server.common.AsyncSemaphore;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import org.apache.kafka.common.protocol.Errors;
 
 /**
@@ -24,9 +19,6 @@ public record ReadMemory(int maxRecordBytes, AsyncSemaphore fetching, AsyncSemap
 
     private static final int MAX_RECORD_BYTES = 256 << 20;
 
-    /** How many reads can decode at once, at most. */
-    private static final int USUAL_SHARES = 16;
-
     static ReadMemory of(long heapBytes, Loop loop) {
         int maxRecordBytes = (int) Math.max(MIN_RECORD_BYTES, Math.min(heapBytes / 32, MAX_RECORD_BYTES));
         return new ReadMemory(
@@ -36,23 +28,6 @@ public record ReadMemory(int maxRecordBytes, AsyncSemaphore fetching, AsyncSemap
     /** The same memory, for reads on another loop. */
     ReadMemory on(Loop other) {
         return new ReadMemory(maxRecordBytes, fetching.on(other), decoding.on(other));
-    }
-
-    /**
-     * Has {@code decoder} take a reply's records out of their batches. Their size is not known until then, so it first runs
-     * with a budget that leaves room for other loops. If that runs out, it runs again with all there is.
-     */
-    public <T> CompletableFuture<T> decode(ReadLimits limits, Function<ReplyBudget, T> decoder) {
-        long usualBytes = Math.max(2L * limits.maxBytes(), maxRecordBytes / USUAL_SHARES);
-        return decode(limits, (int) Math.min(usualBytes, maxRecordBytes), decoder);
-    }
-
-    private <T> CompletableFuture<T> decode(ReadLimits limits, int maxBytes, Function<ReplyBudget, T> decoder) {
-        var budget = new ReplyBudget(limits, maxBytes);
-        return decoding.spend(maxBytes, () -> completedFuture(decoder.apply(budget)))
-                .thenCompose(decoded -> budget.ranOutOfMemory() && maxBytes < maxRecordBytes
-                        ? decode(limits, maxRecordBytes, decoder)
-                        : completedFuture(decoded));
     }
 
     private static AsyncSemaphore semaphore(Loop loop, long capacity, String resource) {

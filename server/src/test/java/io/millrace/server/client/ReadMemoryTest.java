@@ -48,7 +48,7 @@ class ReadMemoryTest {
 
     /** Completes with whether the record fitted. */
     private static CompletableFuture<Boolean> decode(ReadMemory memory, int valueBytes) {
-        return memory.decode(new ReadLimits(MIB, 1, false), budget -> takes(budget, valueBytes));
+        return ReplyBudget.decode(memory, new ReadLimits(MIB, 1, false), budget -> takes(budget, valueBytes));
     }
 
     private static boolean takes(ReplyBudget budget, int valueBytes) {

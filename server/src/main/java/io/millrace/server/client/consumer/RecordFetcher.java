@@ -128,7 +128,7 @@ public final class RecordFetcher {
         return memory.fetching().spend(sizeBytes, () -> {
             Map<TopicPartition, PartitionData> answers = new HashMap<>();
             return Futures.forEach(byLeader, (leader, led) -> ask(leader, request(led, positions, maxBytes), answers))
-                    .thenCompose(answered -> memory.decode(limits, budget -> {
+                    .thenCompose(answered -> ReplyBudget.decode(memory, limits, budget -> {
                         FetchResult fetched = earlier.continuedWithin(budget);
                         positions.forEach((partition, offset) ->
                                 fetched.add(partition, offset, requireNonNull(answers.get(partition))));

@@ -1,8 +1,13 @@
 package io.millrace.server.client.consumer;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import io.millrace.log.batch.LogRecord;
 import io.millrace.log.batch.RecordCursor;
+import io.millrace.server.client.ReadMemory;
 import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Counts the records of one reply against what the client asked for, and against what the heap allows. */
@@ -12,16 +17,41 @@ public final class ReplyBudget {
 
     private static final int UNICODE_ESCAPE_BYTES = 6;
 
+    /** How many reads can decode at once, at most. */
+    private static final int USUAL_SHARES = 16;
+
     private final ReadLimits limits;
     private final int maxMemoryBytes;
     private int records;
     private long recordBytes;
     private long memoryBytes;
+
+    /** Whether a record that the client asked for was left out. */
     private boolean ranOutOfMemory;
 
     public ReplyBudget(ReadLimits limits, int maxMemoryBytes) {
         this.limits = limits;
         this.maxMemoryBytes = maxMemoryBytes;
+    }
+
+    /**
+     * Has {@code decoder} take a reply's records out of their batches. Their size is not known until then, so it first runs
+     * with a budget that leaves room for other loops. If that runs out, it runs again with all there is.
+     */
+    public static <T> CompletableFuture<T> decode(
+            ReadMemory memory, ReadLimits limits, Function<ReplyBudget, T> decoder) {
+        long usualBytes = Math.max(2L * limits.maxBytes(), memory.maxRecordBytes() / USUAL_SHARES);
+        return decode(memory, limits, (int) Math.min(usualBytes, memory.maxRecordBytes()), decoder);
+    }
+
+    private static <T> CompletableFuture<T> decode(
+            ReadMemory memory, ReadLimits limits, int maxBytes, Function<ReplyBudget, T> decoder) {
+        var budget = new ReplyBudget(limits, maxBytes);
+        return memory.decoding()
+                .spend(maxBytes, () -> completedFuture(decoder.apply(budget)))
+                .thenCompose(decoded -> budget.ranOutOfMemory && maxBytes < memory.maxRecordBytes()
+                        ? decode(memory, limits, memory.maxRecordBytes(), decoder)
+                        : completedFuture(decoded));
     }
 
     /** Reads the record that the cursor has opened. Null if it does not fit, which spoils the cursor. */
@@ -32,11 +62,6 @@ public final class ReplyBudget {
         LogRecord record = takeIfRoom(cursor, sizeBytes);
         ranOutOfMemory |= record == null;
         return record;
-    }
-
-    /** Whether a record that the client asked for was left out. */
-    public boolean ranOutOfMemory() {
-        return ranOutOfMemory;
     }
 
     private @Nullable LogRecord takeIfRoom(RecordCursor cursor, int sizeBytes) {

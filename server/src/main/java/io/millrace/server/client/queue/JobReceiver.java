@@ -97,7 +97,8 @@ public final class JobReceiver {
                 .spend(
                         limits.maxBytes(),
                         () -> client.send(leader.getKey(), request, ShareFetchResponseData.class)
-                                .thenCompose(reply -> memory.decode(limits, budget -> decode(reply, budget))))
+                                .thenCompose(
+                                        reply -> ReplyBudget.decode(memory, limits, budget -> decode(reply, budget))))
                 .thenCompose(this::returnSurplus)
                 .exceptionallyCompose(failure -> {
                     if (!ClusterError.isRetriable(failure)) return failedFuture(failure);

@@ -1,5 +1,6 @@
 package io.millrace.server.http.api;
 
+import java.util.AbstractList;
 import io.millrace.log.batch.LogRecord;
 import io.millrace.server.client.consumer.FetchResult;
 import io.millrace.server.client.consumer.ReadLimits;
@@ -51,11 +52,22 @@ record ReadOptions(ReadLimits limits, Duration maxWait, Encoding encoding) {
                 .with("offset", record.offset());
         encoding.write(json, "key", record.key());
         encoding.write(json, "value", record.value());
-        return json.with("timestamp", record.timestamp())
-                .with(
-                        "headers",
-                        record.headers().stream()
-                                .map(header ->
-                                        encoding.write(JsonObject.of("key", header.key()), "value", header.value())));
+        return json.with("timestamp", record.timestamp()).with("headers", headersOf(record, encoding));
+    }
+
+    /** Made as they are written. A stream for each record would take longer than the rest of it. */
+    private static Iterable<JsonObject> headersOf(LogRecord record, Encoding encoding) {
+        return new AbstractList<>() {
+            @Override
+            public JsonObject get(int index) {
+                LogRecord.Header header = record.headers().get(index);
+                return encoding.write(JsonObject.of("key", header.key()), "value", header.value());
+            }
+
+            @Override
+            public int size() {
+                return record.headers().size();
+            }
+        };
     }
 }

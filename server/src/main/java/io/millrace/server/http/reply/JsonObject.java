@@ -60,7 +60,12 @@ public final class JsonObject {
     }
 
     private static void write(@Nullable Object value, JsonGenerator out) throws IOException {
-        if (value instanceof JsonObject object) {
+        // The commonest first: a test for an interface that fails is slow.
+        if (value instanceof String text) {
+            out.writeString(text);
+        } else if (value instanceof Long || value instanceof Integer) {
+            out.writeNumber(((Number) value).longValue());
+        } else if (value instanceof JsonObject object) {
             out.writeStartObject();
             for (Field field : object.fields) {
                 out.writeFieldName(field.name());

@@ -6,8 +6,8 @@ import static io.millrace.compat.http.Http.each;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.millrace.compat.harness.Broker;
 import io.millrace.compat.harness.Clients;
+import io.millrace.compat.harness.Cluster;
 import io.millrace.compat.harness.CompatTest;
 import io.millrace.compat.harness.MillraceOnly;
 import io.millrace.compat.harness.Topic;
@@ -18,6 +18,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
 
@@ -27,16 +29,23 @@ import org.junit.jupiter.api.Test;
 class ManyConnectionsTest {
     private static final int CONNECTIONS = 6;
 
-    private final Clients clients;
+    @AutoClose
+    private static Cluster cluster;
+
+    private final Clients clients = cluster.clients();
     private final List<Http> connections;
 
-    ManyConnectionsTest(Broker broker, Clients clients) {
-        this.clients = clients;
+    @BeforeAll
+    static void start() {
+        cluster = Cluster.ofSize(1).set("num.network.threads", 4).start();
+    }
+
+    ManyConnectionsTest() {
         connections = Stream.generate(() -> HttpClient.newBuilder()
                         .version(HttpClient.Version.HTTP_1_1)
                         .build())
                 .limit(CONNECTIONS)
-                .map(client -> new Http(broker, client, List.of()))
+                .map(client -> new Http(cluster.broker(1), client, List.of()))
                 .toList();
     }
 

@@ -1,6 +1,5 @@
 package io.millrace.server.client;
 
-
 import io.millrace.coordinator.loop.Loop;
 import io.millrace.server.common.AsyncSemaphore;
 import org.apache.kafka.common.protocol.Errors;

@@ -42,7 +42,7 @@ import org.slf4j.LoggerFactory;
  * A broker's HTTP port. Bind, then serve, then close, from a thread that is not an event loop.
  *
  * <p>It has event loops of its own, so that no amount of JSON holds up those of Kafka clients. Connections are spread over
- * them. The first, the {@link #home} loop, owns the state behind the routes, and runs every handler that is not marked
+ * {@linkplain #connectionLoops most} of them. The first, the {@link #home} loop, owns the state behind the routes, and runs every handler that is not marked
  * {@link Route#onAnyLoop}. Until the first client connects there is no other loop, and nothing of HTTP or JSON is loaded.
  */
 public final class HttpServer implements AutoCloseable {
@@ -138,11 +138,20 @@ public final class HttpServer implements AutoCloseable {
         starter = () -> {
             transport.resize(threads);
             Map<ScheduledExecutorService, ExecutorLoop> loops = new LinkedHashMap<>(Map.of(home.executor(), home));
-            while (loops.size() < threads) loops.computeIfAbsent(transport.nextLoop(), HttpServer::loopOf);
-            List<Route> table = routes.apply(List.copyOf(loops.values()));
-            return new Serving(new Router(table, new CrossSiteGuard(hostNames), policy, home, threads), loops);
+            transport.loops().forEach(eventLoop -> loops.computeIfAbsent(eventLoop, HttpServer::loopOf));
+            transport.resize(connectionLoops(threads));
+            List<ExecutorLoop> all = List.copyOf(loops.values());
+            return new Serving(new Router(routes.apply(all), new CrossSiteGuard(hostNames), policy, all), loops);
         };
         listener.config().setAutoRead(true);
+    }
+
+    /**
+     * How many of the loops, from the first, take connections and writes. Those are bound by wake-ups and syncs, and get
+     * slower if they leave no core for the journal.
+     */
+    public static int connectionLoops(int loops) {
+        return Math.max(1, loops - 1);
     }
 
     /** Serves a {@link ForwardedRequest}. Call it on the home loop, once serving has begun. */

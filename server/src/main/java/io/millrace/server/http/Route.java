@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param pattern a path in which a segment such as {@code {topic}} stands for any one segment
  * @param hasEffects whether a request changes anything, in which case no other site may cause one
  * @param traffic the quota that its bytes count against, if it carries records
- * @param anyLoop whether the handler may run on the connection's loop. Otherwise it runs on the {@link HttpServer#home} loop
+ * @param anyLoop whether the handler may run on any loop. Otherwise it runs on the {@link HttpServer#home} loop
  */
 public record Route(
         String method,

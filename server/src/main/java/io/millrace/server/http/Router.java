@@ -14,6 +14,7 @@ import io.millrace.server.http.RouteRequest.Incoming;
 import io.millrace.server.http.reply.HttpError;
 import io.millrace.server.http.reply.Response;
 import io.millrace.server.security.access.Authorizer;
+import io.millrace.wire.api.Quotas;
 import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import java.util.ArrayList;
@@ -22,6 +23,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -61,11 +63,15 @@ final class Router {
     private final Authorizer authorizer;
     private final HttpQuotas httpQuotas;
     private final Loop home;
+    private final List<? extends Loop> loops;
+    private final AtomicInteger reads = new AtomicInteger();
 
     /** Parsing takes several times a body's size. So larger ones are parsed on the home loop, one at a time. */
     private final long maxAnyLoopBodyBytes;
 
-    Router(List<Route> routes, CrossSiteGuard guard, AccessPolicy policy, Loop home, int loops) {
+    Router(List<Route> routes, CrossSiteGuard guard, AccessPolicy policy, List<? extends Loop> loops) {
+        this.loops = loops;
+        this.home = loops.get(0);
         this.rows = routes.stream()
                 .map(route -> new Row(route, route.method() + " " + route.pattern(), segmentsOf(route.pattern())))
                 .toList();
@@ -73,8 +79,7 @@ final class Router {
         this.authenticator = new HttpAuthenticator(policy, home);
         this.authorizer = policy.authorizer();
         this.httpQuotas = new HttpQuotas(policy.quotas());
-        this.home = home;
-        this.maxAnyLoopBodyBytes = HttpLimits.parsedBytes(Runtime.getRuntime().maxMemory()) / loops;
+        this.maxAnyLoopBodyBytes = HttpLimits.parsedBytes(Runtime.getRuntime().maxMemory()) / loops.size();
     }
 
     HttpAuthenticator authenticator() {
@@ -108,8 +113,7 @@ final class Router {
                 // The console's files load under any origin, so that it can show why its calls are refused.
                 if (row.route().audience() != Audience.PUBLIC) guard.checkSite(row.route(), request.headers());
                 Caller caller = admit(row, request);
-                Loop loop =
-                        row.route().anyLoop() && request.body().length <= maxAnyLoopBodyBytes ? request.loop() : home;
+                Loop loop = loopFor(row.route(), request);
                 var routed = new RouteRequest(request, loop, caller, row.variablesOf(path), query);
                 // The broker that forwards a request charges for it.
                 Supplier<CompletableFuture<Response>> handle = () -> caller == null || request.isForwarded()
@@ -128,6 +132,14 @@ final class Router {
         return completedFuture(new HttpError(405, "wrong_method", shown + " takes only " + allowed + ".")
                 .toResponse()
                 .withHeader("Allow", allowed));
+    }
+
+    private Loop loopFor(Route route, Incoming request) {
+        if (!route.anyLoop() || request.body().length > maxAnyLoopBodyBytes) return home;
+        // Making a reply of records takes far longer than handing the request over.
+        if (route.traffic() == Quotas.Kind.FETCHED_BYTES)
+            return loops.get(Math.floorMod(reads.getAndIncrement(), loops.size()));
+        return request.loop();
     }
 
     /** Throws unless the route is for the request's sender. Null where it does not matter who that is. */

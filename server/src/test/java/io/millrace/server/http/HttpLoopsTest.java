@@ -35,7 +35,9 @@ import org.junit.jupiter.api.Test;
 
 /** What runs on which loop, and the limits that hold over all of them. Each request has a connection of its own. */
 class HttpLoopsTest {
+    /** Those that take connections. There is one more. */
     private static final int LOOPS = 4;
+
     private static final Route.Handler NAMES_THREAD = request -> {
         request.loop().checkInLoop();
         return completedFuture(text(Thread.currentThread().getName()));
@@ -66,9 +68,20 @@ class HttpLoopsTest {
     }
 
     @Test
+    void readsTakeEveryLoopInTurn() throws Exception {
+        serve(
+                LOOPS,
+                Map.of(),
+                Route.post("/read", NAMES_THREAD)
+                        .carrying(Quotas.Kind.FETCHED_BYTES)
+                        .onAnyLoop());
+        assertThat(onEachLoop("/read", 0)).doesNotHaveDuplicates();
+    }
+
+    @Test
     void bodiesTooLargeToParseSideBySideGoToTheHomeLoop() throws Exception {
         long parsedBytes = HttpLimits.parsedBytes(Runtime.getRuntime().maxMemory());
-        int loops = (int) (parsedBytes / HttpLimits.MAX_BODY_BYTES) + LOOPS;
+        int loops = (int) (parsedBytes / HttpLimits.MAX_BODY_BYTES) + LOOPS + 1;
         serve(loops, Map.of(), Route.post("/any", NAMES_THREAD).onAnyLoop());
         int largest = (int) (parsedBytes / loops);
 
@@ -158,7 +171,7 @@ class HttpLoopsTest {
     }
 
     private void serve(Map<String, String> settings, Route... routes) throws IOException {
-        serve(LOOPS, settings, routes);
+        serve(LOOPS + 1, settings, routes);
     }
 
     private void serve(int loops, Map<String, String> settings, Route... routes) throws IOException {

@@ -35,6 +35,10 @@ final class EventLoops extends MultiThreadIoEventLoopGroup {
         return (IoEventLoop) loops.get(Math.floorMod(turn.getAndIncrement(), inUse));
     }
 
+    List<EventLoop> all() {
+        return List.copyOf(loops);
+    }
+
     synchronized void resize(int threads) {
         if (isShuttingDown()) return;
         while (loops.size() < threads) loops.add(new MultiThreadIoEventLoopGroup(1, threadFactory, handlers).next());

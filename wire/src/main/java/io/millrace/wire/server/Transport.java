@@ -18,6 +18,7 @@ import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.util.ResourceLeakDetector;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -59,6 +60,11 @@ public final class Transport implements AutoCloseable {
     /** Spreads new connections over this many loops. */
     public void resize(int threads) {
         loops.resize(threads);
+    }
+
+    /** Every loop, oldest first. After a {@link #resize} to fewer, the oldest are the ones in use. */
+    public List<? extends ScheduledExecutorService> loops() {
+        return loops.all();
     }
 
     /** Each loop in turn. */

@@ -23,6 +23,7 @@ import io.millrace.server.client.search.SearchLimiter;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.ThrottleSettings;
 import io.millrace.server.config.view.TopicDefaults;
+import io.millrace.server.http.HttpServer;
 import io.millrace.server.http.Route;
 import io.millrace.server.http.Route.Audience;
 import io.millrace.server.http.RouteRequest;
@@ -74,7 +75,7 @@ public final class HttpApi {
             ClusterHistory history,
             Executor hashing) {
         clients.forEach(each -> clientsByLoop.put(each.loop(), each));
-        producer = new InternalProducer(clients);
+        producer = new InternalProducer(clients.subList(0, HttpServer.connectionLoops(clients.size())));
         client = clients.get(0);
         this.config = config;
         internalTopics = new InternalTopics(config, metadata);

@@ -1,6 +1,5 @@
 package io.millrace.server.http.api;
 
-import java.util.AbstractList;
 import io.millrace.log.batch.LogRecord;
 import io.millrace.server.client.consumer.FetchResult;
 import io.millrace.server.client.consumer.ReadLimits;
@@ -8,6 +7,7 @@ import io.millrace.server.common.Isolation;
 import io.millrace.server.http.json.Fields;
 import io.millrace.server.http.reply.JsonObject;
 import java.time.Duration;
+import java.util.AbstractList;
 import java.util.List;
 import java.util.Optional;
 

@@ -46,10 +46,13 @@ final class EventLoops extends MultiThreadIoEventLoopGroup {
     }
 
     /** Closes every socket, and waits for the loops to end. */
-    synchronized void shutDown(Duration timeout) {
+    void shutDown(Duration timeout) {
         long deadlineNs = System.nanoTime() + timeout.toNanos();
         List<Future<?>> ends = new ArrayList<>();
-        loops.forEach(loop -> ends.add(loop.shutdownGracefully(0, timeout.toNanos(), NANOSECONDS)));
+        synchronized (this) {
+            loops.forEach(loop -> ends.add(loop.shutdownGracefully(0, timeout.toNanos(), NANOSECONDS)));
+        }
+        // Without the lock, which one of the loops may need to get out of resize.
         ends.forEach(end -> end.awaitUninterruptibly(deadlineNs - System.nanoTime(), NANOSECONDS));
     }
 }

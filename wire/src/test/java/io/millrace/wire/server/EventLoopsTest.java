@@ -2,6 +2,7 @@ package io.millrace.wire.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.netty.channel.EventLoop;
 import java.util.Set;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.stream.Collectors;
@@ -20,6 +21,20 @@ class EventLoopsTest {
 
         assertThat(grown).hasSize(4).containsAll(shrunk).allMatch(ScheduledExecutorService::isTerminated);
         assertThat(shrunk).hasSize(1);
+    }
+
+    @Test
+    void aLoopThatResizesDuringTheShutdownDoesNotHoldItUp() {
+        var transport = new Transport("closing", 1);
+        ScheduledExecutorService loop = transport.nextLoop();
+        loop.execute(() -> {
+            while (!((EventLoop) loop).isShuttingDown()) Thread.onSpinWait();
+            transport.resize(2);
+        });
+        transport.close();
+
+        assertThat(loop.isTerminated()).isTrue();
+        assertThat(transport.loops()).hasSize(1);
     }
 
     private static Set<ScheduledExecutorService> loopsInUse(Transport transport) {

@@ -39,11 +39,11 @@ public final class InternalProducer {
      * @param acks as in Kafka's protocol: -1 or 1
      */
     public List<CompletableFuture<RecordMetadata>> send(Topic topic, List<NewRecord> records, short acks) {
-        MetadataImage image = clients.get(0).image();
+        // The image is read anew for each, since another loop may meanwhile add a topic that an older one lacks.
         if (!topics.containsKey(topic.id()))
-            topics.keySet().removeIf(id -> image.topic(id).isEmpty());
+            topics.keySet().removeIf(id -> image().topic(id).isEmpty());
         TopicAccumulators known = topics.computeIfAbsent(topic.id(), id -> new TopicAccumulators());
-        int[] partitions = known.partitionsOf(records, topic, image);
+        int[] partitions = known.partitionsOf(records, topic, image());
         Map<Integer, List<Pending>> byPartition = new LinkedHashMap<>();
         List<CompletableFuture<RecordMetadata>> outcomes = new ArrayList<>(records.size());
         for (int i = 0; i < partitions.length; i++) {
@@ -57,6 +57,10 @@ public final class InternalProducer {
                 .computeIfAbsent(partition, index -> accumulatorOf(topic, index))
                 .add(together, acks));
         return outcomes;
+    }
+
+    private MetadataImage image() {
+        return clients.get(0).image();
     }
 
     private PartitionAccumulator accumulatorOf(Topic topic, int partition) {

@@ -276,40 +276,39 @@ final class SocketServer {
         var sessions = new LoginSessions(() -> metadata.image().brokerSecret().orElseThrow(), InstantSource.system());
         var policy = new AccessPolicy(
                 HttpLogin.of(dynamic.current()), logins.accounts(), sessions, authorizer, audit, quotas);
-        server.serve(
-                config.get(NETWORK_THREADS), config.httpListener().orElseThrow().hostNames(), policy, loops -> {
-                    String listener = config.interBrokerListenerName();
-                    var peers = new PeerPool(
-                            new PeerLoop(server.home(), server.dialer(Caller.CLIENT_ID)), metadata, listener);
-                    Function<List<? extends Api<?, ?>>, ClusterClient> clientOver = served -> new ClusterClient(
-                            config.nodeId(),
-                            metadata,
-                            new LocalLink(served, listener, server.home().executor()),
-                            peers,
-                            guards,
-                            new SecureRandom());
-                    // Over the APIs that are not metered, so that a scrape does not count its own requests.
-                    // The routes share it, and with it the last known lag.
-                    var lag = new GroupLag(clientOver.apply(services.apis()));
-                    var salvage = new SalvageRoute(config.nodeId(), metadata, node.replicas(), disk);
-                    ClusterClient client = clientOver.apply(apis);
-                    List<ClusterClient> clients = loops.stream()
-                            .map(loop -> client.on(loop, new LocalLink(apis, listener, loop.executor())))
-                            .toList();
-                    var api = new HttpApi(clients, config, metadata, node.tiers(), lag, salvage, history, hashing);
-                    api.serve(calls);
-                    server.beforeClosing(api::stop);
-                    List<Route> routes = new ArrayList<>(api.routes());
-                    routes.addAll(new LinkRoutes(new LinkAdmin(links)).routes());
-                    routes.addAll(new RemoteRoutes(node.tiers(), metadata, config).routes());
-                    routes.addAll(health.get().routes());
-                    var scrapes = new MetricsRoute(metrics, node, lag, config.logDirs(), renderer);
-                    server.beforeClosing(scrapes::stop);
-                    routes.add(scrapes.route());
-                    routes.add(sessions.route());
-                    routes.addAll(new Console().routes());
-                    return routes;
-                });
+        var hostNames = config.httpListener().orElseThrow().hostNames();
+        server.serve(config.get(NETWORK_THREADS), hostNames, policy, loops -> {
+            String listener = config.interBrokerListenerName();
+            var peers = new PeerPool(new PeerLoop(server.home(), server.dialer(Caller.CLIENT_ID)), metadata, listener);
+            Function<List<? extends Api<?, ?>>, ClusterClient> clientOver = served -> new ClusterClient(
+                    config.nodeId(),
+                    metadata,
+                    new LocalLink(served, listener, server.home().executor()),
+                    peers,
+                    guards,
+                    new SecureRandom());
+            // Over the APIs that are not metered, so that a scrape does not count its own requests.
+            // The routes share it, and with it the last known lag.
+            var lag = new GroupLag(clientOver.apply(services.apis()));
+            var salvage = new SalvageRoute(config.nodeId(), metadata, node.replicas(), disk);
+            ClusterClient client = clientOver.apply(apis);
+            List<ClusterClient> clients = loops.stream()
+                    .map(loop -> client.on(loop, new LocalLink(apis, listener, loop.executor())))
+                    .toList();
+            var api = new HttpApi(clients, config, metadata, node.tiers(), lag, salvage, history, hashing);
+            api.serve(calls);
+            server.beforeClosing(api::stop);
+            List<Route> routes = new ArrayList<>(api.routes());
+            routes.addAll(new LinkRoutes(new LinkAdmin(links)).routes());
+            routes.addAll(new RemoteRoutes(node.tiers(), metadata, config).routes());
+            routes.addAll(health.get().routes());
+            var scrapes = new MetricsRoute(metrics, node, lag, config.logDirs(), renderer);
+            server.beforeClosing(scrapes::stop);
+            routes.add(scrapes.route());
+            routes.add(sessions.route());
+            routes.addAll(new Console().routes());
+            return routes;
+        });
         calls.serve(BrokerCall.HTTP_REQUEST, server.home(), server::answerForwarded);
         // Once more, so that it closes while the node can still answer what it asks.
         teardown.add(server);

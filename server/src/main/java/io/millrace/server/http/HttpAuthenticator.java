@@ -132,7 +132,6 @@ final class HttpAuthenticator {
 
     private void check(
             ByteBuffer key, String authorization, InetAddress address, CompletableFuture<AuthenticatedUser> user) {
-
         String[] words = authorization.strip().split(" +", 2);
         // Any other first word may be a secret that was sent bare, so it is not for the log.
         String scheme = Stream.of("Basic", "Bearer", LoginSessions.SCHEME)

@@ -1,28 +1,26 @@
 package io.millrace.server.http;
 
 import io.millrace.server.http.reply.HttpError;
-import java.util.concurrent.atomic.AtomicLong;
 
 /** Counts the bodies and replies that all connections hold. Thread-safe. */
 final class HttpMemory {
-    private final AtomicLong totalBytes = new AtomicLong();
+    private long totalBytes;
 
-    /** One connection's part of the total, for one thread at a time. */
+    /** One connection's part of the total. */
     final class Share {
         private int bytes;
 
         /** Makes the share this large, or leaves it and returns false if there is no room. */
         boolean resize(int newBytes) {
-            long total;
-            do {
-                total = totalBytes.get();
+            synchronized (HttpMemory.this) {
+                long others = totalBytes - bytes;
                 // Escaping can make one reply larger than the whole allowance, and it must still get out some time.
-                boolean fits =
-                        total - bytes + Math.min(newBytes, HttpLimits.MAX_HELD_BYTES / 2) <= HttpLimits.MAX_HELD_BYTES;
+                boolean fits = others + Math.min(newBytes, HttpLimits.MAX_HELD_BYTES / 2) <= HttpLimits.MAX_HELD_BYTES;
                 if (newBytes > HttpLimits.SMALL_BYTES && !fits) return false;
-            } while (!totalBytes.compareAndSet(total, total - bytes + newBytes));
-            bytes = newBytes;
-            return true;
+                totalBytes = others + newBytes;
+                bytes = newBytes;
+                return true;
+            }
         }
     }
 

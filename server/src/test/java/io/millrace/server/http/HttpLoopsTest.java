@@ -28,6 +28,7 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
 import org.junit.jupiter.api.AfterEach;
@@ -65,6 +66,39 @@ class HttpLoopsTest {
 
         assertThat(onEachLoop("/home", 0)).containsOnly(home);
         assertThat(onEachLoop("/any", 0)).doesNotHaveDuplicates().contains(home);
+    }
+
+    @Test
+    void aSingleLoopServesEverything() throws Exception {
+        serve(
+                1,
+                Map.of(),
+                Route.post("/any", NAMES_THREAD).onAnyLoop(),
+                Route.post("/read", NAMES_THREAD)
+                        .carrying(Quotas.Kind.FETCHED_BYTES)
+                        .onAnyLoop());
+        assertThat(onEachLoop("/any", 0)).containsOnly(homeThread());
+        assertThat(onEachLoop("/read", 0)).containsOnly(homeThread());
+    }
+
+    @Test
+    void closingEndsTheThreadOfEveryLoop() throws Exception {
+        Set<Thread> threads = ConcurrentHashMap.newKeySet();
+        Route.Handler notesThread = request -> {
+            threads.add(Thread.currentThread());
+            return completedFuture(text(""));
+        };
+        serve(
+                LOOPS,
+                Map.of(),
+                Route.post("/read", notesThread)
+                        .carrying(Quotas.Kind.FETCHED_BYTES)
+                        .onAnyLoop());
+        onEachLoop("/read", 0);
+
+        server.close();
+        for (Thread thread : threads) thread.join(60_000);
+        assertThat(threads).hasSize(LOOPS).noneMatch(Thread::isAlive);
     }
 
     @Test

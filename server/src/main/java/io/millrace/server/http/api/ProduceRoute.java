@@ -166,28 +166,25 @@ record ProduceRoute(ClusterClient client, InternalProducer producer, KeyedProduc
                 client.loop());
     }
 
-    /** The status and message are those of the first failure, and {@code results} has every record's outcome. */
     private CompletableFuture<Response> batch(List<CompletableFuture<RecordMetadata>> outcomes) {
-        return Futures.allOf(outcomes)
-                .handleAsync(
-                        (all, anyFailure) -> {
-                            List<JsonObject> results = new ArrayList<>(outcomes.size());
-                            List<HttpError> refusals = new ArrayList<>();
-                            for (CompletableFuture<RecordMetadata> outcome : outcomes) {
-                                try {
-                                    results.add(toJson(outcome.join()));
-                                } catch (CompletionException failure) {
-                                    HttpError refusal = refusalOf(failure, "records[" + results.size() + "].");
-                                    refusals.add(refusal);
-                                    results.add(refusal.toJson());
-                                }
-                            }
-                            if (refusals.isEmpty()) return Response.ok(JsonObject.of("results", results));
-                            return Response.json(
-                                    refusals.get(0).status(),
-                                    refusals.get(0).toJson().with("results", results));
-                        },
-                        client.loop());
+        return Futures.allOf(outcomes).handleAsync((all, anyFailure) -> replyTo(outcomes), client.loop());
+    }
+
+    /** The status and message are those of the first failure, and {@code results} has every record's outcome. */
+    private static Response replyTo(List<CompletableFuture<RecordMetadata>> outcomes) {
+        List<JsonObject> results = new ArrayList<>(outcomes.size());
+        List<HttpError> refusals = new ArrayList<>();
+        for (CompletableFuture<RecordMetadata> outcome : outcomes) {
+            try {
+                results.add(toJson(outcome.join()));
+            } catch (CompletionException failure) {
+                HttpError refusal = refusalOf(failure, "records[" + results.size() + "].");
+                refusals.add(refusal);
+                results.add(refusal.toJson());
+            }
+        }
+        if (refusals.isEmpty()) return Response.ok(JsonObject.of("results", results));
+        return Response.json(refusals.get(0).status(), refusals.get(0).toJson().with("results", results));
     }
 
     private static HttpError refusalOf(Throwable failure, String prefix) {

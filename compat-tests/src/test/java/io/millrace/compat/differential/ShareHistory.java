@@ -36,7 +36,7 @@ final class ShareHistory {
     static List<Answer> play(Cluster cluster) {
         var group = new ShareRequests("share-history", cluster.clients().createTopic(1, Map.of()));
         try (var partition = new RawPartition(cluster.broker(1), group.topic())) {
-            for (int batch = 0; batch < 3; batch++) partition.append(Batches.of("0123456789".split("")));
+            for (int batch = 0; batch < 2; batch++) appendBatch(partition);
             eventually()
                     .until(() -> partition
                                     .client()
@@ -44,14 +44,20 @@ final class ShareHistory {
                                     .errorCode()
                             == 0);
         }
-        try (var broker = new Conversation(cluster.broker(1))) {
+        try (var broker = new Conversation(cluster.broker(1));
+                var partition = new RawPartition(cluster.broker(1), group.topic())) {
             var history = new ShareHistory(broker, group);
             history.sessions();
             history.acknowledgements();
+            appendBatch(partition);
             history.retries();
             history.administration();
             return broker.answers();
         }
+    }
+
+    private static void appendBatch(RawPartition partition) {
+        partition.append(Batches.of("0123456789".split("")));
     }
 
     private void sessions() {
@@ -80,10 +86,12 @@ final class ShareHistory {
         fetch("b", 1, /* isExact= */ true);
         acknowledge("b", 1, 1, ACCEPT);
         acknowledge("a", 4, 9, ACCEPT);
+        // Kafka releases a closed session's records after it has replied. With no others left, the next fetch waits for
+        // them.
+        fetch("a", 6, /* isExact= */ true);
         ask(group.acknowledge("b", CLOSE, 10, 11, ACCEPT));
         ask(group.acknowledge("b", epochs.get("b"), 12, 12, ACCEPT));
         fetch("a", 2, /* isExact= */ true);
-        fetch("a", 6, /* isExact= */ true);
         acknowledge("a", 12, 19, ACCEPT);
     }
 

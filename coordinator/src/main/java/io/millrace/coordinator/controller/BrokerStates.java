@@ -4,6 +4,7 @@ import io.millrace.coordinator.metadata.image.BrokersImage;
 import io.millrace.coordinator.metadata.record.BrokerRegistration;
 import io.millrace.coordinator.metadata.record.Incarnation;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +25,9 @@ final class BrokerStates {
     private final Status withoutLease;
     private final Map<Integer, Incarnation> awaitingAdmission = new LinkedHashMap<>();
 
+    /** Each is asked for many times a round, and takes two walks of a tree. */
+    private final Map<Integer, Status> standings = new HashMap<>();
+
     BrokerStates(BrokersImage brokers, Status withoutLease) {
         this.brokers = brokers;
         this.withoutLease = withoutLease;
@@ -31,11 +35,16 @@ final class BrokerStates {
     }
 
     Status standing(int nodeId) {
-        return brokers.registration(nodeId).map(this::standing).orElse(withoutLease);
+        Status standing = standings.get(nodeId);
+        if (standing == null) {
+            standing = brokers.registration(nodeId).map(this::standing).orElse(withoutLease);
+            standings.put(nodeId, standing);
+        }
+        return standing;
     }
 
     boolean isLive(int nodeId) {
-        return brokers.isLive(nodeId);
+        return standing(nodeId) == Status.LIVE;
     }
 
     /** Registered, and waiting to be admitted. */

@@ -82,6 +82,9 @@ public final class Elections {
     }
 
     private static Optional<Integer> first(List<Integer> nodeIds, IntPredicate test) {
-        return nodeIds.stream().filter(test::test).findFirst();
+        for (Integer nodeId : nodeIds) {
+            if (test.test(nodeId)) return Optional.of(nodeId);
+        }
+        return Optional.empty();
     }
 }

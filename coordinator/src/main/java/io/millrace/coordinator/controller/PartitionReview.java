@@ -60,11 +60,11 @@ final class PartitionReview {
     }
 
     private PartitionState withoutAbsentBrokers(PartitionState state) {
-        boolean hasSuccessor = state.isr().stream().anyMatch(brokerStates::isLive);
+
         return state.withIsr(id -> state.isr().contains(id)
                 && switch (brokerStates.standing(id)) {
                     case LIVE, AWAITED -> true;
-                    case LEAVING -> id == state.leader() && !hasSuccessor;
+                    case LEAVING -> id == state.leader() && state.isr().stream().noneMatch(brokerStates::isLive);
                     case GONE -> false;
                 });
     }

@@ -62,7 +62,15 @@ public final class ValueReader {
     }
 
     List<Integer> nodes() {
-        return list(ValueReader::node);
+        // Up to three, as nearly all are, take no copy.
+        int count = integer();
+        return switch (count) {
+            case 0 -> List.of();
+            case 1 -> List.of(node());
+            case 2 -> List.of(node(), node());
+            case 3 -> List.of(node(), node(), node());
+            default -> list(count, ValueReader::node);
+        };
     }
 
     public Map<String, String> settings() {
@@ -72,8 +80,13 @@ public final class ValueReader {
     }
 
     <T> List<T> list(Function<ValueReader, T> item) {
+        return list(integer(), item);
+    }
+
+    private <T> List<T> list(int count, Function<ValueReader, T> item) {
+        if (count == 0) return List.of();
         List<T> items = new ArrayList<>();
-        for (int left = integer(); left > 0; left--) items.add(item.apply(this));
+        for (int left = count; left > 0; left--) items.add(item.apply(this));
         return List.copyOf(items);
     }
 

@@ -2,8 +2,8 @@ package io.millrace.coordinator.metadata.record;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.Map;
 import java.util.TreeMap;
@@ -15,20 +15,24 @@ import org.jspecify.annotations.Nullable;
 public final class ValueWriter {
     static final int FORMAT_VERSION = 1;
 
-    private final ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    private static final int MAX_NUMBER_BYTES = 10;
+
+    private byte[] bytes = new byte[32];
+    private int size;
 
     public ValueWriter() {
         this(FORMAT_VERSION);
     }
 
     ValueWriter(int formatVersion) {
-        bytes.write(formatVersion);
+        bytes[size++] = (byte) formatVersion;
     }
 
     public ValueWriter number(long value) {
         long rest = (value << 1) ^ (value >> 63);
-        for (; (rest & ~0x7FL) != 0; rest >>>= 7) bytes.write((int) (rest & 0x7F) | 0x80);
-        bytes.write((int) rest);
+        makeRoom(MAX_NUMBER_BYTES);
+        for (; (rest & ~0x7FL) != 0; rest >>>= 7) bytes[size++] = (byte) (rest | 0x80);
+        bytes[size++] = (byte) rest;
         return this;
     }
 
@@ -39,7 +43,9 @@ public final class ValueWriter {
     public ValueWriter text(String value) {
         byte[] encoded = value.getBytes(UTF_8);
         number(encoded.length);
-        bytes.writeBytes(encoded);
+        makeRoom(encoded.length);
+        System.arraycopy(encoded, 0, bytes, size, encoded.length);
+        size += encoded.length;
         return this;
     }
 
@@ -48,7 +54,9 @@ public final class ValueWriter {
     }
 
     ValueWriter nodes(Collection<Integer> nodeIds) {
-        return list(nodeIds, (out, nodeId) -> out.number(nodeId));
+        number(nodeIds.size());
+        for (int nodeId : nodeIds) number(nodeId);
+        return this;
     }
 
     public ValueWriter settings(Map<String, String> settings) {
@@ -70,6 +78,10 @@ public final class ValueWriter {
     }
 
     public ByteBuffer finish() {
-        return ByteBuffer.wrap(bytes.toByteArray());
+        return ByteBuffer.wrap(Arrays.copyOf(bytes, size));
+    }
+
+    private void makeRoom(int moreBytes) {
+        if (size + moreBytes > bytes.length) bytes = Arrays.copyOf(bytes, 2 * (size + moreBytes));
     }
 }

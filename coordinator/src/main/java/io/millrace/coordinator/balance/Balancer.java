@@ -1,5 +1,6 @@
 package io.millrace.coordinator.balance;
 
+import io.millrace.coordinator.controller.Controller;
 import io.millrace.coordinator.controller.Reassigner;
 import io.millrace.coordinator.loop.Loop;
 import io.millrace.coordinator.metadata.MetadataManager;
@@ -34,6 +35,7 @@ public final class Balancer {
 
     private final Incarnation self;
     private final MetadataManager metadata;
+    private final Controller controller;
     private final TopicPolicy policy;
     private final BalancerSettings settings;
     private final Loop loop;
@@ -52,12 +54,14 @@ public final class Balancer {
     public Balancer(
             Incarnation self,
             MetadataManager metadata,
+            Controller controller,
             TopicPolicy policy,
             BalancerSettings settings,
             Loop loop,
             Executor planning) {
         this.self = self;
         this.metadata = metadata;
+        this.controller = controller;
         this.policy = policy;
         this.settings = settings;
         this.loop = loop;
@@ -88,6 +92,11 @@ public final class Balancer {
     }
 
     private void check() {
+        // A plan made during a failover would be out of date when it is ready, and takes a core from the failover.
+        if (!controller.isIdle()) {
+            loop.schedule(SOON, this::check);
+            return;
+        }
         lookAgain = false;
         MetadataImage image = metadata.image();
         long nowNs = loop.nowNs();

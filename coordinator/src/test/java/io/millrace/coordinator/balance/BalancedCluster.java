@@ -39,9 +39,10 @@ final class BalancedCluster {
     BalancedCluster(BalancerSettings settings, String firstRack) {
         var policy = new ThreeCopiesPolicy();
         Incarnation self = scenario.incarnation(1, firstRack);
-        scenario.metadata.subscribe(new Controller(self, scenario.metadata, policy, scenario.time)::onImage);
+        var controller = new Controller(self, scenario.metadata, policy, scenario.time);
+        scenario.metadata.subscribe(controller::onImage);
         scenario.metadata.subscribe(this::count);
-        new Balancer(self, scenario.metadata, policy, settings, scenario.time, scenario.time).start();
+        new Balancer(self, scenario.metadata, controller, policy, settings, scenario.time, scenario.time).start();
         scenario.register(self, Intent.SERVING);
         scenario.write(update ->
                 update.claimController(image().brokers().registration(1).orElseThrow()));

@@ -116,7 +116,8 @@ public final class Node {
                 () -> randomId(random),
                 leaseTime.multipliedBy(2));
         controller = new Controller(self, metadata, settings.topicPolicy(), loop);
-        balancer = new Balancer(self, metadata, settings.topicPolicy(), settings.balancer(), loop, diskThreads);
+        balancer = new Balancer(
+                self, metadata, controller, settings.topicPolicy(), settings.balancer(), loop, diskThreads);
         crashDetector = new CrashDetector(nodeId, listenerName, store, peerLoops.get());
         producerIds = new ProducerIdManager(metadata, loop);
 

@@ -53,6 +53,9 @@ class RollingUpgradeTest {
                 }
                 eventually().untilAsserted(() -> assertThat(finalized(cluster)).containsAll(BOTH_FEATURES));
                 load.awaitProgress();
+                // This failover is the first to write partition blocks, over the earlier release's records.
+                cluster.broker(1).stop();
+                load.awaitProgress();
                 load.verify();
             }
             for (Broker broker : cluster.brokers())

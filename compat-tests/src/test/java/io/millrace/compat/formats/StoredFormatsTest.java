@@ -25,7 +25,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 @MillraceOnly("These are Millrace's files")
 class StoredFormatsTest {
     @ParameterizedTest
-    @CsvSource({"first-single, 1", "first-cluster, 2", "third-single, 1", "third-cluster, 2"})
+    @CsvSource({"first-single, 1", "first-cluster, 2", "third-single, 1", "third-cluster, 2", "sixth-cluster, 2"})
     void everythingIsFound(String name, int brokers) throws IOException {
         try (var cluster = Content.plan(brokers).create()) {
             new Fixture(name).load(cluster);

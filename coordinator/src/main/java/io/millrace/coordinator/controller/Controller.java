@@ -1,6 +1,7 @@
 package io.millrace.coordinator.controller;
 
 import io.millrace.coordinator.controller.BrokerStates.Status;
+import io.millrace.coordinator.controller.PartitionReviewQueue.Batch;
 import io.millrace.coordinator.loop.Loop;
 import io.millrace.coordinator.metadata.MetadataManager;
 import io.millrace.coordinator.metadata.MetadataUpdate;
@@ -8,6 +9,7 @@ import io.millrace.coordinator.metadata.WriteRound;
 import io.millrace.coordinator.metadata.image.MetadataDelta;
 import io.millrace.coordinator.metadata.image.MetadataImage;
 import io.millrace.coordinator.metadata.image.TopicPolicy;
+import io.millrace.coordinator.metadata.record.Feature;
 import io.millrace.coordinator.metadata.record.Incarnation;
 import io.millrace.coordinator.metadata.record.PartitionState;
 import io.millrace.coordinator.metadata.record.Topic;
@@ -15,7 +17,9 @@ import io.millrace.coordinator.metadata.record.TopicIdPartition;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -52,6 +56,9 @@ public final class Controller {
     private Status withoutLease = Status.GONE;
     private Loop.Timer graceTimer = () -> {};
     private boolean roundUnderWay;
+
+    /** The epoch of the feature levels at which every topic was last found to take blocks. */
+    private long migratedAt;
 
     public Controller(Incarnation self, MetadataManager metadata, TopicPolicy policy, Loop loop) {
         this.self = self;
@@ -103,13 +110,15 @@ public final class Controller {
 
         Set<Integer> stillNamed = new HashSet<>();
         List<TopicIdPartition> written = new ArrayList<>();
-        for (TopicIdPartition key : reviewQueue.take(PARTITIONS_PER_ROUND)) {
-            partitionsReviewed++;
-            if (planChange(image, key, review, round, stillNamed)) written.add(key);
+        for (Batch batch : reviewQueue.take(PARTITIONS_PER_ROUND)) {
+            partitionsReviewed += batch.partitions().size();
+            image.topic(batch.topicId())
+                    .ifPresent(topic -> written.addAll(planChanges(image, topic, batch, review, round, stillNamed)));
         }
         // Admission comes last: only an image that no longer trusts the old incarnation's logs may let in the new one.
         if (reviewQueue.isEmpty()) planAdmissions(brokerStates, round, stillNamed);
-        reviewQueue.add(written);
+        written.forEach(reviewQueue::add);
+        if (round.isEmpty() && reviewQueue.isEmpty()) planMigration(image, round);
 
         if (round.isEmpty() && reviewQueue.isEmpty()) return;
         roundUnderWay = true;
@@ -133,30 +142,57 @@ public final class Controller {
         }
     }
 
-    private static boolean planChange(
-            MetadataImage image, TopicIdPartition key, PartitionReview review, WriteRound round, Set<Integer> named) {
-        Topic topic = image.topic(key.topicId()).orElse(null);
-        if (topic == null || !topic.hasPartition(key.partition())) return false;
-        PartitionState current = image.partition(topic, key.partition());
-        PartitionState desired = review.desired(topic, key.partition());
-        Optional<PartitionState> arrived = review.arrival(topic, key, desired);
-        if (arrived.isPresent()) {
-            LOG.info(
-                    "{}-{} has moved to {}",
-                    topic.name(),
-                    key.partition(),
-                    arrived.get().replicas());
-            desired = arrived.get();
-        } else if (desired.equals(current)) {
-            return false;
+    /**
+     * Lets the topics that are older than the feature levels take blocks. It waits until only upgraded brokers lead, since
+     * any other would look for its successor only under the partition's own key.
+     */
+    private void planMigration(MetadataImage image, WriteRound round) {
+        if (!image.isEnabled(Feature.PARTITION_BLOCKS) || migratedAt == image.featuresEpoch()) return;
+        boolean allUpgraded = image.brokers().registered().stream()
+                .allMatch(broker -> image.supportedBy(broker.incarnation()).includes(Feature.PARTITION_BLOCKS));
+        if (!allUpgraded || withoutLease != Status.GONE) return;
+        int partitions = 0;
+        for (Topic topic : image.topics()) {
+            if (image.takesBlocks(topic)) continue;
+            round.rewrite(topic);
+            partitions += topic.partitionCount();
+            if (partitions >= PARTITIONS_PER_ROUND) break;
         }
+        if (round.isEmpty()) migratedAt = image.featuresEpoch();
+    }
 
-        LOG.debug("{}-{} goes from {} to {}", topic.name(), key.partition(), current, desired);
-        var update = arrived.isPresent()
-                ? round.update().endReassignment(key, desired)
-                : round.update().putPartition(key, desired);
-        if (desired.hasLeader()) update.relyingOnBroker(desired.leader());
-        named.addAll(current.replicas());
-        return true;
+    /** Returns the partitions that it writes, and adds their replicas to {@code named}. */
+    private static List<TopicIdPartition> planChanges(
+            MetadataImage image,
+            Topic topic,
+            Batch batch,
+            PartitionReview review,
+            WriteRound round,
+            Set<Integer> named) {
+        List<TopicIdPartition> written = new ArrayList<>();
+        Map<Integer, PartitionState> together = new LinkedHashMap<>();
+        for (int partition : batch.partitions()) {
+            if (!topic.hasPartition(partition)) continue;
+            var key = new TopicIdPartition(topic.id(), partition);
+            PartitionState current = image.partition(topic, partition);
+            PartitionState reviewed = review.desired(topic, key, current);
+            Optional<PartitionState> arrived = review.arrival(topic, key, reviewed);
+            if (arrived.isEmpty() && reviewed.equals(current)) continue;
+
+            PartitionState desired = arrived.orElse(reviewed);
+            LOG.debug("{}-{} goes from {} to {}", topic.name(), partition, current, desired);
+            if (arrived.isPresent()) {
+                LOG.info("{}-{} has moved to {}", topic.name(), partition, desired.replicas());
+                round.update().endReassignment(key, desired).relyingOnLeader(desired);
+            } else if (desired.replicas().equals(current.replicas())) {
+                together.put(partition, desired);
+            } else {
+                round.putPartition(key, desired);
+            }
+            named.addAll(current.replicas());
+            written.add(key);
+        }
+        round.putPartitions(topic, together);
+        return written;
     }
 }

@@ -35,9 +35,8 @@ final class PartitionReview {
         this.policy = policy;
     }
 
-    PartitionState desired(Topic topic, int partition) {
-        PartitionState state = withoutUncleanRestarts(withoutAbsentBrokers(image.partition(topic, partition)));
-        var key = new TopicIdPartition(topic.id(), partition);
+    PartitionState desired(Topic topic, TopicIdPartition key, PartitionState current) {
+        PartitionState state = withoutUncleanRestarts(withoutAbsentBrokers(current));
         ReplicaFaults faults = image.faults(key);
         state = FaultyReplicaPolicy.withoutFaulty(state, faults, brokerStates::isLive);
         Optional<Reassignment> move = image.reassignment(key);
@@ -47,7 +46,7 @@ final class PartitionReview {
 
         state = state.withEpochAtLeast(
                 image.links().of(topic.id()).map(LinkedTopic::epochFloor).orElse(0));
-        if (move.isEmpty()) state = grown(topic, partition, state);
+        if (move.isEmpty()) state = grown(topic, key.partition(), state);
         return withPolicyMinIsr(
                 topic,
                 state,

@@ -5,14 +5,16 @@ import io.millrace.coordinator.metadata.image.MetadataDelta;
 import io.millrace.coordinator.metadata.image.MetadataDelta.Area;
 import io.millrace.coordinator.metadata.image.MetadataImage;
 import io.millrace.coordinator.metadata.record.InternalTopic;
+import io.millrace.coordinator.metadata.record.PartitionBlock;
 import io.millrace.coordinator.metadata.record.Topic;
 import io.millrace.coordinator.metadata.record.TopicIdPartition;
 import java.util.ArrayList;
-import java.util.Collection;
+import java.util.BitSet;
 import java.util.Iterator;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
+import org.apache.kafka.common.Uuid;
 
 /**
  * The partitions that the controller has yet to review. Every other is in the state that {@link PartitionReview}
@@ -20,8 +22,15 @@ import java.util.Set;
  * brokers, the cluster's settings and, for an internal topic, which may grow, any broker.
  */
 final class PartitionReviewQueue {
+    /** The partitions of one block that are due, by number. They are reviewed together, so that one write can change them all. */
+    record Batch(Uuid topicId, List<Integer> partitions) {}
+
     private final ReplicaIndex index;
-    private final Set<TopicIdPartition> due = new LinkedHashSet<>();
+
+    /** For the first partition of a block, the positions in it. */
+    private final Map<TopicIdPartition, BitSet> due = new LinkedHashMap<>();
+
+    private int dueCount;
 
     /** A walk over all partitions, few of which will need anything. It waits for those that are due. */
     private Iterator<TopicIdPartition> sweep;
@@ -36,33 +45,44 @@ final class PartitionReviewQueue {
     void follow(MetadataDelta delta) {
         MetadataImage image = delta.after();
         index.follow(delta);
-        delta.touchedPartitions().forEach(due::add);
-        delta.brokers().forEach(nodeId -> due.addAll(index.of(nodeId)));
+        delta.touchedPartitions().forEach(this::add);
+        delta.brokers().forEach(nodeId -> index.of(nodeId).forEach(this::add));
         if (delta.touches(Area.BROKERS)) {
             for (InternalTopic internal : InternalTopic.values())
                 image.topic(internal.topicName()).stream()
                         .flatMap(Topic::partitionKeys)
-                        .forEach(due::add);
+                        .forEach(this::add);
         }
         if (delta.touches(Area.BROKER_CONFIGS)) sweep = allPartitions(image);
     }
 
     void addThoseNotLive(BrokersImage brokers) {
         for (int nodeId : index.brokers()) {
-            if (!brokers.isLive(nodeId)) due.addAll(index.of(nodeId));
+            if (!brokers.isLive(nodeId)) index.of(nodeId).forEach(this::add);
         }
     }
 
-    void add(Collection<TopicIdPartition> keys) {
-        due.addAll(keys);
+    void add(TopicIdPartition key) {
+        BitSet positions = due.computeIfAbsent(PartitionBlock.firstOf(key), first -> new BitSet(PartitionBlock.SIZE));
+        int position = key.partition() % PartitionBlock.SIZE;
+        if (!positions.get(position)) dueCount++;
+        positions.set(position);
     }
 
-    /** Removes and returns the next few, none of them twice. */
-    List<TopicIdPartition> take(int most) {
-        while (due.size() < most && sweep.hasNext()) due.add(sweep.next());
-        List<TopicIdPartition> taken = new ArrayList<>();
-        for (Iterator<TopicIdPartition> keys = due.iterator(); taken.size() < most && keys.hasNext(); keys.remove())
-            taken.add(keys.next());
+    /** Removes and returns about this many partitions, with no block twice. */
+    List<Batch> take(int count) {
+        while (dueCount < count && sweep.hasNext()) add(sweep.next());
+        int left = dueCount - count;
+        List<Batch> taken = new ArrayList<>();
+        for (var blocks = due.entrySet().iterator(); dueCount > left && blocks.hasNext(); blocks.remove()) {
+            Map.Entry<TopicIdPartition, BitSet> block = blocks.next();
+            TopicIdPartition first = block.getKey();
+            List<Integer> partitions = block.getValue().stream()
+                    .mapToObj(position -> first.partition() + position)
+                    .toList();
+            taken.add(new Batch(first.topicId(), partitions));
+            dueCount -= partitions.size();
+        }
         return taken;
     }
 

@@ -1,9 +1,6 @@
 package io.millrace.coordinator.metadata;
 
-import io.millrace.coordinator.metadata.record.Keys;
 import io.millrace.coordinator.metadata.record.TopicIdPartition;
-import io.millrace.coordinator.store.StoreTransaction;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** Asks the store, and not the image, who leads a partition. */
@@ -17,8 +14,7 @@ public final class LeadershipCheck {
             if (image.partition(key)
                     .filter(state -> state.leaderEpoch() == leaderEpoch)
                     .isEmpty()) return UpdateResult.none(false);
-            return new UpdateResult<>(
-                    new StoreTransaction(List.of(image.unchanged(Keys.partition(key))), List.of()), true);
+            return new MetadataUpdate(image).relyingOnPartition(key).yielding(true);
         });
     }
 }

@@ -4,6 +4,7 @@ import io.millrace.coordinator.metadata.image.MetadataImage;
 import io.millrace.coordinator.metadata.record.FeatureLevels;
 import io.millrace.coordinator.metadata.record.Incarnation;
 import io.millrace.coordinator.metadata.record.Keys;
+import io.millrace.coordinator.metadata.record.PartitionRecord;
 import io.millrace.coordinator.metadata.record.PartitionState;
 import io.millrace.coordinator.metadata.record.ReplicaRemoval;
 import io.millrace.coordinator.metadata.record.StoreGeneration;
@@ -24,6 +25,7 @@ public final class MetadataSnapshot {
     private static final Set<String> ABOUT_DISKS = Set.of(
             Keys.TOPICS,
             Keys.PARTITIONS,
+            Keys.PARTITION_BLOCKS,
             Keys.DELETIONS,
             Keys.ADMISSIONS,
             Keys.REASSIGNMENTS,
@@ -113,7 +115,7 @@ public final class MetadataSnapshot {
     }
 
     public void putPartition(TopicIdPartition key, PartitionState state) {
-        values.put(Keys.partition(key), state.encode());
+        values.put(Keys.partition(key), new PartitionRecord(state, 0).encode());
     }
 
     public void putReplicaRemoval(TopicIdPartition key, ReplicaRemoval removal) {

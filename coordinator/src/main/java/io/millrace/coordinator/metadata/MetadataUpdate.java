@@ -7,6 +7,7 @@ import io.millrace.coordinator.metadata.record.BrokerRegistration;
 import io.millrace.coordinator.metadata.record.BrokerRegistration.Intent;
 import io.millrace.coordinator.metadata.record.BucketClaim;
 import io.millrace.coordinator.metadata.record.ConfigScope;
+import io.millrace.coordinator.metadata.record.Feature;
 import io.millrace.coordinator.metadata.record.FeatureLevels;
 import io.millrace.coordinator.metadata.record.Incarnation;
 import io.millrace.coordinator.metadata.record.Keys;
@@ -15,6 +16,7 @@ import io.millrace.coordinator.metadata.record.LinkFinding;
 import io.millrace.coordinator.metadata.record.LinkReport;
 import io.millrace.coordinator.metadata.record.LinkedTopic;
 import io.millrace.coordinator.metadata.record.LoadReport;
+import io.millrace.coordinator.metadata.record.PartitionRecord;
 import io.millrace.coordinator.metadata.record.PartitionState;
 import io.millrace.coordinator.metadata.record.QuotaEntity;
 import io.millrace.coordinator.metadata.record.Reassignment;
@@ -69,9 +71,18 @@ public final class MetadataUpdate {
         return relyingOn(Keys.TOPICS + name);
     }
 
+    /** Relies on the partition's state, which a write to either of two keys can change. */
+    MetadataUpdate relyingOnPartition(TopicIdPartition key) {
+        return relyingOn(Keys.partition(key)).relyingOn(Keys.block(key));
+    }
+
     /** Relies on the broker's present registration, that is, on its broker epoch. */
     public MetadataUpdate relyingOnBroker(int nodeId) {
         return relyingOn(Keys.BROKERS + nodeId);
+    }
+
+    public MetadataUpdate relyingOnLeader(PartitionState state) {
+        return state.hasLeader() ? relyingOnBroker(state.leader()) : this;
     }
 
     public MetadataUpdate relyingOnAdmission(int nodeId) {
@@ -166,7 +177,7 @@ public final class MetadataUpdate {
 
     /** Relies on the partition's leader and epoch, on the topic still having this folder, and on the bucket being the same. */
     public MetadataUpdate putTierPointer(TopicIdPartition key, TierPointer pointer) {
-        return relyingOn(Keys.partition(key))
+        return relyingOnPartition(key)
                 .relyingOn(Keys.TIERED_TOPICS + key.topicId())
                 .relyingOn(Keys.BUCKET_CLAIM)
                 .put(Keys.of(Keys.TIER_POINTERS, key), pointer.encode());
@@ -189,6 +200,7 @@ public final class MetadataUpdate {
                 .sorted()
                 .toList();
         writes.add(new DeletePrefix(Keys.prefix(Keys.PARTITIONS, topic.id())));
+        writes.add(new DeletePrefix(Keys.prefix(Keys.PARTITION_BLOCKS, topic.id())));
         writes.add(new DeletePrefix(Keys.prefix(Keys.REASSIGNMENTS, topic.id())));
         writes.add(new Delete(Keys.PINS + topic.id()));
         writes.add(new DeletePrefix(Keys.prefix(Keys.FAULTS, topic.id())));
@@ -214,7 +226,20 @@ public final class MetadataUpdate {
         if (image.partition(key)
                 .filter(old -> !old.replicas().containsAll(state.replicas()))
                 .isPresent()) placingReplicas();
-        return relyingOnTopic(image.topic(key.topicId()).orElseThrow().name()).put(Keys.partition(key), state.encode());
+        long partitionEpoch = image.isEnabled(Feature.PARTITION_BLOCKS) ? image.partitions.nextEpoch(key) : 0;
+        return relyingOnTopic(image.topic(key.topicId()).orElseThrow().name())
+                .relyingOnPartition(key)
+                .put(Keys.partition(key), new PartitionRecord(state, partitionEpoch).encode());
+    }
+
+    /** A partition whose own key is written first keeps that state, though this commits. So nothing else may depend on it. */
+    MetadataUpdate putBlock(Topic topic, TopicIdPartition first, ByteBuffer block) {
+        return relyingOnTopic(topic.name()).put(Keys.block(first), block);
+    }
+
+    /** Writes a key again as it is, after which no write that relies on its earlier revision can commit. */
+    MetadataUpdate rewrite(StoreEntry entry) {
+        return put(entry.key(), entry.value());
     }
 
     /**
@@ -382,7 +407,13 @@ public final class MetadataUpdate {
 
     /** Whether further partitions belong in another transaction. */
     public boolean isFull() {
-        return guards.size() > StoreTransaction.MAX_OPERATIONS - RESERVED_GUARDS;
+        return !hasRoomFor(RESERVED_GUARDS, 0);
+    }
+
+    /** Half of the store's limit on bytes is kept for the guards and the last change, which are not counted beforehand. */
+    boolean hasRoomFor(int moreGuards, int moreBytes) {
+        return guards.size() + moreGuards <= StoreTransaction.MAX_OPERATIONS
+                && sizeBytes + moreBytes <= StoreTransaction.MAX_BYTES / 2;
     }
 
     /** Whether the store would refuse this for its size, as it may a topic with very many replicas or long settings. */

@@ -1,14 +1,27 @@
 package io.millrace.coordinator.metadata;
 
 import io.millrace.coordinator.metadata.image.MetadataImage;
+import io.millrace.coordinator.metadata.record.Keys;
+import io.millrace.coordinator.metadata.record.PartitionBlock;
+import io.millrace.coordinator.metadata.record.PartitionState;
+import io.millrace.coordinator.metadata.record.Topic;
+import io.millrace.coordinator.metadata.record.TopicIdPartition;
+import io.millrace.coordinator.store.StoreEntry;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 
 /** Independent changes decided from one image, packed into as few transactions as the store allows. */
 public final class WriteRound {
     /** Enough to keep the store busy. More would only queue there, ahead of other brokers' calls, and be sent again. */
     private static final int MAX_IN_FLIGHT = 16;
+
+    /** About what a watch is sent for a partition's own key. A block is written whole, and only if that costs no more. */
+    private static final int BLOCK_BYTES_PER_CHANGE = 80;
 
     private final MetadataImage image;
     private final UnaryOperator<MetadataUpdate> commonGuards;
@@ -23,9 +36,27 @@ public final class WriteRound {
 
     /** An update with room for one more change, which the caller must then make. */
     public MetadataUpdate update() {
-        if (drafts.isEmpty() || drafts.get(drafts.size() - 1).isFull())
-            drafts.add(commonGuards.apply(new MetadataUpdate(image)));
-        return drafts.get(drafts.size() - 1);
+        return update(last -> !last.isFull());
+    }
+
+    /**
+     * Writes new states for partitions of one block, given by number, each relying on its leader. None may add a replica. Call
+     * it at most once for each block.
+     */
+    public void putPartitions(Topic topic, Map<Integer, PartitionState> changes) {
+        if (changes.isEmpty() || (image.takesBlocks(topic) && putAsBlock(topic, changes))) return;
+        changes.forEach((partition, state) -> putPartition(new TopicIdPartition(topic.id(), partition), state));
+    }
+
+    /** Writes the partition's own key, relying on its leader. */
+    public void putPartition(TopicIdPartition key, PartitionState state) {
+        update().putPartition(key, state).relyingOnLeader(state);
+    }
+
+    /** Changes nothing but the revision of the topic's key. See {@link MetadataImage#takesBlocks}. */
+    public void rewrite(Topic topic) {
+        StoreEntry stored = Objects.requireNonNull(image.entries.get(Keys.TOPICS + topic.name()));
+        update(last -> last.hasRoomFor(1, stored.value().remaining())).rewrite(stored);
     }
 
     public boolean isEmpty() {
@@ -35,6 +66,24 @@ public final class WriteRound {
     /** Sends a round that is not empty, and runs {@code next} on the metadata loop when all of it is settled. */
     public void settle(MetadataManager metadata, Runnable next) {
         while (sent < Math.min(drafts.size(), MAX_IN_FLIGHT)) sendOne(metadata, next);
+    }
+
+    private boolean putAsBlock(Topic topic, Map<Integer, PartitionState> changes) {
+        var first = new TopicIdPartition(
+                topic.id(), PartitionBlock.firstOf(changes.keySet().iterator().next()));
+        ByteBuffer block = image.partitions.nextBlock(first, changes).encode();
+        if (block.remaining() > BLOCK_BYTES_PER_CHANGE * changes.size()) return false;
+        // The guards are the topic, the block and the leaders.
+        MetadataUpdate update = update(last -> last.hasRoomFor(2 + changes.size(), block.remaining()));
+        update.putBlock(topic, first, block);
+        changes.values().forEach(update::relyingOnLeader);
+        return true;
+    }
+
+    private MetadataUpdate update(Predicate<MetadataUpdate> hasRoom) {
+        if (drafts.isEmpty() || !hasRoom.test(drafts.get(drafts.size() - 1)))
+            drafts.add(commonGuards.apply(new MetadataUpdate(image)));
+        return drafts.get(drafts.size() - 1);
     }
 
     private void sendOne(MetadataManager metadata, Runnable next) {

@@ -4,6 +4,7 @@ import io.millrace.coordinator.metadata.MetadataUpdate;
 import io.millrace.coordinator.metadata.image.MetadataImage;
 import io.millrace.coordinator.metadata.record.BrokerRegistration.Intent;
 import io.millrace.coordinator.metadata.record.Endpoint;
+import io.millrace.coordinator.metadata.record.FeatureLevels;
 import io.millrace.coordinator.metadata.record.Incarnation;
 import io.millrace.coordinator.store.etcd.EtcdSettings;
 import io.millrace.coordinator.store.etcd.EtcdStore;
@@ -49,8 +50,9 @@ final class Crowd implements AutoCloseable {
         forEach(nodeIds, nodeId -> {
             Incarnation broker = incarnation(nodeId);
             return untilAnswered(() -> store.grantLease(LEASE))
-                    .thenCompose(
-                            leaseId -> commit(new MetadataUpdate(image).register(broker, Intent.SERVING, leaseId)));
+                    .thenCompose(leaseId -> commit(new MetadataUpdate(image)
+                            .register(broker, Intent.SERVING, leaseId)
+                            .putSupportedFeatures(broker, FeatureLevels.SUPPORTED)));
         });
     }
 

@@ -74,11 +74,11 @@ class ScaleTest {
     }
 
     @Test
-    void everyBrokerHearsOfEachChangeOnceInUnderAHundredBytes() {
+    void everyBrokerHearsOfEachChangeInUnderAHundredBytesAndOfATopicsChangesTogether() {
         long records = figures.counts("A broker fails, and every broker hears").records();
         long events = figures.amount("Watch events for that failure");
 
-        assertThat(events).isEqualTo((records + 1) * BROKERS);
-        assertThat(figures.amount("Watch bytes for that failure")).isLessThan(100 * events);
+        assertThat(events).isLessThanOrEqualTo((PARTITIONS / Size.PARTITIONS_PER_TOPIC + 1) * BROKERS);
+        assertThat(figures.amount("Watch bytes for that failure")).isLessThan(100 * records * BROKERS);
     }
 }

@@ -4,6 +4,7 @@ import io.millrace.coordinator.balance.WhatIf;
 import io.millrace.coordinator.metadata.WriteRound;
 import io.millrace.coordinator.metadata.image.MetadataImage;
 import io.millrace.coordinator.metadata.image.ReplicaPlacer;
+import io.millrace.coordinator.metadata.record.FeatureLevels;
 import io.millrace.coordinator.metadata.record.Incarnation;
 import io.millrace.coordinator.metadata.record.PartitionState;
 import io.millrace.coordinator.metadata.record.ReplicaLoad;
@@ -56,6 +57,7 @@ final class Trial {
     private void underFirstController() throws IOException {
         try (Seat seat = seat(FIRST_CONTROLLER)) {
             seat.load();
+            seat.write(round -> round.update().raiseFeatures(FeatureLevels.SUPPORTED));
             crowd.start(List.of(FIRST_CONTROLLER), seat.image());
             seat.await(image -> image.brokers().registration(FIRST_CONTROLLER).isPresent());
             crowd.makeController(FIRST_CONTROLLER, seat.image());

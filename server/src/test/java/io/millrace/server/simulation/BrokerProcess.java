@@ -98,7 +98,7 @@ final class BrokerProcess {
         var peers = new PeerLoop(fetcherLoop, new SimulatedDialer(cluster, this, fetcherLoop));
         var journal = new SyncJournal.Setup(JOURNAL_LIMITS, work -> runAfterDelay(journalLoop, work), random);
         var environment = new NodeEnvironment(
-                store,
+                machine.isUpgraded ? store : new EarlierRelease(store, this::stopForUpgrade),
                 machine.disk,
                 metadataLoop,
                 leaseLoop,
@@ -210,6 +210,12 @@ final class BrokerProcess {
     void die() {
         alive = false;
         store.close();
+    }
+
+    private void stopForUpgrade() {
+        if (!alive) return;
+        machine.crash();
+        machine.upgrade();
     }
 
     private void runAfterDelay(ProcessLoop loop, Runnable diskWork) {

@@ -2,6 +2,7 @@ package io.millrace.server.simulation;
 
 import io.millrace.coordinator.metadata.image.MetadataImage;
 import io.millrace.coordinator.metadata.image.MetadataImageBuilder;
+import io.millrace.coordinator.metadata.record.Keys;
 import io.millrace.coordinator.metadata.record.PartitionState;
 import io.millrace.coordinator.metadata.record.Topic;
 import io.millrace.coordinator.metadata.record.TopicIdPartition;
@@ -91,6 +92,8 @@ final class Ledger {
                 .after();
         for (Topic topic : stored.topics()) {
             topic.partitionKeys().forEach(key -> histories.computeIfAbsent(key, unused -> newHistory(topic, key)));
+            if (previous.topic(topic.id()).isPresent() && !previous.takesBlocks(topic) && stored.takesBlocks(topic))
+                cluster.tally.add(Tally.Count.TOPICS_MIGRATED);
         }
         for (History history : histories.values()) {
             Optional<PartitionState> state = stored.partition(history.key);
@@ -98,6 +101,7 @@ final class Ledger {
                 cluster.note("  %s: %s", history, state.map(Ledger::describe).orElse("deleted"));
             }
             state.ifPresent(after -> history.stored().ifPresent(before -> count(before, after)));
+            if (state.isPresent() && history.stored().isPresent()) checkPartitionEpoch(previous, history);
             history.onStored(state);
             if (cluster.bucket.isGiven) bucket.onStoreChange(previous, stored, history);
             state.ifPresent(present -> history.budget.update(
@@ -108,6 +112,17 @@ final class Ledger {
                             .isPresent()));
         }
         onStoreChange.run();
+    }
+
+    /** Two writes from the same state would give two states the same epoch. */
+    private void checkPartitionEpoch(MetadataImage previous, History history) {
+        TopicIdPartition key = history.key;
+        if (stored.partition(key).equals(previous.partition(key))) return;
+        if (stored.partitions.nextEpoch(key) == previous.partitions.nextEpoch(key)
+                && previous.takesBlocks(previous.topic(key.topicId()).orElseThrow()))
+            throw new Violation("%s has two states under one partition epoch", history);
+        if (stored.unchanged(Keys.partition(key)).equals(previous.unchanged(Keys.partition(key))))
+            cluster.tally.add(Tally.Count.CHANGES_IN_BLOCKS);
     }
 
     private void count(PartitionState before, PartitionState after) {

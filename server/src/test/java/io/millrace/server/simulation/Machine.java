@@ -14,6 +14,9 @@ final class Machine implements HomeDirectory {
     final int nodeId;
     final SimulatedDisk disk;
 
+    /** Whether its next process is of this release, and not an {@link EarlierRelease}. */
+    boolean isUpgraded = true;
+
     private final Cluster cluster;
     private Optional<BrokerProcess> process = Optional.empty();
     private Optional<String> clusterId = Optional.empty();
@@ -52,6 +55,18 @@ final class Machine implements HomeDirectory {
             cluster.note("broker %d crashes", nodeId);
             exit();
         });
+    }
+
+    /** Replaces a process that runs, at once or after a clean shutdown. */
+    void upgrade() {
+        cluster.note("broker %d is upgraded", nodeId);
+        isUpgraded = true;
+        if (process.isPresent() && cluster.random.nextBoolean()) {
+            process.get().shutDown(this::start);
+        } else {
+            crash();
+            start();
+        }
     }
 
     /** Peers hear nothing, and unsynced bytes may be gone. */

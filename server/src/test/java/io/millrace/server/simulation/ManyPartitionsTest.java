@@ -27,7 +27,7 @@ class ManyPartitionsTest {
         assertThat(many.creatingCommits()).isEqualTo(few.creatingCommits());
         assertThat(many.creatingSyncs()).isEqualTo(few.creatingSyncs());
         assertThat(many.idleTasks()).isLessThan(few.idleTasks() * 11 / 10);
-        // A commit has room for some ninety partitions, and each may lose its leader and get it back.
+        // A commit has room for at least a block of partitions, and each may lose its leader and get it back.
         assertThat(many.restartCommits()).isLessThanOrEqualTo(few.restartCommits() + 2 * 3);
         assertThat(many.restartSyncs()).isLessThan(few.restartSyncs() + 30);
     }

@@ -22,6 +22,7 @@ final class Mutant extends URLClassLoader {
             ScenarioTest.class,
             CoordinatorScenarioTest.class,
             SyncScenarioTest.class,
+            BlockScenarioTest.class,
             RepairScenarioTest.class,
             ClientScenarioTest.class,
             LinkScenarioTest.class,

@@ -5,11 +5,13 @@ import io.millrace.coordinator.metadata.MetadataUpdate;
 import io.millrace.coordinator.metadata.UpdateResult;
 import io.millrace.coordinator.metadata.image.MetadataImage;
 import io.millrace.coordinator.metadata.record.ConfigScope;
+import io.millrace.coordinator.metadata.record.FeatureLevels;
 import io.millrace.coordinator.metadata.record.InternalTopic;
 import io.millrace.coordinator.metadata.record.PartitionState;
 import io.millrace.coordinator.metadata.record.TieredTopic;
 import io.millrace.coordinator.metadata.record.Topic;
 import io.millrace.coordinator.metadata.record.TopicIdPartition;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -105,6 +107,21 @@ final class Operator {
             return broker.apis.handle(request, 2);
         });
         cluster.time.schedule(cluster.anyTime(20, 500), this::keepMovingBetweenDisks);
+    }
+
+    /** Takes every broker through an upgrade, in any order, and may not wait for the last ones before raising the levels. */
+    void upgrade() {
+        long mostMs = plan.storm().toMillis() * 2 / 3;
+        for (Machine machine : cluster.machines)
+            cluster.time.schedule(Duration.ofMillis(random.nextLong(mostMs)), machine::upgrade);
+        if (random.nextBoolean()) return;
+        cluster.time.schedule(
+                Duration.ofMillis(random.nextLong(mostMs)),
+                () -> update(image -> image.clusterId().isEmpty()
+                        ? UpdateResult.none(false)
+                        : new MetadataUpdate(image)
+                                .raiseFeatures(FeatureLevels.SUPPORTED)
+                                .yielding(true)));
     }
 
     /** Unless it is compacted. Most keep so little that readers and new replicas need the bucket. */

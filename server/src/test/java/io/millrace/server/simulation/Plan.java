@@ -14,7 +14,7 @@ import java.util.Set;
  * What a seed sets out to do. Most runs are short and have one or two workloads, so that every fault lands on those. A few
  * are long and have about half of them.
  */
-record Plan(Set<Workload> workloads, Duration storm, boolean twoDisks) {
+record Plan(Set<Workload> workloads, Duration storm, boolean twoDisks, boolean upgrade) {
     private static final int RUNS_PER_LONG_ONE = 50;
     private static final List<Workload> PLAIN = List.copyOf(EnumSet.range(Workload.STEADY, Workload.EXPIRING));
 
@@ -24,7 +24,7 @@ record Plan(Set<Workload> workloads, Duration storm, boolean twoDisks) {
             workloads.add(Workload.STEADY);
             Arrays.stream(Workload.values()).filter(any -> random.nextBoolean()).forEach(workloads::add);
             if (workloads.contains(Workload.MOVES)) workloads.remove(Workload.DAMAGE);
-            return new Plan(workloads, ofSeconds(30), false);
+            return new Plan(workloads, ofSeconds(30), false, false);
         }
         switch (random.nextInt(12)) {
             case 0, 1, 2 -> workloads.add(Workload.TRANSACTIONS);
@@ -37,20 +37,25 @@ record Plan(Set<Workload> workloads, Duration storm, boolean twoDisks) {
         else if (random.nextBoolean()) workloads.add(Workload.DAMAGE);
         if (!workloads.contains(Workload.GROUPS) && !workloads.contains(Workload.COMPACTED) && random.nextInt(3) == 0)
             workloads.add(Workload.TIERED);
-        return new Plan(workloads, ofMillis(random.nextInt(3000, 8000)), false);
+        return new Plan(workloads, ofMillis(random.nextInt(3000, 8000)), false, false);
     }
 
     /** With replicas moving between each broker's disks, and no flipped bits, which are tracked by path. */
     Plan withTwoDisks() {
         Set<Workload> undamaged = EnumSet.copyOf(workloads);
         undamaged.remove(Workload.DAMAGE);
-        return new Plan(undamaged, storm, true);
+        return new Plan(undamaged, storm, true, upgrade);
     }
 
     Plan withTiering() {
         Set<Workload> more = EnumSet.copyOf(workloads);
         more.add(Workload.TIERED);
-        return new Plan(more, storm, twoDisks);
+        return new Plan(more, storm, twoDisks, upgrade);
+    }
+
+    /** With brokers that start on an {@link EarlierRelease}, and are upgraded while the faults strike. */
+    Plan withUpgrade() {
+        return new Plan(workloads, storm, twoDisks, true);
     }
 
     boolean has(Workload workload) {

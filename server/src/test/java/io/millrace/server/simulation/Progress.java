@@ -58,6 +58,7 @@ final class Progress {
         if (stored.brokers().live().size() < cluster.profile.brokers()) return Optional.of("not every broker is live");
         if (!cluster.processes().stream().allMatch(cluster.ledger::isAdmitted))
             return Optional.of("a broker is not admitted");
+        if (!stored.topics().stream().allMatch(stored::takesBlocks)) return Optional.of("a topic is not migrated");
         if (!stored.deletions().isEmpty()) return Optional.of("a deleted topic is not forgotten");
         if (!stored.reassignments().isEmpty()) return Optional.of("a move does not end");
         if (!stored.replicaRemovals().isEmpty()) return Optional.of("a copy that was left behind is not forgotten");

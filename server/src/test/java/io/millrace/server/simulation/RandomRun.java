@@ -62,6 +62,7 @@ final class RandomRun {
     private void run() {
         var operator = new Operator(cluster, plan);
         var faults = new Faults(cluster);
+        cluster.machines.forEach(machine -> machine.isUpgraded = !plan.upgrade());
         cluster.machines.forEach(Machine::start);
         // Some runs have faults while the cluster is still forming.
         if (cluster.random.nextInt(8) > 0) {
@@ -73,6 +74,7 @@ final class RandomRun {
         }
         faults.start();
         if (plan.twoDisks()) operator.keepMovingBetweenDisks();
+        if (plan.upgrade()) operator.upgrade();
         var flips = new BitFlips(cluster);
         if (plan.has(Workload.DAMAGE)) flips.start();
         for (long endNs = cluster.time.nowNs() + plan.storm().toNanos(); cluster.time.nowNs() < endNs; ) {

@@ -75,6 +75,13 @@ final class Scenario {
         play(new Scenario(maxLag), flush, script);
     }
 
+    /** With these brokers on an {@link EarlierRelease}. The controller founds the cluster, so it must be among them. */
+    static void playBeforeUpgrade(List<Integer> nodeIds, Consumer<Scenario> script) {
+        var scenario = new Scenario(ofSeconds(1));
+        nodeIds.forEach(nodeId -> scenario.machine(nodeId).isUpgraded = false);
+        play(scenario, TopicRules.Flush.IN_BACKGROUND, script);
+    }
+
     /** With remote storage, and no local retention. */
     static void playTiered(Consumer<Scenario> script) {
         var scenario = new Scenario(ofSeconds(1));
@@ -310,7 +317,7 @@ final class Scenario {
         pass(ofMillis(300));
     }
 
-    private void change(Function<MetadataImage, MetadataUpdate> plan) {
+    void change(Function<MetadataImage, MetadataUpdate> plan) {
         CompletableFuture<Boolean> changed =
                 admin.update(image -> plan.apply(image).yielding(true));
         await("a change of metadata", changed::isDone);

@@ -21,7 +21,8 @@ class SimulationTest {
 
         for (AssertionError failure : campaign.failures.values()) throw failure;
         if (seeds < USUAL_SEEDS) return;
-        for (Tally.Count count : EnumSet.complementOf(EnumSet.of(Tally.Count.MOVES_BETWEEN_DISKS)))
+        for (Tally.Count count :
+                EnumSet.complementOf(EnumSet.of(Tally.Count.MOVES_BETWEEN_DISKS, Tally.Count.TOPICS_MIGRATED)))
             assertThat(campaign.totals.get(count)).as("%s", count).isPositive();
         assertThat(campaign.totals.get(Tally.Count.COMMITTED_RECORDS) / seeds)
                 .as("committed records in a run")
@@ -47,6 +48,16 @@ class SimulationTest {
         campaign.run(Long.getLong("millrace.seeds.from", 1), seeds);
         for (AssertionError failure : campaign.failures.values()) throw failure;
         assertThat(campaign.totals.get(Tally.Count.MANIFESTS_COMMITTED)).isGreaterThan(seeds);
+    }
+
+    @Test
+    void everyPromiseHoldsThroughAnUpgrade() {
+        long seeds = Long.getLong("millrace.upgrade.seeds", Boolean.getBoolean("millrace.long") ? 500 : 10);
+        var campaign = new Campaign(Plan::withUpgrade);
+        campaign.run(Long.getLong("millrace.seeds.from", 1), seeds);
+        for (AssertionError failure : campaign.failures.values()) throw failure;
+        assertThat(campaign.totals.get(Tally.Count.TOPICS_MIGRATED)).isGreaterThan(seeds / 2);
+        assertThat(campaign.totals.get(Tally.Count.CHANGES_IN_BLOCKS)).isPositive();
     }
 
     @Test

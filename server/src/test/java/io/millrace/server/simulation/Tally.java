@@ -13,6 +13,8 @@ final class Tally {
         FAULTS,
         BITS_FLIPPED,
         LEADER_CHANGES,
+        CHANGES_IN_BLOCKS,
+        TOPICS_MIGRATED,
         REPLICAS_MOVED_AWAY,
         MOVES_BETWEEN_DISKS,
         COMMITTED_RECORDS,

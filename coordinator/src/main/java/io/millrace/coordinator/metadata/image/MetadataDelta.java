@@ -14,7 +14,7 @@ import org.apache.kafka.common.Uuid;
  *
  * @param changes as the store reported them
  * @param topics created, changed or deleted
- * @param partitions those whose own record changed
+ * @param partitions those whose record changed
  * @param brokers those whose registration, admission or drain changed
  */
 public record MetadataDelta(
@@ -44,6 +44,7 @@ public record MetadataDelta(
             Keys.LOADS,
             Keys.WITNESSES,
             Keys.PARTITIONS,
+            Keys.PARTITION_BLOCKS,
             Keys.FAULTS,
             Keys.TIER_POINTERS,
             Keys.LINK_REPORTS);

@@ -3,13 +3,13 @@ package io.millrace.coordinator.metadata.image;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.coordinator.acl.Acls;
-import io.millrace.coordinator.metadata.image.PartitionRecords.Stored;
 import io.millrace.coordinator.metadata.record.ConfigScope;
 import io.millrace.coordinator.metadata.record.Feature;
 import io.millrace.coordinator.metadata.record.FeatureLevels;
 import io.millrace.coordinator.metadata.record.Incarnation;
 import io.millrace.coordinator.metadata.record.Keys;
 import io.millrace.coordinator.metadata.record.LoadReport;
+import io.millrace.coordinator.metadata.record.PartitionRecord;
 import io.millrace.coordinator.metadata.record.PartitionState;
 import io.millrace.coordinator.metadata.record.QuotaEntity;
 import io.millrace.coordinator.metadata.record.Reassignment;
@@ -67,7 +67,7 @@ public final class MetadataImage {
     private final boolean hasMoves;
     final boolean hasLinkedTopics;
 
-    // Every key as stored, but for the partitions' records. What is read often is also kept decoded, below.
+    // Every key as stored, but for the partitions' own. What is read often is also kept decoded, below.
     public final TreePMap<String, StoreEntry> entries;
     final BrokersImage brokers;
     final TreePMap<String, Topic> topicsByName;
@@ -134,6 +134,16 @@ public final class MetadataImage {
         return entry(Keys.FEATURES)
                 .map(entry -> generation().position(entry.revision()))
                 .orElse(0L);
+    }
+
+    /**
+     * Whether the topic's records may go into blocks. A write that was planned before the feature knows nothing of them, but
+     * relies on the topic's key, so none can commit once that has been written again.
+     */
+    public boolean takesBlocks(Topic topic) {
+        return isEnabled(Feature.PARTITION_BLOCKS)
+                && unchanged(Keys.TOPICS + topic.name()).revision()
+                        >= unchanged(Keys.FEATURES).revision();
     }
 
     /** No levels, for an incarnation that has not stored any, even if an earlier one of the same broker did. */
@@ -225,7 +235,7 @@ public final class MetadataImage {
     }
 
     public void forEachPartition(Topic topic, BiConsumer<TopicIdPartition, PartitionState> visitor) {
-        Map<Integer, Stored> records = partitions.of(topic.id());
+        PartitionRecords.OfTopic records = partitions.of(topic.id());
         for (int partition = 0; partition < topic.partitionCount(); partition++)
             visitor.accept(new TopicIdPartition(topic.id(), partition), stateOf(topic, partition, records));
     }
@@ -418,8 +428,8 @@ public final class MetadataImage {
         return first != null && first.startsWith(kind);
     }
 
-    private static PartitionState stateOf(Topic topic, int partition, Map<Integer, Stored> records) {
-        Stored stored = records.get(partition);
+    private static PartitionState stateOf(Topic topic, int partition, PartitionRecords.OfTopic records) {
+        PartitionRecord stored = records.current(partition);
         return stored != null
                 ? stored.state()
                 : PartitionState.initial(topic.placement().get(partition), topic.initialMinIsr());

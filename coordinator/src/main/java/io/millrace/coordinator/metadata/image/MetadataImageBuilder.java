@@ -8,7 +8,8 @@ import io.millrace.coordinator.metadata.record.ConfigScope;
 import io.millrace.coordinator.metadata.record.FeatureLevels;
 import io.millrace.coordinator.metadata.record.Incarnation;
 import io.millrace.coordinator.metadata.record.Keys;
-import io.millrace.coordinator.metadata.record.PartitionState;
+import io.millrace.coordinator.metadata.record.PartitionBlock;
+import io.millrace.coordinator.metadata.record.PartitionRecord;
 import io.millrace.coordinator.metadata.record.StoreGeneration;
 import io.millrace.coordinator.metadata.record.StoredAcl;
 import io.millrace.coordinator.metadata.record.Topic;
@@ -19,9 +20,11 @@ import io.millrace.coordinator.store.StoreEntry;
 import java.util.EnumSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.kafka.common.Uuid;
+import org.jspecify.annotations.Nullable;
 import org.pcollections.TreePMap;
 
 /** Applies the store's changes to an image. */
@@ -61,6 +64,7 @@ public final class MetadataImageBuilder {
         }
         for (StoreChange change : changes) {
             if (isOfPartition(change)) next.applyToPartition(change);
+            else if (change.key().startsWith(Keys.PARTITION_BLOCKS)) next.applyToBlock(change);
         }
         var after = new MetadataImage(
                 revision,
@@ -141,16 +145,35 @@ public final class MetadataImageBuilder {
 
     private void applyToPartition(StoreChange change) {
         TopicIdPartition key = Keys.parsePartition(change.key().substring(Keys.PARTITIONS.length()));
-        Topic topic = topicsById.get(key.topicId());
-        List<Integer> placed = topic != null && topic.hasPartition(key.partition())
-                ? topic.placement().get(key.partition())
-                : List.of();
+        List<Integer> placed = placement(topicsById.get(key.topicId()), key.partition());
         partitions = partitions.with(
                 key,
                 change instanceof StoreEntry entry
-                        ? new Stored(PartitionState.decode(entry, placed), entry.revision())
+                        ? new Stored(PartitionRecord.decode(entry, placed), entry.revision())
                         : null);
         touchedPartitions.add(key);
+    }
+
+    private void applyToBlock(StoreChange change) {
+        TopicIdPartition first = Keys.parsePartition(change.key().substring(Keys.PARTITION_BLOCKS.length()));
+        Topic topic = topicsById.get(first.topicId());
+        PartitionRecords.OfTopic before = partitions.of(first.topicId());
+        partitions = partitions.withBlock(
+                first,
+                change instanceof StoreEntry entry
+                        ? PartitionBlock.decode(entry, position -> placement(topic, first.partition() + position))
+                        : null);
+        PartitionRecords.OfTopic after = partitions.of(first.topicId());
+        for (int partition = first.partition(); partition < first.partition() + PartitionBlock.SIZE; partition++) {
+            if (!Objects.equals(before.current(partition), after.current(partition)))
+                touchedPartitions.add(new TopicIdPartition(first.topicId(), partition));
+        }
+    }
+
+    private static List<Integer> placement(@Nullable Topic topic, int partition) {
+        return topic != null && topic.hasPartition(partition)
+                ? topic.placement().get(partition)
+                : List.of();
     }
 
     private int touchBroker(String name) {

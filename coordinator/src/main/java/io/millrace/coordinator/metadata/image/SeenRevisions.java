@@ -113,10 +113,10 @@ public record SeenRevisions(StoreGeneration generation, long revision, List<Guar
         return present != Guard.ABSENT || !mayBeDeleted(seen.key(), image);
     }
 
-    /** A partition's record goes only with its topic. */
+    /** A partition's record, or a block of them, goes only with its topic. */
     private static boolean mayBeDeleted(String key, MetadataImage image) {
         String kind = Keys.kindOf(key);
-        if (!kind.equals(Keys.PARTITIONS)) return !NEVER_DELETED.contains(kind);
+        if (!kind.equals(Keys.PARTITIONS) && !kind.equals(Keys.PARTITION_BLOCKS)) return !NEVER_DELETED.contains(kind);
         return image.topic(Keys.parsePartition(key.substring(kind.length())).topicId())
                 .isEmpty();
     }

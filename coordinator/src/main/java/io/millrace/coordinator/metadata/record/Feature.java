@@ -32,7 +32,10 @@ public enum Feature {
     STREAMS_GROUPS("streams.version", 1),
 
     /** A topic's older records may be only in a bucket, so that a replica's first offset is not the partition's. */
-    TIERED_STORAGE("millrace.tiered.storage.version", 1);
+    TIERED_STORAGE("millrace.tiered.storage.version", 1),
+
+    /** A partition's record has a partition epoch, and may be in a {@link PartitionBlock}. */
+    PARTITION_BLOCKS("millrace.partition.blocks.version", 1);
 
     private final String featureName;
     private final int level;

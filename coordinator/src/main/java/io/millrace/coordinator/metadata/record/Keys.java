@@ -17,6 +17,7 @@ public final class Keys {
     public static final String ADMISSIONS = "admissions/";
     public static final String TOPICS = "topics/";
     public static final String PARTITIONS = "partitions/";
+    public static final String PARTITION_BLOCKS = "partition-blocks/";
     public static final String FAULTS = "faults/";
     public static final String DELETIONS = "deletions/";
     public static final String CONFIGS = "configs/";
@@ -67,6 +68,11 @@ public final class Keys {
 
     public static String partition(TopicIdPartition key) {
         return of(PARTITIONS, key);
+    }
+
+    /** The key of the block that a partition belongs to. */
+    public static String block(TopicIdPartition key) {
+        return of(PARTITION_BLOCKS, PartitionBlock.firstOf(key));
     }
 
     public static TopicIdPartition parsePartition(String name) {

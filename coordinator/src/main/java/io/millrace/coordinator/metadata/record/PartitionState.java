@@ -1,7 +1,5 @@
 package io.millrace.coordinator.metadata.record;
 
-import io.millrace.coordinator.store.StoreEntry;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntPredicate;
@@ -166,22 +164,19 @@ public record PartitionState(
         return nodeIds.stream().filter(id -> id != nodeId).toList();
     }
 
-    public ByteBuffer encode() {
-        return new ValueWriter()
-                .nodes(replicas)
+    ValueWriter write(ValueWriter out) {
+        return out.nodes(replicas)
                 .number(leader)
                 .number(leaderEpoch)
                 .nodes(isr)
                 .number(minIsr)
                 .nodes(eligible)
                 .nodes(lastSufficientIsr)
-                .list(reports, (out, report) -> report.write(out))
-                .finish();
+                .list(reports, (each, report) -> report.write(each));
     }
 
     /** Lists that are equal, as these three mostly are, are held once: {@code placed}, the replicas and the ISR. */
-    public static PartitionState decode(StoreEntry entry, List<Integer> placed) {
-        var in = new ValueReader(entry);
+    static PartitionState read(ValueReader in, List<Integer> placed) {
         List<Integer> replicas = sharing(in.nodes(), placed);
         return new PartitionState(
                 replicas,

@@ -18,20 +18,25 @@ public final class ValueReader {
     private static final Integer[] NODE_IDS = new Integer[4096];
 
     private final ByteBuffer bytes;
+    private final int format;
 
     public ValueReader(StoreEntry entry) {
         this(entry, ValueWriter.FORMAT_VERSION);
     }
 
-    /** For a value whose fields are the same in every format up to {@code newestFormat}. */
+    /** For a value that may have any format up to {@code newestFormat}. */
     ValueReader(StoreEntry entry, int newestFormat) {
         bytes = entry.value().duplicate();
-        int version = bytes.get();
-        if (version < ValueWriter.FORMAT_VERSION || version > newestFormat) {
-            throw new UnusableMetadata("metadata key " + entry.key() + " has format " + version
+        format = bytes.get();
+        if (format < ValueWriter.FORMAT_VERSION || format > newestFormat) {
+            throw new UnusableMetadata("metadata key " + entry.key() + " has format " + format
                     + " and this release reads format " + newestFormat
                     + ": upgrade Millrace, or give it an etcd.prefix that nothing else uses");
         }
+    }
+
+    int format() {
+        return format;
     }
 
     public long number() {

@@ -64,9 +64,9 @@ class PartitionStateTest {
         byte[] stored = HexFormat.of()
                 .parseHex("01" + "06020406" + "01" + "02" + "00" + "04" + "040406" + "06020406" + "020200d804");
 
-        assertThat(state.encode()).isEqualTo(ByteBuffer.wrap(stored));
-        assertThat(PartitionState.decode(
+        assertThat(new PartitionRecord(state, 0).encode()).isEqualTo(ByteBuffer.wrap(stored));
+        assertThat(PartitionRecord.decode(
                         new StoreEntry("key", ByteBuffer.wrap(stored), 1, StoreEntry.NO_LEASE), List.of()))
-                .isEqualTo(state);
+                .isEqualTo(new PartitionRecord(state, 0));
     }
 }

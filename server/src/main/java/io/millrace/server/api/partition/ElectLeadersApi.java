@@ -38,8 +38,8 @@ public record ElectLeadersApi(MetadataManager metadata)
     private static final byte PREFERRED = 0;
     private static final byte UNCLEAN = 1;
 
-    /** Each takes up to four guards: its own record, its faults, its topic and its new leader. */
-    private static final int PARTITIONS_PER_WRITE = 30;
+    /** Each takes up to five guards: its own key, its block, its faults, its topic and its new leader. */
+    private static final int PARTITIONS_PER_WRITE = 25;
 
     @Override
     public ApiSpec spec() {

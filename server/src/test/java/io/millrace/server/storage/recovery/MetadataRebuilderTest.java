@@ -10,10 +10,14 @@ import io.millrace.coordinator.metadata.SnapshotInstaller;
 import io.millrace.coordinator.metadata.image.MetadataImage;
 import io.millrace.coordinator.metadata.image.SeenRevisions;
 import io.millrace.coordinator.metadata.record.BrokerRegistration;
+import io.millrace.coordinator.metadata.record.FeatureLevels;
 import io.millrace.coordinator.metadata.record.Incarnation;
+import io.millrace.coordinator.metadata.record.Keys;
 import io.millrace.coordinator.metadata.record.Link;
 import io.millrace.coordinator.metadata.record.LinkedTopic;
 import io.millrace.coordinator.metadata.record.LogReport;
+import io.millrace.coordinator.metadata.record.PartitionBlock;
+import io.millrace.coordinator.metadata.record.PartitionRecord;
 import io.millrace.coordinator.metadata.record.PartitionState;
 import io.millrace.coordinator.metadata.record.Reassignment;
 import io.millrace.coordinator.metadata.record.Topic;
@@ -68,6 +72,24 @@ class MetadataRebuilderTest {
                         .orElseThrow()
                         .leader())
                 .isEqualTo(3);
+    }
+
+    @Test
+    void aBlocksRecordRaisesTheEpochAndIsNotKept() throws IOException {
+        lost.write(update -> update.raiseFeatures(FeatureLevels.SUPPORTED));
+        int epoch = 3 * MetadataRebuilder.EPOCH_LEAP;
+        var record =
+                new PartitionRecord(PartitionState.initial(List.of(1, 2, 3), 2).withEpochAtLeast(epoch), 1);
+        var block = new StoreTransaction.Put(
+                Keys.block(FIRST),
+                PartitionBlock.of(position -> position == 0 ? record : null).encode());
+        assertThat(lost.commit(new StoreTransaction(List.of(), List.of(block)))).isCompleted();
+        for (int nodeId : List.of(1, 2, 3)) survey(nodeId, lost.image(), ORDERS);
+
+        MetadataImage image = rebuild();
+
+        assertThat(image.partition(ORDERS, 0).hasLeader()).isFalse();
+        assertThat(image.partition(ORDERS, 0).leaderEpoch()).isGreaterThan(epoch);
     }
 
     @Test

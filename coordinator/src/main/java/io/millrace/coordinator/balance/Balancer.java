@@ -1,6 +1,5 @@
 package io.millrace.coordinator.balance;
 
-import io.millrace.coordinator.controller.Controller;
 import io.millrace.coordinator.controller.Reassigner;
 import io.millrace.coordinator.loop.Loop;
 import io.millrace.coordinator.metadata.MetadataManager;
@@ -17,6 +16,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -33,9 +33,12 @@ public final class Balancer {
     /** Reassignments that end together cause only one new plan. */
     private static final Duration SOON = Duration.ofMillis(200);
 
+    /** A controller that writes for longer may never stop, as when a broker keeps failing. A drain must still go on. */
+    private static final Duration MAX_WAIT = Duration.ofSeconds(30);
+
     private final Incarnation self;
     private final MetadataManager metadata;
-    private final Controller controller;
+    private final BooleanSupplier controllerIsIdle;
     private final TopicPolicy policy;
     private final BalancerSettings settings;
     private final Loop loop;
@@ -48,20 +51,23 @@ public final class Balancer {
     /** Brokers that could not store a replica. The recorded fault goes with the replica, but its cause may not. */
     private final Cooldown<Integer> unhealthy = new Cooldown<>(Duration.ofMinutes(10));
 
+    /** For the controller, since it was last found idle. */
+    private Duration waited = Duration.ZERO;
+
     private boolean looking;
     private boolean lookAgain;
 
     public Balancer(
             Incarnation self,
             MetadataManager metadata,
-            Controller controller,
+            BooleanSupplier controllerIsIdle,
             TopicPolicy policy,
             BalancerSettings settings,
             Loop loop,
             Executor planning) {
         this.self = self;
         this.metadata = metadata;
-        this.controller = controller;
+        this.controllerIsIdle = controllerIsIdle;
         this.policy = policy;
         this.settings = settings;
         this.loop = loop;
@@ -93,7 +99,10 @@ public final class Balancer {
 
     private void check() {
         // A plan made during a failover would be out of date when it is ready, and takes a core from the failover.
-        if (!controller.isIdle()) {
+        if (controllerIsIdle.getAsBoolean()) {
+            waited = Duration.ZERO;
+        } else if (waited.compareTo(MAX_WAIT) < 0) {
+            waited = waited.plus(SOON);
             loop.schedule(SOON, this::check);
             return;
         }

@@ -18,6 +18,7 @@ import io.millrace.coordinator.metadata.record.TopicIdPartition;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -33,6 +34,7 @@ final class BalancedCluster {
     final Set<Integer> stalled = new HashSet<>();
 
     Function<TopicIdPartition, ReplicaLoad> loads = key -> ReplicaLoad.NONE;
+    boolean controllerIsBusy;
     int replicasCopied;
     int elections;
 
@@ -42,7 +44,8 @@ final class BalancedCluster {
         var controller = new Controller(self, scenario.metadata, policy, scenario.time);
         scenario.metadata.subscribe(controller::onImage);
         scenario.metadata.subscribe(this::count);
-        new Balancer(self, scenario.metadata, controller, policy, settings, scenario.time, scenario.time).start();
+        BooleanSupplier isIdle = () -> controller.isIdle() && !controllerIsBusy;
+        new Balancer(self, scenario.metadata, isIdle, policy, settings, scenario.time, scenario.time).start();
         scenario.register(self, Intent.SERVING);
         scenario.write(update ->
                 update.claimController(image().brokers().registration(1).orElseThrow()));

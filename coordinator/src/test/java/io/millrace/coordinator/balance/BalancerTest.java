@@ -151,6 +151,25 @@ class BalancerTest {
     }
 
     @Test
+    void nothingIsPlannedUntilTheControllerHasFinishedWriting() {
+        drainWhileTheControllerIsBusy();
+        cluster.scenario.time.advance(Duration.ofSeconds(20));
+        assertThat(cluster.image().reassignments()).isEmpty();
+
+        cluster.controllerIsBusy = false;
+        cluster.scenario.time.advance(Duration.ofSeconds(1));
+        assertThat(cluster.image().reassignments()).isNotEmpty();
+    }
+
+    @Test
+    void aControllerThatNeverFinishesWritingOnlyDelaysADrain() {
+        drainWhileTheControllerIsBusy();
+        cluster.settle();
+
+        assertThat(cluster.replicasOn(2)).isZero();
+    }
+
+    @Test
     void aPinnedTopicStaysUntilItIsUnpinned() {
         Topic orders = cluster.createTopic("orders", 8, 1);
         cluster.scenario.write(update -> update.pin(orders));
@@ -260,6 +279,14 @@ class BalancerTest {
         }
 
         assertThat(cluster.image().revision()).isEqualTo(revision);
+    }
+
+    private void drainWhileTheControllerIsBusy() {
+        cluster.join("a", 2);
+        cluster.createTopic("orders", 8, 1);
+        cluster.settle();
+        cluster.controllerIsBusy = true;
+        cluster.scenario.write(update -> update.drain(2));
     }
 
     private static List<Long> each(int brokers, IntToLongFunction figure) {

@@ -53,7 +53,7 @@ final class Seat implements AutoCloseable {
         controller = new Controller(self, metadata, policy, loop);
         metadata.subscribe(controller::onImage);
         metadata.subscribe(delta -> records += delta.partitions().size());
-        new Balancer(self, metadata, controller, policy, balancing, loop, planner).start();
+        new Balancer(self, metadata, controller::isIdle, policy, balancing, loop, planner).start();
     }
 
     /** Returns once the whole store is in the image. */

@@ -117,7 +117,7 @@ public final class Node {
                 leaseTime.multipliedBy(2));
         controller = new Controller(self, metadata, settings.topicPolicy(), loop);
         balancer = new Balancer(
-                self, metadata, controller, settings.topicPolicy(), settings.balancer(), loop, diskThreads);
+                self, metadata, controller::isIdle, settings.topicPolicy(), settings.balancer(), loop, diskThreads);
         crashDetector = new CrashDetector(nodeId, listenerName, store, peerLoops.get());
         producerIds = new ProducerIdManager(metadata, loop);
 

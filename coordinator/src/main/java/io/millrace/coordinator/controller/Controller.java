@@ -142,15 +142,9 @@ public final class Controller {
         }
     }
 
-    /**
-     * Lets the topics that are older than the feature levels take blocks. It waits until only upgraded brokers lead, since
-     * any other would look for its successor only under the partition's own key.
-     */
+    /** Lets the topics that are older than the feature levels take blocks. */
     private void planMigration(MetadataImage image, WriteRound round) {
         if (!image.isEnabled(Feature.PARTITION_BLOCKS) || migratedAt == image.featuresEpoch()) return;
-        boolean allUpgraded = image.brokers().registered().stream()
-                .allMatch(broker -> image.supportedBy(broker.incarnation()).includes(Feature.PARTITION_BLOCKS));
-        if (!allUpgraded || withoutLease != Status.GONE) return;
         int partitions = 0;
         for (Topic topic : image.topics()) {
             if (image.takesBlocks(topic)) continue;
@@ -184,7 +178,7 @@ public final class Controller {
             if (arrived.isPresent()) {
                 LOG.info("{}-{} has moved to {}", topic.name(), partition, desired.replicas());
                 round.update().endReassignment(key, desired).relyingOnLeader(desired);
-            } else if (desired.replicas().equals(current.replicas())) {
+            } else if (review.mayGoInBlock(current, desired)) {
                 together.put(partition, desired);
             } else {
                 round.putPartition(key, desired);

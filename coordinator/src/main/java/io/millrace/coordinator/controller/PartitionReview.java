@@ -27,6 +27,8 @@ final class PartitionReview {
     /** Working a minimum out takes longer than all the rest of a review. */
     private final Map<Shape, Integer> minIsrs = new HashMap<>();
 
+    private final Map<Integer, Boolean> predateBlocks = new HashMap<>();
+
     private @Nullable ReplicaPlacer placer;
 
     PartitionReview(MetadataImage image, BrokerStates brokerStates, TopicPolicy policy) {
@@ -58,8 +60,13 @@ final class PartitionReview {
         return image.reassignment(key).flatMap(move -> new Reassigner(image, policy).arrival(topic, key, state, move));
     }
 
-    private PartitionState withoutAbsentBrokers(PartitionState state) {
+    /** A leader that knows nothing of blocks is fenced only by a write to the partition's own key. */
+    boolean mayGoInBlock(PartitionState current, PartitionState desired) {
+        return desired.replicas().equals(current.replicas())
+                && !predateBlocks.computeIfAbsent(current.leader(), image::mayPredateBlocks);
+    }
 
+    private PartitionState withoutAbsentBrokers(PartitionState state) {
         return state.withIsr(id -> state.isr().contains(id)
                 && switch (brokerStates.standing(id)) {
                     case LIVE, AWAITED -> true;

@@ -19,6 +19,7 @@ import io.millrace.coordinator.metadata.record.Topic;
 import io.millrace.coordinator.metadata.record.TopicIdPartition;
 import io.millrace.coordinator.store.StoreChange;
 import io.millrace.coordinator.store.StoreEntry;
+import io.millrace.coordinator.store.StoreTransaction;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -119,6 +120,33 @@ class PartitionBlocksTest {
 
         assertThat(keys(Keys.PARTITIONS)).extracting(StoreEntry::key).containsExactly(Keys.partition(key(7)));
         assertThat(cluster.image().partition(topic, 7).leader()).isEqualTo(3);
+    }
+
+    @Test
+    void aLeaderOfAnEarlierReleaseCannotCommitOnceReplacedThoughItsTopicWasJustChanged() {
+        cluster.register(cluster.incarnation(5, null), Intent.SERVING);
+        topic = cluster.createTopic("earlier", List.of(List.of(5, 2, 3)), 2);
+        // What such a leader's check of its leadership, and its upload, are conditional on.
+        var late = new StoreTransaction(List.of(cluster.image().unchanged(Keys.partition(key(0)))), List.of());
+        cluster.write(update -> update.raiseFeatures(FeatureLevels.SUPPORTED));
+        cluster.write(update -> update.putTopic(topic.withConfigs(Map.of("retention.ms", "1000"))));
+
+        cluster.loseLeases(5);
+
+        assertThat(cluster.image().partition(topic, 0).leader()).isEqualTo(2);
+        assertThat(cluster.image().satisfies(late)).isFalse();
+    }
+
+    @Test
+    void aBrokerAdmittedSinceTheFeatureIsReplacedInBlocksThoughItHasRestarted() {
+        raiseFeatures();
+        start(cluster.incarnation(5, null));
+        topic = cluster.createTopic("later", List.of(List.of(5, 2, 3)), 2);
+
+        start(cluster.incarnation(5, null));
+
+        assertThat(cluster.image().partition(topic, 0).leader()).isEqualTo(2);
+        assertThat(keys(Keys.PARTITIONS)).isEmpty();
     }
 
     @Test

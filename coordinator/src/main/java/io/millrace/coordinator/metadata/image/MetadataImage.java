@@ -146,6 +146,15 @@ public final class MetadataImage {
                         >= unchanged(Keys.FEATURES).revision();
     }
 
+    /** Whether the broker's last admitted process may have acted on the metadata without knowing of blocks. */
+    public boolean mayPredateBlocks(int nodeId) {
+        return unchanged(Keys.ADMISSIONS + nodeId).revision()
+                        < unchanged(Keys.FEATURES).revision()
+                && brokers.admission(nodeId)
+                        .filter(admitted -> !supportedBy(admitted).includes(Feature.PARTITION_BLOCKS))
+                        .isPresent();
+    }
+
     /** No levels, for an incarnation that has not stored any, even if an earlier one of the same broker did. */
     public FeatureLevels supportedBy(Incarnation broker) {
         return value(Keys.SUPPORTED_FEATURES + broker.nodeId())

@@ -150,7 +150,7 @@ public final class Controller {
             if (image.takesBlocks(topic)) continue;
             round.rewrite(topic);
             partitions += topic.partitionCount();
-            if (partitions >= PARTITIONS_PER_ROUND) break;
+            if (partitions >= PARTITIONS_PER_ROUND && !round.isEmpty()) break;
         }
         if (round.isEmpty()) migratedAt = image.featuresEpoch();
     }

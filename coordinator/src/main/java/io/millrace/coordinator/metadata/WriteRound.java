@@ -7,6 +7,7 @@ import io.millrace.coordinator.metadata.record.PartitionState;
 import io.millrace.coordinator.metadata.record.Topic;
 import io.millrace.coordinator.metadata.record.TopicIdPartition;
 import io.millrace.coordinator.store.StoreEntry;
+import io.millrace.coordinator.store.StoreTransaction;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,6 +18,7 @@ import java.util.function.UnaryOperator;
 
 /** Independent changes decided from one image, packed into as few transactions as the store allows. */
 public final class WriteRound {
+    private static final int REWRITE_OVERHEAD_BYTES = 1024;
     /** Enough to keep the store busy. More would only queue there, ahead of other brokers' calls, and be sent again. */
     private static final int MAX_IN_FLIGHT = 16;
 
@@ -56,6 +58,8 @@ public final class WriteRound {
     /** Changes nothing but the revision of the topic's key. See {@link MetadataImage#takesBlocks}. */
     public void rewrite(Topic topic) {
         StoreEntry stored = Objects.requireNonNull(image.entries.get(Keys.TOPICS + topic.name()));
+        // With its key and guards it might not fit a transaction. Such a topic goes on without blocks.
+        if (stored.value().remaining() > StoreTransaction.MAX_BYTES - REWRITE_OVERHEAD_BYTES) return;
         update(last -> last.hasRoomFor(1, stored.value().remaining())).rewrite(stored);
     }
 

@@ -69,6 +69,7 @@ class ClusterToolsTest extends ThreeBrokers {
     }
 
     @Test
+    @LongRun
     void aBrokerIsUnregisteredOnlyOnceItIsDownAndEmptyAndMayReturn() {
         // Without the balancer, which would give the empty broker replicas.
         try (var own = Cluster.ofSize(2).set("balancer.enable", false).start()) {

@@ -19,7 +19,7 @@ import org.apache.kafka.common.message.DeleteGroupsRequestData;
 import org.apache.kafka.common.message.ShareGroupHeartbeatResponseData;
 import org.apache.kafka.common.protocol.ApiMessage;
 
-/** Two members of a share group work through three batches, and make every mistake on the way. */
+/** Two members of a share group work through four batches, and make every mistake on the way. */
 final class ShareHistory {
     private static final int VERSION = 2;
     private static final int CLOSE = -1;
@@ -36,7 +36,8 @@ final class ShareHistory {
     static List<Answer> play(Cluster cluster) {
         var group = new ShareRequests("share-history", cluster.clients().createTopic(1, Map.of()));
         try (var partition = new RawPartition(cluster.broker(1), group.topic())) {
-            for (int batch = 0; batch < 2; batch++) appendBatch(partition);
+            append(partition, 10);
+            append(partition, 4);
             eventually()
                     .until(() -> partition
                                     .client()
@@ -49,15 +50,18 @@ final class ShareHistory {
             var history = new ShareHistory(broker, group);
             history.sessions();
             history.acknowledgements();
-            appendBatch(partition);
+            append(partition, 6);
+            history.fetch("a", 6, /* isExact= */ true);
+            history.acknowledge("a", 12, 19, ACCEPT);
+            append(partition, 10);
             history.retries();
             history.administration();
             return broker.answers();
         }
     }
 
-    private static void appendBatch(RawPartition partition) {
-        partition.append(Batches.of("0123456789".split("")));
+    private static void append(RawPartition partition, int records) {
+        partition.append(Batches.of("0123456789".substring(0, records).split("")));
     }
 
     private void sessions() {
@@ -86,13 +90,10 @@ final class ShareHistory {
         fetch("b", 1, /* isExact= */ true);
         acknowledge("b", 1, 1, ACCEPT);
         acknowledge("a", 4, 9, ACCEPT);
-        // Kafka releases a closed session's records after it has replied. With no others left, the next fetch waits for
-        // them.
-        fetch("a", 6, /* isExact= */ true);
+        // Kafka releases a closed session's records after its reply. No others are left, so the fetch waits.
         ask(group.acknowledge("b", CLOSE, 10, 11, ACCEPT));
         ask(group.acknowledge("b", epochs.get("b"), 12, 12, ACCEPT));
         fetch("a", 2, /* isExact= */ true);
-        acknowledge("a", 12, 19, ACCEPT);
     }
 
     private void retries() {

@@ -80,7 +80,8 @@ class SmallHeapTest {
             sendBombs(broker, target);
             report.accept("decompression bombs");
 
-            assertThat(memory(broker, "VmHWM") - baseBytes).isLessThan(200L * MB);
+            // The frames leave 140 MB, and two bombs may be inflating at once, each to its limit of 64 MB.
+            assertThat(memory(broker, "VmHWM") - baseBytes).isLessThan(280L * MB);
             long seconds = Duration.ofNanos(System.nanoTime() - startNs).toSeconds() + 1;
             assertThat(broker.process()
                             .output()

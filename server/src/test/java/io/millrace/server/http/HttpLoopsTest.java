@@ -5,21 +5,15 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.coordinator.metadata.image.MetadataImage;
 import io.millrace.server.config.BrokerConfig;
-import io.millrace.server.config.HttpLogin;
 import io.millrace.server.config.view.Limits;
 import io.millrace.server.http.reply.Response;
-import io.millrace.server.security.access.AuditLog;
-import io.millrace.server.security.access.Authorizer;
-import io.millrace.server.security.sasl.Logins;
 import io.millrace.wire.api.Quotas;
 import io.millrace.wire.server.Transport;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.net.URI;
-import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
@@ -210,14 +204,7 @@ class HttpLoopsTest {
 
     private void serve(int loops, Map<String, String> settings, Route... routes) throws IOException {
         BrokerConfig config = BrokerConfig.of(settings);
-        var audit = new AuditLog();
-        var policy = new AccessPolicy(
-                HttpLogin.of(config),
-                new Logins(config, passwordChecks::add, Runnable::run).accounts(),
-                new LoginSessions(() -> "secret", InstantSource.system()),
-                new Authorizer(new Authorizer.Policy(false, Set.of(), false), () -> MetadataImage.EMPTY, audit),
-                audit,
-                Quotas.NONE);
+        AccessPolicy policy = Policies.of(config, passwordChecks::add);
         server = new HttpServer(URI.create("http://127.0.0.1:0"), null, Transport::dialer, new Limits(config));
         server.serve(loops, List.of(), policy, all -> List.of(routes));
     }

@@ -7,16 +7,10 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.coordinator.metadata.image.MetadataImage;
 import io.millrace.server.config.BrokerConfig;
-import io.millrace.server.config.HttpLogin;
 import io.millrace.server.config.view.Limits;
 import io.millrace.server.http.reply.JsonObject;
 import io.millrace.server.http.reply.Response;
-import io.millrace.server.security.access.AuditLog;
-import io.millrace.server.security.access.Authorizer;
-import io.millrace.server.security.sasl.Logins;
-import io.millrace.wire.api.Quotas;
 import io.millrace.wire.server.Transport;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -24,11 +18,9 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
-import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -60,7 +52,7 @@ class HttpMemoryTest {
 
         try (var server =
                 new HttpServer(URI.create("http://127.0.0.1:0"), null, Transport::dialer, new Limits(config))) {
-            server.serve(4, List.of(), openToAll(), loops -> routes);
+            server.serve(4, List.of(), Policies.of(config, Runnable::run), loops -> routes);
             byte[] largest = new byte[MAX_BODY_BYTES];
             List<CompletableFuture<HttpResponse<String>>> held = new ArrayList<>();
             while (held.size() < BODIES_THAT_FIT) held.add(send(server, "POST", "/hold", largest));
@@ -81,17 +73,6 @@ class HttpMemoryTest {
             for (var reply : held) assertThat(statusOf(reply)).isEqualTo(200);
             assertThat(statusOf(send(server, "POST", "/write", new byte[1]))).isEqualTo(200);
         }
-    }
-
-    private AccessPolicy openToAll() {
-        var audit = new AuditLog();
-        return new AccessPolicy(
-                HttpLogin.of(config),
-                new Logins(config, Runnable::run, Runnable::run).accounts(),
-                new LoginSessions(() -> "secret", InstantSource.system()),
-                new Authorizer(new Authorizer.Policy(false, Set.of(), false), () -> MetadataImage.EMPTY, audit),
-                audit,
-                Quotas.NONE);
     }
 
     private CompletableFuture<HttpResponse<String>> send(HttpServer server, String method, String path, byte[] body) {

@@ -43,21 +43,29 @@ class SimulationTest {
 
     @Test
     void everyPromiseHoldsWithRemoteStorage() {
-        long seeds = Long.getLong("millrace.tier.seeds", Boolean.getBoolean("millrace.long") ? 500 : 10);
-        var campaign = new Campaign(Plan::withTiering);
-        campaign.run(Long.getLong("millrace.seeds.from", 1), seeds);
-        for (AssertionError failure : campaign.failures.values()) throw failure;
-        assertThat(campaign.totals.get(Tally.Count.MANIFESTS_COMMITTED)).isGreaterThan(seeds);
+        long seeds = seedsFor("tier");
+        assertThat(totalsOf(Plan::withTiering, seeds).get(Tally.Count.MANIFESTS_COMMITTED))
+                .isGreaterThan(seeds);
     }
 
     @Test
     void everyPromiseHoldsThroughAnUpgrade() {
-        long seeds = Long.getLong("millrace.upgrade.seeds", Boolean.getBoolean("millrace.long") ? 500 : 10);
-        var campaign = new Campaign(Plan::withUpgrade);
+        long seeds = seedsFor("upgrade");
+        Tally totals = totalsOf(Plan::withUpgrade, seeds);
+        assertThat(totals.get(Tally.Count.TOPICS_MIGRATED)).isGreaterThan(seeds / 2);
+        assertThat(totals.get(Tally.Count.CHANGES_IN_BLOCKS)).isPositive();
+    }
+
+    private static long seedsFor(String variant) {
+        return Long.getLong("millrace." + variant + ".seeds", Boolean.getBoolean("millrace.long") ? 500 : 10);
+    }
+
+    /** Throws the first failure, if any seed has one. */
+    private static Tally totalsOf(UnaryOperator<Plan> variant, long seeds) {
+        var campaign = new Campaign(variant);
         campaign.run(Long.getLong("millrace.seeds.from", 1), seeds);
         for (AssertionError failure : campaign.failures.values()) throw failure;
-        assertThat(campaign.totals.get(Tally.Count.TOPICS_MIGRATED)).isGreaterThan(seeds / 2);
-        assertThat(campaign.totals.get(Tally.Count.CHANGES_IN_BLOCKS)).isPositive();
+        return campaign.totals;
     }
 
     @Test

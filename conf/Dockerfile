@@ -18,7 +18,7 @@ ENV PATH=/opt/millrace/bin:$PATH
 ENV MILLRACE_DEFAULTS=/opt/millrace/conf/container.properties
 
 USER 10001
-# Otherwise every new container would start without its class-data archive, and make one beside the broker.
+# Otherwise every new container would start without its ahead-of-time cache, and make one beside the broker.
 RUN millrace prepare
 VOLUME /var/lib/millrace
 EXPOSE 9092 8080

@@ -1,4 +1,5 @@
-# Three brokers and etcd on one machine, for development. In an unpacked distribution, or in server/target/millrace:
+# Three brokers and etcd on one machine, for development.
+# In an unpacked distribution, or in server/target/millrace after `mvn package -DskipTests`:
 #   docker compose -f conf/compose.yaml up --build --wait
 # Kafka clients use localhost:9092, and other containers broker-1:9100. The console is at http://localhost:8080/.
 name: millrace

@@ -7,6 +7,7 @@ import static io.millrace.compat.http.Http.each;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.sun.net.httpserver.HttpServer;
@@ -133,6 +134,26 @@ class IdempotencyKeyTest {
                 .refused(400, "invalid_field", "Idempotency-Key");
         assertThat(clients.readValues(topic)).containsExactly("a");
         assertThat(clients.readValues(other)).isEmpty();
+    }
+
+    @Test
+    void theTopicOfKeysTakesSettingsButKeepsItsCleanupPolicy() {
+        produce(http, key, mixedRecords(clients.createTopic(2, Map.of()).name(), 4))
+                .ok();
+
+        setOnKeys("min.insync.replicas", "1");
+        assertThatThrownBy(() -> setOnKeys("cleanup.policy", "compact"))
+                .hasMessageContaining("must keep cleanup.policy=delete");
+        assertThatThrownBy(() -> setOnKeys("remote.storage.enable", "true"))
+                .hasMessageContaining("without remote storage");
+    }
+
+    private void setOnKeys(String name, String value) {
+        var change = new AlterConfigOp(new ConfigEntry(name, value), AlterConfigOp.OpType.SET);
+        var topic = new ConfigResource(ConfigResource.Type.TOPIC, "__idempotency_keys");
+        get(clients.admin()
+                .incrementalAlterConfigs(Map.of(topic, List.of(change)))
+                .all());
     }
 
     @Test

@@ -64,7 +64,7 @@ public record InternalTopics(BrokerConfig config, MetadataManager metadata) {
     }
 
     private Map<String, String> settings(InternalTopic topic) {
-        Map<String, String> settings = new TreeMap<>(Map.of(CLEANUP_POLICY.name(), "compact"));
+        Map<String, String> settings = new TreeMap<>(Map.of(CLEANUP_POLICY.name(), topic.cleanupPolicy()));
         switch (topic) {
             case OFFSETS -> {
                 settings.put(COMPRESSION_TYPE.name(), "producer");
@@ -83,7 +83,7 @@ public record InternalTopics(BrokerConfig config, MetadataManager metadata) {
             case IDEMPOTENCY_KEYS -> {
                 // Well past a key's lifetime, so that a new replica learns every key from the records.
                 String hourMs = String.valueOf(Duration.ofHours(1).toMillis());
-                settings.put(CLEANUP_POLICY.name(), "delete");
+
                 settings.put(COMPRESSION_TYPE.name(), "producer");
                 settings.put(RETENTION_MS.name(), hourMs);
                 settings.put(RETENTION_BYTES.name(), "-1");

@@ -66,7 +66,7 @@ public final class LimitSettings {
             "http.idempotency.key.max.count",
             longFrom(1),
             null,
-            "The same for [idempotency keys](http.md#sending-again). By default one per 512 bytes of heap.");
+            "The [idempotency keys](http.md#sending-again) that a broker's partitions remember, added up. Near it, new ones are held back. By default one per 512 bytes of heap.");
     public static final Setting<Long> CLUSTER_PARTITIONS = TABLE.add(
             "cluster.max.partitions",
             longFrom(1),

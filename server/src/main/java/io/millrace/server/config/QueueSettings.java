@@ -26,8 +26,13 @@ public final class QueueSettings {
             45_000,
             60_000,
             "How long a member of a share group may be silent.");
-    public static final BoundedSetting HEARTBEAT_INTERVAL_MS =
-            bounded("heartbeat.interval.ms", intFrom(1), 5_000, 5_000, 15_000, "How often it is to send a heartbeat.");
+    public static final BoundedSetting HEARTBEAT_INTERVAL_MS = bounded(
+            "heartbeat.interval.ms",
+            intFrom(1),
+            5_000,
+            5_000,
+            15_000,
+            "How often a member of a share group sends a heartbeat.");
     public static final BoundedSetting ASSIGNMENT_INTERVAL_MS = bounded(
             "assignment.interval.ms",
             intFrom(0),

@@ -93,7 +93,7 @@ public final class TopicSettings {
             "remote.copy.lag.bytes",
             longFrom(-1),
             "-1",
-            "Or sooner, once this much has been written after it; -1 for `local.retention.bytes`.",
+            "A rolled segment is uploaded once this much has been written after it, whatever its age; -1 for `local.retention.bytes`.",
             "log.remote.copy.lag.bytes");
 
     // Compaction

@@ -5,14 +5,21 @@ import java.util.Optional;
 
 /** The topics in which brokers keep their own state. Their partition counts never change. */
 public enum InternalTopic {
-    OFFSETS("__consumer_offsets"),
-    TRANSACTIONS("__transaction_state"),
-    IDEMPOTENCY_KEYS("__idempotency_keys");
+    OFFSETS("__consumer_offsets", "compact"),
+    TRANSACTIONS("__transaction_state", "compact"),
+    IDEMPOTENCY_KEYS("__idempotency_keys", "delete");
 
     private final String topicName;
+    private final String cleanupPolicy;
 
-    InternalTopic(String topicName) {
+    InternalTopic(String topicName, String cleanupPolicy) {
         this.topicName = topicName;
+        this.cleanupPolicy = cleanupPolicy;
+    }
+
+    /** Under any other {@code cleanup.policy} the topic would lose live state, or keep dead state for ever. */
+    public String cleanupPolicy() {
+        return cleanupPolicy;
     }
 
     public String topicName() {

@@ -4,9 +4,11 @@ import static io.millrace.server.config.TopicSettings.CLEANUP_POLICY;
 
 import io.millrace.coordinator.metadata.MetadataUpdate;
 import io.millrace.coordinator.metadata.image.MetadataImage;
+import io.millrace.coordinator.metadata.record.InternalTopic;
 import io.millrace.coordinator.metadata.record.Topic;
 import io.millrace.server.api.ApiError;
 import io.millrace.server.api.TopicNames;
+import io.millrace.server.config.TopicConfig;
 import io.millrace.server.config.TopicSetting;
 import io.millrace.server.config.TopicSettings;
 import io.millrace.server.config.def.Setting;
@@ -57,22 +59,28 @@ public record TopicResources(TopicDefaults defaults) implements ConfigResources 
     @Override
     public void check(String name, Map<String, String> overrides, MetadataImage image) {
         Topic topic = topic(name, image).withConfigs(overrides);
+        InternalTopic.named(name)
+                .ifPresent(internal -> checkInternal(internal, defaults.resolve(image, topic), overrides));
         defaults.resolve(image, topic).checkConsistent();
         TierConfigs.check(
                 defaults.resolve(image, topic), image.tiers().of(topic.id()).isPresent(), defaults.config(), image);
         if (!TopicSettings.followingSource(overrides)
                 .equals(TopicSettings.followingSource(topic(name, image).configs())))
             TopicNames.checkNotLinked(topic, image);
-        if (topic.isInternal() && !"compact".equals(overrides.get(CLEANUP_POLICY.name()))) {
-            throw new ApiError(
-                    Errors.INVALID_CONFIG,
-                    name + " must keep cleanup.policy=compact, or retention would delete live state.");
-        }
     }
 
     @Override
     public void put(String name, Map<String, String> overrides, MetadataImage image, MetadataUpdate update) {
         update.putTopic(topic(name, image).withConfigs(overrides));
+    }
+
+    private static void checkInternal(InternalTopic topic, TopicConfig config, Map<String, String> overrides) {
+        if (topic.cleanupPolicy().equals(overrides.get(CLEANUP_POLICY.name()))
+                && !config.get(TopicSettings.REMOTE_STORAGE)) return;
+        throw new ApiError(
+                Errors.INVALID_CONFIG,
+                topic.topicName() + " holds the brokers' own state. It must keep cleanup.policy="
+                        + topic.cleanupPolicy() + ", without remote storage.");
     }
 
     private static Topic topic(String name, MetadataImage image) {

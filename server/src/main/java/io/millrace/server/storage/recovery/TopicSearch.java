@@ -91,7 +91,8 @@ record TopicSearch(RecoveryInputs inputs, MetadataRebuilder.Settings settings, C
                 settings == MetadataRebuilder.Settings.BACKUP ? inputs.backup().topic(id) : Optional.empty();
         if (restored.isPresent()) return restored.get().configs();
         Optional<Map<String, String>> recorded = record.topic(id).map(Topic::configs);
-        if (InternalTopic.named(name).isPresent()) return recorded.orElse(Map.of(CLEANUP_POLICY.name(), "compact"));
+        Optional<String> internalPolicy = InternalTopic.named(name).map(InternalTopic::cleanupPolicy);
+        if (internalPolicy.isPresent()) return recorded.orElse(Map.of(CLEANUP_POLICY.name(), internalPolicy.get()));
         if (recorded.isPresent() && inputs.isCurrent()) return recorded.get();
 
         // Retention may have been lengthened since, and the old value would delete records at once.

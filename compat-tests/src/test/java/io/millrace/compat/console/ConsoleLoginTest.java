@@ -57,12 +57,17 @@ class ConsoleLoginTest {
 
     @AfterEach
     void loggingOutForgetsAll() {
+        String session =
+                browser.run("return Object.values(sessionStorage).join()").asText();
         browser.press("Log out");
         browser.awaitTexts("dialog h2", "Log in");
         assertThat(browser.texts("td")).isEmpty();
         assertThat(browser.run("return sessionStorage.length + localStorage.length")
                         .asInt())
                 .isZero();
+        String asCopied =
+                "return fetch('user', {headers: {Authorization: '%s', 'X-Requested-With': 'test'}}).then(reply => reply.status)";
+        assertThat(browser.run(asCopied.formatted(session)).asInt()).isEqualTo(401);
         assertThat(browser.takeErrors()).allMatch(error -> error.contains("Failed to load resource"));
     }
 

@@ -159,6 +159,7 @@ class SecuredTest {
             entry("GET /history", new Sample("/history?group_id=NAME", "", 403)),
             entry("GET /events", new Sample("/events", "", 200)),
             entry("POST /session", new Sample("/session", "", 200)),
+            entry("DELETE /session", new Sample("/session", "", 400)),
             entry("GET /user", new Sample("/user", "", 200)),
             entry("GET /metrics", new Sample("/metrics", "", 403)));
 
@@ -468,6 +469,22 @@ class SecuredTest {
 
         operator.post("/users", "{'name':'sam','password':'second'}").ok();
         eventually().until(() -> sam.get("/user").status() == 401);
+    }
+
+    @Test
+    void aSessionThatIsEndedServesOnNoBroker() {
+        Http byPassword = with(basic("admin", Security.passwordOf("admin")), cluster.broker(1));
+        String session = byPassword
+                .send("POST", "/session", NO_BODY)
+                .ok()
+                .get("authorization")
+                .asText();
+        assertThat(nameOf(with(session, cluster.broker(2)))).isEqualTo("admin");
+
+        with(session, cluster.broker(1)).delete("/session").ok();
+        with(session, cluster.broker(1)).get("/user").refused(401, "login_failed", "Authorization");
+        eventually().until(() -> with(session, cluster.broker(2)).get("/user").status() == 401);
+        byPassword.delete("/session").refused(400, "missing_field", "Authorization");
     }
 
     @Test

@@ -16,6 +16,7 @@ import io.millrace.coordinator.metadata.record.LinkFinding;
 import io.millrace.coordinator.metadata.record.LinkReport;
 import io.millrace.coordinator.metadata.record.LinkedTopic;
 import io.millrace.coordinator.metadata.record.LoadReport;
+import io.millrace.coordinator.metadata.record.Logout;
 import io.millrace.coordinator.metadata.record.PartitionRecord;
 import io.millrace.coordinator.metadata.record.PartitionState;
 import io.millrace.coordinator.metadata.record.QuotaEntity;
@@ -343,6 +344,14 @@ public final class MetadataUpdate {
     public MetadataUpdate putScramUser(ScramUser user) {
         String key = Keys.SCRAM_USERS + user.name();
         return user.credentials().isEmpty() ? delete(key) : put(key, user.encode());
+    }
+
+    public MetadataUpdate putLogout(Logout logout) {
+        return put(Keys.LOGOUTS + logout.sessionId(), logout.encode());
+    }
+
+    public MetadataUpdate deleteLogout(Logout logout) {
+        return delete(Keys.LOGOUTS + logout.sessionId());
     }
 
     public MetadataUpdate putBrokerSecret(String secret) {

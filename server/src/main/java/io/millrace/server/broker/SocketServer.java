@@ -273,7 +273,7 @@ final class SocketServer {
 
         Executor renderer = threads.pool("metrics", 1);
         Executor hashing = threads.pool("login", 1);
-        var sessions = new LoginSessions(() -> metadata.image().brokerSecret().orElseThrow(), InstantSource.system());
+        var sessions = new LoginSessions(metadata, InstantSource.system());
         var policy = new AccessPolicy(
                 HttpLogin.of(dynamic.current()), logins.accounts(), sessions, authorizer, audit, quotas);
         var hostNames = config.httpListener().orElseThrow().hostNames();
@@ -305,7 +305,7 @@ final class SocketServer {
             var scrapes = new MetricsRoute(metrics, node, lag, config.logDirs(), renderer);
             server.beforeClosing(scrapes::stop);
             routes.add(scrapes.route());
-            routes.add(sessions.route());
+            routes.addAll(sessions.routes());
             routes.addAll(new Console().routes());
             return routes;
         });

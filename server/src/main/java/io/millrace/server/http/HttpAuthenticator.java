@@ -141,7 +141,7 @@ final class HttpAuthenticator {
         CompletableFuture<SaslStep> verdict = switch (scheme) {
             case "Basic" -> checkPassword(words[1]);
             case "Bearer" -> accounts.checkToken(words[1]);
-            case LoginSessions.SCHEME -> malformed("The session has expired, or is not of this cluster. Log in again");
+            case LoginSessions.SCHEME -> malformed("The session has ended, or is not of this cluster. Log in again");
             default -> malformed("Authorization must be Basic or Bearer, and then the credentials");
         };
         loop.await(verdict, (step, failure) -> {

@@ -14,13 +14,13 @@ import java.util.concurrent.Executor;
 final class Policies {
     private Policies() {}
 
-    /** With the logins that the settings ask for, and no ACLs or quotas. */
+    /** With the logins that the settings ask for, and no sessions, ACLs or quotas. */
     static AccessPolicy of(BrokerConfig config, Executor passwordChecks) {
         var audit = new AuditLog();
         return new AccessPolicy(
                 HttpLogin.of(config),
                 new Logins(config, passwordChecks, Runnable::run).accounts(),
-                new LoginSessions(() -> "secret", InstantSource.system()),
+                new LoginSessions(null, InstantSource.system()),
                 new Authorizer(new Authorizer.Policy(false, Set.of(), false), () -> MetadataImage.EMPTY, audit),
                 audit,
                 Quotas.NONE);

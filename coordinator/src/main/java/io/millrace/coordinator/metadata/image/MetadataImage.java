@@ -9,6 +9,7 @@ import io.millrace.coordinator.metadata.record.FeatureLevels;
 import io.millrace.coordinator.metadata.record.Incarnation;
 import io.millrace.coordinator.metadata.record.Keys;
 import io.millrace.coordinator.metadata.record.LoadReport;
+import io.millrace.coordinator.metadata.record.Logout;
 import io.millrace.coordinator.metadata.record.PartitionRecord;
 import io.millrace.coordinator.metadata.record.PartitionState;
 import io.millrace.coordinator.metadata.record.QuotaEntity;
@@ -382,6 +383,14 @@ public final class MetadataImage {
 
     public int scramUserCount() {
         return under(Keys.SCRAM_USERS).size();
+    }
+
+    public boolean isLoggedOut(String sessionId) {
+        return entries.containsKey(Keys.LOGOUTS + sessionId);
+    }
+
+    public Stream<Logout> logouts() {
+        return under(Keys.LOGOUTS).stream().map(Logout::decode);
     }
 
     /** The secret that brokers authenticate each other with. Stored before the first that uses it registers. */

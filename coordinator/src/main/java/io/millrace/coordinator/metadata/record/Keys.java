@@ -13,6 +13,7 @@ public final class Keys {
     public static final String BROKER_SECRET = "broker-secret";
     public static final String SCRAM_DECOY = "scram-decoy";
     public static final String SCRAM_USERS = "scram-users/";
+    public static final String LOGOUTS = "logouts/";
     public static final String BROKERS = "brokers/";
     public static final String ADMISSIONS = "admissions/";
     public static final String TOPICS = "topics/";

@@ -3,7 +3,6 @@ package io.millrace.server.http.api;
 import io.millrace.coordinator.acl.Operation;
 import io.millrace.coordinator.acl.ResourceType;
 import io.millrace.coordinator.metadata.MetadataManager;
-import io.millrace.coordinator.metadata.MetadataUnavailable;
 import io.millrace.coordinator.metadata.MetadataUpdate;
 import io.millrace.coordinator.metadata.image.MetadataImage;
 import io.millrace.coordinator.metadata.record.Incarnation;
@@ -26,7 +25,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -93,19 +91,14 @@ record BalanceRoutes(MetadataManager metadata, MoveProgress progress) {
             RouteRequest request, JsonObject reply, BiFunction<MetadataImage, MetadataUpdate, MetadataUpdate> edit) {
         request.query();
         return metadata.update(image -> {
-                    var update = new MetadataUpdate(image);
-                    try {
-                        return edit.apply(image, update).yielding(Response.ok(reply));
-                    } catch (HttpError refusal) {
-                        // The store confirms what the refusal relies on, so an old image cannot cause it.
-                        return update.yielding(refusal.toResponse());
-                    }
-                })
-                .exceptionally(failure -> {
-                    throw failure instanceof MetadataUnavailable
-                            ? new HttpError(503, "request_timed_out", String.valueOf(failure.getMessage()))
-                            : new CompletionException(failure);
-                });
+            var update = new MetadataUpdate(image);
+            try {
+                return edit.apply(image, update).yielding(Response.ok(reply));
+            } catch (HttpError refusal) {
+                // The store confirms what the refusal relies on, so an old image cannot cause it.
+                return update.yielding(refusal.toResponse());
+            }
+        });
     }
 
     /** Enough other brokers for every topic. Refuses the drain if there are too few. */

@@ -2,6 +2,7 @@ package io.millrace.server.http.reply;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.millrace.coordinator.metadata.MetadataUnavailable;
 import io.millrace.server.client.ClientException;
 import io.millrace.server.client.consumer.UnreadableRecord;
 import io.millrace.server.common.Futures;
@@ -39,6 +40,8 @@ public class HttpError extends RuntimeException {
     public static Optional<HttpError> errorOf(Throwable failure) {
         Throwable cause = Futures.unwrap(failure);
         if (cause instanceof ClientException refusal) return Optional.of(of(refusal));
+        if (cause instanceof MetadataUnavailable)
+            return Optional.of(new HttpError(503, "request_timed_out", String.valueOf(cause.getMessage())));
         return cause instanceof HttpError refusal ? Optional.of(refusal) : Optional.empty();
     }
 

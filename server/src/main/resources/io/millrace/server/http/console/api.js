@@ -26,9 +26,15 @@ export async function logIn(authorization) {
   return name;
 }
 
-/** Reloading drops all that the page has seen. */
-export function logOut() {
+/** Ends the session on the brokers too, since it may have been copied. Reloading drops all that the page has seen. */
+export async function logOut() {
+  const session = sessionStorage.getItem(SESSION_KEY);
   sessionStorage.removeItem(SESSION_KEY);
+  try {
+    if (session) await callAs(session, 'session', {method: 'DELETE'});
+  } catch (failure) {
+    if (failure.status !== 401) alert(`This tab is logged out, but a copy of its session may still work. ${failure.message}`);
+  }
   location.reload();
 }
 

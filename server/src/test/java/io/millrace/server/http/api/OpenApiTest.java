@@ -55,7 +55,7 @@ class OpenApiTest {
                                 api.routes(),
                                 new LinkRoutes(null).routes(),
                                 new RemoteRoutes(null, null, null).routes(),
-                                List.of(new LoginSessions(null, null).route()))
+                                new LoginSessions(null, null).routes())
                         .flatMap(List::stream))
                 .map(route -> route.method() + " " + route.pattern())
                 .containsExactlyInAnyOrderElementsOf(documented);

@@ -1,5 +1,7 @@
 package io.millrace.server.client.producer;
 
+import java.util.function.BiFunction;
+import java.util.function.Supplier;
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.coordinator.metadata.image.MetadataImage;
@@ -20,7 +22,8 @@ import org.apache.kafka.common.Uuid;
  * accumulator, on one of the loops, so its records share batches and keep their order wherever they come from.
  */
 public final class InternalProducer {
-    private final List<ClusterClient> clients;
+    private final Supplier<MetadataImage> images;
+    private final BiFunction<Topic, Integer, PartitionAccumulator> newAccumulator;
     private final Map<Uuid, TopicAccumulators> topics = new ConcurrentHashMap<>();
 
     public InternalProducer(ClusterClient client) {
@@ -29,7 +32,12 @@ public final class InternalProducer {
 
     /** @param clients one for each loop that is to own partitions */
     public InternalProducer(List<ClusterClient> clients) {
-        this.clients = clients;
+        this(clients.get(0)::image, (topic, partition) -> accumulatorOn(clients, topic, partition));
+    }
+
+    InternalProducer(Supplier<MetadataImage> images, BiFunction<Topic, Integer, PartitionAccumulator> newAccumulator) {
+        this.images = images;
+        this.newAccumulator = newAccumulator;
     }
 
     /**
@@ -41,9 +49,9 @@ public final class InternalProducer {
     public List<CompletableFuture<RecordMetadata>> send(Topic topic, List<NewRecord> records, short acks) {
         // The image is read anew for each, since another loop may meanwhile add a topic that an older one lacks.
         if (!topics.containsKey(topic.id()))
-            topics.keySet().removeIf(id -> image().topic(id).isEmpty());
+            topics.keySet().removeIf(id -> images.get().topic(id).isEmpty());
         TopicAccumulators known = topics.computeIfAbsent(topic.id(), id -> new TopicAccumulators());
-        int[] partitions = known.partitionsOf(records, topic, image());
+        int[] partitions = known.partitionsOf(records, topic, images.get());
         Map<Integer, List<Pending>> byPartition = new LinkedHashMap<>();
         List<CompletableFuture<RecordMetadata>> outcomes = new ArrayList<>(records.size());
         for (int i = 0; i < partitions.length; i++) {
@@ -54,16 +62,12 @@ public final class InternalProducer {
             outcomes.add(pending.outcome());
         }
         byPartition.forEach((partition, together) -> known.byPartition
-                .computeIfAbsent(partition, index -> accumulatorOf(topic, index))
+                .computeIfAbsent(partition, index -> newAccumulator.apply(topic, index))
                 .add(together, acks));
         return outcomes;
     }
 
-    private MetadataImage image() {
-        return clients.get(0).image();
-    }
-
-    private PartitionAccumulator accumulatorOf(Topic topic, int partition) {
+    private static PartitionAccumulator accumulatorOn(List<ClusterClient> clients, Topic topic, int partition) {
         ClusterClient owner = clients.get(Math.floorMod(topic.id().hashCode() + partition, clients.size()));
         return new PartitionAccumulator(
                 owner.loop(),

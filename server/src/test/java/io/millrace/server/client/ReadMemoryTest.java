@@ -1,5 +1,6 @@
 package io.millrace.server.client;
 
+import java.util.ArrayList;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.coordinator.loop.SimulatedTime;
@@ -35,6 +36,20 @@ class ReadMemoryTest {
         free.settle();
         assertThat(first).isCompletedWithValue(true);
         assertThat(large).isCompletedWithValue(true);
+    }
+
+    @Test
+    void aReplyThatOutgrowsTheUsualMemoryEndsThereAndIsDecodedOnce() {
+        List<Integer> taken = new ArrayList<>();
+        var decoded = ReplyBudget.decode(onFree, new ReadLimits(MIB, 10, /* asText= */ true), budget -> {
+            int records = 0;
+            // Escaping makes each of these six times as large.
+            while (takes(budget, 100_000)) records++;
+            return taken.add(records);
+        });
+        free.settle();
+        assertThat(decoded).isCompleted();
+        assertThat(taken).containsExactly(3);
     }
 
     @Test

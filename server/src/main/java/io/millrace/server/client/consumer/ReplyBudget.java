@@ -26,8 +26,7 @@ public final class ReplyBudget {
     private long recordBytes;
     private long memoryBytes;
 
-    /** Whether a record that the client asked for was left out. */
-    private boolean ranOutOfMemory;
+    private boolean hadNoRoomForFirst;
 
     public ReplyBudget(ReadLimits limits, int maxMemoryBytes) {
         this.limits = limits;
@@ -36,7 +35,8 @@ public final class ReplyBudget {
 
     /**
      * Has {@code decoder} take a reply's records out of their batches. Their size is not known until then, so it first runs
-     * with a budget that leaves room for other loops. If that runs out, it runs again with all there is.
+     * with a budget that leaves room for other loops. The reply ends where that runs out. Only if not even
+     * its first record fits does the decoder run again, with all there is.
      */
     public static <T> CompletableFuture<T> decode(
             ReadMemory memory, ReadLimits limits, Function<ReplyBudget, T> decoder) {
@@ -49,7 +49,7 @@ public final class ReplyBudget {
         var budget = new ReplyBudget(limits, maxBytes);
         return memory.decoding()
                 .spend(maxBytes, () -> completedFuture(decoder.apply(budget)))
-                .thenCompose(decoded -> budget.ranOutOfMemory && maxBytes < memory.maxRecordBytes()
+                .thenCompose(decoded -> budget.hadNoRoomForFirst && maxBytes < memory.maxRecordBytes()
                         ? decode(memory, limits, memory.maxRecordBytes(), decoder)
                         : completedFuture(decoded));
     }
@@ -60,7 +60,7 @@ public final class ReplyBudget {
         boolean unwanted = records == limits.maxRecords() || recordBytes + sizeBytes > limits.maxBytes();
         if (unwanted && records > 0) return null;
         LogRecord record = takeIfRoom(cursor, sizeBytes);
-        ranOutOfMemory |= record == null;
+        hadNoRoomForFirst |= record == null && records == 0;
         return record;
     }
 

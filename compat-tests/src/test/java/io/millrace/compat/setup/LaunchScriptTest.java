@@ -75,6 +75,21 @@ class LaunchScriptTest {
         assertThat(launch("--help")).contains(option);
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void prepareWaitsForAStartThatIsMakingTheArchiveButNotForOneThatDied(boolean isRunning) throws IOException {
+        Files.delete(home.resolve("server/pom.xml"));
+        write("lib/millrace.jar", "");
+        Path archive = Path.of(launch("prepare").strip().replace("The class-data archive is ", ""));
+        Files.delete(archive);
+        long holder = isRunning ? ProcessHandle.current().pid() : Integer.MAX_VALUE;
+        Path lock = Files.createSymbolicLink(Path.of(archive + ".lock"), Path.of(Long.toString(holder)));
+        write("tools/sleep", "#!/bin/sh\necho waited\nrm '" + lock + "'\n");
+
+        assertThat(launch("prepare").contains("waited")).isEqualTo(isRunning);
+        assertThat(archive).isNotEmptyFile();
+    }
+
     @Test
     void kafkasJvmOptionsCountOnlyWithTheEnvironmentAndLoseToOurs() {
         environment.putAll(Map.of(

@@ -9,23 +9,19 @@ final class Times {
 
     /** Returns {@code text} if it is a time, or matches the pattern of what else the option takes. */
     static String requireOneOr(String text, String option, String others) {
-        if (text.matches(others)) return text;
-        return Timestamps.parse(text)
-                .orElseThrow(() -> refusal(text, option, "earliest, latest, or "))
-                .toString();
+        return text.matches(others) ? text : require(text, option, "earliest, latest, or ");
     }
 
     /** For an option that takes only a time, and may be left out. */
     static @Nullable String optional(@Nullable String text, String option) {
-        return text == null
-                ? null
-                : Timestamps.parse(text)
-                        .orElseThrow(() -> refusal(text, option, ""))
-                        .toString();
+        return text == null ? null : require(text, option, "");
     }
 
-    private static CommandFailure refusal(String text, String option, String others) {
-        return new CommandFailure(option + " does not take '" + text + "'. Give " + others
-                + "a time with its zone such as 2030-01-31T12:00:00Z.");
+    /** @param others what else the option takes, as the refusal is to list it */
+    static String require(String text, String option, String others) {
+        return Timestamps.parse(text)
+                .orElseThrow(() -> new CommandFailure(option + " does not take '" + text + "'. Give " + others
+                        + "a time with its zone such as 2030-01-31T12:00:00Z."))
+                .toString();
     }
 }

@@ -150,11 +150,8 @@ public final class TopicCommand {
             @Mixin Confirmation confirmation,
             @Mixin RemoteBroker remote) {
         String path = pathOf(name) + "/delete-records";
+        JsonObject asked = deletionOf(name, before, partition);
         String id = remote.get(pathOf(name) + "?limit=1").text("id");
-        JsonObject asked = partition != null && before.matches("\\d{1,18}")
-                ? JsonObject.of("offsets", Map.of(name + "-" + partition, Long.parseLong(before)))
-                : JsonObject.of("before", before.equals("latest") ? before : Times.optional(before, "--before"))
-                        .with("partition", partition);
         JsonReply preview = remote.post(path, asked.with("topic_id", id).with("dry_run", true));
         String records =
                 (preview.isTrue("exact") ? "" : "up to ") + preview.number("records") + " record(s) of " + name;
@@ -228,6 +225,15 @@ public final class TopicCommand {
     @Command(name = "unpin", description = "Lets the balancer move a topic's replicas again.")
     void unpin(@Parameters(paramLabel = "TOPIC") String name, @Mixin RemoteBroker remote) {
         remote.show(remote.delete(pathOf(name) + "/pin"), () -> "Unpinned " + name + ".");
+    }
+
+    private static JsonObject deletionOf(String name, String before, @Nullable Integer partition) {
+        if (!before.matches("\\d{1,18}")) {
+            String end = before.equals("latest") ? before : Times.require(before, "--before", "latest, an offset with -p, or ");
+            return JsonObject.of("before", end).with("partition", partition);
+        }
+        if (partition == null) throw new CommandFailure("An offset belongs to one partition. Give that with -p.");
+        return JsonObject.of("offsets", Map.of(name + "-" + partition, Long.parseLong(before)));
     }
 
     private static String tiersOf(JsonReply topic) {

@@ -67,6 +67,11 @@ public record LogConfig(
         return flushMs != Long.MAX_VALUE || flushMessages != Long.MAX_VALUE;
     }
 
+    /** Whether every {@code acks=all} write is on disk before it is acknowledged. */
+    public boolean isSynced() {
+        return syncsBeforeCommit || flushMessages == 1;
+    }
+
     public static Builder builder() {
         return new Builder();
     }

@@ -1,5 +1,6 @@
 package io.millrace.server.cli;
 
+import io.millrace.server.config.view.TopicDefaults;
 import static java.util.stream.Collectors.joining;
 
 import io.millrace.coordinator.metadata.record.Endpoint;
@@ -37,7 +38,7 @@ final class StartCommand implements Callable<Integer> {
             signals.stopWith(broker::close);
             // Not sooner, so that a refused start prints nothing but its reason.
             config.warning().ifPresent(LoggerFactory.getLogger(BrokerConfig.class)::warn);
-            config.syncWarning().ifPresent(LoggerFactory.getLogger(BrokerConfig.class)::warn);
+            new TopicDefaults(config).syncWarning().ifPresent(LoggerFactory.getLogger(BrokerConfig.class)::warn);
             RemoteSettings.warning(config).ifPresent(LoggerFactory.getLogger(BrokerConfig.class)::warn);
             settings.warning().ifPresent(LoggerFactory.getLogger(BrokerConfig.class)::warn);
             announce(config, broker.endpoints(), broker.httpUrl());

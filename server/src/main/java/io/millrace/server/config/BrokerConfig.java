@@ -179,19 +179,7 @@ public final class BrokerConfig {
                 : Optional.of("Ignoring what does not apply to Millrace: " + String.join(", ", ignored) + ".");
     }
 
-    /** The lines that make Kafka sync more often make Millrace sync less, which a file from Kafka does not mean to. */
-    public Optional<String> syncWarning() {
-        String messages = "log.flush.interval.messages";
-        if (given(messages).equals(Optional.of("1"))) return Optional.empty();
-        List<String> names = Stream.of(messages, "log.flush.interval.ms")
-                .filter(name -> given(name).isPresent())
-                .toList();
-        return names.isEmpty()
-                ? Optional.empty()
-                : Optional.of(
-                        "Writes are acknowledged before they are synced to disk. To sync every acks=all write, remove "
-                                + String.join(" and ", names) + ".");
-    }
+    
 
     /** With dynamic values, each of them valid. They are taken literally, and none bears on the listeners or etcd. */
     BrokerConfig overriddenBy(Map<String, String> dynamic) {

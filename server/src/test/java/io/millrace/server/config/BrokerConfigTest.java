@@ -1,5 +1,7 @@
 package io.millrace.server.config;
 
+import io.millrace.server.config.view.TopicDefaults;
+import java.util.Optional;
 import static io.millrace.server.config.BrokerSettings.DEFAULT_REPLICATION_FACTOR;
 import static io.millrace.server.config.SecurityProtocol.PLAINTEXT;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
@@ -151,14 +153,16 @@ class BrokerConfigTest {
 
     @Test
     void aFileThatTurnsSyncingOffIsWarnedOf() throws IOException {
-        assertThat(load("log.flush.interval.messages=10000\nlog.flush.interval.ms=1000")
-                        .syncWarning()
+        assertThat(syncWarningOf("log.flush.interval.messages=10000\nlog.flush.interval.ms=1000")
                         .orElseThrow())
                 .endsWith("remove log.flush.interval.messages and log.flush.interval.ms.");
-        assertThat(load("log.flush.interval.messages=1\nlog.flush.interval.ms=1000")
-                        .syncWarning())
+        assertThat(syncWarningOf("log.flush.interval.messages=1\nlog.flush.interval.ms=1000"))
                 .isEmpty();
-        assertThat(load("").syncWarning()).isEmpty();
+        assertThat(syncWarningOf("")).isEmpty();
+    }
+
+    private Optional<String> syncWarningOf(String file) throws IOException {
+        return new TopicDefaults(load(file)).syncWarning();
     }
 
     @Test

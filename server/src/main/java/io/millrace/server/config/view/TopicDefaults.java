@@ -1,5 +1,8 @@
 package io.millrace.server.config.view;
 
+import static java.util.stream.Collectors.joining;
+import java.util.stream.Stream;
+import java.util.Optional;
 import static io.millrace.server.config.TopicSettings.MIN_INSYNC_REPLICAS;
 import static io.millrace.server.config.TopicSettings.UNCLEAN_ELECTION;
 
@@ -32,6 +35,17 @@ public record TopicDefaults(BrokerConfig config) implements TopicPolicy {
                 resolved,
                 resolved.broker().get(BrokerSettings.PRODUCER_ID_EXPIRATION_MS),
                 image.links().copying(topic).isPresent());
+    }
+
+    /** The lines that make Kafka sync more often make Millrace sync less, which a file from Kafka does not mean to. */
+    public Optional<String> syncWarning() {
+        TopicConfig fromFile = resolve(MetadataImage.EMPTY, Map.of(), 1);
+        if (LogConfigs.of(fromFile, 0, /* isLinked= */ false).isSynced()) return Optional.empty();
+        return Optional.of("Writes are acknowledged before they are synced to disk. To sync every acks=all write, remove "
+                + Stream.of("log.flush.interval.messages", "log.flush.interval.ms")
+                        .filter(name -> config.given(name).isPresent())
+                        .collect(joining(" and "))
+                + ".");
     }
 
     @Override

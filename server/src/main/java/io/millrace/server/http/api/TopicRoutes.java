@@ -184,7 +184,7 @@ record TopicRoutes(ClusterClient client, TopicDefaults defaults, ClusterHistory 
                         .toList();
                 return Response.ok(identity(topic, image)
                         .with("stale", store.isFailing())
-                        .with("synced", isSynced(defaults.logConfig(image, topic)))
+                        .with("synced", defaults.logConfig(image, topic).isSynced())
                         .with("tiered", isTiered)
                         .with("partition_count", topic.partitionCount())
                         .with(
@@ -222,9 +222,7 @@ record TopicRoutes(ClusterClient client, TopicDefaults defaults, ClusterHistory 
                 .thenApply(all -> new Figures(starts.join(), ends.join(), sizes.join()));
     }
 
-    private static boolean isSynced(LogConfig config) {
-        return config.syncsBeforeCommit() || config.flushMessages() == 1;
-    }
+    
 
     private static JsonObject identity(Topic topic, MetadataImage image) {
         return JsonObject.of("name", topic.name())

@@ -1,5 +1,6 @@
 package io.millrace.server.client;
 
+import static java.util.Objects.requireNonNull;
 import static io.millrace.coordinator.acl.Operation.DESCRIBE;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
@@ -33,6 +34,19 @@ public record LogQueries(ClusterClient client) {
     public static final long EARLIEST = -2;
 
     private static final long NONE_THAT_LATE = -1;
+
+    /** A log's start offset and high watermark. */
+    public record Bounds(long startOffset, long endOffset) {}
+
+    /** Of every one of them. Waits out elections. */
+    public CompletableFuture<Map<TopicPartition, Bounds>> bounds(Collection<TopicPartition> partitions) {
+        var starts = complete(partitions, EARLIEST, Isolation.READ_UNCOMMITTED);
+        return starts.thenCombine(complete(partitions, LATEST, Isolation.READ_UNCOMMITTED), (first, ends) -> {
+            Map<TopicPartition, Bounds> bounds = new HashMap<>();
+            first.forEach((partition, start) -> bounds.put(partition, new Bounds(start, requireNonNull(ends.get(partition)))));
+            return bounds;
+        });
+    }
 
     /** The first offset at or after a time, or the end if there is none. Waits out elections. */
     public CompletableFuture<Map<TopicPartition, Long>> seek(

@@ -79,8 +79,6 @@ final class RetryingProduce {
     }
 
     private static JsonReply withDoubt(JsonReply refusal) {
-        Map<Object, @Nullable Object> fields = new LinkedHashMap<>(refusal.fields());
-        fields.put("message", refusal.text("message") + IN_DOUBT);
-        return new JsonReply(fields);
+        return refusal.with("message", refusal.text("message") + IN_DOUBT);
     }
 }

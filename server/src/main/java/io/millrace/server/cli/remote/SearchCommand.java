@@ -1,5 +1,6 @@
 package io.millrace.server.cli.remote;
 
+import static java.net.HttpURLConnection.HTTP_UNAVAILABLE;
 import io.millrace.server.http.reply.JsonObject;
 import io.millrace.wire.api.ClientText;
 import java.io.IOException;
@@ -22,7 +23,6 @@ import picocli.CommandLine.Parameters;
 public final class SearchCommand implements Runnable {
     private static final int STEP_RECORDS = 1000;
     private static final int FOLLOW_WAIT_MS = 5000;
-    private static final int HTTP_UNAVAILABLE = 503;
 
     @Parameters(index = "0", paramLabel = "TOPIC")
     private String topic = "";

@@ -118,15 +118,11 @@ record AclRoutes(ClusterClient client, boolean enabled) {
                 new ResourcePattern(
                         type,
                         name,
-                        fields.find("pattern")
-                                .map(value -> value.oneOf("literal", "prefixed").equals("prefixed"))
-                                .orElse(false)),
+                        fields.oneOf("pattern", "literal", "prefixed").equals("prefixed")),
                 fields.get("principal").name(MAX_CHARS),
                 fields.find("host").map(value -> value.name(MAX_CHARS)).orElse("*"),
                 constantOf(fields.get("operation"), Operation.values()),
-                fields.find("permission")
-                        .map(value -> value.oneOf("allow", "deny").equals("allow"))
-                        .orElse(true));
+                fields.oneOf("permission", "allow", "deny").equals("allow"));
     }
 
     /** Kafka's tools write DescribeConfigs, and its listings DESCRIBE_CONFIGS. Both are taken. */

@@ -45,9 +45,7 @@ record ConsumerRoutes(ClusterClient client, GroupConsumers groupConsumers) {
                 topics.stream()
                         .map(topic -> topic.name(TopicAdmin.MAX_NAME_CHARS))
                         .collect(toCollection(TreeSet::new)),
-                body.find("auto_offset_reset")
-                        .map(value -> value.oneOf("earliest", "latest").equals("latest"))
-                        .orElse(false),
+                body.oneOf("auto_offset_reset", "earliest", "latest").equals("latest"),
                 ReadOptions.isolationOf(body),
                 Duration.ofMillis(body.integer("idle_timeout_ms", MIN_IDLE_MS, MAX_IDLE_MS, DEFAULT_IDLE_MS)));
         requireReadable(options);

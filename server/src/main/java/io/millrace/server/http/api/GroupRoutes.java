@@ -35,9 +35,7 @@ record GroupRoutes(ClusterClient client, GroupLag lag, GroupConsumers groupConsu
     CompletableFuture<Response> list(RouteRequest request) {
         Fields fields = request.query("search", "after", "limit", "sort", "skip");
         var query = Page.Query.of(fields, DEFAULT_LIMIT);
-        boolean byLag = fields.find("sort")
-                .map(sort -> sort.oneOf("name", "lag").equals("lag"))
-                .orElse(false);
+        boolean byLag = fields.oneOf("sort", "name", "lag").equals("lag");
         var groups = new GroupAdmin(client);
         return groups.list().thenCompose(listing -> {
             if (byLag) {
@@ -135,17 +133,13 @@ record GroupRoutes(ClusterClient client, GroupLag lag, GroupConsumers groupConsu
 
     /** A consumer resets an out-of-range offset to the start or the end, which the caller did not intend. */
     private CompletableFuture<Map<TopicPartition, Long>> requireInLog(Map<TopicPartition, Long> offsets) {
-        var logs = new LogQueries(client);
-        return logs.seek(offsets.keySet(), LogQueries.EARLIEST, Isolation.READ_UNCOMMITTED)
-                .thenCombine(
-                        logs.seek(offsets.keySet(), LogQueries.LATEST, Isolation.READ_UNCOMMITTED), (starts, ends) -> {
+        return new LogQueries(client).bounds(offsets.keySet()).thenApply(logs -> {
                             offsets.forEach((partition, offset) -> {
-                                long start = requireNonNull(starts.get(partition));
-                                long end = requireNonNull(ends.get(partition));
-                                if (offset < start || offset > end) {
+                                LogQueries.Bounds log = requireNonNull(logs.get(partition));
+                                if (offset < log.startOffset() || offset > log.endOffset()) {
                                     throw HttpError.invalid(
                                             "offsets." + partition,
-                                            "must be within the log, from " + start + " to " + end + ", not " + offset
+                                            "must be within the log, from " + log.startOffset() + " to " + log.endOffset() + ", not " + offset
                                                     + ".");
                                 }
                             });

@@ -1,5 +1,6 @@
 package io.millrace.server.http.api;
 
+import java.util.function.ToLongFunction;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.coordinator.acl.Operation;
@@ -54,14 +55,23 @@ record KeysRoute(ClusterClient client, SearchLimiter limiter) {
             byKey.merge(Optional.ofNullable(record.key()), new Weight(1, bytes), Weight::plus);
             return ++records < SAMPLE_RECORDS;
         }
+
+        JsonObject toJson(ToLongFunction<Weight> measure, int limit) {
+            Stream<JsonObject> heaviest = byKey.entrySet().stream()
+                    .sorted(Map.Entry.comparingByValue(Comparator.comparingLong(measure).reversed()))
+                    .limit(limit)
+                    .map(key -> Encoding.UTF8
+                            .write(new JsonObject(), "key", key.getKey().orElse(null))
+                            .with("records", key.getValue().records())
+                            .with("size_bytes", key.getValue().bytes()));
+            return JsonObject.of("sampled", records).with("distinct", byKey.size()).with("keys", heaviest);
+        }
     }
 
     CompletableFuture<Response> heaviest(RouteRequest request) {
         Fields query = request.query("limit", "by");
         int limit = Page.limitOf(query, DEFAULT_LIMIT);
-        boolean byBytes = query.find("by")
-                .map(by -> by.oneOf("records", "bytes").equals("bytes"))
-                .orElse(false);
+        boolean byBytes = query.oneOf("by", "records", "bytes").equals("bytes");
         var partition = new TopicPartition(
                 request.segment("topic"),
                 Value.of("partition", request.segment("partition")).integer(0, Integer.MAX_VALUE));
@@ -78,26 +88,7 @@ record KeysRoute(ClusterClient client, SearchLimiter limiter) {
                 .thenApply(step -> {
                     if (sample.records == 0 && !step.failures().isEmpty())
                         throw step.failures().get(0).error();
-                    return Response.ok(JsonObject.of("sampled", sample.records)
-                            .with("distinct", sample.byKey.size())
-                            .with(
-                                    "keys",
-                                    sample.byKey.entrySet().stream()
-                                            .sorted(Comparator.comparingLong(key -> -(byBytes
-                                                    ? key.getValue().bytes()
-                                                    : key.getValue().records())))
-                                            .limit(limit)
-                                            .map(key -> Encoding.UTF8
-                                                    .write(
-                                                            new JsonObject(),
-                                                            "key",
-                                                            key.getKey().orElse(null))
-                                                    .with(
-                                                            "records",
-                                                            key.getValue().records())
-                                                    .with(
-                                                            "size_bytes",
-                                                            key.getValue().bytes()))));
+                    return Response.ok(sample.toJson(byBytes ? Weight::bytes : Weight::records, limit));
                 });
     }
 }

@@ -102,18 +102,15 @@ record PartitionRoutes(ClusterClient client, SearchLimiter limiter, TopicDefault
 
     /** Refuses an offset past the end before any partition has been touched. */
     private CompletableFuture<List<SearchRange>> rangesBefore(Map<TopicPartition, Long> offsets) {
-        var logs = new LogQueries(client);
-        return logs.seek(offsets.keySet(), LogQueries.EARLIEST, Isolation.READ_UNCOMMITTED)
-                .thenCombine(
-                        logs.seek(offsets.keySet(), LogQueries.LATEST, Isolation.READ_UNCOMMITTED), (starts, ends) -> {
+        return new LogQueries(client).bounds(offsets.keySet()).thenApply(logs -> {
                             List<SearchRange> ranges = new ArrayList<>();
                             offsets.forEach((partition, offset) -> {
-                                long end = requireNonNull(ends.get(partition));
-                                if (offset > end)
+                                LogQueries.Bounds log = requireNonNull(logs.get(partition));
+                                if (offset > log.endOffset())
                                     throw HttpError.invalid(
                                             "offsets." + partition,
-                                            "must be at most the log's end, " + end + ", not " + offset + ".");
-                                ranges.add(new SearchRange(partition, requireNonNull(starts.get(partition)), offset));
+                                            "must be at most the log's end, " + log.endOffset() + ", not " + offset + ".");
+                                ranges.add(new SearchRange(partition, log.startOffset(), offset));
                             });
                             return ranges;
                         });

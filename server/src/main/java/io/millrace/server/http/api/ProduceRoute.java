@@ -104,9 +104,7 @@ record ProduceRoute(ClusterClient client, InternalProducer producer, KeyedProduc
 
     /** The reply names the offset, so even 0 waits for the leader. */
     private static short acksOf(Fields body) {
-        String acks = body.find("acks")
-                .map(value -> value.oneOf("all", "-1", "1", "0"))
-                .orElse("all");
+        String acks = body.oneOf("acks", "all", "-1", "1", "0");
         return (short) (acks.equals("all") || acks.equals("-1") ? -1 : 1);
     }
 

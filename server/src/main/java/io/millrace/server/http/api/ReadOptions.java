@@ -22,14 +22,16 @@ record ReadOptions(ReadLimits limits, Duration maxWait, Encoding encoding) {
         Encoding encoding = Encoding.of(query, "encoding", Encoding.UTF8);
         int maxBytes = query.cappedAt("max_bytes", 1, MAX_BYTES, DEFAULT_BYTES);
         int maxRecords = query.cappedAt("max_records", 1, MAX_RECORDS, MAX_RECORDS);
-        Duration maxWait = Duration.ofMillis(query.cappedAt("wait_ms", 0, MAX_WAIT_MS, defaultWaitMs));
+        Duration maxWait = waitOf(query, defaultWaitMs);
         return new ReadOptions(new ReadLimits(maxBytes, maxRecords, encoding == Encoding.UTF8), maxWait, encoding);
     }
 
+    static Duration waitOf(Fields fields, int defaultMs) {
+        return Duration.ofMillis(fields.cappedAt("wait_ms", 0, MAX_WAIT_MS, defaultMs));
+    }
+
     static Isolation isolationOf(Fields fields) {
-        boolean all = fields.find("isolation")
-                .map(value -> value.oneOf("read_committed", "read_uncommitted"))
-                .equals(Optional.of("read_uncommitted"));
+        boolean all = fields.oneOf("isolation", "read_committed", "read_uncommitted").equals("read_uncommitted");
         return all ? Isolation.READ_UNCOMMITTED : Isolation.READ_COMMITTED;
     }
 

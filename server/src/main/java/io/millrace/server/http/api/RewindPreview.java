@@ -23,22 +23,18 @@ import java.util.concurrent.CompletableFuture;
 record RewindPreview(ClusterClient client, SearchLimiter limiter) {
 
     CompletableFuture<Response> of(String groupId, Map<TopicPartition, Long> targets) {
-        var logs = new LogQueries(client);
-        var starts = logs.seek(targets.keySet(), LogQueries.EARLIEST, Isolation.READ_UNCOMMITTED);
-        var ends = logs.seek(targets.keySet(), LogQueries.LATEST, Isolation.READ_UNCOMMITTED);
+        var logs = new LogQueries(client).bounds(targets.keySet());
         var commits = client.hasGroups()
                 ? client.retrying(() -> new GroupOffsets(client).committed(groupId, targets.keySet()))
                 : completedFuture(Map.<TopicPartition, Long>of());
-        return CompletableFuture.allOf(starts, ends, commits).thenCompose(known -> {
+        return CompletableFuture.allOf(logs, commits).thenCompose(known -> {
             List<SearchRange> replayed = new ArrayList<>();
             List<SearchRange> skipped = new ArrayList<>();
             targets.forEach((partition, target) -> {
                 // As for lag, a group without a commit in the log has yet to read all of it.
-                long position = Math.min(
-                        Math.max(
-                                commits.join().getOrDefault(partition, 0L),
-                                requireNonNull(starts.join().get(partition))),
-                        requireNonNull(ends.join().get(partition)));
+                LogQueries.Bounds log = requireNonNull(logs.join().get(partition));
+                long committed = commits.join().getOrDefault(partition, 0L);
+                long position = Math.min(Math.max(committed, log.startOffset()), log.endOffset());
                 replayed.add(new SearchRange(partition, target, position));
                 skipped.add(new SearchRange(partition, position, target));
             });

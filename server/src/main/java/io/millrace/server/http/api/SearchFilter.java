@@ -29,9 +29,7 @@ final class SearchFilter {
             throw body.get("to").invalid("is before from. Swap them.");
         fromMs.ifPresent(timeMs -> conditions.add(record -> record.timestamp() >= timeMs));
         toMs.ifPresent(timeMs -> conditions.add(record -> record.timestamp() <= timeMs));
-        String place = body.find("in")
-                .map(value -> value.oneOf("any", "key", "value", "headers"))
-                .orElse("any");
+        String place = body.oneOf("in", "any", "key", "value", "headers");
         body.find("contains")
                 .ifPresent(text ->
                         conditions.add(containing(new BytePattern(UTF_8.encode(text.name(MAX_TEXT_CHARS))), place)));

@@ -36,9 +36,7 @@ import org.apache.kafka.common.protocol.Errors;
 /** One step of a search of a whole topic, or of following it. */
 final class SearchRoute {
     private static final int DEFAULT_LIMIT = 100;
-    private static final int MAX_LIMIT = 10_000;
     private static final int MAX_REPLY_BYTES = 1 << 20;
-    private static final int MAX_WAIT_MS = 30_000;
     private static final Duration FOLLOW_PERIOD = Duration.ofMillis(250);
 
     private final ClusterClient client;
@@ -76,12 +74,10 @@ final class SearchRoute {
                 "isolation");
         isolation = ReadOptions.isolationOf(body);
         encoding = Encoding.of(body, "encoding", Encoding.UTF8);
-        limit = body.cappedAt("limit", 1, MAX_LIMIT, DEFAULT_LIMIT);
+        limit = Page.limitOf(body, DEFAULT_LIMIT);
         deadlineNs = client.loop().nowNs()
-                + Duration.ofMillis(body.cappedAt("wait_ms", 0, MAX_WAIT_MS, 0)).toNanos();
-        String order = body.find("order")
-                .map(value -> value.oneOf("oldest", "newest", "live"))
-                .orElse("oldest");
+                + ReadOptions.waitOf(body, 0).toNanos();
+        String order = body.oneOf("order", "oldest", "newest", "live");
         follows = order.equals("live");
         if (follows && body.find("offset").isPresent())
             throw body.get("offset").invalid("cannot go with the order live, which starts at the end. Keep one.");
@@ -90,7 +86,7 @@ final class SearchRoute {
                 order.equals("newest") ? RecordSearch.Direction.BACKWARD : RecordSearch.Direction.FORWARD,
                 isolation,
                 filter.orElse(record -> true),
-                filter.isPresent() ? MAX_LIMIT : limit);
+                filter.isPresent() ? Page.MAX_ITEMS : limit);
         search = new RecordSearch(client, limiter, query, this::take);
         request.onLost(() -> {
             abandoned = true;

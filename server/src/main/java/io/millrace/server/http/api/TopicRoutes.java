@@ -129,9 +129,7 @@ record TopicRoutes(ClusterClient client, TopicDefaults defaults, ClusterHistory 
 
     /** The largest first, and last those whose figure is unknown. Internal topics are not among the busiest. */
     private CompletableFuture<List<Topic>> sorted(List<Topic> topics, Fields query, HistorySample recent) {
-        return switch (query.find("sort")
-                .map(sort -> sort.oneOf("name", "size", "traffic"))
-                .orElse("name")) {
+        return switch (query.oneOf("sort", "name", "size", "traffic")) {
             case "size" ->
                 new LogQueries(client)
                         .sizes(partitionsOf(topics))

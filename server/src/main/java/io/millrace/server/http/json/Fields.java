@@ -55,6 +55,11 @@ public final class Fields {
         return find(name).map(Value::bool).orElse(false);
     }
 
+    /** The first choice if absent. */
+    public String oneOf(String name, String... choices) {
+        return find(name).map(value -> value.oneOf(choices)).orElse(choices[0]);
+    }
+
     public int integer(String name, int min, int max, int ifAbsent) {
         return find(name).map(value -> value.integer(min, max)).orElse(ifAbsent);
     }

@@ -32,7 +32,7 @@ import org.apache.kafka.common.record.internal.MemoryRecords;
  * classes that it loaded, so that every later start maps them instead of parsing them.
  */
 public final class TrainingRun {
-    private static final String TOPIC = "rehearsal";
+    private static final String TOPIC = "training";
     private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
     private final ScheduledExecutorService loop;
@@ -57,7 +57,7 @@ public final class TrainingRun {
                 "process.roles",
                 "broker"));
         try (var broker = Broker.start(config);
-                var transport = new Transport("rehearsal", 1)) {
+                var transport = new Transport("training", 1)) {
             new TrainingRun(transport, broker.endpoints().get(0)).passARecord();
             runCommands(broker.httpUrl().orElseThrow());
         }

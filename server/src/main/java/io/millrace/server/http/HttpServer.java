@@ -42,8 +42,9 @@ import org.slf4j.LoggerFactory;
  * A broker's HTTP port. Bind, then serve, then close, from a thread that is not an event loop.
  *
  * <p>It has event loops of its own, so that no amount of JSON holds up those of Kafka clients. Connections are spread over
- * {@linkplain #connectionLoops most} of them. The first, the {@link #home} loop, owns the state behind the routes, and runs every handler that is not marked
- * {@link Route#onAnyLoop}. Until the first client connects there is no other loop, and nothing of HTTP or JSON is loaded.
+ * {@linkplain #connectionLoops most} of them. The first, the {@link #home} loop, owns the state behind the routes, and runs
+ * every handler that is not marked {@link Route#onAnyLoop}. Until the first client connects there is no other loop, and
+ * nothing of HTTP or JSON is loaded.
  */
 public final class HttpServer implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(HttpServer.class);
@@ -52,7 +53,7 @@ public final class HttpServer implements AutoCloseable {
     private final Transport transport = new Transport("millrace-http", 1);
     private final ExecutorLoop home = loopOf(transport.nextLoop());
     private final Map<Channel, HttpConnection> connections = new ConcurrentHashMap<>();
-    private final List<Supplier<CompletableFuture<?>>> farewells = new ArrayList<>();
+    private final List<Supplier<CompletableFuture<?>>> closeActions = new ArrayList<>();
     private final HttpMemory heldBytes = new HttpMemory();
     private final ConnectionCounts counts;
     private final String host;
@@ -162,9 +163,9 @@ public final class HttpServer implements AutoCloseable {
                 .thenApply(ForwardedRequest::encodeReply);
     }
 
-    /** Has {@link #close} run {@code farewell} and give its result a moment. Call it on the home loop. */
-    public void beforeClosing(Supplier<CompletableFuture<?>> farewell) {
-        farewells.add(farewell);
+    /** Has {@link #close} run {@code action} and give its result a moment. Call it on the home loop. */
+    public void beforeClosing(Supplier<CompletableFuture<?>> action) {
+        closeActions.add(action);
     }
 
     /** Stops accepting, and gives the requests that are being served a moment to finish. */
@@ -191,7 +192,7 @@ public final class HttpServer implements AutoCloseable {
             awaited.add(closed);
             connection.finish();
         });
-        farewells.forEach(farewell -> awaited.add(farewell.get()));
+        closeActions.forEach(action -> awaited.add(action.get()));
         return Futures.allOf(awaited);
     }
 

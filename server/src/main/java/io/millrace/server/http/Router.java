@@ -172,8 +172,7 @@ final class Router {
         HttpError refusal = HttpError.errorOf(failure).orElse(null);
         if (refusal != null) {
             if (refusal.status() != 401) return refusal.toResponse();
-            // A browser meets Basic with a prompt of its own, which a page that asks for the password itself does not
-            // want.
+            // Basic would make a browser prompt for the password, which the page asks for itself.
             String challenge = authenticator.challenge();
             return refusal.toResponse()
                     .withHeader(

@@ -181,15 +181,15 @@ class HttpLoopsTest {
     @Test
     void closingLetsTheRequestsOfEveryLoopFinish() throws Exception {
         var serving = new CountDownLatch(LOOPS);
-        var farewell = new CompletableFuture<Response>();
+        var lastReply = new CompletableFuture<Response>();
         serve(
                 Map.of(),
                 Route.post("/wait", request -> {
                             serving.countDown();
-                            return farewell;
+                            return lastReply;
                         })
                         .onAnyLoop());
-        server.home().execute(() -> server.beforeClosing(() -> farewell.completeAsync(() -> text("done"))));
+        server.home().execute(() -> server.beforeClosing(() -> lastReply.completeAsync(() -> text("done"))));
         for (int i = 0; i < LOOPS; i++) sendKeepingAlive("/wait").shutdownOutput();
         assertThat(serving.await(1, MINUTES)).isTrue();
 

@@ -57,7 +57,7 @@ public final class RecordFetcher {
     private final ClusterClient client;
     private final ReadMemory memory;
     private final Isolation isolation;
-    private final Map<Integer, CompletableFuture<?>> bells = new HashMap<>();
+    private final Map<Integer, CompletableFuture<?>> parked = new HashMap<>();
     private final Map<TopicPartition, Obstacle> obstacles = new HashMap<>();
     private @Nullable TopicPartition firstInTurn;
 
@@ -80,7 +80,7 @@ public final class RecordFetcher {
     private CompletableFuture<FetchResult> readAroundObstacles(
             NavigableMap<TopicPartition, Long> wanted, ReadLimits limits) {
         var empty = new FetchResult(limits, memory.maxRecordBytes());
-        Map<TopicPartition, Long> positions = serialized(wanted);
+        Map<TopicPartition, Long> positions = inTurn(wanted);
         leaveOutObstacles(positions, empty);
         int leaders = Math.max(1, client.byLeader(positions.keySet()).size());
         int maxBytes = Math.max(MIN_FETCH_BYTES, Math.min(limits.maxBytes(), memory.maxRecordBytes() / leaders));
@@ -105,10 +105,10 @@ public final class RecordFetcher {
         positions.keySet().removeAll(last.errors().keySet());
         if (positions.isEmpty() || !last.errors().values().stream().allMatch(UnreadableRecord.class::isInstance))
             return client.pause(Collections.min(List.of(left, BACKOFF)));
-        bells.values().removeIf(CompletableFuture::isDone);
+        parked.values().removeIf(CompletableFuture::isDone);
         client.byLeader(positions.keySet())
-                .forEach((leader, led) -> bells.computeIfAbsent(leader, absent -> park(leader, led, positions)));
-        List<CompletableFuture<?>> wakers = new ArrayList<>(bells.values());
+                .forEach((leader, led) -> parked.computeIfAbsent(leader, absent -> park(leader, led, positions)));
+        List<CompletableFuture<?>> wakers = new ArrayList<>(parked.values());
         if (left.compareTo(MAX_PARKING) < 0) wakers.add(client.pause(left));
         return CompletableFuture.anyOf(wakers.toArray(CompletableFuture<?>[]::new));
     }
@@ -117,7 +117,7 @@ public final class RecordFetcher {
     private CompletableFuture<Void> park(int leader, List<TopicPartition> led, Map<TopicPartition, Long> positions) {
         var request = request(led, positions, 1).setMinBytes(1).setMaxWaitMs((int) MAX_PARKING.toMillis());
         return client.send(leader, request, FetchResponseData.class)
-                .thenAccept(rung -> {})
+                .thenAccept(discarded -> {})
                 .exceptionallyCompose(unparked -> client.pause(MAX_PARKING));
     }
 
@@ -174,17 +174,17 @@ public final class RecordFetcher {
         });
     }
 
-    private boolean noteObstacles(Set<TopicPartition> fetched, FetchResult harvest) {
+    private boolean noteObstacles(Set<TopicPartition> asked, FetchResult fetched) {
         boolean found = false;
-        for (TopicPartition partition : fetched) {
-            if (!(harvest.errors().get(partition) instanceof UnreadableRecord error)) continue;
+        for (TopicPartition partition : asked) {
+            if (!(fetched.errors().get(partition) instanceof UnreadableRecord error)) continue;
             obstacles.put(partition, new Obstacle(error, client.loop().nowNs()));
             found = true;
         }
         return found;
     }
 
-    private Map<TopicPartition, Long> serialized(NavigableMap<TopicPartition, Long> positions) {
+    private Map<TopicPartition, Long> inTurn(NavigableMap<TopicPartition, Long> positions) {
         Map<TopicPartition, Long> ordered =
                 new LinkedHashMap<>(firstInTurn == null ? Map.of() : positions.tailMap(firstInTurn, true));
         ordered.putAll(positions);

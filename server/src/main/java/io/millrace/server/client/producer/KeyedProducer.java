@@ -54,11 +54,11 @@ public record KeyedProducer(
                 .thenApply(partitionCount -> {
                     Map<Integer, KeyedWrite> writes = new LinkedHashMap<>();
                     List<CompletableFuture<RecordMetadata>> outcomes = new ArrayList<>(records.size());
-                    int serialized = request.homeAmong(partitionCount);
+                    int nextInTurn = request.homeAmong(partitionCount);
                     for (NewRecord record : records) {
                         Integer named = record.partitionAmong(partitionCount);
                         KeyedWrite write = writes.computeIfAbsent(
-                                named != null ? named : serialized++ % partitionCount,
+                                named != null ? named : nextInTurn++ % partitionCount,
                                 partition -> new KeyedWrite(
                                         client, new Target(topic, partition), request, acks, deadlineNs));
                         outcomes.add(write.add(record));

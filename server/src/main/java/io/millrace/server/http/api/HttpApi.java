@@ -43,8 +43,8 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * The route table of the HTTP API, and what stands behind it. That is owned by the home loop, except for the producer and the
- * clients, which are all that a route on any loop may use.
+ * The route table of the HTTP API, and the state that its routes share. The home loop owns that state, except for the
+ * producer and the clients, which are all that a route on any loop may use.
  */
 public final class HttpApi {
     private final IdentityHashMap<Loop, ClusterClient> clientsByLoop = new IdentityHashMap<>();

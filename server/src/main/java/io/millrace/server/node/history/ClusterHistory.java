@@ -69,7 +69,6 @@ public final class ClusterHistory {
     synchronized void add(HistorySample sample) {
         latest = sample;
         latestNs = clock.nowNs();
-
         keep(sample.timeMs(), OpaqueBytes.copyOf(sample.abridged().encode()).bytes());
     }
 

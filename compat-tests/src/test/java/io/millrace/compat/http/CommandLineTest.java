@@ -155,7 +155,9 @@ class CommandLineTest {
                         Files.writeString(home.resolve("wide.txt"), "a\n", UTF_16)
                                 .toString()));
         assertFails("An offset belongs to one partition", command("topic delete-records " + topic + " --before 5"));
-        assertFails("Give latest, an offset with -p, or a time", command("topic delete-records " + topic + " --before all"));
+        assertFails(
+                "Give latest, an offset with -p, or a time",
+                command("topic delete-records " + topic + " --before all"));
         ChildProcess misused = start(command("group rewind g"));
         assertThat(misused.awaitExit()).isEqualTo(2);
         assertThat(misused.output()).contains("Usage: millrace group rewind");

@@ -1,6 +1,5 @@
 package io.millrace.server.cli;
 
-import io.millrace.server.config.view.TopicDefaults;
 import static java.util.stream.Collectors.joining;
 
 import io.millrace.coordinator.metadata.record.Endpoint;
@@ -10,6 +9,7 @@ import io.millrace.server.broker.Broker;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.RemoteSettings;
 import io.millrace.server.config.SecurityProtocol;
+import io.millrace.server.config.view.TopicDefaults;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;

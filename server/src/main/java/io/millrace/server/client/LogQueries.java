@@ -1,7 +1,7 @@
 package io.millrace.server.client;
 
-import static java.util.Objects.requireNonNull;
 import static io.millrace.coordinator.acl.Operation.DESCRIBE;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -43,7 +43,8 @@ public record LogQueries(ClusterClient client) {
         var starts = complete(partitions, EARLIEST, Isolation.READ_UNCOMMITTED);
         return starts.thenCombine(complete(partitions, LATEST, Isolation.READ_UNCOMMITTED), (first, ends) -> {
             Map<TopicPartition, Bounds> bounds = new HashMap<>();
-            first.forEach((partition, start) -> bounds.put(partition, new Bounds(start, requireNonNull(ends.get(partition)))));
+            first.forEach((partition, start) ->
+                    bounds.put(partition, new Bounds(start, requireNonNull(ends.get(partition)))));
             return bounds;
         });
     }

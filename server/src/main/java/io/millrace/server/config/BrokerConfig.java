@@ -179,8 +179,6 @@ public final class BrokerConfig {
                 : Optional.of("Ignoring what does not apply to Millrace: " + String.join(", ", ignored) + ".");
     }
 
-    
-
     /** With dynamic values, each of them valid. They are taken literally, and none bears on the listeners or etcd. */
     BrokerConfig overriddenBy(Map<String, String> dynamic) {
         Map<String, String> merged = new HashMap<>(given.texts());

@@ -1,6 +1,5 @@
 package io.millrace.server.client;
 
-import java.util.ArrayList;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.coordinator.loop.SimulatedTime;
@@ -10,6 +9,7 @@ import io.millrace.log.batch.RecordCursor;
 import io.millrace.server.client.consumer.ReadLimits;
 import io.millrace.server.client.consumer.ReplyBudget;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;

@@ -1,7 +1,5 @@
 package io.millrace.server.config;
 
-import io.millrace.server.config.view.TopicDefaults;
-import java.util.Optional;
 import static io.millrace.server.config.BrokerSettings.DEFAULT_REPLICATION_FACTOR;
 import static io.millrace.server.config.SecurityProtocol.PLAINTEXT;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
@@ -12,11 +10,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.server.config.def.SettingsFile;
 import io.millrace.server.config.def.StartupException;
+import io.millrace.server.config.view.TopicDefaults;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.clients.consumer.ConsumerConfig;

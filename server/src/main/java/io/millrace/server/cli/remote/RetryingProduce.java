@@ -4,11 +4,9 @@ import io.millrace.server.cli.remote.RemoteBroker.Answer;
 import io.millrace.server.client.producer.KeyedRequest;
 import io.millrace.server.http.reply.JsonObject;
 import java.time.Duration;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.locks.LockSupport;
-import org.jspecify.annotations.Nullable;
 
 /** One produce request, sent under one {@code Idempotency-Key} until its outcome is known or the time is up. */
 final class RetryingProduce {

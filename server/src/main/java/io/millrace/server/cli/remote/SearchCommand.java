@@ -1,6 +1,7 @@
 package io.millrace.server.cli.remote;
 
 import static java.net.HttpURLConnection.HTTP_UNAVAILABLE;
+
 import io.millrace.server.http.reply.JsonObject;
 import io.millrace.wire.api.ClientText;
 import java.io.IOException;

@@ -229,7 +229,9 @@ public final class TopicCommand {
 
     private static JsonObject deletionOf(String name, String before, @Nullable Integer partition) {
         if (!before.matches("\\d{1,18}")) {
-            String end = before.equals("latest") ? before : Times.require(before, "--before", "latest, an offset with -p, or ");
+            String end = before.equals("latest")
+                    ? before
+                    : Times.require(before, "--before", "latest, an offset with -p, or ");
             return JsonObject.of("before", end).with("partition", partition);
         }
         if (partition == null) throw new CommandFailure("An offset belongs to one partition. Give that with -p.");

@@ -1,7 +1,5 @@
 package io.millrace.server.client.producer;
 
-import java.util.function.BiFunction;
-import java.util.function.Supplier;
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.coordinator.metadata.image.MetadataImage;
@@ -15,6 +13,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiFunction;
+import java.util.function.Supplier;
 import org.apache.kafka.common.Uuid;
 
 /**

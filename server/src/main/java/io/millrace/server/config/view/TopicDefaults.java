@@ -1,10 +1,8 @@
 package io.millrace.server.config.view;
 
-import static java.util.stream.Collectors.joining;
-import java.util.stream.Stream;
-import java.util.Optional;
 import static io.millrace.server.config.TopicSettings.MIN_INSYNC_REPLICAS;
 import static io.millrace.server.config.TopicSettings.UNCLEAN_ELECTION;
+import static java.util.stream.Collectors.joining;
 
 import io.millrace.coordinator.metadata.image.MetadataImage;
 import io.millrace.coordinator.metadata.image.TopicPolicy;
@@ -16,6 +14,8 @@ import io.millrace.server.config.BrokerLayers;
 import io.millrace.server.config.BrokerSettings;
 import io.millrace.server.config.TopicConfig;
 import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Works out what is in force for a topic on this broker. Each call resolves afresh, so keep what a hot path needs. */
 public record TopicDefaults(BrokerConfig config) implements TopicPolicy {
@@ -41,11 +41,12 @@ public record TopicDefaults(BrokerConfig config) implements TopicPolicy {
     public Optional<String> syncWarning() {
         TopicConfig fromFile = resolve(MetadataImage.EMPTY, Map.of(), 1);
         if (LogConfigs.of(fromFile, 0, /* isLinked= */ false).isSynced()) return Optional.empty();
-        return Optional.of("Writes are acknowledged before they are synced to disk. To sync every acks=all write, remove "
-                + Stream.of("log.flush.interval.messages", "log.flush.interval.ms")
-                        .filter(name -> config.given(name).isPresent())
-                        .collect(joining(" and "))
-                + ".");
+        return Optional.of(
+                "Writes are acknowledged before they are synced to disk. To sync every acks=all write, remove "
+                        + Stream.of("log.flush.interval.messages", "log.flush.interval.ms")
+                                .filter(name -> config.given(name).isPresent())
+                                .collect(joining(" and "))
+                        + ".");
     }
 
     @Override

@@ -134,17 +134,17 @@ record GroupRoutes(ClusterClient client, GroupLag lag, GroupConsumers groupConsu
     /** A consumer resets an out-of-range offset to the start or the end, which the caller did not intend. */
     private CompletableFuture<Map<TopicPartition, Long>> requireInLog(Map<TopicPartition, Long> offsets) {
         return new LogQueries(client).bounds(offsets.keySet()).thenApply(logs -> {
-                            offsets.forEach((partition, offset) -> {
-                                LogQueries.Bounds log = requireNonNull(logs.get(partition));
-                                if (offset < log.startOffset() || offset > log.endOffset()) {
-                                    throw HttpError.invalid(
-                                            "offsets." + partition,
-                                            "must be within the log, from " + log.startOffset() + " to " + log.endOffset() + ", not " + offset
-                                                    + ".");
-                                }
-                            });
-                            return offsets;
-                        });
+            offsets.forEach((partition, offset) -> {
+                LogQueries.Bounds log = requireNonNull(logs.get(partition));
+                if (offset < log.startOffset() || offset > log.endOffset()) {
+                    throw HttpError.invalid(
+                            "offsets." + partition,
+                            "must be within the log, from " + log.startOffset() + " to " + log.endOffset() + ", not "
+                                    + offset + ".");
+                }
+            });
+            return offsets;
+        });
     }
 
     private static JsonObject heading(GroupDescription group, Lag total) {

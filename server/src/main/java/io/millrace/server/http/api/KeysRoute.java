@@ -1,6 +1,5 @@
 package io.millrace.server.http.api;
 
-import java.util.function.ToLongFunction;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.coordinator.acl.Operation;
@@ -28,6 +27,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 
 /** The keys that take most of a partition's latest records. */
@@ -58,13 +58,16 @@ record KeysRoute(ClusterClient client, SearchLimiter limiter) {
 
         JsonObject toJson(ToLongFunction<Weight> measure, int limit) {
             Stream<JsonObject> heaviest = byKey.entrySet().stream()
-                    .sorted(Map.Entry.comparingByValue(Comparator.comparingLong(measure).reversed()))
+                    .sorted(Map.Entry.comparingByValue(
+                            Comparator.comparingLong(measure).reversed()))
                     .limit(limit)
                     .map(key -> Encoding.UTF8
                             .write(new JsonObject(), "key", key.getKey().orElse(null))
                             .with("records", key.getValue().records())
                             .with("size_bytes", key.getValue().bytes()));
-            return JsonObject.of("sampled", records).with("distinct", byKey.size()).with("keys", heaviest);
+            return JsonObject.of("sampled", records)
+                    .with("distinct", byKey.size())
+                    .with("keys", heaviest);
         }
     }
 

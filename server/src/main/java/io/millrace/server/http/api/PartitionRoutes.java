@@ -103,17 +103,17 @@ record PartitionRoutes(ClusterClient client, SearchLimiter limiter, TopicDefault
     /** Refuses an offset past the end before any partition has been touched. */
     private CompletableFuture<List<SearchRange>> rangesBefore(Map<TopicPartition, Long> offsets) {
         return new LogQueries(client).bounds(offsets.keySet()).thenApply(logs -> {
-                            List<SearchRange> ranges = new ArrayList<>();
-                            offsets.forEach((partition, offset) -> {
-                                LogQueries.Bounds log = requireNonNull(logs.get(partition));
-                                if (offset > log.endOffset())
-                                    throw HttpError.invalid(
-                                            "offsets." + partition,
-                                            "must be at most the log's end, " + log.endOffset() + ", not " + offset + ".");
-                                ranges.add(new SearchRange(partition, log.startOffset(), offset));
-                            });
-                            return ranges;
-                        });
+            List<SearchRange> ranges = new ArrayList<>();
+            offsets.forEach((partition, offset) -> {
+                LogQueries.Bounds log = requireNonNull(logs.get(partition));
+                if (offset > log.endOffset())
+                    throw HttpError.invalid(
+                            "offsets." + partition,
+                            "must be at most the log's end, " + log.endOffset() + ", not " + offset + ".");
+                ranges.add(new SearchRange(partition, log.startOffset(), offset));
+            });
+            return ranges;
+        });
     }
 
     private CompletableFuture<Response> preview(Map<TopicPartition, Long> offsets, List<SearchRange> ranges) {

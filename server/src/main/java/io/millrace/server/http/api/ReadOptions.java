@@ -9,7 +9,6 @@ import io.millrace.server.http.reply.JsonObject;
 import java.time.Duration;
 import java.util.AbstractList;
 import java.util.List;
-import java.util.Optional;
 
 /** The parameters that both ways of reading take. */
 record ReadOptions(ReadLimits limits, Duration maxWait, Encoding encoding) {
@@ -31,7 +30,8 @@ record ReadOptions(ReadLimits limits, Duration maxWait, Encoding encoding) {
     }
 
     static Isolation isolationOf(Fields fields) {
-        boolean all = fields.oneOf("isolation", "read_committed", "read_uncommitted").equals("read_uncommitted");
+        boolean all =
+                fields.oneOf("isolation", "read_committed", "read_uncommitted").equals("read_uncommitted");
         return all ? Isolation.READ_UNCOMMITTED : Isolation.READ_COMMITTED;
     }
 

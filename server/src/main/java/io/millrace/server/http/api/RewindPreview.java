@@ -10,7 +10,6 @@ import io.millrace.server.client.consumer.GroupOffsets;
 import io.millrace.server.client.search.RecordCount;
 import io.millrace.server.client.search.SearchLimiter;
 import io.millrace.server.client.search.SearchRange;
-import io.millrace.server.common.Isolation;
 import io.millrace.server.http.reply.JsonObject;
 import io.millrace.server.http.reply.Response;
 import java.util.ArrayList;

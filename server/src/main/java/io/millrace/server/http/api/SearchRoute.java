@@ -75,8 +75,7 @@ final class SearchRoute {
         isolation = ReadOptions.isolationOf(body);
         encoding = Encoding.of(body, "encoding", Encoding.UTF8);
         limit = Page.limitOf(body, DEFAULT_LIMIT);
-        deadlineNs = client.loop().nowNs()
-                + ReadOptions.waitOf(body, 0).toNanos();
+        deadlineNs = client.loop().nowNs() + ReadOptions.waitOf(body, 0).toNanos();
         String order = body.oneOf("order", "oldest", "newest", "live");
         follows = order.equals("live");
         if (follows && body.find("offset").isPresent())

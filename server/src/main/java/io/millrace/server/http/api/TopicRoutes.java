@@ -13,7 +13,6 @@ import io.millrace.coordinator.metadata.record.Topic;
 import io.millrace.coordinator.metadata.record.TopicIdPartition;
 import io.millrace.coordinator.metadata.record.TopicPartition;
 import io.millrace.coordinator.store.StoreHealth;
-import io.millrace.log.model.LogConfig;
 import io.millrace.server.client.ClientException;
 import io.millrace.server.client.ClusterClient;
 import io.millrace.server.client.ClusterError;
@@ -219,8 +218,6 @@ record TopicRoutes(ClusterClient client, TopicDefaults defaults, ClusterHistory 
         return CompletableFuture.allOf(starts, ends, sizes)
                 .thenApply(all -> new Figures(starts.join(), ends.join(), sizes.join()));
     }
-
-    
 
     private static JsonObject identity(Topic topic, MetadataImage image) {
         return JsonObject.of("name", topic.name())

@@ -52,7 +52,8 @@ class InternalProducerTest {
 
     private Topic create(int id, String name) {
         var topic = new Topic(new Uuid(0, id), name, List.of(List.of(1)), Map.of(), 1);
-        var created = metadata.update(image -> new MetadataUpdate(image).putTopic(topic).yielding(topic));
+        var created = metadata.update(
+                image -> new MetadataUpdate(image).putTopic(topic).yielding(topic));
         time.advance(Duration.ofSeconds(1));
         assertThat(created).isCompleted();
         return topic;

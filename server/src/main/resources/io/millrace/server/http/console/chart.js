@@ -1,7 +1,7 @@
 // Plots are drawn in a 100 by 100 box that stretches to fit, with their labels outside it so that those do not.
 import {get} from './api.js';
 import {h, svg} from './dom.js';
-import {largest, time} from './format.js';
+import {bytes, largest, rate, time} from './format.js';
 import {poll} from './poll.js';
 import {card} from './widgets.js';
 
@@ -10,6 +10,12 @@ const HISTORY_POLL_MS = 2500;
 /** A sample further than this many periods from the next stands alone, and from now is no longer the latest. */
 const GAP_PERIODS = 2.5;
 const MOST_BARS = 100;
+
+export const TRAFFIC_CHARTS = [
+  ['Records in, per second', 'records_in_per_second', rate],
+  ['Bytes in, per second', 'bytes_in_per_second', bytes],
+  ['Bytes out, per second', 'bytes_out_per_second', bytes],
+];
 
 function roundUp(value) {
   const unit = 10 ** Math.floor(Math.log10(value));

@@ -1,7 +1,7 @@
 import {get} from './api.js';
-import {historyCharts} from './chart.js';
+import {TRAFFIC_CHARTS, historyCharts} from './chart.js';
 import {h, patch} from './dom.js';
-import {bytes, compact, count, largest, rate} from './format.js';
+import {bytes, compact, count, largest} from './format.js';
 import {showGroups} from './groups.js';
 import {currentUser} from './login.js';
 import {poll} from './poll.js';
@@ -11,9 +11,7 @@ import {AGE_COLUMN, LAG_COLUMN, badge, brokerBadges, groupLink, heading, isRetir
 const TOP = 5;
 
 const CHARTS = [
-  ['Records in, per second', 'records_in_per_second', rate],
-  ['Bytes in, per second', 'bytes_in_per_second', bytes],
-  ['Bytes out, per second', 'bytes_out_per_second', bytes],
+  ...TRAFFIC_CHARTS,
   ['Lag of all groups', 'lag', compact],
   ['Under-replicated partitions', 'under_replicated', count],
   ['Offline partitions', 'offline', count],

@@ -1,5 +1,5 @@
 import {getAll} from './api.js';
-import {historyCharts, shareChart} from './chart.js';
+import {TRAFFIC_CHARTS, historyCharts, shareChart} from './chart.js';
 import {h, patch} from './dom.js';
 import {eventTable} from './events.js';
 import {bytes, count, largest, percent, plain, rate, total} from './format.js';
@@ -15,12 +15,6 @@ import {badge, button, heading, linkLink, meter, stats} from './widgets.js';
 const HOT_FACTOR = 3;
 const HOT_LEAST_PER_SECOND = 4;
 const HOT_LEAST_STORED = 20;
-
-const CHARTS = [
-  ['Records in, per second', 'records_in_per_second', rate],
-  ['Bytes in, per second', 'bytes_in_per_second', bytes],
-  ['Bytes out, per second', 'bytes_out_per_second', bytes],
-];
 
 /** Shares are of recent traffic, or of the stored offsets while there is none. They are unknown unless every leader answers. */
 function withShares(partitions) {
@@ -107,7 +101,7 @@ export function topicView({name = ''}, signal) {
     tiers.show(topic);
   });
 
-  const [historyError, charts] = historyCharts(signal, {topic: name}, CHARTS);
+  const [historyError, charts] = historyCharts(signal, {topic: name}, TRAFFIC_CHARTS);
   charts.append(shares.element);
   return [
     heading(name, settings, actions),

@@ -7,6 +7,7 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.millrace.coordinator.metadata.record.TieredTopic;
 import io.millrace.log.batch.BatchBuilder;
 import io.millrace.log.batch.RecordBatch;
 import io.millrace.server.api.topic.TopicRestore;
@@ -174,6 +175,50 @@ class TierScenarioTest {
             fillAndUpload(s);
             assertThat(s.fetch(B, 24).error()).isEqualTo(Errors.OFFSET_OUT_OF_RANGE);
             assertThat(tier(s).stored().startOffset()).isEqualTo(25);
+        });
+    }
+
+    @Test
+    void theBucketLearnsOfADeletionBeforeTheUploadsThatAnOutageHeldUp() {
+        Scenario.playTiered(s -> {
+            fillAndUpload(s);
+            long tieredEnd = tier(s).endOffset();
+            s.cluster.bucket.outages++;
+            fill(s);
+            s.<Requests.Answer>ask(answer -> new Requests(s.cluster).deleteRecords(A, s.history().key, 25, answer));
+            s.pass(ofSeconds(5));
+
+            s.cluster.bucket.outages--;
+            s.await("the bucket to have the new start", () -> tier(s).stored().startOffset() == 25);
+
+            assertThat(tier(s).endOffset()).isEqualTo(tieredEnd);
+        });
+    }
+
+    @Test
+    void aLeaderThatStartsPastTheTieredEndMovesTheLogStartAndLeavesNoGap() {
+        Scenario.playTiered(s -> {
+            s.tune(TopicRules.LOCAL_RETENTION_BYTES, -1);
+            fillAndUpload(s);
+            s.machine(C).wipe();
+            s.awaitIsr(A, B);
+            s.machine(C).start();
+            s.awaitIsr(A, B, C);
+            long startOfC = s.log(C).startOffset();
+            s.tune(TieredTopic.SETTING, false);
+            s.hold(s.cluster.bucket.jobs);
+            s.tune(TieredTopic.SETTING, true);
+            s.release(s.cluster.bucket.jobs);
+            s.await("A's first upload", () -> tier(s).hasRecords());
+            s.cluster.bucket.outages++;
+            s.elect(C);
+            s.stage(tier(s).endOffset() < startOfC, "C to start past the tiered end");
+
+            s.cluster.bucket.outages--;
+            fillAndUpload(s);
+
+            assertThat(tier(s).stored().startOffset()).isEqualTo(startOfC);
+            assertThat(s.fetch(C, startOfC - 1).error()).isEqualTo(Errors.OFFSET_OUT_OF_RANGE);
         });
     }
 

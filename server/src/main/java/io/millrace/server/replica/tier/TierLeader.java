@@ -55,6 +55,7 @@ final class TierLeader {
     private long retentionDueNs;
     private long sweepDueNs;
     private boolean mustTrim;
+    private boolean isUploadsTurn;
     private @Nullable Description description;
     private boolean mayHaveChanged;
     private volatile boolean ended;
@@ -101,12 +102,25 @@ final class TierLeader {
             return;
         }
         if (nowNs - retentionDueNs >= 0) applyRetention(tier, nowNs);
+        // Asked first, so that it cannot begin at a later local start than the one that is checked.
+        Optional<TieredLog.Range> upload = mayStart ? log.tiered().nextUpload(tier.endOffset()) : Optional.empty();
+        if (startsPastTieredEnd(tier)) {
+            commits.advanceStart(log.startOffset());
+            return;
+        }
         if (!mayStart) return;
-        Optional<TieredLog.Range> upload = log.tiered().nextUpload(tier.endOffset());
         if (!garbage.isEmpty() && nowNs - garbage.getFirst().dueNs() >= 0) deleteGarbage(tier, nowNs);
         else if (upload.isPresent() || mustTrim || isManifestOutdated(tier)) writeManifest(tier, upload, described);
         else if (!describer.isWritten(described)) describe(described);
         else if (nowNs - sweepDueNs >= 0) sweep(tier);
+    }
+
+    /**
+     * Replicas may start at different offsets when remote storage is turned on, so an earlier leader may have uploaded some of
+     * what this one had deleted. An inherited manifest may instead be from an old copy of the bucket, and is kept.
+     */
+    private boolean startsPastTieredEnd(ReplicaTier tier) {
+        return tier.hasRecords() && !tier.isInherited() && log.startOffset() > tier.endOffset();
     }
 
     private void applyRetention(ReplicaTier tier, long nowNs) {
@@ -120,14 +134,22 @@ final class TierLeader {
 
     /** An inherited manifest is written again, so that none which its former leader sent can land later and outrank it. */
     private boolean isManifestOutdated(ReplicaTier tier) {
-        if (tier.stored().startOffset() < tier.startOffset()) return true;
+        if (lacksLogStart(tier)) return true;
         return tier.isInherited()
                 && Stamp.in(tier.stored().manifest())
                         .filter(stamp -> stamp.leaderEpoch() < tier.topic().epochFloor())
                         .isPresent();
     }
 
-    private void writeManifest(ReplicaTier tier, Optional<TieredLog.Range> upload, Description described) {
+    private static boolean lacksLogStart(ReplicaTier tier) {
+        return tier.stored().startOffset() < tier.startOffset();
+    }
+
+    private void writeManifest(ReplicaTier tier, Optional<TieredLog.Range> due, Description described) {
+        // A restore would bring deleted records back, so a new log start does not wait for an upload. The two take
+        // turns.
+        boolean putsOffUpload = due.isPresent() && lacksLogStart(tier) && !isUploadsTurn;
+        Optional<TieredLog.Range> upload = putsOffUpload ? Optional.empty() : due;
         UUID token = TierContext.tokenIn(context.image());
         RemoteFolder folder = context.folder(tier);
         String committed = tier.stored().manifest();
@@ -137,6 +159,7 @@ final class TierLeader {
         long startOffset = replica.logStartOffset();
         TierRetention retention = TierRetention.of(log, tier);
         mustTrim = false;
+        isUploadsTurn = false;
         run(
                 context.inBackground(() -> {
                     requireEpoch();
@@ -151,6 +174,7 @@ final class TierLeader {
                     return written;
                 }),
                 written -> {
+                    isUploadsTurn = putsOffUpload;
                     context.reader().remember(folder, written);
                     run(commits.commit(committed, written.summary(), token), isCommitted -> {
                         if (isCommitted) discard(written.garbage());

@@ -18,11 +18,14 @@ import java.util.function.BooleanSupplier;
  * @param nextOffset where to go on, or -1 at the end
  */
 public record RemoteCheck(int segments, long sizeBytes, long records, List<String> problems, long nextOffset) {
-    /** Checks from {@code offset} until {@code mustStop}, and at least one block. Blocks. Throws if the bucket does not answer. */
+    /**
+     * Checks from {@code offset} until {@code mustStop}, and at least one block, but nothing below the manifest's log start.
+     * Blocks. Throws if the bucket does not answer.
+     */
     public static RemoteCheck run(RemoteFolder folder, String manifestName, long offset, BooleanSupplier mustStop)
             throws IOException {
         var pass = new Pass(folder, offset, mustStop);
-        long next = pass.noting(() -> pass.check(folder.manifest(manifestName).extents()));
+        long next = pass.noting(() -> pass.check(folder.manifest(manifestName)));
         return new RemoteCheck(pass.segments, pass.sizeBytes, pass.records, pass.problems, next);
     }
 
@@ -38,6 +41,7 @@ public record RemoteCheck(int segments, long sizeBytes, long records, List<Strin
         final long fromOffset;
         final BooleanSupplier mustStop;
         final List<String> problems = new ArrayList<>();
+        long logStartOffset;
         int segments;
         long sizeBytes;
         long records;
@@ -55,6 +59,11 @@ public record RemoteCheck(int segments, long sizeBytes, long records, List<Strin
                 problems.add(String.valueOf(problem.getMessage()));
                 return DONE;
             }
+        }
+
+        long check(Manifest manifest) throws IOException {
+            logStartOffset = manifest.startOffset();
+            return check(manifest.extents());
         }
 
         long check(List<Extent> extents) throws IOException {
@@ -80,7 +89,7 @@ public record RemoteCheck(int segments, long sizeBytes, long records, List<Strin
             List<Block> blocks = folder.index(segment).blocks();
             for (int index = 0; index < blocks.size(); index++) {
                 Block block = blocks.get(index);
-                if (block.endOffset() <= fromOffset) continue;
+                if (block.endOffset() <= Math.max(fromOffset, logStartOffset)) continue;
                 noting(() -> check(folder.block(segment, block)));
                 if (index + 1 < blocks.size() && mustStop.getAsBoolean()) return block.endOffset();
             }
@@ -90,9 +99,10 @@ public record RemoteCheck(int segments, long sizeBytes, long records, List<Strin
         long check(ByteBuffer block) {
             sizeBytes += block.remaining();
             for (RecordBatch batch : RecordBatch.split(block)) {
+                if (batch.endOffset() <= logStartOffset) continue;
                 if (!batch.hasValidCrc())
                     problems.add("The batch at offset " + batch.baseOffset() + " does not match its CRC.");
-                if (!batch.isControl()) records += batch.recordCount();
+                if (!batch.isControl()) records += Math.min(batch.recordCount(), batch.endOffset() - logStartOffset);
             }
             return DONE;
         }

@@ -32,6 +32,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -96,6 +97,30 @@ class RemoteSegmentsTest {
         }
         assertThat(records).isEqualTo(committed.endOffset());
         assertThat(segments).isEqualTo(folder.bucket().list("p/segments/").size());
+    }
+
+    @Test
+    void aCheckPassesOverDeletedRecordsEvenIfTheyAreDamaged() throws IOException {
+        local.appendMany(3);
+        local.send(7, 0, 0, "a=deleted", "b=kept");
+        local.appendMany(20);
+        uploadAll();
+        ManifestEdit edit = edit();
+        edit.trim(4, Long.MIN_VALUE, -1);
+        commit(edit);
+        List<Path> segments;
+        try (Stream<Path> files = Files.list(root.resolve("p/segments"))) {
+            segments = files.sorted().toList();
+        }
+        byte[] first = Files.readAllBytes(segments.get(0));
+        first[0] ^= 1;
+        Files.write(segments.get(0), first);
+
+        RemoteCheck check = RemoteCheck.run(folder, committed.manifest(), 0, () -> false);
+
+        assertThat(check.problems()).isEmpty();
+        assertThat(check.records()).isEqualTo(committed.endOffset() - 4);
+        assertThat(check.segments()).isEqualTo(segments.size());
     }
 
     /** Redpanda's 7819. */

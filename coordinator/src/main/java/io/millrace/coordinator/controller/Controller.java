@@ -57,7 +57,7 @@ public final class Controller {
     private Loop.Timer graceTimer = () -> {};
     private boolean roundUnderWay;
 
-    /** The epoch of the feature levels at which every topic was last found to take blocks. */
+    /** The epoch of the feature levels at which no topic was left to be written again. */
     private long migratedAt;
 
     public Controller(Incarnation self, MetadataManager metadata, TopicPolicy policy, Loop loop) {
@@ -145,13 +145,7 @@ public final class Controller {
     /** Lets the topics that are older than the feature levels take blocks. */
     private void planMigration(MetadataImage image, WriteRound round) {
         if (!image.isEnabled(Feature.PARTITION_BLOCKS) || migratedAt == image.featuresEpoch()) return;
-        int partitions = 0;
-        for (Topic topic : image.topics()) {
-            if (image.takesBlocks(topic)) continue;
-            round.rewrite(topic);
-            partitions += topic.partitionCount();
-            if (partitions >= PARTITIONS_PER_ROUND && !round.isEmpty()) break;
-        }
+        round.rewriteTopics(PARTITIONS_PER_ROUND);
         if (round.isEmpty()) migratedAt = image.featuresEpoch();
     }
 

@@ -18,7 +18,8 @@ import java.util.function.UnaryOperator;
 
 /** Independent changes decided from one image, packed into as few transactions as the store allows. */
 public final class WriteRound {
-    private static final int REWRITE_OVERHEAD_BYTES = 1024;
+    /** Leaves room in a transaction for the topic's name and the guards. */
+    private static final int MAX_REWRITE_BYTES = StoreTransaction.MAX_BYTES - 1024;
     /** Enough to keep the store busy. More would only queue there, ahead of other brokers' calls, and be sent again. */
     private static final int MAX_IN_FLIGHT = 16;
 
@@ -55,12 +56,21 @@ public final class WriteRound {
         update().putPartition(key, state).relyingOnLeader(state);
     }
 
-    /** Changes nothing but the revision of the topic's key. See {@link MetadataImage#takesBlocks}. */
-    public void rewrite(Topic topic) {
-        StoreEntry stored = Objects.requireNonNull(image.entries.get(Keys.TOPICS + topic.name()));
-        // With its key and guards it might not fit a transaction. Such a topic goes on without blocks.
-        if (stored.value().remaining() > StoreTransaction.MAX_BYTES - REWRITE_OVERHEAD_BYTES) return;
-        update(last -> last.hasRoomFor(1, stored.value().remaining())).rewrite(stored);
+    /**
+     * Writes the keys of topics again, unchanged, so that they {@linkplain MetadataImage#takesBlocks take blocks}, until
+     * they add up to this many partitions. A topic that nearly fills a transaction goes on without blocks.
+     */
+    public void rewriteTopics(int maxPartitions) {
+        int partitions = 0;
+        for (Topic topic : image.topics()) {
+            if (image.takesBlocks(topic)) continue;
+            StoreEntry stored = Objects.requireNonNull(image.entries.get(Keys.TOPICS + topic.name()));
+            int sizeBytes = stored.value().remaining();
+            if (sizeBytes > MAX_REWRITE_BYTES) continue;
+            update(last -> last.hasRoomFor(1, sizeBytes)).rewrite(stored);
+            partitions += topic.partitionCount();
+            if (partitions >= maxPartitions) return;
+        }
     }
 
     public boolean isEmpty() {

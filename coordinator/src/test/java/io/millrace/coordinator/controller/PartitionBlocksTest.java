@@ -3,6 +3,7 @@ package io.millrace.coordinator.controller;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.coordinator.metadata.MetadataScenario;
+import io.millrace.coordinator.metadata.UpdateResult;
 import io.millrace.coordinator.metadata.WriteRound;
 import io.millrace.coordinator.metadata.image.MetadataDelta;
 import io.millrace.coordinator.metadata.image.MetadataImage;
@@ -29,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import org.apache.kafka.common.Uuid;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -38,13 +40,14 @@ class PartitionBlocksTest {
 
     private final MetadataScenario cluster = new MetadataScenario();
     private final List<MetadataDelta> deltas = new ArrayList<>();
+    private Controller controller;
     private Topic topic;
 
     @BeforeEach
     void startWithoutTheFeature() {
         Incarnation self = cluster.incarnation(0, null);
-        cluster.metadata.subscribe(
-                new Controller(self, cluster.metadata, new ThreeCopiesPolicy(), cluster.time)::onImage);
+        controller = new Controller(self, cluster.metadata, new ThreeCopiesPolicy(), cluster.time);
+        cluster.metadata.subscribe(controller::onImage);
         cluster.metadata.subscribe(deltas::add);
         start(self);
         cluster.write(update ->
@@ -73,6 +76,25 @@ class PartitionBlocksTest {
         assertThat(states(MetadataImage.of(
                         cluster.image().revision(), cluster.image().durableEntries())))
                 .isEqualTo(states(cluster.image()));
+    }
+
+    /** An earlier release could store a topic that filled a transaction by itself. */
+    @Test
+    void aTopicThatIsTooLargeToWriteAgainGoesWithoutBlocksAndHoldsUpNoOther() {
+        var small = new Topic(new Uuid(8, 8), "huge", Collections.nCopies(8192, List.of(4)), Map.of(), 1);
+        String key = Keys.TOPICS + small.name();
+        int padding =
+                StoreTransaction.MAX_BYTES - 2 * key.length() - small.encode().remaining() - 10;
+        Topic huge = small.withConfigs(Map.of("a", "x".repeat(padding)));
+        var creation = new StoreTransaction(
+                List.of(cluster.image().unchanged(key)), List.of(new StoreTransaction.Put(key, huge.encode())));
+        cluster.result(cluster.metadata.update(image -> new UpdateResult<>(creation, true)));
+
+        raiseFeatures();
+
+        assertThat(cluster.image().topic("huge")).isPresent();
+        assertThat(cluster.image().takesBlocks(huge)).isFalse();
+        assertThat(controller.isIdle()).isTrue();
     }
 
     @Test

@@ -47,6 +47,14 @@ public record LinkStatus(
 
     public record TopicStatus(String name, int partitions, boolean isWritable, OptionalLong lag) {}
 
+    public long topicsCopying() {
+        return topics.size() - topicsWritable();
+    }
+
+    public long topicsWritable() {
+        return topics.stream().filter(TopicStatus::isWritable).count();
+    }
+
     /** From the controller's last report, without asking the source. */
     public static LinkStatus reported(Link link, MetadataImage image, long nowMs) {
         LinkReport report = image.links().report(link);

@@ -17,11 +17,10 @@ final class LinkMetrics {
 
     private static void report(MetricValues out, LinkStatus status) {
         String[] label = {"link", status.link().name()};
-        long copying =
-                status.topics().stream().filter(topic -> !topic.isWritable()).count();
+
         long problems =
                 status.findings().stream().filter(LinkFinding::isProblem).count();
-        out.gauge("link.topics.copying", "Topics that are read-only copies", copying, label);
+        out.gauge("link.topics.copying", "Topics that are read-only copies", status.topicsCopying(), label);
         if (status.state() != LinkStatus.State.UNKNOWN)
             out.gauge("link.problems", "Reasons why the copy is incomplete", problems, label);
         status.lag().ifPresent(lag -> out.gauge("link.lag.offsets", "Offsets yet to be copied", lag, label));

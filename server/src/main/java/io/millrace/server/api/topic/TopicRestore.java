@@ -56,12 +56,20 @@ public record TopicRestore(
      */
     public record Wish(int replicationFactor, Map<String, String> settings, boolean isDryRun, boolean isForced) {}
 
-    /** Completes with each partition's manifest. A topic that is here already is left as it is, but the bucket is still claimed. */
-    public CompletableFuture<List<ManifestSummary>> run() {
+    /** Whether this restore created the topic, and each partition's manifest. */
+    public record Result(boolean isRestored, List<ManifestSummary> manifests) {}
+
+    /** A topic that is here already is left as it is, but the bucket is still claimed. */
+    public CompletableFuture<Result> run() {
         MetadataImage before = metadata.image();
-        boolean isHere = before.tiers().isLive(topic.tierId());
-        if (!isHere) plan(before, new MetadataUpdate(before));
-        if (wish.isDryRun()) return manifests();
+        boolean wasHere = before.tiers().isLive(topic.tierId());
+        // Planned once beforehand, so that a refusal comes before the bucket is taken.
+        if (!wasHere) plan(before, new MetadataUpdate(before));
+        CompletableFuture<List<ManifestSummary>> found = wish.isDryRun() ? manifests() : restore();
+        return found.thenApply(manifests -> new Result(!wasHere && !wish.isDryRun(), manifests));
+    }
+
+    private CompletableFuture<List<ManifestSummary>> restore() {
         return claimBucket()
                 .thenCompose(claimed -> manifests())
                 .thenCompose(manifests -> metadata.update(image -> {
@@ -108,8 +116,7 @@ public record TopicRestore(
 
     private UUID claimBucket(UUID token) throws IOException {
         var owners = new BucketOwners(tiers.bucket());
-        // Its leaders would go on from manifests that the other cluster has replaced, under lower epochs than that
-        // one's.
+        // This cluster's leaders would go on from manifests that the other has replaced, and under lower epochs.
         if (owners.wasTakenFrom(token) && metadata.image().tiers().usesBucket()) {
             throw new ApiError(
                     Errors.POLICY_VIOLATION,

@@ -26,13 +26,11 @@ record LinkJson(Access access) {
     }
 
     JsonObject summary(LinkStatus status) {
-        long writable = status.topics().stream()
-                .filter(LinkStatus.TopicStatus::isWritable)
-                .count();
+
         JsonObject summary = identity(status.link())
                 .with("state", status.state().name().toLowerCase(Locale.ROOT))
-                .with("topics_copying", status.topics().size() - writable)
-                .with("topics_writable", writable)
+                .with("topics_copying", status.topicsCopying())
+                .with("topics_writable", status.topicsWritable())
                 .with("lag", orNull(status.lag()))
                 .with("last_known_lag", orNull(status.lastKnownLag()))
                 .with("seconds_left", orNull(status.secondsLeft()))

@@ -94,9 +94,10 @@ public record RemoteRoutes(TierManager tiers, MetadataManager metadata, BrokerCo
                         throw HttpError.invalid("partition", "must be below " + topic.partitions() + ".");
                     RemoteFolder folder = catalog().folder(topic.tierId(), partition);
                     ReplicaTier tier = ReplicaTier.of(metadata.image(), new TopicIdPartition(topic.id(), partition));
-                    boolean isCommitted =
-                            tier != null && tier.topic().tierId().equals(topic.tierId()) && !tier.isUnknown();
-                    ManifestSummary manifest = tier != null && isCommitted ? tier.stored() : folder.newestManifest();
+                    ManifestSummary manifest =
+                            tier != null && tier.topic().tierId().equals(topic.tierId()) && !tier.isUnknown()
+                                    ? tier.stored()
+                                    : folder.newestManifest();
                     long deadlineNs = System.nanoTime() + CHECK_TIME.toNanos();
                     RemoteCheck check = RemoteCheck.run(
                             folder, manifest.manifest(), from, () -> System.nanoTime() - deadlineNs > 0);
@@ -125,16 +126,12 @@ public record RemoteRoutes(TierManager tiers, MetadataManager metadata, BrokerCo
                 throw new HttpError(
                         403, "topic_authorization_failed", "Restoring a topic needs Create on it, or on the cluster.");
             }
-            boolean wasHere = metadata.image().tiers().isLive(topic.tierId());
+
             return new TopicRestore(tiers, metadata, config, topic, wish)
                     .run()
-                    .thenApply(manifests -> identity(topic)
-                            .with("restored", !wish.isDryRun() && !wasHere)
-                            .with(
-                                    "partitions",
-                                    IntStream.range(0, manifests.size())
-                                            .mapToObj(index -> range(index, manifests.get(index)))
-                                            .toList()));
+                    .thenApply(result -> identity(topic)
+                            .with("restored", result.isRestored())
+                            .with("partitions", ranges(result.manifests())));
         }));
     }
 
@@ -178,6 +175,12 @@ public record RemoteRoutes(TierManager tiers, MetadataManager metadata, BrokerCo
         return JsonObject.of("id", topic.tierId())
                 .with("name", topic.name())
                 .with("topic_id", topic.id().toString());
+    }
+
+    private static List<JsonObject> ranges(List<ManifestSummary> manifests) {
+        return IntStream.range(0, manifests.size())
+                .mapToObj(index -> range(index, manifests.get(index)))
+                .toList();
     }
 
     private static JsonObject range(int partition, ManifestSummary manifest) {

@@ -13,7 +13,6 @@ import java.util.List;
  * returned, reads and listings show it. A write that failed may still take effect later.
  */
 public interface Bucket {
-    record Listed(String key, long sizeBytes) {}
 
     /** What an object is to hold. It may be read several times. */
     interface Body {
@@ -47,10 +46,10 @@ public interface Bucket {
     /** Fewer bytes if the object, or the connection, ends early. */
     ByteBuffer get(String key, long position, int length) throws IOException;
 
-    /** Up to {@code limit} of the objects at any depth under a prefix that ends in a slash, in no particular order. */
-    List<Listed> list(String prefix, int limit) throws IOException;
+    /** Up to {@code limit} of the keys at any depth under a prefix that ends in a slash, in no particular order. */
+    List<String> list(String prefix, int limit) throws IOException;
 
-    default List<Listed> list(String prefix) throws IOException {
+    default List<String> list(String prefix) throws IOException {
         return list(prefix, Integer.MAX_VALUE);
     }
 

@@ -73,13 +73,12 @@ public record FileBucket(Path root) implements Bucket {
     }
 
     @Override
-    public List<Listed> list(String prefix, int limit) throws IOException {
-        List<Listed> found = new ArrayList<>();
+    public List<String> list(String prefix, int limit) throws IOException {
+        List<String> found = new ArrayList<>();
         Files.walkFileTree(pathOf(prefix), new SimpleFileVisitor<>() {
             @Override
             public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
-                found.add(new Listed(
-                        root.relativize(file).toString().replace(File.separatorChar, '/'), attributes.size()));
+                found.add(root.relativize(file).toString().replace(File.separatorChar, '/'));
                 return found.size() < limit ? FileVisitResult.CONTINUE : FileVisitResult.TERMINATE;
             }
 
@@ -95,7 +94,7 @@ public record FileBucket(Path root) implements Bucket {
     @Override
     public void delete(String key) throws IOException {
         try {
-            // A link can be deleted however much is behind it.
+            // Stops at a symbolic link to a directory, whose deletion would succeed though it is not empty.
             for (Path path = pathOf(key);
                     !path.equals(root) && !(Files.isSymbolicLink(path) && Files.isDirectory(path));
                     path = requireNonNull(path.getParent())) Files.deleteIfExists(path);

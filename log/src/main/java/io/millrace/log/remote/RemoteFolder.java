@@ -113,7 +113,7 @@ public record RemoteFolder(Bucket bucket, String prefix) {
 
     private List<String> names(String folder) throws IOException {
         return bucket.list(prefix + folder).stream()
-                .map(object -> object.key().substring(prefix.length()))
+                .map(key -> key.substring(prefix.length()))
                 .toList();
     }
 

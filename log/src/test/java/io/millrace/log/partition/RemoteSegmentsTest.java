@@ -198,7 +198,7 @@ class RemoteSegmentsTest {
     void anObjectThatIsCutShortIsAnErrorAndTheNextReadTriesAgain() throws IOException {
         local.appendMany(6);
         uploadAll();
-        Path segment = root.resolve(folder.bucket().list("p/segments/").get(0).key());
+        Path segment = root.resolve(folder.bucket().list("p/segments/").get(0));
         byte[] whole = Files.readAllBytes(segment);
         Files.write(segment, Arrays.copyOf(whole, 100));
         assertThatThrownBy(() -> batchesAt(0)).isInstanceOf(DamagedFile.class);

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.Executor;
 
@@ -92,7 +93,7 @@ final class SimulatedBucket implements Bucket {
     }
 
     @Override
-    public List<Listed> list(String prefix, int limit) throws IOException {
+    public List<String> list(String prefix, int limit) throws IOException {
         answer();
         return sound.list(prefix, limit);
     }
@@ -154,10 +155,10 @@ final class SimulatedBucket implements Bucket {
         }
 
         @Override
-        public List<Listed> list(String prefix, int limit) {
+        public List<String> list(String prefix, int limit) {
             return objects.subMap(prefix, prefix + Character.MAX_VALUE).entrySet().stream()
                     .limit(limit)
-                    .map(object -> new Listed(object.getKey(), object.getValue().length))
+                    .map(Map.Entry::getKey)
                     .toList();
         }
     }

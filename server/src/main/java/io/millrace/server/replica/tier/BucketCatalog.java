@@ -67,9 +67,9 @@ public record BucketCatalog(Bucket bucket) {
 
     /** Removes some of a deleted topic's objects. Returns whether that was the last of them. */
     boolean purge(String tierId) throws IOException {
-        List<Bucket.Listed> objects = bucket.list(DATA + tierId + "/", OBJECTS_PER_PURGE);
-        for (Bucket.Listed object : objects) bucket.delete(object.key());
-        return objects.size() < OBJECTS_PER_PURGE;
+        List<String> keys = bucket.list(DATA + tierId + "/", OBJECTS_PER_PURGE);
+        for (String key : keys) bucket.delete(key);
+        return keys.size() < OBJECTS_PER_PURGE;
     }
 
     /** Removes the records that later ones have replaced. Returns the tier ids of the deleted topics. */
@@ -91,7 +91,7 @@ public record BucketCatalog(Bucket bucket) {
 
     private List<Entry> entries(String prefix) throws IOException {
         return bucket.list(prefix).stream()
-                .map(object -> KEY.matcher(object.key()))
+                .map(KEY::matcher)
                 .filter(Matcher::matches)
                 .map(key -> new Entry(
                         key.group(), key.group(1), key.group(2), key.group(3).equals("deleted")))

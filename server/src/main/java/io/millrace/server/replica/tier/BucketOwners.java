@@ -82,7 +82,7 @@ public record BucketOwners(Bucket bucket) {
 
     private List<Claim> all() throws IOException {
         return bucket.list(PREFIX).stream()
-                .map(object -> KEY.matcher(object.key()))
+                .map(KEY::matcher)
                 .filter(Matcher::matches)
                 .map(key -> new Claim(Integer.parseInt(key.group(1)), UUID.fromString(key.group(2))))
                 .toList();

@@ -71,7 +71,7 @@ public final class MeteredBucket implements Bucket {
     }
 
     @Override
-    public List<Listed> list(String prefix, int limit) throws IOException {
+    public List<String> list(String prefix, int limit) throws IOException {
         return count(Request.LIST, target -> target.list(prefix, limit));
     }
 

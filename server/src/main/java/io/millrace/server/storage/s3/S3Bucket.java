@@ -102,7 +102,7 @@ public final class S3Bucket implements Bucket {
     }
 
     @Override
-    public List<Listed> list(String prefix, int limit) throws IOException {
+    public List<String> list(String prefix, int limit) throws IOException {
         return call(
                 "list",
                 s3 -> s3
@@ -112,8 +112,7 @@ public final class S3Bucket implements Bucket {
                         .contents()
                         .stream()
                         .limit(limit)
-                        .map(object -> new Listed(
-                                object.key().substring(location.prefix().length()), object.size()))
+                        .map(object -> object.key().substring(location.prefix().length()))
                         .toList());
     }
 
@@ -187,8 +186,7 @@ public final class S3Bucket implements Bucket {
 
     private synchronized S3Client client() {
         if (client != null) return client;
-        // The JDK keeps five idle connections to a host, and parallel downloads would otherwise each pay for a
-        // handshake.
+        // With the JDK's five idle connections to a host, most parallel downloads would need a new handshake.
         System.getProperties().putIfAbsent("http.maxConnections", "64");
         S3ClientBuilder builder = S3Client.builder()
                 .httpClientBuilder(UrlConnectionHttpClient.builder()

@@ -46,7 +46,7 @@ public record CutOver(Link link, MetadataManager metadata, ClusterClient local) 
         }
 
         Result withLateWrites(List<LinkFinding> late) {
-            return new Result(topics, isDone, late.stream().anyMatch(LinkFinding::isProblem), findings).with(late);
+            return new Result(topics, isDone, LinkFinding.hasProblem(late), findings).with(late);
         }
 
         private Result heldUpBy(List<LinkFinding> problems) {

@@ -18,7 +18,6 @@ import io.millrace.server.link.source.SourceException;
 import io.millrace.server.link.source.SourceMetadata;
 import io.millrace.server.link.source.SourceTopic;
 import io.millrace.server.link.sync.CopyProgress;
-import io.millrace.server.link.sync.LinkMonitor;
 import io.millrace.server.link.sync.LinkSession;
 import io.millrace.server.link.sync.LinkSync;
 import io.millrace.server.link.sync.LinkSync.Mode;
@@ -191,7 +190,7 @@ public record LinkCreation(
                 sync.groups(),
                 sync.acls(),
                 sync.quotas(),
-                LinkMonitor.shortened(
+                LinkFinding.shortened(
                         Stream.of(findings.stream(), unanswered, empty).flatMap(each -> each)));
     }
 }

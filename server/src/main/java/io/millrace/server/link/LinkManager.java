@@ -104,9 +104,8 @@ public final class LinkManager {
             return isOver;
         });
         for (Link link : active.values()) {
-            boolean isKeyWanted =
-                    link.secret() != null && link.secret().wrappedKeys().containsValue("");
-            if ((isKeyWanted || !running.containsKey(link.id())) && busy.add(link.id())) open(link);
+            boolean mustOpen = !running.containsKey(link.id()) || LinkSecrets.isKeyWanted(link.secret());
+            if (mustOpen && busy.add(link.id())) open(link);
         }
         running.values().forEach(RunningLink::review);
         if (!active.isEmpty()) nextReview = loop.schedule(REVIEW_PERIOD, this::review);

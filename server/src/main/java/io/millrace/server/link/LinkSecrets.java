@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Encrypts links' source settings for the metadata store. Each broker has a key pair in its data directory, which no
  * metadata backup includes. A broker that cannot read a secret adds its public key to it, and one that can then gives it
- * the secret's key. So there is no key to configure. Every method blocks.
+ * the secret's key. So there is no key to configure. Its instance methods block.
  */
 public final class LinkSecrets {
     private static final String WANTED = "";
@@ -66,6 +66,11 @@ public final class LinkSecrets {
                     .forEach((name, value) -> settings.put(name, value.toString()));
             return Optional.of(settings);
         });
+    }
+
+    /** Whether some broker has asked for the secret's key, and waits for it. */
+    static boolean isKeyWanted(@Nullable LinkSecret secret) {
+        return secret != null && secret.wrappedKeys().containsValue(WANTED);
     }
 
     /** The secret with this broker's request for its key, or with that key for every broker that has asked. */

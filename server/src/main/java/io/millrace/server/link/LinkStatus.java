@@ -5,7 +5,6 @@ import io.millrace.coordinator.metadata.record.Link;
 import io.millrace.coordinator.metadata.record.LinkFinding;
 import io.millrace.coordinator.metadata.record.LinkReport;
 import io.millrace.server.link.sync.CopyProgress;
-import io.millrace.server.link.sync.LinkMonitor;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalDouble;
@@ -112,7 +111,7 @@ public record LinkStatus(
         OptionalLong lag = link.ended() ? OptionalLong.empty() : measuredLag;
         List<LinkFinding> findings = link.ended()
                 ? List.of()
-                : LinkMonitor.shortened(Stream.of(own.stream(), stopsOf(link, image), ofBrokers(link, image))
+                : LinkFinding.shortened(Stream.of(own.stream(), stopsOf(link, image), ofBrokers(link, image))
                         .flatMap(each -> each));
         return new LinkStatus(
                 link,
@@ -136,7 +135,7 @@ public record LinkStatus(
 
     private static State stateOf(Link link, OptionalLong lag, List<LinkFinding> findings) {
         if (link.ended()) return State.ENDED;
-        if (findings.stream().anyMatch(LinkFinding::isProblem)) return State.PROBLEM;
+        if (LinkFinding.hasProblem(findings)) return State.PROBLEM;
         if (lag.isEmpty()) return State.UNKNOWN;
         return lag.getAsLong() == 0 ? State.CAUGHT_UP : State.COPYING;
     }

@@ -18,7 +18,6 @@ import io.millrace.server.link.sync.LinkSession;
 import io.millrace.server.link.sync.LinkSync;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -42,27 +41,22 @@ import org.slf4j.LoggerFactory;
 record Promotion(LinkSession session, Duration stillFor, boolean isWhole) {
     private static final Logger LOG = LoggerFactory.getLogger(Promotion.class);
 
-    private record Look(CopyProgress progress, SourceGroups groups, List<Topic> topics, List<LinkFinding> findings) {
-        boolean isClear() {
-            return findings.stream().noneMatch(LinkFinding::isProblem);
-        }
-    }
+    private record Look(CopyProgress progress, SourceGroups groups, List<Topic> topics, List<LinkFinding> findings) {}
 
     CompletableFuture<Result> run() {
         return look().thenCompose(first -> {
-            if (!first.isClear()) return refused(first.findings);
+            if (LinkFinding.hasProblem(first.findings)) return refused(first.findings);
             return session.local().pause(stillFor).thenCompose(paused -> look()).thenCompose(second -> {
                 List<LinkFinding> findings = new ArrayList<>(second.findings);
                 findings.addAll(writesBetween(first.progress, second.progress));
                 findings.addAll(commitsBetween(first.groups, second.groups));
-                return findings.stream().anyMatch(LinkFinding::isProblem) ? refused(findings) : finish(second);
+                return LinkFinding.hasProblem(findings) ? refused(findings) : finish(second);
             });
         });
     }
 
     private CompletableFuture<Look> look() {
-        // Taken first, so that a topic which is deleted and linked afresh meanwhile is not taken for the one that was
-        // copied.
+        // Read first, so that a topic which is deleted and linked afresh meanwhile cannot pass for the one copied.
         MetadataImage image = session.image();
         return CopyProgress.read(session)
                 .thenCompose(progress -> session.readGroups(progress).thenCompose(groups -> {
@@ -71,33 +65,35 @@ record Promotion(LinkSession session, Duration stillFor, boolean isWhole) {
                             .toList();
                     List<TopicPartition> unknown = new ArrayList<>();
                     return OpenTransaction.findIn(session.local(), topics, unknown)
-                            .thenApply(open -> {
-                                List<LinkFinding> findings = new ArrayList<>(progress.findings());
-                                progress.byTopic()
-                                        .forEach((topic, rows) -> whyNotCopied(rows)
-                                                .ifPresent(
-                                                        why -> findings.add(LinkFinding.problem(topic, topic + why))));
-                                open.forEach(each -> findings.add(LinkFinding.problem(
-                                        each.partition().topic(),
-                                        each + " is open on the source. Let it end, or abort it there.")));
-                                unknown.forEach(each -> findings.add(LinkFinding.problem(
-                                        each.topic(),
-                                        each + ": its leader here does not answer, or is still taking over.")));
-                                findings.addAll(groups.findings());
-                                findings.addAll(groups.unstable());
-                                if (findings.stream().anyMatch(LinkFinding::isProblem))
-                                    LinkStatus.ofBrokers(session.link(), session.image())
-                                            .filter(this::concerns)
-                                            .forEach(findings::add);
-                                return new Look(progress, groups, topics, findings);
-                            });
+                            .thenApply(open ->
+                                    new Look(progress, groups, topics, findingsOf(progress, groups, open, unknown)));
                 }));
+    }
+
+    private List<LinkFinding> findingsOf(
+            CopyProgress progress, SourceGroups groups, List<OpenTransaction> open, List<TopicPartition> unknown) {
+        List<LinkFinding> findings = new ArrayList<>(progress.findings());
+        progress.byTopic()
+                .forEach((topic, rows) ->
+                        whyNotCopied(rows).ifPresent(why -> findings.add(LinkFinding.problem(topic, topic + why))));
+        open.forEach(each -> findings.add(LinkFinding.problem(
+                each.partition().topic(), each + " is open on the source. Let it end, or abort it there.")));
+        unknown.forEach(each -> findings.add(LinkFinding.problem(
+                each.topic(), each + ": its leader here does not answer, or is still taking over.")));
+        findings.addAll(groups.findings());
+        findings.addAll(groups.unstable());
+        // What the leaders report may explain a problem, but holds nothing up by itself.
+        if (LinkFinding.hasProblem(findings))
+            LinkStatus.ofBrokers(session.link(), session.image())
+                    .filter(this::concerns)
+                    .forEach(findings::add);
+        return findings;
     }
 
     /** Copies the settings a last time, and the offsets that both looks saw. */
     private CompletableFuture<Result> finish(Look look) {
         return LinkSync.runWith(session, look.progress, look.groups).thenCompose(sync -> {
-            if (sync.findings().stream().anyMatch(LinkFinding::isProblem)) return refused(sync.findings());
+            if (LinkFinding.hasProblem(sync.findings())) return refused(sync.findings());
             var cutOver = new CutOver(session.link(), session.metadata(), session.local());
             return cutOver.makeWritable(look.topics)
                     .thenCompose(result -> checkLateWrites(look.progress, result))
@@ -171,10 +167,7 @@ record Promotion(LinkSession session, Duration stillFor, boolean isWhole) {
     }
 
     private static List<LinkFinding> writesBetween(CopyProgress first, CopyProgress second) {
-        Map<TopicPartition, Long> ends = new HashMap<>();
-        first.rows()
-                .forEach(row ->
-                        ends.put(row.partition(), requireNonNull(row.source()).end()));
+        Map<TopicPartition, Long> ends = first.sourceEnds();
         return second.rows().stream()
                 .filter(row -> row.source() != null
                         && ends.getOrDefault(row.partition(), -1L)

@@ -65,14 +65,14 @@ final class RunningLink {
         List<LinkFinding> stored = session.image().links().findings(link, nodeId);
         List<LinkFinding> current = importer.findings();
         boolean hasNotes = current.stream().anyMatch(finding -> !finding.isProblem());
-        List<LinkFinding> findings = LinkMonitor.shortened(Stream.concat(
+        List<LinkFinding> findings = LinkFinding.shortened(Stream.concat(
                 current.stream(),
                 stored.stream()
                         .filter(finding -> !hasNotes
                                 && !finding.isProblem()
                                 && !finding.topic().isEmpty())));
         if (findings.equals(stored)) return;
-        if (stored.stream().noneMatch(LinkFinding::isProblem))
+        if (!LinkFinding.hasProblem(stored))
             findings.stream()
                     .filter(LinkFinding::isProblem)
                     .findFirst()

@@ -1,6 +1,8 @@
 package io.millrace.coordinator.metadata.record;
 
+import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * Something that a link's operator should know.
@@ -11,6 +13,7 @@ import java.util.List;
  */
 public record LinkFinding(boolean isProblem, String topic, String group, String message) {
     private static final int MAX_MESSAGE_CHARS = 1000;
+    private static final int MAX_SHOWN = 50;
 
     public LinkFinding {
         message = message.substring(0, Math.min(message.length(), MAX_MESSAGE_CHARS));
@@ -34,6 +37,20 @@ public record LinkFinding(boolean isProblem, String topic, String group, String 
 
     public LinkFinding ofGroup(String groupId) {
         return new LinkFinding(isProblem, topic, groupId, message);
+    }
+
+    public static boolean hasProblem(List<LinkFinding> findings) {
+        return findings.stream().anyMatch(LinkFinding::isProblem);
+    }
+
+    /** Problems first, and a last one that says how many are left out. */
+    public static List<LinkFinding> shortened(Stream<LinkFinding> findings) {
+        List<LinkFinding> all = findings.distinct()
+                .sorted(Comparator.comparing(finding -> !finding.isProblem()))
+                .toList();
+        if (all.size() <= MAX_SHOWN) return all;
+        LinkFinding more = note((all.size() - MAX_SHOWN) + " more are not shown.");
+        return Stream.concat(all.stream().limit(MAX_SHOWN), Stream.of(more)).toList();
     }
 
     public static ValueWriter writeAll(ValueWriter out, List<LinkFinding> findings) {

@@ -9,7 +9,6 @@ import io.millrace.server.link.CutOver;
 import io.millrace.server.link.LinkCreation;
 import io.millrace.server.link.LinkStatus;
 import io.millrace.server.link.source.SourceTopic;
-import io.millrace.server.link.sync.LinkMonitor;
 import io.millrace.server.link.verify.Verifications;
 import io.millrace.server.security.access.Access;
 import java.util.List;
@@ -79,7 +78,7 @@ record LinkJson(Access access) {
     JsonObject verification(Verifications.Report report) {
         JsonObject verification = JsonObject.of("id", report.id())
                 .with("done", report.isDone())
-                .with("same", report.isDone() ? report.findings().stream().noneMatch(LinkFinding::isProblem) : null)
+                .with("same", report.isDone() ? !LinkFinding.hasProblem(report.findings()) : null)
                 .with("partitions", report.partitions())
                 .with("partitions_compared", report.partitionsCompared())
                 .with("groups_compared", report.groupsCompared());
@@ -92,7 +91,7 @@ record LinkJson(Access access) {
     }
 
     List<String> messages(List<LinkFinding> findings, boolean problems) {
-        return LinkMonitor.shortened(findings.stream()
+        return LinkFinding.shortened(findings.stream()
                         .filter(finding -> finding.isProblem() == problems)
                         .map(this::visible))
                 .stream()

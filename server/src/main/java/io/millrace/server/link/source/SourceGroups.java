@@ -48,9 +48,9 @@ public record SourceGroups(
     public static CompletableFuture<SourceGroups> read(
             SourceCluster source, SourceMetadata metadata, Predicate<String> isWanted, Set<String> topics) {
         var groups = new SourceGroups(new TreeMap<>(), new TreeSet<>(), new LinkedHashSet<>(), new ArrayList<>());
-        SourceTopic log = metadata.topics().get(InternalTopic.OFFSETS.topicName());
-        if (log != null
-                && log.partitionKeys().stream()
+        SourceTopic offsetsTopic = metadata.topics().get(InternalTopic.OFFSETS.topicName());
+        if (offsetsTopic != null
+                && offsetsTopic.partitionKeys().stream()
                         .anyMatch(key -> metadata.leaderOf(key).isEmpty()))
             groups.findings.add(LinkFinding.problem(
                     "Some of the source's groups have no coordinator, so their offsets cannot be read."));

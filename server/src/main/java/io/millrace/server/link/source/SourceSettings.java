@@ -35,7 +35,7 @@ public final class SourceSettings {
     private static final String CLIENT_SECRET = "sasl.oauthbearer.client.credentials.client.secret";
     private static final String SCOPE = "sasl.oauthbearer.scope";
 
-    public static final List<String> NAMES = List.of(
+    private static final List<String> NAMES = List.of(
             PROTOCOL,
             MECHANISM,
             JAAS,

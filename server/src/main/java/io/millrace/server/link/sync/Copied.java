@@ -4,10 +4,6 @@ import io.millrace.coordinator.metadata.record.LinkFinding;
 import java.util.List;
 
 /** How many things of one kind the source has for a link, and what became of them. */
-public record Copied(int count, List<LinkFinding> findings) {
+record Copied(int count, List<LinkFinding> findings) {
     static final Copied NOTHING = new Copied(0, List.of());
-
-    boolean hasProblem() {
-        return findings.stream().anyMatch(LinkFinding::isProblem);
-    }
 }

@@ -123,6 +123,15 @@ public record CopyProgress(
         return OptionalLong.of(size);
     }
 
+    /** Of the partitions whose leaders on the source answered. */
+    public Map<TopicPartition, Long> sourceEnds() {
+        Map<TopicPartition, Long> ends = new HashMap<>();
+        for (Row row : rows) {
+            if (row.source != null) ends.put(row.partition, row.source.end);
+        }
+        return ends;
+    }
+
     public Map<String, List<Row>> byTopic() {
         return rows.stream().collect(groupingBy(row -> row.partition.topic(), TreeMap::new, Collectors.toList()));
     }

@@ -6,14 +6,12 @@ import io.millrace.coordinator.metadata.UpdateResult;
 import io.millrace.coordinator.metadata.record.LinkFinding;
 import io.millrace.coordinator.metadata.record.LinkReport;
 import java.time.Duration;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /**
  * While this broker is the controller, it repeats one link's {@link LinkSync} and stores a {@link LinkReport}, from which
@@ -28,7 +26,6 @@ public final class LinkMonitor {
 
     private static final long REPORT_PERIOD_MS = 5_000;
     private static final long REPORT_GRACE_MS = 30_000;
-    private static final int MAX_FINDINGS = 50;
 
     /** The ends that a topic had on the source at some time. */
     private record Target(long atMs, List<CopyProgress.Row> rows) {}
@@ -50,16 +47,6 @@ public final class LinkMonitor {
 
     public void close() {
         closed = true;
-    }
-
-    /** Problems first, and a last one that says how many are left out. */
-    public static List<LinkFinding> shortened(Stream<LinkFinding> findings) {
-        List<LinkFinding> all = findings.distinct()
-                .sorted(Comparator.comparing(finding -> !finding.isProblem()))
-                .toList();
-        if (all.size() <= MAX_FINDINGS) return all;
-        var more = LinkFinding.note((all.size() - MAX_FINDINGS) + " more are not shown.");
-        return Stream.concat(all.stream().limit(MAX_FINDINGS), Stream.of(more)).toList();
     }
 
     private void startPass() {
@@ -135,8 +122,8 @@ public final class LinkMonitor {
                 lag.orElse(last.lag()),
                 lag.isPresent(),
                 rate,
-                shortened(progress.findings().stream()),
-                shortened(sync.findings().stream()));
+                LinkFinding.shortened(progress.findings().stream()),
+                LinkFinding.shortened(sync.findings().stream()));
     }
 
     private long validUntil(Duration untilNextReport) {

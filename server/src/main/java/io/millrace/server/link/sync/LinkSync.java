@@ -53,7 +53,7 @@ public record LinkSync(int groups, int acls, int quotas, List<LinkFinding> findi
             // A topic must not appear before the ACLs that guard it.
             List<SourceTopic> topics = progress.topics().stream()
                     .filter(topic -> mode == Mode.DRY_RUN
-                            || !acls.hasProblem()
+                            || !LinkFinding.hasProblem(acls.findings())
                             || session.image().topic(topic.name()).isPresent())
                     .toList();
             var topicSync = new TopicSync(session, caughtUpAtMs, mode == Mode.DRY_RUN);

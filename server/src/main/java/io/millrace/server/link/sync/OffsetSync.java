@@ -26,7 +26,7 @@ import org.apache.kafka.common.message.OffsetCommitResponseData;
 import org.apache.kafka.common.protocol.Errors;
 
 /** Gives this cluster's groups the offsets that they have on a link's source. */
-public final class OffsetSync {
+final class OffsetSync {
     private static final int GROUPS_AT_ONCE = 16;
 
     private final ClusterClient local;
@@ -49,8 +49,7 @@ public final class OffsetSync {
         }
     }
 
-    public static CompletableFuture<List<LinkFinding>> run(
-            ClusterClient local, SourceGroups groups, CopyProgress progress) {
+    static CompletableFuture<List<LinkFinding>> run(ClusterClient local, SourceGroups groups, CopyProgress progress) {
         var sync = new OffsetSync(local, groups, progress);
         return Futures.inChunks(
                         List.copyOf(groups.offsets().keySet()),

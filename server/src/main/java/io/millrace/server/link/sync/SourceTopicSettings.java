@@ -48,6 +48,11 @@ public final class SourceTopicSettings {
                 .thenApply(done -> settings);
     }
 
+    /** For a source's settings, or its copy's. */
+    public static boolean compacts(Map<String, String> settings) {
+        return settings.getOrDefault(TopicSettings.CLEANUP_POLICY.name(), "").contains("compact");
+    }
+
     /** Empty if they could not be read. */
     public Optional<Map<String, String>> of(String topic) {
         return Optional.ofNullable(byTopic.get(topic));

@@ -144,9 +144,9 @@ final class TopicSync {
 
     private static long tombstoneRetentionMs(Map<String, String> settings) {
         String retentionMs = settings.get(TopicSettings.DELETE_RETENTION_MS.name());
-        boolean compacts =
-                settings.getOrDefault(TopicSettings.CLEANUP_POLICY.name(), "").contains("compact");
-        return compacts && retentionMs != null ? Long.parseLong(retentionMs) : Long.MAX_VALUE;
+        return SourceTopicSettings.compacts(settings) && retentionMs != null
+                ? Long.parseLong(retentionMs)
+                : Long.MAX_VALUE;
     }
 
     /** Kafka's tools take an id that starts with a dash for an option. */

@@ -6,7 +6,6 @@ import io.millrace.coordinator.metadata.record.LinkFinding;
 import io.millrace.coordinator.metadata.record.TopicPartition;
 import io.millrace.server.client.consumer.GroupOffsets;
 import io.millrace.server.common.Quote;
-import io.millrace.server.config.TopicSettings;
 import io.millrace.server.link.source.SourceGroups;
 import io.millrace.server.link.source.SourceMetadata;
 import io.millrace.server.link.source.SourceTopic;
@@ -112,9 +111,7 @@ final class Verification {
         if (row.exists() && row.source() != null && row.copy() != null) {
             boolean isCompacted = session.image()
                     .topic(row.partition().topic())
-                    .filter(topic -> topic.configs()
-                            .getOrDefault(TopicSettings.CLEANUP_POLICY.name(), "")
-                            .contains("compact"))
+                    .filter(topic -> SourceTopicSettings.compacts(topic.configs()))
                     .isPresent();
             long startOffset = Math.max(row.source().start(), row.copy().start());
             long endOffset = Math.min(row.source().end(), row.copy().end());
@@ -149,6 +146,7 @@ final class Verification {
     private List<LinkFinding> compareGroups(CopyProgress start) {
         SourceGroups first = readEveryGroup(start);
         groupsCompared = first.offsets().size();
+        Map<TopicPartition, Long> ends = start.sourceEnds();
         Set<String> unmatched = new TreeSet<>(first.offsets().keySet());
         return untilNone(() -> {
             Map<String, Map<TopicPartition, Long>> here = new HashMap<>();
@@ -161,11 +159,7 @@ final class Verification {
                                 session.local().retrying(() -> new GroupOffsets(session.local()).committed(id, keys))));
             }
             SourceGroups now = clusters.call(() -> session.readGroups(start));
-            Map<TopicPartition, Long> ends = new HashMap<>();
-            start.rows().stream()
-                    .filter(row -> row.source() != null)
-                    .forEach(row -> ends.put(
-                            row.partition(), requireNonNull(row.source()).end()));
+
             List<LinkFinding> found = new ArrayList<>();
             here.forEach((id, offsets) -> compareGroup(id, offsets, first, now, ends)
                     .ifPresentOrElse(found::add, () -> unmatched.remove(id)));
@@ -177,8 +171,7 @@ final class Verification {
     private SourceGroups readEveryGroup(CopyProgress start) {
         for (long deadlineNs = clusters.deadline(CATCH_UP_TIMEOUT); ; clusters.pause()) {
             SourceGroups groups = clusters.call(() -> session.readGroups(start));
-            boolean isWhole =
-                    groups.unstable().isEmpty() && groups.findings().stream().noneMatch(LinkFinding::isProblem);
+            boolean isWhole = groups.unstable().isEmpty() && !LinkFinding.hasProblem(groups.findings());
             if (!isWhole && clusters.isBefore(deadlineNs)) continue;
             findings.addAll(groups.findings());
             for (LinkFinding moving : groups.unstable())
@@ -218,7 +211,7 @@ final class Verification {
     private List<LinkFinding> untilNone(Supplier<List<LinkFinding>> comparison) {
         for (long deadlineNs = clusters.deadline(CATCH_UP_TIMEOUT); ; clusters.pause()) {
             List<LinkFinding> found = comparison.get();
-            if (found.stream().noneMatch(LinkFinding::isProblem) || !clusters.isBefore(deadlineNs)) return found;
+            if (!LinkFinding.hasProblem(found) || !clusters.isBefore(deadlineNs)) return found;
         }
     }
 

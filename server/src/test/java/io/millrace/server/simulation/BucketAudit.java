@@ -104,9 +104,8 @@ final class BucketAudit {
             if (newest.endOffset() < tier.stored().endOffset())
                 throw new Violation("%s: a restore would end at %d", history, newest.endOffset());
             for (String manifest : new TreeSet<>(List.of(tier.stored().manifest(), newest.manifest()))) {
-                List<String> problems = RemoteCheck.run(folderOf(tier), manifest, 0, () -> false).problems().stream()
-                        .filter(problem -> history.isPromised() || !problem.startsWith("No segment"))
-                        .toList();
+                List<String> problems = RemoteCheck.run(folderOf(tier), manifest, 0, () -> false)
+                        .problems();
                 if (!problems.isEmpty()) throw new Violation("%s: %s", history, problems);
             }
         } catch (IOException failure) {

@@ -26,7 +26,7 @@ final class BrokerStates {
     private final Map<Integer, Incarnation> awaitingAdmission = new LinkedHashMap<>();
 
     /** Each is asked for many times a round, and takes two walks of a tree. */
-    private final Map<Integer, Status> standings = new HashMap<>();
+    private final Map<Integer, Status> statuses = new HashMap<>();
 
     BrokerStates(BrokersImage brokers, Status withoutLease) {
         this.brokers = brokers;
@@ -34,17 +34,17 @@ final class BrokerStates {
         brokers.awaitingAdmission().forEach(applicant -> awaitingAdmission.put(applicant.nodeId(), applicant));
     }
 
-    Status standing(int nodeId) {
-        Status standing = standings.get(nodeId);
-        if (standing == null) {
-            standing = brokers.registration(nodeId).map(this::standing).orElse(withoutLease);
-            standings.put(nodeId, standing);
+    Status status(int nodeId) {
+        Status status = statuses.get(nodeId);
+        if (status == null) {
+            status = brokers.registration(nodeId).map(this::status).orElse(withoutLease);
+            statuses.put(nodeId, status);
         }
-        return standing;
+        return status;
     }
 
     boolean isLive(int nodeId) {
-        return standing(nodeId) == Status.LIVE;
+        return status(nodeId) == Status.LIVE;
     }
 
     /** Registered, and waiting to be admitted. */
@@ -76,7 +76,7 @@ final class BrokerStates {
                 .isPresent();
     }
 
-    private Status standing(BrokerRegistration broker) {
+    private Status status(BrokerRegistration broker) {
         if (!brokers.isAdmitted(broker.incarnation())) return Status.GONE;
         return switch (broker.intent()) {
             case SERVING -> Status.LIVE;

@@ -68,7 +68,7 @@ final class PartitionReview {
 
     private PartitionState withoutAbsentBrokers(PartitionState state) {
         return state.withIsr(id -> state.isr().contains(id)
-                && switch (brokerStates.standing(id)) {
+                && switch (brokerStates.status(id)) {
                     case LIVE, AWAITED -> true;
                     case LEAVING -> id == state.leader() && state.isr().stream().noneMatch(brokerStates::isLive);
                     case GONE -> false;

@@ -112,14 +112,11 @@ final class DownloadCache {
 
     /** The reader is done with it. It stays until its room is needed. */
     void release(String key) {
-        CompletableFuture<Void> freed;
         synchronized (this) {
             Entry entry = entries.get(key);
             if (entry != null) entry.pinnedUntilNs = clockNs.getAsLong();
-            freed = room;
-            room = new CompletableFuture<>();
         }
-        freed.complete(null);
+        wakeThoseWaitingForRoom();
     }
 
     void tick() {
@@ -129,11 +126,20 @@ final class DownloadCache {
             justFailed = new ArrayList<>();
         }
         failed.forEach(entry -> entry.ready.complete(null));
-        release("");
+        wakeThoseWaitingForRoom();
     }
 
     synchronized long usedBytes() {
         return usedBytes;
+    }
+
+    private void wakeThoseWaitingForRoom() {
+        CompletableFuture<Void> waiting;
+        synchronized (this) {
+            waiting = room;
+            room = new CompletableFuture<>();
+        }
+        waiting.complete(null);
     }
 
     /** Something that is larger than the budget gets the cache to itself. */

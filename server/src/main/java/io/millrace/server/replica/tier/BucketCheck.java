@@ -32,7 +32,8 @@ final class BucketCheck {
     private enum Finding {
         OURS,
         UNUSED,
-        NOT_YET_CLAIMED
+        /** The cluster's claim changed during the check, which therefore says nothing. */
+        CLAIM_CHANGED
     }
 
     private final TierContext context;
@@ -88,7 +89,7 @@ final class BucketCheck {
                     || !claim.isWritten()
                     || (isController && !image.tiers().usesBucket())) return Finding.UNUSED;
         } else if (!Objects.equals(TierContext.tokenIn(image), TierContext.tokenIn(context.image()))) {
-            return Finding.NOT_YET_CLAIMED;
+            return Finding.CLAIM_CHANGED;
         }
         BucketOwners.Claim ours = owners.require(TierContext.tokenIn(image), highest);
         if (isController)
@@ -107,15 +108,10 @@ final class BucketCheck {
                 + (finding == Finding.OURS ? context.remote().checkPeriod() : UNTIL_CLAIMED).toNanos();
         if (!checked.isController(context.self())) return;
         if (finding == Finding.UNUSED) {
-            replace(
-                    claim,
-                    new BucketClaim(
-                            new UUID(
-                                    context.random().nextLong(),
-                                    context.random().nextLong()),
-                            false));
+            var token = new UUID(context.random().nextLong(), context.random().nextLong());
+            replace(claim, new BucketClaim(token, /* isWritten= */ false));
         } else if (finding == Finding.OURS && !claim.orElseThrow().isWritten()) {
-            replace(claim, new BucketClaim(claim.orElseThrow().token(), true));
+            replace(claim, new BucketClaim(claim.orElseThrow().token(), /* isWritten= */ true));
         }
     }
 

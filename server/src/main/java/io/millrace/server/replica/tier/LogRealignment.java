@@ -60,8 +60,7 @@ final class LogRealignment {
                         && abort.markerOffset() >= end.offset()
                         && abort.firstOffset() < end.offset());
         int coordinatorEpoch = Math.max(0, producer.coordinatorEpoch());
-        // A new epoch forgets its sequence numbers, so that no batch of this cluster's producer with that id counts as
-        // a repeat.
+        // A new epoch resets the sequence, so no batch of this cluster's producer with that id counts as a repeat.
         int epoch = tier.endsInOtherCluster() ? Math.min(Short.MAX_VALUE, producer.epoch() + 1) : producer.epoch();
         return new RecordBatch(BatchBuilder.marker(
                 producer.id(),

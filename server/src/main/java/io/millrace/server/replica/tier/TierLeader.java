@@ -93,12 +93,13 @@ final class TierLeader {
     void review(ReplicaTier tier, boolean bucketIsUsable) {
         long nowNs = context.loop().nowNs();
         Description described = currentDescription(tier);
-        boolean mayStart = !busy && bucketIsUsable && nowNs - retryNs >= 0;
+        boolean isFree = !busy && nowNs - retryNs >= 0;
+        boolean mayStart = isFree && bucketIsUsable;
         if (replica.leaderIfAny() == null) {
             if (tier.isUnknown() && epoch < tier.topic().epochFloor())
                 commits.raiseEpoch(tier.topic().epochFloor());
             else if (mayStart && tier.isUnknown()) adoptNewestManifest(tier);
-            else if (!busy && nowNs - retryNs >= 0) realign(tier);
+            else if (isFree) realign(tier);
             return;
         }
         if (nowNs - retentionDueNs >= 0) applyRetention(tier, nowNs);
@@ -192,7 +193,7 @@ final class TierLeader {
                 written -> {});
     }
 
-    /** With the position at which this leader first saw the topic so. */
+    /** Its position is the one at which this leader first saw the topic as it is now. */
     private Description currentDescription(ReplicaTier tier) {
         if (description != null && !mayHaveChanged) return description;
         mayHaveChanged = false;

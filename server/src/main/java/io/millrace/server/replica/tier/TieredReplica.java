@@ -26,7 +26,7 @@ final class TieredReplica {
     private final TopicDescriber describer;
     private final RoundWriter<PointerCommits> pointers;
     private @Nullable TierLeader leader;
-    private @Nullable TierPointer removedUpTo;
+    private @Nullable TierPointer pointerAtLastRemoval;
     private boolean isRemoving;
     private volatile @Nullable String writeError;
     private volatile @Nullable String readError;
@@ -82,7 +82,7 @@ final class TieredReplica {
         if (tier == null
                 || !tier.topic().tierId().equals(tierId)
                 || context.image().partition(replica.key()).isEmpty()) return;
-        if (!Objects.equals(tier.pointer(), removedUpTo)
+        if (!Objects.equals(tier.pointer(), pointerAtLastRemoval)
                 || replica.log().health().refusesWrites()) removeUploaded(tier);
         if (leader != null && replica.isAssignedEpoch(leader.epoch()))
             leader.review(tier, check.isUsable().orElse(false));
@@ -144,7 +144,7 @@ final class TieredReplica {
                 LOG.debug("Could not remove the uploaded segments of {}: {}", replica, failure.toString());
                 return;
             }
-            removedUpTo = tier.pointer();
+            pointerAtLastRemoval = tier.pointer();
             if (!tier.equals(replica.tier())) review();
         });
     }

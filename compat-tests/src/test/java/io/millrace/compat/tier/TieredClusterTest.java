@@ -277,7 +277,8 @@ class TieredClusterTest {
                         .isGreaterThanOrEqualTo(ends[0]);
             }
 
-            assertThat(s3.keys(prefix + "/v1/data/")).isNotEmpty();
+            // SeaweedFS answers a listing that it has cut short as it does one of a missing folder.
+            eventually().until(() -> !s3.keys(prefix + "/v1/data/").isEmpty());
             get(cluster.clients().admin().deleteTopics(List.of(topic.name())).all());
             eventually().until(() -> s3.keys(prefix + "/v1/data/").isEmpty());
         }

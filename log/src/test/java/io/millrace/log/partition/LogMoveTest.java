@@ -527,7 +527,8 @@ class LogMoveTest {
     private void startJournal(int directory, Executor writer) {
         story.directories()
                 .get(directory)
-                .startJournal(new SyncJournal.Setup(new JournalLimits(4096, 4, 512), writer, new Random(directory)));
+                .startJournal(
+                        new SyncJournal.Setup(new JournalLimits(4096, 4, 512, 2048), writer, new Random(directory)));
     }
 
     private void appendAndSync() throws IOException {

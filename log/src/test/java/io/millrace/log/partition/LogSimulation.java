@@ -66,7 +66,9 @@ final class LogSimulation {
                         .minCleanableDirtyRatio(0.1)
                         .deleteRetentionMs(40_000),
                 seed);
-        journalLimits = new JournalLimits(1024 << random.nextInt(3), 2 + random.nextInt(4), 200 + random.nextInt(600));
+        int journalFileBytes = 1024 << random.nextInt(3);
+        journalLimits = new JournalLimits(
+                journalFileBytes, 2 + random.nextInt(4), 200 + random.nextInt(600), journalFileBytes / 2);
         if (moves) story.addDirectory(story.disk);
         startJournal();
     }

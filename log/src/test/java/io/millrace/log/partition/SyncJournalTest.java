@@ -24,7 +24,7 @@ import java.util.zip.CRC32C;
 import org.junit.jupiter.api.Test;
 
 class SyncJournalTest {
-    private static final JournalLimits LIMITS = new JournalLimits(16 << 10, 4, 512);
+    private static final JournalLimits LIMITS = new JournalLimits(16 << 10, 4, 512, 8 << 10);
 
     private final Queue<Runnable> rounds = new ArrayDeque<>();
     private final Queue<Runnable> fileSyncs = new ArrayDeque<>();

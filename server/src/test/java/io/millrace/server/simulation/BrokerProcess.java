@@ -45,7 +45,7 @@ final class BrokerProcess {
     private static final long NEVER = Long.MAX_VALUE / 2;
 
     /** Small enough that a short run fills the journal, and has appends that are too large for it. */
-    private static final JournalLimits JOURNAL_LIMITS = new JournalLimits(2048, 4, 256);
+    private static final JournalLimits JOURNAL_LIMITS = new JournalLimits(2048, 4, 256, 1024);
 
     final int nodeId;
     final Machine machine;

@@ -22,6 +22,10 @@ public final class BatchHeaders {
         return batches.get(at + RecordBatch.MAGIC_AT);
     }
 
+    public static int crc(ByteBuffer batches, int at) {
+        return batches.getInt(at + RecordBatch.CRC_AT);
+    }
+
     public static int lastOffsetDelta(ByteBuffer batches, int at) {
         return batches.getInt(at + RecordBatch.LAST_OFFSET_DELTA_AT);
     }

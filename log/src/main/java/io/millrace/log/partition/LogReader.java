@@ -123,9 +123,9 @@ record LogReader(LogHost host, LogState state, OpenSlices slices, IndexRepair re
         try {
             if (preparation != Preparation.CHECK) slice.warm();
             if (preparation == Preparation.WARM) return slice;
-            segment.checkHeaders(offset, end.position(), state.epochs()::at);
-            // By default librdkafka and KafkaJS take a batch without checking it.
-            if (!state.recentAppends().includes(offset, host.nowMs())) segment.checkCrcs(start, end);
+            // By default librdkafka and KafkaJS take a batch without checking its CRC.
+            Boundary crcsFrom = state.recentAppends().includes(offset, host.nowMs()) ? end : start;
+            segment.check(offset, crcsFrom.position(), end.position(), state.epochs()::at);
             return slice;
         } catch (IOException failure) {
             slice.release();

@@ -25,14 +25,12 @@ public final class BatchIterator implements AutoCloseable {
     }
 
     BatchIterator(SegmentFile segment, long position, long endPosition, int bufferBytes) throws IOException {
-        this(segment, position, endPosition, ByteBuffer.allocate((int) Math.min(bufferBytes, endPosition - position)));
-    }
 
-    BatchIterator(SegmentFile segment, long position, long endPosition, ByteBuffer buffer) throws IOException {
         this.segment = segment;
         this.position = position;
         this.endPosition = endPosition;
-        this.buffer = buffer.limit(0);
+        this.buffer = ByteBuffer.allocate((int) Math.min(bufferBytes, endPosition - position))
+                .limit(0);
         this.shared = segment.acquire();
     }
 

@@ -19,10 +19,6 @@ public final class Segment {
     private static final int RECENT_BOUNDARIES = 128;
     private static final int SEEK_BUFFER_BYTES = 8 << 10;
 
-    /** Direct, since a read into the heap copies the bytes a second time. */
-    private static final ThreadLocal<ByteBuffer> CRC_BUFFER =
-            ThreadLocal.withInitial(() -> ByteBuffer.allocateDirect(128 << 10));
-
     private final SegmentFile file;
     private final Boundary end;
     private final SegmentTimes times;
@@ -181,15 +177,21 @@ public final class Segment {
      * @throws DamagedBatch if any is wrong
      */
     public void checkHeaders(long offset, long endPosition, LongToIntFunction epochAt) throws IOException {
+        check(offset, endPosition, endPosition, epochAt);
+    }
+
+    /** As {@link #checkHeaders}, and in the same pass the CRCs of the batches from {@code crcPosition} to {@code endPosition}. */
+    public void check(long offset, long crcPosition, long endPosition, LongToIntFunction epochAt) throws IOException {
+        var crcs = new HeaderCheck.CrcRange(crcPosition, endPosition);
         int passing = recent.countWhile(at -> at.offset() <= offset);
         if (passing > 0) {
             int before = recent.countWhile(at -> at.position() < endPosition);
             Boundary to = before < recent.size() ? recent.get(before) : end;
-            HeaderCheck check = HeaderCheck.of(file, recent.get(passing - 1), to, epochAt);
+            HeaderCheck check = HeaderCheck.of(file, recent.get(passing - 1), to, epochAt, crcs);
             if (check.offsetsFit() && !check.foundGaps()) return;
         }
         Boundary from = index.floor(file, at -> at.offset() <= offset);
-        HeaderCheck check = HeaderCheck.of(file, from, index.ceiling(file, endPosition, end), epochAt);
+        HeaderCheck check = HeaderCheck.of(file, from, index.ceiling(file, endPosition, end), epochAt, crcs);
         if (!check.offsetsFit()) throw check.misplaced();
         if (check.foundGaps() && !gapsWith(file.load(index.stored())).stream().allMatch(check::matches))
             throw check.misplaced();
@@ -197,15 +199,8 @@ public final class Segment {
 
     /** Throws {@link DamagedBatch} unless the headers lead from one boundary to the other. It needs no index. */
     public void checkOffsets(Boundary from, Boundary to) throws IOException {
-        HeaderCheck headers = HeaderCheck.of(file, from, to, HeaderCheck.ANY_EPOCH);
+        HeaderCheck headers = HeaderCheck.ofOffsets(file, from, to);
         if (!headers.offsetsFit()) throw headers.misplaced();
-    }
-
-    /** Throws {@link DamagedBatch} unless each batch between the boundaries matches its CRC. */
-    public void checkCrcs(Boundary from, Boundary to) throws IOException {
-        try (var batches = new BatchIterator(file, from.position(), to.position(), CRC_BUFFER.get())) {
-            while (batches.next()) batches.verify();
-        }
     }
 
     public BatchIterator walkFrom(long position) throws IOException {

@@ -121,7 +121,7 @@ public final class SegmentCheck implements AutoCloseable {
     private void checkOffsetsToNextMark() throws IOException {
         HeaderCheck headers;
         try {
-            headers = HeaderCheck.of(file, at, nextMark, HeaderCheck.ANY_EPOCH);
+            headers = HeaderCheck.ofOffsets(file, at, nextMark);
         } catch (DamagedBatch other) {
             // The check of each batch will say which.
             return;

@@ -88,6 +88,22 @@ class HeaderDamageTest {
         assertThat(fixture.log.health().damage()).hasSize(1);
     }
 
+    /** A check reads 128 KiB at a time. The first read ends just before, inside and just after the second batch's header. */
+    @ParameterizedTest
+    @ValueSource(ints = {130_930, 130_938, 130_970, 130_998, 131_010, 300_000})
+    void aCrcIsCheckedAcrossReads(int valueBytes) throws IOException {
+        var fixture = new LogFixture(LogConfig.builder());
+        for (int batch = 0; batch < 3; batch++) fixture.append("k=" + "v".repeat(valueBytes));
+        fixture.restart();
+        int batchBytes = (int) fixture.log.sizeBytes() / 3;
+        assertThat(fixture.read(0, 1_000_000).remaining()).isEqualTo(3 * batchBytes);
+        assertThat(fixture.log.health().damage()).isEmpty();
+
+        fixture.flipByte(firstSegment(fixture), 3 * batchBytes - 2, 1);
+
+        assertThat(fixture.read(0, 1_000_000).remaining()).isEqualTo(2 * batchBytes);
+    }
+
     @Test
     void aSearchByTimeGivesNoWrongOffset() throws IOException {
         LogFixture fixture = Log.REOPENED.build();

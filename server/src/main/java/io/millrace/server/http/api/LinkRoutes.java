@@ -2,15 +2,12 @@ package io.millrace.server.http.api;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.millrace.coordinator.metadata.MetadataUnavailable;
 import io.millrace.coordinator.metadata.record.Link;
-import io.millrace.server.common.Futures;
 import io.millrace.server.config.def.ValidValues;
 import io.millrace.server.http.Route;
 import io.millrace.server.http.RouteRequest;
 import io.millrace.server.http.json.Fields;
 import io.millrace.server.http.json.Value;
-import io.millrace.server.http.reply.HttpError;
 import io.millrace.server.http.reply.JsonObject;
 import io.millrace.server.http.reply.Response;
 import io.millrace.server.link.CutOver;
@@ -108,7 +105,7 @@ public record LinkRoutes(LinkAdmin admin) {
     /** One with a problem is a 409, so that a script which looks only at the status does not move its clients. */
     private static CompletableFuture<Response> cutOver(RouteRequest request, CompletableFuture<CutOver.Result> result) {
         var json = new LinkJson(request.caller().access());
-        return unavailableAs503(result).thenApply(outcome -> {
+        return result.thenApply(outcome -> {
             JsonObject reply = json.cutOver(outcome);
             List<String> problems = json.messages(outcome.findings(), /* problems= */ true);
             if (problems.isEmpty()) return Response.ok(reply);
@@ -122,14 +119,7 @@ public record LinkRoutes(LinkAdmin admin) {
     private static <T> CompletableFuture<Response> reply(
             RouteRequest request, CompletableFuture<T> result, BiFunction<LinkJson, T, JsonObject> toJson) {
         var json = new LinkJson(request.caller().access());
-        return unavailableAs503(result).thenApply(value -> Response.ok(toJson.apply(json, value)));
-    }
-
-    private static <T> CompletableFuture<T> unavailableAs503(CompletableFuture<T> result) {
-        return result.exceptionallyCompose(failure -> CompletableFuture.failedFuture(
-                Futures.unwrap(failure) instanceof MetadataUnavailable cause
-                        ? new HttpError(503, "request_timed_out", String.valueOf(cause.getMessage()))
-                        : failure));
+        return result.thenApply(value -> Response.ok(toJson.apply(json, value)));
     }
 
     private static Optional<String> textOf(Fields body, String name) {

@@ -66,15 +66,19 @@ public final class MetadataSnapshot {
     /** Copies settings, users, ACLs and quotas, and the keys of any kind that a later release adds. */
     public MetadataSnapshot putSettings(MetadataImage image) {
         image.durableEntries().stream()
-                .filter(entry -> !ABOUT_DISKS.contains(Keys.kindOf(entry.key())) && !isAboutLinks(entry))
+                .filter(entry -> !isOf(ABOUT_DISKS, entry) && !isOf(ABOUT_LINKS, entry))
                 .forEach(this::copy);
         return raiseFeatures(image.features());
     }
 
     /** From the newest image there is, since an older one would undo a cut-over or make a copy writable. */
     public MetadataSnapshot putLinks(MetadataImage image) {
-        image.durableEntries().stream().filter(MetadataSnapshot::isAboutLinks).forEach(this::copy);
-        return this;
+        return putKinds(image, ABOUT_LINKS);
+    }
+
+    /** From the newest image there is, since an older one would let sessions that were ended be used again. */
+    public MetadataSnapshot putLogouts(MetadataImage image) {
+        return putKinds(image, Set.of(Keys.LOGOUTS));
     }
 
     /** Finalizes at least these levels. */
@@ -92,10 +96,7 @@ public final class MetadataSnapshot {
 
     /** From the newest image there is, since an older one may name a bucket or a folder that is no longer in use. */
     public MetadataSnapshot putBucket(MetadataImage image) {
-        image.durableEntries().stream()
-                .filter(entry -> Set.of(Keys.BUCKET_CLAIM, Keys.TIER_DELETIONS).contains(Keys.kindOf(entry.key())))
-                .forEach(this::copy);
-        return this;
+        return putKinds(image, Set.of(Keys.BUCKET_CLAIM, Keys.TIER_DELETIONS));
     }
 
     /**
@@ -132,8 +133,13 @@ public final class MetadataSnapshot {
         values.put(Keys.PRODUCER_IDS, new ValueWriter().number(producerId).finish());
     }
 
-    private static boolean isAboutLinks(StoreEntry entry) {
-        return ABOUT_LINKS.contains(Keys.kindOf(entry.key()));
+    private MetadataSnapshot putKinds(MetadataImage image, Set<String> kinds) {
+        image.durableEntries().stream().filter(entry -> isOf(kinds, entry)).forEach(this::copy);
+        return this;
+    }
+
+    private static boolean isOf(Set<String> kinds, StoreEntry entry) {
+        return kinds.contains(Keys.kindOf(entry.key()));
     }
 
     private void copy(StoreEntry entry) {

@@ -1,5 +1,6 @@
 package io.millrace.server.storage.recovery;
 
+import io.millrace.coordinator.metadata.record.Logout;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -314,14 +315,28 @@ class MetadataRebuilderTest {
         lost.write(update -> update.deleteLink(link).putLinkedTopic(ORDERS, linked.cutOverAt(5)));
         for (int nodeId : List.of(1, 2, 3)) survey(nodeId, lost.image(), ORDERS);
 
+        MetadataImage image = restored();
+
+        assertThat(image.links().all()).isEmpty();
+        assertThat(image.links().of(ORDERS.id())).contains(linked.cutOverAt(5));
+    }
+
+    @Test
+    void aRestoreDoesNotUndoALogout() throws IOException {
+        inputs.addBackup(lost.image());
+        lost.write(update -> update.putLogout(new Logout("session", "ada", Long.MAX_VALUE)));
+        for (int nodeId : List.of(1, 2, 3)) survey(nodeId, lost.image(), ORDERS);
+
+        assertThat(restored().isLoggedOut("session")).isTrue();
+    }
+
+    private MetadataImage restored() throws IOException {
         var store = new Store();
         MetadataSnapshot snapshot = MetadataRebuilder.of(
                         inputs, MetadataRebuilder.Settings.BACKUP, Set.of(), MetadataImage.EMPTY, UUID.randomUUID())
                 .snapshot();
         SnapshotInstaller.begin(store, MetadataImage.EMPTY, snapshot).finish();
-
-        assertThat(store.image().links().all()).isEmpty();
-        assertThat(store.image().links().of(ORDERS.id())).contains(linked.cutOverAt(5));
+        return store.image();
     }
 
     private void moveOffBroker1WhileItIsAway() throws IOException {

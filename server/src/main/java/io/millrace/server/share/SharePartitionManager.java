@@ -1,10 +1,12 @@
 package io.millrace.server.share;
 
+import static io.millrace.coordinator.group.share.ShareStateCall.Open.ONLY_IF_STORED;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import io.millrace.coordinator.group.share.ShareState;
 import io.millrace.coordinator.group.share.ShareStateCall;
+import io.millrace.coordinator.group.share.ShareStateCall.Open;
 import io.millrace.coordinator.metadata.record.Feature;
 import io.millrace.coordinator.metadata.record.TopicIdPartition;
 import io.millrace.coordinator.metadata.record.TopicPartition;
@@ -56,7 +58,8 @@ final class SharePartitionManager {
     /**
      * Completes on the loop. It fails with a {@link PartitionRefusal}.
      *
-     * @param start where a topic starts that is new to the group, unless the group has a setting for that
+     * @param start where a topic starts that is new to the group, unless the group has a setting for that. With
+     *     {@link Open#ONLY_IF_STORED}, such a topic is refused with INVALID_RECORD_STATE.
      */
     CompletableFuture<SharePartition> get(String groupId, TopicIdPartition partition, long start) {
         var key = new Key(groupId, partition);
@@ -64,7 +67,12 @@ final class SharePartitionManager {
         if (known != null && known.isOpen()) return completedFuture(known);
         if (known != null) known.close();
         CompletableFuture<SharePartition> underWay = opening.get(key);
-        if (underWay != null) return underWay;
+        if (underWay != null) {
+            // That opening may have been only for a stored state, while this one may create it.
+            return underWay.exceptionallyCompose(failure -> start != ONLY_IF_STORED && isForLackOfState(failure)
+                    ? get(groupId, partition, start)
+                    : failedFuture(failure));
+        }
         try {
             Leader leader = replicas.get(new TopicRef("", partition.topicId()), partition.partition())
                     .leader(Replica.ANY_EPOCH);
@@ -73,6 +81,10 @@ final class SharePartitionManager {
         } catch (PartitionRefusal refusal) {
             return failedFuture(refusal);
         }
+    }
+
+    private static boolean isForLackOfState(Throwable failure) {
+        return failure instanceof PartitionRefusal refusal && refusal.error() == Errors.INVALID_RECORD_STATE;
     }
 
     private void requireRoom() throws PartitionRefusal {
@@ -91,8 +103,9 @@ final class SharePartitionManager {
     private CompletableFuture<SharePartition> open(Key key, Leader leader, long start) {
         QueueConfig config =
                 QueueConfig.of(environment.config(), environment.client().image(), key.groupId());
-        var call = new ShareStateCall.Open(
-                key.partition(), leader.epoch(), config.autoOffsetReset().isPresent() ? ShareState.NOT_STARTED : start);
+        boolean followsSetting =
+                start != ONLY_IF_STORED && config.autoOffsetReset().isPresent();
+        var call = new Open(key.partition(), leader.epoch(), followsSetting ? ShareState.NOT_STARTED : start);
         CompletableFuture<ShareStateCall.Result> answer = environment.states().call(key.groupId(), call);
         CompletableFuture<Deliveries> loaded = answer.thenCompose(result -> {
             ClusterError.check(result.error().code());
@@ -161,6 +174,7 @@ final class SharePartitionManager {
                 new PartitionRefusal(
                         error,
                         "The group's coordinator is at group.max.count or group.max.memory.bytes. Delete unused groups.");
+            case FENCED_STATE_EPOCH -> new PartitionRefusal(Errors.INVALID_RECORD_STATE);
             default -> new PartitionRefusal(Errors.NOT_LEADER_OR_FOLLOWER);
         };
     }

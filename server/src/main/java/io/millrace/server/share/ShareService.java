@@ -1,5 +1,6 @@
 package io.millrace.server.share;
 
+import static io.millrace.coordinator.group.share.ShareStateCall.Open.ONLY_IF_STORED;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.coordinator.acl.Operation;
@@ -82,16 +83,12 @@ public final class ShareService {
             String groupId, TopicIdPartition key, Receipt receipt, AcknowledgeType type) {
         return Futures.startOn(
                 environment.loop(),
-                () -> acknowledge(
-                        groupId,
-                        key,
-                        ShareState.EARLIEST,
-                        (deliveries, nowNs) -> deliveries.acknowledge(receipt, type, nowNs)));
+                () -> acknowledge(groupId, key, (deliveries, nowNs) -> deliveries.acknowledge(receipt, type, nowNs)));
     }
 
     /** On the loop. */
     CompletableFuture<?> open(String groupId, TopicIdPartition key) {
-        return partitions.get(groupId, key, ShareState.EARLIEST);
+        return partitions.get(groupId, key, ONLY_IF_STORED);
     }
 
     public int lockDurationMs(String groupId) {
@@ -107,7 +104,8 @@ public final class ShareService {
         ShareReply reply = blankReply(request);
         var delayed = new DelayedShareFetch(environment, request, fetch, reply);
         Set<TopicIdPartition> keys = new LinkedHashSet<>(fetch.added());
-        start(delayed, request, keys, fetch.limits().maxRecords() > 0 ? keys : Set.of());
+        if (fetch.limits().maxRecords() == 0) start(delayed, request, keys, Set.of(), ONLY_IF_STORED);
+        else start(delayed, request, keys, keys, ShareState.EARLIEST);
         return delayed.answered().thenApply(done -> reply);
     }
 
@@ -141,7 +139,7 @@ public final class ShareService {
         var delayed = new DelayedShareFetch(environment, request, fetch, reply);
         Runnable end = delayed::end;
         session.endFetch = end;
-        start(delayed, request, List.copyOf(session.partitions), added);
+        start(delayed, request, List.copyOf(session.partitions), added, ShareState.NOT_STARTED);
         return delayed.answered().thenRun(() -> {
             if (session.endFetch == end) session.endFetch = () -> {};
             // Those that gave records go to the back, so that each partition gets its turn.
@@ -151,13 +149,17 @@ public final class ShareService {
         });
     }
 
-    /** Starts the fetch once its partitions are open. */
+    /**
+     * Starts the fetch once its partitions are open.
+     *
+     * @param start see {@link SharePartitionManager#get}
+     */
     private void start(
             DelayedShareFetch delayed,
             ShareRequest request,
             Collection<TopicIdPartition> keys,
-            Set<TopicIdPartition> unconfirmed) {
-        long start = request.hasSession() ? ShareState.NOT_STARTED : ShareState.EARLIEST;
+            Set<TopicIdPartition> unconfirmed,
+            long start) {
         List<CompletableFuture<?>> openings = new ArrayList<>();
         for (TopicIdPartition key : keys) {
             Errors denial = request.access().check(Operation.READ, key.topicId());
@@ -166,7 +168,7 @@ public final class ShareService {
                 continue;
             }
             openings.add(partitions.get(request.groupId(), key, start).handle((partition, failure) -> {
-                if (failure != null) delayed.refuse(key, (PartitionRefusal) failure);
+                if (failure != null) delayed.refuse(key, (PartitionRefusal) Futures.unwrap(failure));
                 else delayed.add(key, partition, unconfirmed.contains(key));
                 return null;
             }));
@@ -185,14 +187,14 @@ public final class ShareService {
         return acknowledge(
                 request.groupId(),
                 key,
-                ShareState.NOT_STARTED,
                 (deliveries, nowNs) -> deliveries.acknowledge(request.memberId(), acknowledgements, nowNs));
     }
 
+    /** One that comes after its group or its offsets were deleted does not create them again. */
     private CompletableFuture<Errors> acknowledge(
-            String groupId, TopicIdPartition key, long start, BiFunction<Deliveries, Long, Errors> acknowledgement) {
+            String groupId, TopicIdPartition key, BiFunction<Deliveries, Long, Errors> acknowledgement) {
         return partitions
-                .get(groupId, key, start)
+                .get(groupId, key, ONLY_IF_STORED)
                 .thenCompose(partition -> partition.acknowledge(acknowledgement))
                 .exceptionallyCompose(failure -> Futures.unwrap(failure) instanceof PartitionRefusal refusal
                         ? completedFuture(refusal.error())

@@ -50,13 +50,11 @@ public final class ShareRequests {
     }
 
     public List<ShareStateCall.Result> serve(String groupId, List<ShareStateCall> calls) {
-        Errors refusal = admit(groupId, calls.stream().anyMatch(ShareStateCall.Open.class::isInstance));
+        Errors refusal = admit(groupId, calls.stream().anyMatch(ShareStateCall::mayCreate));
         List<ShareStateCall.Result> results = new ArrayList<>();
         for (ShareStateCall call : calls) {
             if (refusal == Errors.NONE) results.add(get(groupId).serve(call));
-            else
-                results.add(ShareStateCall.Result.of(
-                        call instanceof ShareStateCall.Open ? refusal : Errors.FENCED_STATE_EPOCH));
+            else results.add(ShareStateCall.Result.of(call.mayCreate() ? refusal : Errors.FENCED_STATE_EPOCH));
         }
         return results;
     }

@@ -10,7 +10,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import org.apache.kafka.common.Uuid;
@@ -72,10 +71,11 @@ final class SharePartitions {
         if (leadership == null) return ShareStateCall.Result.of(Errors.UNKNOWN_TOPIC_OR_PARTITION);
         // A replaced leader could do no harm, but would take the partition from its successor.
         if (open.leaderEpoch() < leadership.leaderEpoch()) return ShareStateCall.Result.of(Errors.FENCED_LEADER_EPOCH);
-        if (!cover(image.topic(key.topicId()).orElseThrow(), open.start())) {
+        if (open.mayCreate() && !cover(image.topic(key.topicId()).orElseThrow(), open.start())) {
             return ShareStateCall.Result.of(Errors.POLICY_VIOLATION);
         }
-        return success(replace(key, Objects.requireNonNull(find(key)).state()));
+        StoredPartition stored = find(key);
+        return stored == null ? FENCED : success(replace(key, stored.state()));
     }
 
     ShareStateCall.Result write(TopicIdPartition key, ShareState change) {

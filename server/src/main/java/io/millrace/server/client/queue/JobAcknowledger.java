@@ -111,7 +111,7 @@ public record JobAcknowledger(ClusterClient client) {
                                 Kind.CONFLICT,
                                 "lock_lost",
                                 null,
-                                "This delivery's lock has ended: it was released or ran out, or the partition has a new leader. Unless the job is settled, it is delivered again."));
+                                "This delivery's lock has ended: it was released or ran out, the partition has a new leader, or the queue was reset or deleted. A job that is still unsettled is delivered again."));
         };
     }
 

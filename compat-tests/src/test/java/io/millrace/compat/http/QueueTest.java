@@ -16,6 +16,7 @@ import io.millrace.compat.harness.RawPartition;
 import io.millrace.compat.harness.Slow;
 import io.millrace.compat.harness.Topic;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -202,6 +203,31 @@ class QueueTest {
                     .asString()
                     .isEqualTo("1");
         });
+    }
+
+    @Test
+    void aLateAcknowledgementBringsBackNeitherADeletedQueueNorItsDeletedOffsets() {
+        clients.fill(topic, 1);
+        JsonNode job = receive(1).get(0);
+
+        get(clients.admin().deleteShareGroupOffsets(group, Set.of(topic.name())).all());
+        answer(job, "accept").refused(409, "lock_lost", null);
+        assertThat(http.get("/queues/" + group).json().path("partitions")).isEmpty();
+
+        job = receive(1).get(0);
+        http.delete("/groups/" + group).ok();
+        answer(job, "accept").refused(409, "lock_lost", null);
+        http.get("/queues/" + group).refused(404, "unknown_group", "group_id");
+    }
+
+    @Test
+    void describingAQueueAsAGroupNamesTheCommandForQueues() {
+        receive(1);
+
+        Http.Reply reply = http.get("/groups/" + group);
+
+        reply.refused(404, "unknown_group", "group_id");
+        assertThat(reply.json().get("message").asText()).contains("is a queue", "millrace queue describe");
     }
 
     @Test

@@ -60,8 +60,16 @@ public record GroupAdmin(ClusterClient client) {
                 Kind.NOT_FOUND,
                 "unknown_group",
                 "group_id",
+                "The group " + Quote.of(groupId) + " does not exist. Check the name, or subscribe to start it.");
+    }
+
+    private static ClientException isQueue(String groupId) {
+        return new ClientException(
+                Kind.NOT_FOUND,
+                "unknown_group",
+                "group_id",
                 "The group " + Quote.of(groupId)
-                        + " does not exist, or is a queue. Check the name, or subscribe to start it.");
+                        + " is a queue, not a consumer group. Use `millrace queue describe`, or GET /queues/GROUP.");
     }
 
     /**
@@ -124,6 +132,9 @@ public record GroupAdmin(ClusterClient client) {
         client.caller().require(DESCRIBE, GROUP, groupId);
         return offsetsTopic()
                 .thenCompose(current -> describe(List.of(groupId)))
+                // OffsetFetch has this answer only for a queue.
+                .exceptionallyCompose(failure -> failedFuture(
+                        ClusterError.errorOf(failure) == Errors.GROUP_ID_NOT_FOUND ? isQueue(groupId) : failure))
                 .thenApply(found -> found.stream().findFirst().orElseThrow(() -> unknownOrHidden(groupId)));
     }
 

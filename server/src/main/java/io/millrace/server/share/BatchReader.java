@@ -50,6 +50,10 @@ final class BatchReader {
     private boolean isReading;
     private boolean isClosed;
     private Errors error = Errors.NONE;
+    // The last count of bytesFrom, which goes on from there as the log grows.
+    private long countedFrom = -1;
+    private long countedTo;
+    private long countedBytes;
 
     /** @param onRead told when a read has ended, with what it found */
     BatchReader(ShareEnvironment environment, Leader leader, QueueConfig config, Consumer<List<ShareBatch>> onRead) {
@@ -71,6 +75,20 @@ final class BatchReader {
         long visibleEnd = config.isolation() == Isolation.READ_COMMITTED ? log.lastStableOffset() : log.highWatermark();
         if (!isReading && offset < visibleEnd) read(offset, readBytes);
         return null;
+    }
+
+    /** The bytes of the batches from the offset on that have been read. While those are not {@code enough}, it reads on. */
+    long bytesFrom(long offset, long enough) {
+        if (offset != countedFrom) {
+            countedFrom = offset;
+            countedTo = offset;
+            countedBytes = 0;
+        }
+        for (ShareBatch batch; countedBytes < enough && (batch = find(countedTo, NEW_RECORDS_BYTES)) != null; ) {
+            countedBytes += batch.bytes.remaining();
+            countedTo = batch.lastOffset + 1;
+        }
+        return countedBytes;
     }
 
     /** False while it only waits to try again after an error. */

@@ -13,7 +13,10 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.protocol.Errors;
 
-/** A share fetch that has not been answered. It ends once it has locked any record, a partition fails, or its time is up. */
+/**
+ * A share fetch that has not been answered. It ends once it has locked any record, a partition fails, or its time is up.
+ * Until its time is up, it locks nothing while its partitions have less than its minimum of bytes.
+ */
 final class DelayedShareFetch {
     private static final Duration GRACE_PERIOD = Duration.ofMillis(10);
     private static final int GRACE_PERIODS = 200;
@@ -28,6 +31,7 @@ final class DelayedShareFetch {
     private final Runnable waiter = this::attempt;
     private Loop.Timer deadline = () -> {};
     private int graceLeft = GRACE_PERIODS;
+    private int minBytes;
     private boolean hasAnswer;
     private boolean hasEnded;
 
@@ -37,6 +41,7 @@ final class DelayedShareFetch {
         this.request = request;
         this.fetch = fetch;
         this.reply = reply;
+        this.minBytes = fetch.minBytes();
     }
 
     /** Completes once all that the reply reports is stored. */
@@ -84,6 +89,7 @@ final class DelayedShareFetch {
 
     private void attempt() {
         if (hasEnded) return;
+        boolean mayTake = hasMinBytes();
         FetchLimits left = fetch.limits();
         for (var entry : partitions.entrySet()) {
             TopicIdPartition key = entry.getKey();
@@ -92,11 +98,21 @@ final class DelayedShareFetch {
                 refuse(key, new PartitionRefusal(Errors.NOT_LEADER_OR_FOLLOWER));
             } else if (onlyWaits()) {
                 if (partition.hasRecords()) mention(key);
-            } else if (left.maxRecords() > 0 && partition.hasRecords()) {
+            } else if (mayTake && left.maxRecords() > 0 && partition.hasRecords()) {
                 left = take(key, partition, left);
             }
         }
         if (hasAnswer) end();
+    }
+
+    private boolean hasMinBytes() {
+        if (minBytes <= 1) return true;
+        long lacking = minBytes;
+        for (SharePartition partition : partitions.values()) {
+            if (partition.isOpen()) lacking -= partition.readyBytes(lacking);
+            if (lacking <= 0) return true;
+        }
+        return false;
     }
 
     private boolean onlyWaits() {
@@ -126,6 +142,11 @@ final class DelayedShareFetch {
 
     /** Reads under way are waited for, so that a fetch which does not wait still gets the records that are there. */
     private void expire() {
+        if (minBytes > 1) {
+            minBytes = 1;
+            attempt();
+            if (hasEnded) return;
+        }
         if (fetch.limits().maxRecords() > 0
                 && graceLeft-- > 0
                 && partitions.values().stream().anyMatch(SharePartition::isReading)) {

@@ -92,6 +92,11 @@ final class SharePartition implements FetchWatchers.Watcher {
         return found;
     }
 
+    /** The bytes from the first record that may be delivered to the end of the log, counted until they are {@code enough}. */
+    long readyBytes(long enough) {
+        return hasRecords() ? reader.bytesFrom(deliveries.records().firstReady().orElseThrow(), enough) : 0;
+    }
+
     Grant acquire(String holder, FetchLimits limits) {
         Grant grant = deliveries.acquire(
                 holder, limits, this::nextBatch, environment.loop().nowNs());

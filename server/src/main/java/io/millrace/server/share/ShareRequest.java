@@ -24,9 +24,13 @@ public record ShareRequest(
 
     /** What a ShareFetch asks for besides. */
     public record Fetch(
-            List<TopicIdPartition> added, List<TopicIdPartition> forgotten, FetchLimits limits, Duration maxWait) {
+            List<TopicIdPartition> added,
+            List<TopicIdPartition> forgotten,
+            FetchLimits limits,
+            int minBytes,
+            Duration maxWait) {
         Fetch waitingAtMost(Duration limit) {
-            return maxWait.compareTo(limit) <= 0 ? this : new Fetch(added, forgotten, limits, limit);
+            return maxWait.compareTo(limit) <= 0 ? this : new Fetch(added, forgotten, limits, minBytes, limit);
         }
     }
 

@@ -117,7 +117,11 @@ record ShareFetchApi(ShareService service, MetadataManager metadata)
                 request.shareAcquireMode() == RECORD_LIMIT_MODE,
                 /* takesOneBatch= */ true);
         return new ShareRequest.Fetch(
-                added, forgotten, limits, Duration.ofMillis(isOverQuota ? 0 : Math.max(0, request.maxWaitMs())));
+                added,
+                forgotten,
+                limits,
+                (int) Math.min(request.minBytes(), limits.maxBytes()),
+                Duration.ofMillis(isOverQuota ? 0 : Math.max(0, request.maxWaitMs())));
     }
 
     private static ShareFetchResponseData responseOf(

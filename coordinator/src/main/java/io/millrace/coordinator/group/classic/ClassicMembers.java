@@ -1,32 +1,31 @@
 package io.millrace.coordinator.group.classic;
 
+import io.millrace.coordinator.group.model.MemberTable;
 import io.millrace.coordinator.group.model.NameCounts;
-import io.millrace.coordinator.group.model.StaticMembers;
 import io.millrace.coordinator.group.record.MemberProtocol;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** A classic group's members, oldest first, with the totals that would otherwise take a pass over them for each join. */
-final class ClassicMembers {
-    private final Map<String, ClassicMember> members = new LinkedHashMap<>();
-    private final StaticMembers statics = new StaticMembers();
+final class ClassicMembers extends MemberTable<ClassicMember> {
     private final NameCounts protocols = new NameCounts();
     private long sizeBytes;
     private long weightBytes;
 
+    ClassicMembers() {
+        super(new LinkedHashMap<>(), ClassicMember::instanceId);
+    }
+
     Collection<ClassicMember> all() {
-        return Collections.unmodifiableCollection(members.values());
+        return members();
     }
 
     int size() {
-        return members.size();
+        return members().size();
     }
 
     long weightBytes() {
@@ -37,34 +36,15 @@ final class ClassicMembers {
         return sizeBytes;
     }
 
-    @Nullable
-    ClassicMember find(@Nullable String memberId) {
-        return members.get(memberId);
-    }
-
-    @Nullable
-    ClassicMember findInstance(@Nullable String instanceId) {
-        return find(statics.memberIdOf(instanceId));
-    }
-
-    ClassicMember get(String memberId) {
-        return Objects.requireNonNull(members.get(memberId), memberId);
-    }
-
-    Errors identify(String memberId, @Nullable String instanceId) {
-        return statics.identify(memberId, instanceId, members);
-    }
-
     void put(ClassicMember member) {
-        forget(members.put(member.id(), member));
+        forget(set(member.id(), member));
         member.protocols().forEach(protocol -> protocols.add(protocol.name()));
         sizeBytes += member.sizeBytes();
         weightBytes += member.weightBytes();
-        statics.add(member.id(), member.instanceId());
     }
 
     void remove(String memberId) {
-        forget(members.remove(memberId));
+        forget(set(memberId, null));
     }
 
     private void forget(@Nullable ClassicMember member) {
@@ -72,7 +52,6 @@ final class ClassicMembers {
             member.protocols().forEach(protocol -> protocols.remove(protocol.name()));
             sizeBytes -= member.sizeBytes();
             weightBytes -= member.weightBytes();
-            statics.remove(member.id(), member.instanceId());
         }
     }
 
@@ -84,7 +63,7 @@ final class ClassicMembers {
     /** The shared protocol that most members prefer. */
     String vote() {
         var votes = new NameCounts();
-        for (ClassicMember member : members.values()) {
+        for (ClassicMember member : members()) {
             member.protocols().stream()
                     .map(MemberProtocol::name)
                     .filter(this::isShared)
@@ -95,13 +74,13 @@ final class ClassicMembers {
     }
 
     int rebalanceTimeoutMs() {
-        return members.values().stream()
+        return members().stream()
                 .mapToInt(ClassicMember::rebalanceTimeoutMs)
                 .max()
                 .orElse(0);
     }
 
     private boolean isShared(String protocolName) {
-        return protocols.count(protocolName) == members.size();
+        return protocols.count(protocolName) == size();
     }
 }

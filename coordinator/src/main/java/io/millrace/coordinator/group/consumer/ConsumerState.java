@@ -1,7 +1,7 @@
 package io.millrace.coordinator.group.consumer;
 
+import io.millrace.coordinator.group.model.MemberTable;
 import io.millrace.coordinator.group.model.NameCounts;
-import io.millrace.coordinator.group.model.StaticMembers;
 import io.millrace.coordinator.group.record.CurrentAssignment;
 import io.millrace.coordinator.group.record.GroupEpoch;
 import io.millrace.coordinator.group.record.GroupRecord;
@@ -10,33 +10,25 @@ import io.millrace.coordinator.group.record.MemberMetadata;
 import io.millrace.coordinator.group.record.MemberProtocol;
 import io.millrace.coordinator.group.record.TargetEpoch;
 import io.millrace.coordinator.metadata.record.TopicIdPartition;
-import java.util.Collection;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
-import org.apache.kafka.common.protocol.Errors;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The state built from a KIP-848 group's records. It changes only in {@link #apply}, which takes them in any order that
  * compaction can leave.
  */
-final class ConsumerState {
-
+final class ConsumerState extends MemberTable<ConsumerGroupMember> {
     final String groupId;
     final NameCounts topicNames = new NameCounts();
     final NameCounts regexes = new NameCounts();
     final NameCounts assignors = new NameCounts();
 
     private final NameCounts classicProtocols = new NameCounts();
-    private final SortedMap<String, ConsumerGroupMember> members = new TreeMap<>();
-    private final StaticMembers statics = new StaticMembers();
     private final Map<TopicIdPartition, String> holders = new HashMap<>();
     private GroupEpoch epoch = new GroupEpoch(TargetEpoch.FIRST, 0);
     private TargetEpoch target = TargetEpoch.NONE;
@@ -45,6 +37,7 @@ final class ConsumerState {
     private long profileWeightBytes;
 
     ConsumerState(String groupId) {
+        super(new TreeMap<>(), member -> member.metadata().instanceId());
         this.groupId = groupId;
     }
 
@@ -54,7 +47,7 @@ final class ConsumerState {
         } else if (record instanceof GroupRecord.Assigned changed) {
             target = Objects.requireNonNullElse(changed.value(), TargetEpoch.NONE);
         } else if (record instanceof GroupRecord.OfMember changed) {
-            ConsumerGroupMember member = members.get(changed.memberId());
+            ConsumerGroupMember member = find(changed.memberId());
             if (member != null) {
                 apply(changed, member);
             } else if (changed.value() != null) {
@@ -67,34 +60,24 @@ final class ConsumerState {
         String id = member.id();
         if (record instanceof GroupRecord.Target changed) {
             Set<TopicIdPartition> partitions = Objects.requireNonNullElse(changed.value(), Set.of());
-            members.put(id, new ConsumerGroupMember(id, member.metadata(), partitions, member.assignment()));
+            set(id, new ConsumerGroupMember(id, member.metadata(), partitions, member.assignment()));
         } else if (record instanceof GroupRecord.Held changed) {
             CurrentAssignment<TopicIdPartition> assignment =
                     Objects.requireNonNullElse(changed.value(), CurrentAssignment.none());
             member.assignment().all().forEach(partition -> holders.remove(partition, id));
             assignment.all().forEach(partition -> holders.put(partition, id));
-            members.put(id, new ConsumerGroupMember(id, member.metadata(), member.target(), assignment));
+            set(id, new ConsumerGroupMember(id, member.metadata(), member.target(), assignment));
         } else if (record instanceof GroupRecord.Profile changed) {
-            uncount(member);
+            tally(member, NameCounts::remove, -1);
             if (changed.value() == null) {
                 member.assignment().all().forEach(partition -> holders.remove(partition, id));
-                members.remove(id);
+                set(id, null);
             } else {
                 var next = new ConsumerGroupMember(id, changed.value(), member.target(), member.assignment());
-                count(next);
-                members.put(id, next);
+                tally(next, NameCounts::add, 1);
+                set(id, next);
             }
         }
-    }
-
-    private void count(ConsumerGroupMember member) {
-        tally(member, NameCounts::add, 1);
-        statics.add(member.id(), member.metadata().instanceId());
-    }
-
-    private void uncount(ConsumerGroupMember member) {
-        tally(member, NameCounts::remove, -1);
-        statics.remove(member.id(), member.metadata().instanceId());
     }
 
     private void tally(ConsumerGroupMember member, BiConsumer<NameCounts, String> change, int sign) {
@@ -126,35 +109,12 @@ final class ConsumerState {
         return target.epoch() < epoch.epoch();
     }
 
-    /** In order of id. */
-    Collection<ConsumerGroupMember> members() {
-        return Collections.unmodifiableCollection(members.values());
-    }
-
-    @Nullable
-    ConsumerGroupMember find(@Nullable String memberId) {
-        return memberId == null ? null : members.get(memberId);
-    }
-
-    @Nullable
-    ConsumerGroupMember findInstance(@Nullable String instanceId) {
-        return find(statics.memberIdOf(instanceId));
-    }
-
-    ConsumerGroupMember get(String memberId) {
-        return Objects.requireNonNull(members.get(memberId), memberId);
-    }
-
-    Errors identify(String memberId, @Nullable String instanceId) {
-        return statics.identify(memberId, instanceId, members);
-    }
-
     boolean isFreeFor(String memberId, TopicIdPartition partition) {
         return holders.getOrDefault(partition, memberId).equals(memberId);
     }
 
     boolean isAllClassic() {
-        return classicCount == members.size();
+        return classicCount == members().size();
     }
 
     /** The offered protocols that every classic member supports, so that the group could still be downgraded. */

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Why a group with member epochs refuses a heartbeat, whatever its protocol. */
 public record HeartbeatRefusal(Errors error, String message) {
-    /** For an error of {@link StaticMembers#identify}. */
+    /** For an error of {@link MemberTable#identify}. */
     public static HeartbeatRefusal unidentified(Errors identity, String groupId, String memberId) {
         return new HeartbeatRefusal(
                 identity,

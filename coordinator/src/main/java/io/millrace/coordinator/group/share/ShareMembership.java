@@ -3,6 +3,7 @@ package io.millrace.coordinator.group.share;
 import static io.millrace.coordinator.group.share.ShareHeartbeat.refusal;
 
 import io.millrace.coordinator.group.model.GroupContext;
+import io.millrace.coordinator.group.model.MemberTimers;
 import io.millrace.coordinator.group.model.NameCounts;
 import io.millrace.coordinator.metadata.image.MetadataImage;
 import io.millrace.coordinator.metadata.record.Topic;
@@ -28,9 +29,6 @@ import org.slf4j.LoggerFactory;
 /** A share group's members, their sessions and their assignment. */
 final class ShareMembership {
     private static final Logger LOG = LoggerFactory.getLogger(ShareMembership.class);
-
-    /** A member that is waiting for an assignment heartbeats sooner, since it can learn of it in no other way. */
-    private static final int WAITING_INTERVAL_MS = 250;
 
     /** The epochs are the last two that this coordinator has told the member, or 0. */
     private static final class Session {
@@ -189,7 +187,7 @@ final class ShareMembership {
                 .setMemberId(memberId)
                 .setMemberEpoch(current.epoch())
                 .setHeartbeatIntervalMs(
-                        current.epoch() < epoch ? Math.min(intervalMs, WAITING_INTERVAL_MS) : intervalMs);
+                        current.epoch() < epoch ? Math.min(intervalMs, MemberTimers.WAITING_INTERVAL_MS) : intervalMs);
         int claimed = beat.request().memberEpoch();
         // A member sends its subscription again after any error, and may then have missed an assignment.
         if (session.epoch == 0 || claimed != current.epoch() || beat.request().subscribedTopicNames() != null) {

@@ -24,7 +24,7 @@ sealed interface ShareRecord extends GroupRecord {
             int slot,
             @Nullable Stored value) implements ShareRecord {}
 
-    /** The position is that of an image that had the partition, so that only a later image can show it deleted */
+    /** The position is that of an image that had the partition, so that only a later image can show it deleted. */
     record Stored(long metadataPosition, ShareState state) {}
 
     static List<RecordType<?, ?>> types() {

@@ -1,6 +1,6 @@
 package io.millrace.coordinator.group.streams;
 
-import io.millrace.coordinator.group.model.StaticMembers;
+import io.millrace.coordinator.group.model.MemberTable;
 import io.millrace.coordinator.group.record.CurrentAssignment;
 import io.millrace.coordinator.group.record.StreamsMemberMetadata;
 import io.millrace.coordinator.group.record.StreamsRecord;
@@ -8,28 +8,22 @@ import io.millrace.coordinator.group.record.StreamsTopology;
 import io.millrace.coordinator.group.record.TargetEpoch;
 import io.millrace.coordinator.group.record.Task;
 import java.util.ArrayList;
-import java.util.Collection;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Stream;
-import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The state built from a Streams group's records. It changes only in {@link #apply}, which takes them in any order that
  * compaction can leave.
  */
-final class StreamsState {
+final class StreamsState extends MemberTable<StreamsMember> {
     final String groupId;
 
-    private final SortedMap<String, StreamsMember> members = new TreeMap<>();
-    private final StaticMembers statics = new StaticMembers();
     private final Map<Task, List<String>> holders = new HashMap<>();
     private StreamsRecord.Metadata metadata = new StreamsRecord.Metadata(TargetEpoch.FIRST, 0, null);
     private TargetEpoch target = TargetEpoch.NONE;
@@ -41,6 +35,7 @@ final class StreamsState {
     private int endpointCount;
 
     StreamsState(String groupId) {
+        super(new TreeMap<>(), member -> member.metadata().instanceId());
         this.groupId = groupId;
     }
 
@@ -54,13 +49,12 @@ final class StreamsState {
             topologySizeBytes = topology.sizeBytes();
             topologyWeightBytes = topology.weightBytes();
         } else if (record instanceof StreamsRecord.OfStreamsMember changed) {
-            StreamsMember before = members.remove(changed.memberId());
+            StreamsMember before = find(changed.memberId());
             if (before == null && changed.value() == null) return;
             if (before != null) uncount(before);
             StreamsMember after = applied(changed, before == null ? StreamsMember.blank(changed.memberId()) : before);
-            if (after == null) return;
-            members.put(after.id(), after);
-            count(after);
+            set(changed.memberId(), after);
+            if (after != null) count(after);
         }
     }
 
@@ -85,7 +79,6 @@ final class StreamsState {
 
     private void count(StreamsMember member) {
         tally(member, 1);
-        statics.add(member.id(), member.metadata().instanceId());
         member.assignment()
                 .all()
                 .forEach(task -> holders.computeIfAbsent(task, first -> new ArrayList<>(1))
@@ -94,7 +87,6 @@ final class StreamsState {
 
     private void uncount(StreamsMember member) {
         tally(member, -1);
-        statics.remove(member.id(), member.metadata().instanceId());
         for (Task task : member.assignment().all()) {
             holders.computeIfPresent(task, (same, ids) -> ids.remove(member.id()) && ids.isEmpty() ? null : ids);
         }
@@ -145,29 +137,6 @@ final class StreamsState {
 
     boolean hasEndpoints() {
         return endpointCount > 0;
-    }
-
-    /** In order of id. */
-    Collection<StreamsMember> members() {
-        return Collections.unmodifiableCollection(members.values());
-    }
-
-    @Nullable
-    StreamsMember find(@Nullable String memberId) {
-        return memberId == null ? null : members.get(memberId);
-    }
-
-    @Nullable
-    StreamsMember findInstance(@Nullable String instanceId) {
-        return find(statics.memberIdOf(instanceId));
-    }
-
-    StreamsMember get(String memberId) {
-        return Objects.requireNonNull(members.get(memberId), memberId);
-    }
-
-    Errors identify(String memberId, @Nullable String instanceId) {
-        return statics.identify(memberId, instanceId, members);
     }
 
     long sizeBytes() {

@@ -13,13 +13,6 @@ public enum AcknowledgeType {
     /** Millrace's own, for a record that never reached the worker. It uses up no delivery. */
     RETURN(100);
 
-    /**
-     * In place of a share session's epoch, from the HTTP API. Such a ShareFetch locks records for whoever shows their
-     * receipt or, if it asks for none, only waits until there are some. Such a ShareAcknowledge names one delivery in each
-     * batch, and gets an answer for each.
-     */
-    public static final int NO_SESSION = -10_000;
-
     private static final AcknowledgeType[] ALL = values();
 
     private final byte code;

@@ -2,5 +2,5 @@ package io.millrace.server.share;
 
 import io.millrace.server.common.AcknowledgeType;
 
-/** A worker's word on the records from {@code first} to {@code last}. */
+/** A worker's answer for the records from {@code first} to {@code last}. */
 public record Acknowledgement(long first, long last, AcknowledgeType type) {}

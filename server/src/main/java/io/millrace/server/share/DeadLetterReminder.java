@@ -4,13 +4,10 @@ import io.millrace.coordinator.group.ShareCoordinator;
 import io.millrace.coordinator.loop.Loop;
 import io.millrace.coordinator.metadata.record.PartitionState;
 import io.millrace.coordinator.metadata.record.TopicIdPartition;
-import io.millrace.server.client.Caller;
 import io.millrace.server.client.ClusterClient;
-import io.millrace.server.common.AcknowledgeType;
+import io.millrace.server.client.queue.ShareFetches;
 import java.time.Duration;
-import org.apache.kafka.common.message.ShareFetchRequestData;
-import org.apache.kafka.common.message.ShareFetchRequestData.FetchPartition;
-import org.apache.kafka.common.message.ShareFetchRequestData.FetchTopic;
+import java.util.List;
 import org.apache.kafka.common.message.ShareFetchResponseData;
 
 /**
@@ -34,13 +31,7 @@ public record DeadLetterReminder(ShareCoordinator coordinator, ClusterClient cli
             local.open(groupId, key);
             return;
         }
-        var topic = new FetchTopic().setTopicId(key.topicId());
-        topic.partitions().add(new FetchPartition().setPartitionIndex(key.partition()));
-        var request = new ShareFetchRequestData()
-                .setGroupId(groupId)
-                .setMemberId(Caller.CLIENT_ID)
-                .setShareSessionEpoch(AcknowledgeType.NO_SESSION);
-        request.topics().add(topic);
+        var request = ShareFetches.withoutSession(groupId, key.topicId(), List.of(key.partition()));
         client.send(leader, request, ShareFetchResponseData.class);
     }
 }

@@ -63,7 +63,7 @@ final class DeadLetterWriter {
     private final BatchReader reader;
     private final StateWriter writer;
     private final Runnable onChange;
-    /** Each pass goes on behind a letter that failed, so that one which is too large holds up no other. */
+    /** Where this pass goes on. It skips a letter that failed, so that one which is too large holds up no other. */
     private long position;
 
     private boolean passHasFailed;
@@ -199,7 +199,6 @@ final class DeadLetterWriter {
     }
 
     private Letter letterOf(LogRecord job, int deliveryCount, Topic topic, QueueConfig config) {
-
         return new Letter(
                 job.offset(),
                 new NewRecord(

@@ -210,7 +210,7 @@ final class Deliveries {
         var grant = new Grant(stateEpoch());
         long room = config.maxLocks() - records.lockCount();
         if (limits.isExact()) room = Math.min(room, limits.maxRecords());
-        int suspicion = -1;
+        int halvings = -1;
         for (ShareBatch batch; grant.recordCount() < room && (batch = batches.get()) != null; ) {
             boolean isFirst = grant.recordCount() == 0;
             boolean fits = grant.sizeBytes() + batch.bytes.remaining() <= limits.maxBytes()
@@ -219,12 +219,12 @@ final class Deliveries {
             Range<Status> run = records.readyRun(batch);
             int count = run.value().count();
             if (isFirst) {
-                suspicion = suspicionAfter(count);
-                if (suspicion > 0)
+                halvings = halvingsAfter(count);
+                if (halvings > 0)
                     room = Math.min(
                             room,
-                            count + 1 >= config.deliveryLimit() ? 1 : Math.max(1, batch.recordCount() >> suspicion));
-            } else if (suspicionAfter(count) != suspicion) {
+                            count + 1 >= config.deliveryLimit() ? 1 : Math.max(1, batch.recordCount() >> halvings));
+            } else if (halvingsAfter(count) != halvings) {
                 break;
             }
             long last = Math.min(run.last(), run.first() + room - grant.recordCount() - 1);
@@ -331,7 +331,8 @@ final class Deliveries {
         return stored;
     }
 
-    private int suspicionAfter(int deliveries) {
+    /** How often a grant's size is halved for records that have failed this many deliveries. */
+    private int halvingsAfter(int deliveries) {
         return Math.max(0, deliveries - Math.max(2, (config.deliveryLimit() + 1) / 2) + 1);
     }
 

@@ -1,7 +1,7 @@
 package io.millrace.server.share;
 
 import io.millrace.coordinator.metadata.record.TopicIdPartition;
-import io.millrace.server.common.AcknowledgeType;
+import io.millrace.server.common.ShareSessionEpoch;
 import io.millrace.server.security.access.Access;
 import java.time.Duration;
 import java.util.List;
@@ -35,6 +35,6 @@ public record ShareRequest(
     }
 
     boolean hasSession() {
-        return sessionEpoch != AcknowledgeType.NO_SESSION;
+        return sessionEpoch != ShareSessionEpoch.NO_SESSION;
     }
 }

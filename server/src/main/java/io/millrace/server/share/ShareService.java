@@ -10,6 +10,7 @@ import io.millrace.server.client.ClusterClient;
 import io.millrace.server.client.producer.InternalProducer;
 import io.millrace.server.common.AcknowledgeType;
 import io.millrace.server.common.Futures;
+import io.millrace.server.common.ShareSessionEpoch;
 import io.millrace.server.config.BrokerConfig;
 import io.millrace.server.config.QueueSettings;
 import io.millrace.server.config.view.Limits;
@@ -121,7 +122,7 @@ public final class ShareService {
             ShareReply.Partition answer = reply.of(key);
             steps.add(acknowledge(request, key, acknowledgements).thenAccept(error -> answer.acknowledgeError = error));
         });
-        if (request.sessionEpoch() == ShareSessions.CLOSE_EPOCH) {
+        if (request.sessionEpoch() == ShareSessionEpoch.CLOSE) {
             sessions.remove(session);
             releaseAll(session, /* backsOff= */ false);
         } else if (fetch != null) {
@@ -135,7 +136,7 @@ public final class ShareService {
         Set<TopicIdPartition> added = new LinkedHashSet<>();
         for (TopicIdPartition key : fetch.added()) if (sessions.add(session, key)) added.add(key);
         fetch.forgotten().forEach(session.partitions::remove);
-        if (request.sessionEpoch() == ShareSessions.OPEN_EPOCH) session.partitions.forEach(reply::of);
+        if (request.sessionEpoch() == ShareSessionEpoch.OPEN) session.partitions.forEach(reply::of);
         var delayed = new DelayedShareFetch(environment, request, fetch, reply);
         Runnable end = delayed::end;
         session.endFetch = end;

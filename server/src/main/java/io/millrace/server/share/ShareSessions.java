@@ -1,6 +1,7 @@
 package io.millrace.server.share;
 
 import io.millrace.coordinator.metadata.record.TopicIdPartition;
+import io.millrace.server.common.ShareSessionEpoch;
 import io.millrace.server.replica.PartitionRefusal;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -13,9 +14,6 @@ import org.apache.kafka.common.protocol.Errors;
 
 /** Which partitions each member of a share group fetches from this broker, and the order of its requests. */
 final class ShareSessions {
-    static final int OPEN_EPOCH = 0;
-    static final int CLOSE_EPOCH = -1;
-
     /** When there is no room, a session that has been unused for this long makes some. */
     private static final Duration MIN_IDLE_TIME = Duration.ofMinutes(2);
 
@@ -59,8 +57,12 @@ final class ShareSessions {
         var key = new Key(request.groupId(), request.memberId());
         Session session = sessions.get(key);
         int epoch = request.sessionEpoch();
-        if (session == null && epoch != OPEN_EPOCH) throw new PartitionRefusal(Errors.SHARE_SESSION_NOT_FOUND);
-        if (session != null && epoch != OPEN_EPOCH && epoch != CLOSE_EPOCH && epoch != session.nextEpoch) {
+        if (session == null && epoch != ShareSessionEpoch.OPEN)
+            throw new PartitionRefusal(Errors.SHARE_SESSION_NOT_FOUND);
+        if (session != null
+                && epoch != ShareSessionEpoch.OPEN
+                && epoch != ShareSessionEpoch.CLOSE
+                && epoch != session.nextEpoch) {
             throw new PartitionRefusal(Errors.INVALID_SHARE_SESSION_EPOCH);
         }
         if (session != null) session.lastUsedNs = nowNs;
@@ -75,7 +77,7 @@ final class ShareSessions {
             sessions.put(key, session);
         }
         session.endFetch.run();
-        if (epoch == OPEN_EPOCH) session.partitions.clear();
+        if (epoch == ShareSessionEpoch.OPEN) session.partitions.clear();
         session.connection = request.connection();
         session.nextEpoch = epoch == Integer.MAX_VALUE ? 1 : epoch + 1;
         return session;

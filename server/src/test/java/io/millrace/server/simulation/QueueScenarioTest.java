@@ -7,7 +7,7 @@ import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.coordinator.metadata.record.InternalTopic;
-import io.millrace.server.common.AcknowledgeType;
+import io.millrace.server.common.ShareSessionEpoch;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.apache.kafka.common.message.ShareFetchRequestData;
@@ -26,7 +26,7 @@ class QueueScenarioTest {
     /** A fetch keeps its request's memory until it is answered, and only one in a session ends with its connection. */
     @Test
     void aFetchWithoutASessionCannotWaitForEver() {
-        Scenario.play(s -> assertThat(fetch(s, "a", AcknowledgeType.NO_SESSION, Integer.MAX_VALUE))
+        Scenario.play(s -> assertThat(fetch(s, "a", ShareSessionEpoch.NO_SESSION, Integer.MAX_VALUE))
                 .isEqualTo(Errors.NONE));
     }
 
@@ -65,8 +65,9 @@ class QueueScenarioTest {
     private static CompletableFuture<Long> fetchAtLeast(Scenario s, int minBytes) {
         var topic = new FetchTopic().setTopicId(s.history().key.topicId());
         topic.partitions().add(new FetchPartition());
-        var request =
-                request("a", AcknowledgeType.NO_SESSION, 1000).setMaxRecords(10).setMinBytes(minBytes);
+        var request = request("a", ShareSessionEpoch.NO_SESSION, 1000)
+                .setMaxRecords(10)
+                .setMinBytes(minBytes);
         request.topics().add(topic);
         var locked = new CompletableFuture<Long>();
         send(

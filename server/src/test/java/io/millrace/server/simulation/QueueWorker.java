@@ -3,6 +3,7 @@ package io.millrace.server.simulation;
 import io.millrace.log.batch.RecordBatch;
 import io.millrace.server.common.AcknowledgeType;
 import io.millrace.server.common.OffsetTag;
+import io.millrace.server.common.ShareSessionEpoch;
 import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.List;
@@ -144,7 +145,7 @@ final class QueueWorker {
     }
 
     private int nextEpoch() {
-        return hasSession ? epoch++ : AcknowledgeType.NO_SESSION;
+        return hasSession ? epoch++ : ShareSessionEpoch.NO_SESSION;
     }
 
     private void goOn(Route.Reply<?> reply) {

@@ -9,6 +9,7 @@ import io.millrace.server.common.AcknowledgeType;
 import io.millrace.server.common.Futures;
 import io.millrace.server.common.LeaderHints;
 import io.millrace.server.common.OffsetTag;
+import io.millrace.server.common.ShareSessionEpoch;
 import io.millrace.server.replica.PartitionRefusal;
 import io.millrace.server.security.access.Access;
 import io.millrace.server.security.access.ApiGuard;
@@ -66,6 +67,7 @@ record ShareAcknowledgeApi(ShareService service, MetadataManager metadata)
         }
         batches.values().removeIf(List::isEmpty);
         Map<TopicIdPartition, List<Acknowledgement>> parsed = new LinkedHashMap<>();
+        batches.forEach((key, ofPartition) -> parsed.put(key, parse(ofPartition, request.isRenewAck())));
         var hints = new LeaderHints(metadata, context.client().listenerName());
         try {
             ShareRequest asked = ShareCalls.request(
@@ -74,20 +76,14 @@ record ShareAcknowledgeApi(ShareService service, MetadataManager metadata)
                     request.shareSessionEpoch(),
                     parsed,
                     access,
-                    ShareCalls.connectionOf(context, service));
-            if (request.shareSessionEpoch() == 0) throw new PartitionRefusal(Errors.INVALID_SHARE_SESSION_EPOCH);
-            if (request.shareSessionEpoch() == AcknowledgeType.NO_SESSION) {
+                    context,
+                    service);
+            if (request.shareSessionEpoch() == ShareSessionEpoch.OPEN)
+                throw new PartitionRefusal(Errors.INVALID_SHARE_SESSION_EPOCH);
+            if (request.shareSessionEpoch() == ShareSessionEpoch.NO_SESSION) {
                 return byReceipts(asked, batches)
                         .thenApply(answers -> responseOf(answers, service.lockDurationMs(asked.groupId()), hints));
             }
-            batches.forEach((key, ofPartition) -> parsed.put(
-                    key,
-                    ShareCalls.parse(
-                            ofPartition.stream()
-                                    .map(batch -> new ShareCalls.Batch(
-                                            batch.firstOffset(), batch.lastOffset(), batch.acknowledgeTypes()))
-                                    .toList(),
-                            request.isRenewAck())));
             return service.serve(asked, null)
                     .thenApply(reply -> reply.refusal() != null
                             ? refusal(reply.refusal())
@@ -95,6 +91,15 @@ record ShareAcknowledgeApi(ShareService service, MetadataManager metadata)
         } catch (PartitionRefusal refusal) {
             return completedFuture(refusal(refusal));
         }
+    }
+
+    private static List<Acknowledgement> parse(List<AcknowledgementBatch> batches, boolean mayRenew) {
+        return ShareCalls.parse(
+                batches.stream()
+                        .map(batch ->
+                                new ShareCalls.Batch(batch.firstOffset(), batch.lastOffset(), batch.acknowledgeTypes()))
+                        .toList(),
+                mayRenew);
     }
 
     /** Answers each batch, in order. */

@@ -36,13 +36,15 @@ final class ShareCalls {
             int sessionEpoch,
             Map<TopicIdPartition, List<Acknowledgement>> acknowledgements,
             Access access,
-            ShareRequest.Connection connection)
+            RequestContext context,
+            ShareService service)
             throws PartitionRefusal {
         if (groupId == null || groupId.isEmpty() || !GroupNames.fits(groupId)) throw invalid("group id");
         Errors denial = access.check(Operation.READ, ResourceType.GROUP, groupId);
         if (denial != Errors.NONE) throw new PartitionRefusal(denial);
         if (memberId == null || memberId.isEmpty() || !GroupNames.fits(memberId)) throw invalid("member id");
-        return new ShareRequest(groupId, memberId, sessionEpoch, acknowledgements, access, connection);
+        return new ShareRequest(
+                groupId, memberId, sessionEpoch, acknowledgements, access, connectionOf(context, service));
     }
 
     /** For a request that another broker will serve. */
@@ -56,7 +58,7 @@ final class ShareCalls {
     }
 
     /** The sessions that a connection used last end with it. */
-    static ShareRequest.Connection connectionOf(RequestContext context, ShareService service) {
+    private static ShareRequest.Connection connectionOf(RequestContext context, ShareService service) {
         return context.client().attachment(ShareRequest.Connection.class, () -> {
             var connection = new ShareRequest.Connection();
             context.client().onClosed(() -> service.onDisconnect(connection));

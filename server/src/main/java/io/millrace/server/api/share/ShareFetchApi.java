@@ -4,9 +4,10 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.coordinator.metadata.MetadataManager;
 import io.millrace.coordinator.metadata.record.TopicIdPartition;
-import io.millrace.server.common.AcknowledgeType;
+import io.millrace.server.client.queue.ShareFetches;
 import io.millrace.server.common.LeaderHints;
 import io.millrace.server.common.OffsetTag;
+import io.millrace.server.common.ShareSessionEpoch;
 import io.millrace.server.replica.PartitionRefusal;
 import io.millrace.server.security.access.Access;
 import io.millrace.server.security.access.ApiGuard;
@@ -41,8 +42,6 @@ record ShareFetchApi(ShareService service, MetadataManager metadata)
         implements SelfGuardedApi<ShareFetchRequestData, ShareFetchResponseData> {
     /** Replies are built on the heap. */
     private static final int MAX_REPLY_BYTES = 4 << 20;
-
-    private static final byte RECORD_LIMIT_MODE = 1;
 
     @Override
     public ApiSpec spec() {
@@ -80,7 +79,8 @@ record ShareFetchApi(ShareService service, MetadataManager metadata)
                     request.shareSessionEpoch(),
                     acknowledgements,
                     access,
-                    ShareCalls.connectionOf(context, service));
+                    context,
+                    service);
             check(request, !acknowledgements.isEmpty());
             var hints = new LeaderHints(metadata, context.client().listenerName());
             return service.serve(asked, fetchOf(request, added, context.isOverQuota()))
@@ -93,8 +93,8 @@ record ShareFetchApi(ShareService service, MetadataManager metadata)
     }
 
     private static void check(ShareFetchRequestData request, boolean acknowledges) throws PartitionRefusal {
-        if (acknowledges
-                && (request.shareSessionEpoch() == 0 || request.shareSessionEpoch() == AcknowledgeType.NO_SESSION)) {
+        int epoch = request.shareSessionEpoch();
+        if (acknowledges && (epoch == ShareSessionEpoch.OPEN || epoch == ShareSessionEpoch.NO_SESSION)) {
             throw new PartitionRefusal(
                     Errors.INVALID_REQUEST, "A fetch that opens a session cannot acknowledge records.");
         }
@@ -114,7 +114,7 @@ record ShareFetchApi(ShareService service, MetadataManager metadata)
         var limits = new FetchLimits(
                 isOverQuota ? 0 : Math.max(0, request.maxRecords()),
                 Math.min(request.maxBytes(), MAX_REPLY_BYTES),
-                request.shareAcquireMode() == RECORD_LIMIT_MODE,
+                request.shareAcquireMode() == ShareFetches.RECORD_LIMIT_MODE,
                 /* takesOneBatch= */ true);
         return new ShareRequest.Fetch(
                 added,
@@ -159,7 +159,7 @@ record ShareFetchApi(ShareService service, MetadataManager metadata)
             data.setErrorCode(answer.refusal.error().code()).setErrorMessage(answer.refusal.getMessage());
         Grant grant = answer.grant;
         if (grant == null) return data;
-        if (request.shareSessionEpoch() == AcknowledgeType.NO_SESSION)
+        if (request.shareSessionEpoch() == ShareSessionEpoch.NO_SESSION)
             OffsetTag.STATE_EPOCH.write(data.unknownTaggedFields(), grant.stateEpoch());
         return data.setRecords(MemoryRecords.readableRecords(grant.bytes()))
                 .setAcquiredRecords(grant.deliveryCounts().stream()

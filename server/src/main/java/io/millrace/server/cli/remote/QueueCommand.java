@@ -49,7 +49,7 @@ public final class QueueCommand {
                         queue.number("partitions_at_limit") == 0
                                 ? ""
                                 : queue.number("partitions_at_limit")
-                                        + " partition(s) read no new jobs until some are settled: they are at group.share.partition.max.unsettled.records."));
+                                        + " partition(s) read no new jobs until some are settled: they are at group.share.partition.max.unsettled.records, or a broker is short of memory."));
     }
 
     @Command(name = "configure", description = "Changes a queue's settings. The queue need not exist yet.")

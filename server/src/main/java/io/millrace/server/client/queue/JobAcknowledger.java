@@ -14,6 +14,7 @@ import io.millrace.server.client.ClusterError;
 import io.millrace.server.common.AcknowledgeType;
 import io.millrace.server.common.Futures;
 import io.millrace.server.common.OffsetTag;
+import io.millrace.server.common.ShareSessionEpoch;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -71,7 +72,7 @@ public record JobAcknowledger(ClusterClient client) {
         var request = new ShareAcknowledgeRequestData()
                 .setGroupId(target.groupId())
                 .setMemberId(Caller.CLIENT_ID)
-                .setShareSessionEpoch(AcknowledgeType.NO_SESSION);
+                .setShareSessionEpoch(ShareSessionEpoch.NO_SESSION);
         request.topics().add(topic);
         return client.send(leader, request, ShareAcknowledgeResponseData.class).thenApply(reply -> {
             ClusterError.check(reply.errorCode(), reply.errorMessage());

@@ -5,7 +5,6 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import io.millrace.coordinator.metadata.record.Topic;
 import io.millrace.coordinator.metadata.record.TopicPartition;
-import io.millrace.server.client.Caller;
 import io.millrace.server.client.ClientException;
 import io.millrace.server.client.ClientException.Kind;
 import io.millrace.server.client.ClusterClient;
@@ -25,8 +24,6 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import org.apache.kafka.common.message.ShareFetchRequestData;
-import org.apache.kafka.common.message.ShareFetchRequestData.FetchPartition;
-import org.apache.kafka.common.message.ShareFetchRequestData.FetchTopic;
 import org.apache.kafka.common.message.ShareFetchResponseData;
 import org.apache.kafka.common.message.ShareFetchResponseData.PartitionData;
 import org.apache.kafka.common.protocol.Errors;
@@ -41,10 +38,8 @@ public final class JobReceiver {
     private static final Duration MAX_PARKING = Duration.ofSeconds(1);
 
     private static final Duration BACKOFF = Duration.ofMillis(50);
-    /** How long even a request that does not wait looks for a partition's leader. */
-    private static final Duration MIN_PATIENCE = Duration.ofSeconds(3);
-
-    private static final byte RECORD_LIMIT_MODE = 1;
+    /** A request looks for a partition's leader for at least this long, even if it does not wait for jobs. */
+    private static final Duration MIN_LEADER_WAIT = Duration.ofSeconds(3);
 
     private final ClusterClient client;
     private final String groupId;
@@ -55,7 +50,9 @@ public final class JobReceiver {
     /** By leader. Each completes with whether that leader is worth asking. */
     private final Map<Integer, CompletableFuture<Boolean>> parked = new HashMap<>();
 
-    private @Nullable Throwable trouble;
+    /** Why a leader could not be asked in this round. */
+    private @Nullable Throwable retriableFailure;
+
     private BooleanSupplier isAbandoned = () -> false;
 
     public JobReceiver(
@@ -76,14 +73,16 @@ public final class JobReceiver {
 
     /** The jobs of the first leader that has any. None if the wait ends and every leader has answered. */
     public CompletableFuture<List<Job>> receive(Duration maxWait) {
-        trouble = null;
+        retriableFailure = null;
         if (client.image().topic(topic.id()).isEmpty()) return failedFuture(TopicAdmin.unknown(topic.name()));
         return askInTurn(client.byLeader(partitions).entrySet().iterator()).thenCompose(jobs -> {
             if (!jobs.isEmpty()) return completedFuture(jobs);
-            if (trouble == null) return awaitJobs(maxWait);
+            if (retriableFailure == null) return awaitJobs(maxWait);
             boolean givesUp = isAbandoned.getAsBoolean()
-                    || (left(maxWait).isZero() && left(MIN_PATIENCE).isZero());
-            return givesUp ? failedFuture(trouble) : client.pause(BACKOFF).thenCompose(paused -> receive(maxWait));
+                    || (left(maxWait).isZero() && left(MIN_LEADER_WAIT).isZero());
+            return givesUp
+                    ? failedFuture(retriableFailure)
+                    : client.pause(BACKOFF).thenCompose(paused -> receive(maxWait));
         });
     }
 
@@ -102,7 +101,7 @@ public final class JobReceiver {
                 .thenCompose(this::returnSurplus)
                 .exceptionallyCompose(failure -> {
                     if (!ClusterError.isRetriable(failure)) return failedFuture(failure);
-                    trouble = failure;
+                    retriableFailure = failure;
                     return completedFuture(List.of());
                 })
                 .thenCompose(jobs -> jobs.isEmpty() ? askInTurn(leaders) : completedFuture(jobs));
@@ -126,7 +125,7 @@ public final class JobReceiver {
         ClusterError.check(answer.errorCode(), answer.errorMessage());
     }
 
-    /** A job that fits no reply uses up its deliveries, or it would stand first for ever. */
+    /** A job that fits no reply uses up its deliveries, or it would block the jobs behind it for ever. */
     private CompletableFuture<List<Job>> returnSurplus(JobDecoder decoded) {
         var acknowledger = new JobAcknowledger(client);
         List<JobReceipt> surplus = decoded.surplus;
@@ -165,7 +164,7 @@ public final class JobReceiver {
                 });
     }
 
-    /** A request that cannot park, as when no connection is free, looks again after as long. */
+    /** A request that cannot park, as when no connection is free, looks again after {@link #MAX_PARKING}. */
     private CompletableFuture<Boolean> park(int leader, List<TopicPartition> led) {
         return client.send(
                         leader, request(led).setMaxWaitMs((int) MAX_PARKING.toMillis()), ShareFetchResponseData.class)
@@ -175,15 +174,8 @@ public final class JobReceiver {
     }
 
     private ShareFetchRequestData request(List<TopicPartition> led) {
-        var asked = new FetchTopic().setTopicId(topic.id());
-        led.forEach(partition -> asked.partitions().add(new FetchPartition().setPartitionIndex(partition.index())));
-        var request = new ShareFetchRequestData()
-                .setGroupId(groupId)
-                .setMemberId(Caller.CLIENT_ID)
-                .setShareSessionEpoch(AcknowledgeType.NO_SESSION)
-                .setShareAcquireMode(RECORD_LIMIT_MODE);
-        request.topics().add(asked);
-        return request;
+        return ShareFetches.withoutSession(
+                groupId, topic.id(), led.stream().map(TopicPartition::index).toList());
     }
 
     private Duration left(Duration sinceStart) {

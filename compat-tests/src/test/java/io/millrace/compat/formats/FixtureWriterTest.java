@@ -109,6 +109,15 @@ class FixtureWriterTest {
     }
 
     @Test
+    void aQueue() throws IOException {
+        try (var cluster = Content.plan(1).start()) {
+            new StoredQueue(cluster).write();
+            cluster.broker(1).stop();
+            new Fixture(name + "-queue").save(cluster);
+        }
+    }
+
+    @Test
     void aTieredTopic() throws IOException {
         try (var tiered = TieredTopic.plan()) {
             tiered.cluster().start();

@@ -68,6 +68,15 @@ class StoredFormatsTest {
     }
 
     @Test
+    void aQueueKeepsItsMemberAndTheStateOfEachJob() throws IOException {
+        try (var cluster = Content.plan(1).create()) {
+            new Fixture("sixth-queue").load(cluster);
+            cluster.start();
+            new StoredQueue(cluster).check();
+        }
+    }
+
+    @Test
     void aClusterWithRulesFinishesTheMoveThatWasUnderWay() throws IOException {
         try (var cluster = Content.plan(2).create()) {
             new Fixture("second-cluster").load(cluster);

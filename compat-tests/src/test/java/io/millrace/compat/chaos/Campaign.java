@@ -7,6 +7,7 @@ import io.millrace.compat.chaos.history.Anomaly;
 import io.millrace.compat.chaos.history.Checker;
 import io.millrace.compat.chaos.history.Event;
 import io.millrace.compat.chaos.history.Excuse;
+import io.millrace.compat.chaos.load.Topics;
 import io.millrace.compat.chaos.rig.ClassArchive;
 import io.millrace.compat.harness.Checkout;
 import java.io.IOException;
@@ -63,6 +64,7 @@ final class Campaign {
 
     private boolean judge(List<Event> events, long seed, int share, int injected) throws IOException {
         events.forEach(this::count);
+        operations.merge("records copied by the link", copied(events), Long::sum);
         Checker.Verdict verdict = Checker.check(events, injected);
         for (Excuse excuse : Excuse.values()) {
             long times = verdict.excused().getOrDefault(excuse, List.of()).size();
@@ -95,11 +97,23 @@ final class Campaign {
 
     private void count(Event event) {
         String name = "";
-        if (event instanceof Event.Send send) name = "sends " + send.outcome();
+        if (event instanceof Event.Send send)
+            name = (Topics.isLinked(send.message().partition()) ? "sends to the link's source " : "sends ")
+                    + send.outcome();
         else if (event instanceof Event.Transaction transaction) name = "transactions " + transaction.outcome();
         else if (event instanceof Event.Commit commit) name = "positions committed " + commit.outcome();
         else if (event instanceof Event.Read) name = "records read";
         if (!name.isEmpty()) operations.merge(name.toLowerCase(Locale.ROOT), 1L, Long::sum);
+    }
+
+    private static long copied(List<Event> events) {
+        return events.stream()
+                .filter(event -> event instanceof Event.Read read
+                        && read.pass().reader().equals(Event.Pass.CLOSING)
+                        && Topics.isLinked(read.partition()))
+                .map(event -> ((Event.Read) event).value())
+                .distinct()
+                .count();
     }
 
     private int faultsSoFar() {

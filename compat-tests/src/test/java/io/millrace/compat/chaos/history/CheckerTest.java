@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Each anomaly, planted; and beside it what looks alike but is allowed. A log is written as {@code offset=sequence ...}. */
@@ -74,6 +75,26 @@ class CheckerTest {
         events.add(new Event.Acceptance(12, "a", 1, false));
 
         assertFinds(Anomaly.Kind.JOB_OUT_OF_ORDER, Anomaly.Kind.LOST_JOB);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            0=1 1=2     | 0=1 1=2 |
+            0=1         | 0=1     | LOST_RECORD
+            0=1 2=2     | 0=1 2=2 | DOUBLED_RECORD
+            0=1 1=2 2=3 | 0=1 1=2 | RECORD_NEVER_SENT
+            0=1 1=2     | 0=1 1=1 | TWO_VALUES_AT_ONE_OFFSET
+            0=1 1=2     | 1=2     | SKIPPED_RECORD
+            """)
+    void aLinksCopyHasTheSourcesRecordsAtTheirOffsets(String leader, String follower, Anomaly.Kind planted) {
+        send(1, UNKNOWN, -1);
+        send(2, UNKNOWN, -1);
+        read(new Pass("source", 1, READ_COMMITTED), "a", "0=1 1=2");
+        close("a", leader);
+        read(new Pass("rack-1", 2, READ_COMMITTED), "a", follower);
+
+        if (planted == null) assertFinds();
+        else assertThat(anomalies()).extracting(Anomaly::kind).contains(planted);
     }
 
     @Test

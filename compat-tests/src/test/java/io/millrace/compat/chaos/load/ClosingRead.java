@@ -38,6 +38,11 @@ final class ClosingRead {
         read(rack, Isolation.READ_COMMITTED, Map.of("client.rack", rack));
     }
 
+    /** Reads a link's source. The checker then expects each of its records in the copy, at the same offset. */
+    void readSource() {
+        read("source", Isolation.READ_COMMITTED, Map.of());
+    }
+
     private void read(String reader, Isolation isolation, Map<String, ?> overrides) {
         var settings = new HashMap<String, Object>(overrides);
         settings.put("fetch.max.wait.ms", 50);

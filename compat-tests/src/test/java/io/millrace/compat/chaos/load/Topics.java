@@ -21,9 +21,16 @@ public final class Topics {
     /** Deleted and created again. */
     static final List<TopicPartition> MAYFLY = partitions("mayfly", 2);
 
-    /** The partitions that last the whole round. */
+    /** Copied by a link, so the cluster refuses writes to it and most changes. */
+    static final List<TopicPartition> LINKED = partitions("linked", 3);
+
+    /** The partitions that clients write to for the whole round. */
     public static final List<TopicPartition> LASTING =
             Stream.of(PLAIN, LEDGER, TABLE).flatMap(List::stream).toList();
+
+    /** The partitions that clients read for the whole round. */
+    static final List<TopicPartition> READABLE =
+            Stream.of(LASTING, LINKED).flatMap(List::stream).toList();
 
     private static final int KEYS = 200;
 
@@ -35,6 +42,16 @@ public final class Topics {
                 : Map.of();
         return new NewTopic(partitions.get(0).topic(), partitions.size(), (short) 3)
                 .configs(partitions.equals(TABLE) ? Map.of("cleanup.policy", "compact") : plain);
+    }
+
+    /** As it is made on the source. The copy takes its settings, and rolls as often as the other topics. */
+    static NewTopic toLink() {
+        return new NewTopic(LINKED.get(0).topic(), LINKED.size(), (short) 1).configs(Map.of("segment.ms", "8000"));
+    }
+
+    /** Takes a partition's name in the history. */
+    public static boolean isLinked(String partition) {
+        return partition.startsWith(LINKED.get(0).topic() + "-");
     }
 
     static Optional<String> keyFor(TopicPartition partition, Random random) {

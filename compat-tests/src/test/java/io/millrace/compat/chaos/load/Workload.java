@@ -14,12 +14,13 @@ import java.util.Random;
 import java.util.stream.Stream;
 import org.apache.kafka.common.errors.TopicExistsException;
 
-/** All of a round's clients: the official Java ones, at up to 300 records a second. */
+/** All of a round's clients: the official Java ones, at up to 300 records a second, and 50 more through a link. */
 public final class Workload implements AutoCloseable {
     private final Rig rig;
     private final Operator operator;
     private final Context context;
     private final Mayfly mayfly;
+    private final Link link;
     private final List<Worker> workers = new ArrayList<>();
     private final List<Worker> queueWorkers;
 
@@ -28,15 +29,16 @@ public final class Workload implements AutoCloseable {
         this.operator = operator;
         context = new Context(rig.cluster().clients(), history);
         mayfly = new Mayfly(context, rig, operator, fork(random));
+        link = new Link(rig, history);
         queueWorkers = List.of(
                 new QueueWorker(context, fork(random)),
                 new RawQueueWorker(context, rig.cluster().clients(), fork(random)));
         addWriter("patient", Map.of("delivery.timeout.ms", 120_000), random);
         addWriter("hasty", Map.of("delivery.timeout.ms", 4_000, "compression.type", "lz4"), random);
-        var uncommitted = new Reader("uncommitted", context, Topics.LASTING, READ_UNCOMMITTED, Map.of(), fork(random));
-        var committed = new Reader("committed", context, Topics.LASTING, READ_COMMITTED, Map.of(), fork(random));
+        var uncommitted = new Reader("uncommitted", context, Topics.READABLE, READ_UNCOMMITTED, Map.of(), fork(random));
+        var committed = new Reader("committed", context, Topics.READABLE, READ_COMMITTED, Map.of(), fork(random));
         var nearby = new Reader(
-                "nearby", context, Topics.LASTING, READ_COMMITTED, Map.of("client.rack", Rig.rackOf(1)), fork(random));
+                "nearby", context, Topics.READABLE, READ_COMMITTED, Map.of("client.rack", Rig.rackOf(1)), fork(random));
         workers.addAll(List.of(uncommitted, committed, nearby));
         Map<String, ?> classic =
                 Map.of("session.timeout.ms", 6_000, "heartbeat.interval.ms", 1_000, "max.poll.interval.ms", 15_000);
@@ -63,6 +65,7 @@ public final class Workload implements AutoCloseable {
         }
         workers.forEach(Worker::start);
         queueWorkers.forEach(Worker::start);
+        link.start();
         mayfly.start();
         awaitProgress();
     }
@@ -88,11 +91,13 @@ public final class Workload implements AutoCloseable {
     public void finish() {
         workers.forEach(Worker::askToStop);
         mayfly.abandon();
+        link.abandon();
         workers.forEach(Worker::stop);
         mayfly.close();
+        link.close();
         QueueWorker.awaitEmpty(operator);
         queueWorkers.forEach(Worker::stop);
-        var closing = new ClosingRead(context, Topics.LASTING);
+        var closing = new ClosingRead(context, Topics.READABLE);
         closing.readLeaders();
         rig.machines().forEach(machine -> closing.readFollowers(Rig.rackOf(machine.id())));
     }
@@ -102,6 +107,7 @@ public final class Workload implements AutoCloseable {
         queueWorkers.forEach(Worker::askToStop);
         workers.forEach(Worker::askToStop);
         mayfly.abandon();
+        link.abandon();
     }
 
     private void addWriter(String name, Map<String, ?> settings, Random random) {

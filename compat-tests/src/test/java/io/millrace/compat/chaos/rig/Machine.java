@@ -18,6 +18,8 @@ import org.apache.kafka.common.message.MetadataResponseData;
 
 /** One broker with its host and its disk. A fault holds the lock of each part that it breaks, the disk's first. */
 public final class Machine {
+    static final String SMALL_JVM = "MILLRACE_OPTS=-XX:+UseSerialGC -Xms64m";
+
     private static final Duration ANSWER_PATIENCE = Duration.ofSeconds(2);
 
     private final Broker broker;
@@ -36,7 +38,7 @@ public final class Machine {
         disk.ifPresent(own -> broker.set("log.dirs", own.root().resolve("data")));
 
         var prefix = new ArrayList<>(host.entry());
-        prefix.addAll(List.of("env", "MILLRACE_OPTS=-XX:+UseSerialGC -Xms64m " + jvmOptions));
+        prefix.addAll(List.of("env", SMALL_JVM + " " + jvmOptions));
         broker.moveTo(host.address(), prefix);
     }
 

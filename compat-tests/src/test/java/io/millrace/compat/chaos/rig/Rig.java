@@ -15,7 +15,10 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
-/** Brokers and three etcd members. Inside the {@link Seal} each has a host of its own, and each broker a disk. */
+/**
+ * Brokers and three etcd members. Inside the {@link Seal} each has a host of its own, and each broker a disk. Beside them is
+ * a single broker to link from.
+ */
 public final class Rig implements AutoCloseable {
     /** A fault holds the lock while the member is down or frozen. */
     public record EtcdMember(EtcdServer server, Host host, Lock lock) {
@@ -29,11 +32,12 @@ public final class Rig implements AutoCloseable {
     private final List<LoopDisk> disks = new ArrayList<>();
 
     private final Cluster cluster;
+    private final Cluster source;
     private final List<Machine> machines;
     private final List<EtcdMember> etcd;
     private Optional<BucketHost> bucket = Optional.empty();
 
-    /** Starts etcd, but no broker. */
+    /** Starts etcd and launches the source, but none of the cluster's brokers. */
     public Rig(int brokers, Map<String, ?> settings, ClassArchive classes) {
 
         List<Host> etcdHosts =
@@ -51,6 +55,12 @@ public final class Rig implements AutoCloseable {
                 .map(broker ->
                         new Machine(broker, addHost(broker.toString()), addDisk(), classes.optionsFor(broker.id())))
                 .toList();
+        String clients = network.map(own -> own.clients().address()).orElse(Broker.HOST);
+        source = Cluster.ofSize(1)
+                .product(Product.MILLRACE)
+                .configure(broker -> broker.moveTo(clients, List.of("env", Machine.SMALL_JVM)))
+                .create();
+        source.broker(1).launch();
     }
 
     /** Each broker has its own, so that a consumer can choose the replica that it reads. */
@@ -60,6 +70,11 @@ public final class Rig implements AutoCloseable {
 
     public Cluster cluster() {
         return cluster;
+    }
+
+    /** No fault touches it. It is on the clients' host, so a split from the clients cuts a broker off from it too. */
+    public Cluster source() {
+        return source;
     }
 
     public List<Machine> machines() {
@@ -109,6 +124,7 @@ public final class Rig implements AutoCloseable {
     @Override
     public void close() {
         cluster.close();
+        source.close();
         bucket.ifPresent(BucketHost::close);
         disks.forEach(LoopDisk::close);
         network.ifPresent(Network::close);

@@ -319,6 +319,6 @@ public final class ClusterClient {
             case JOIN_GROUP, SYNC_GROUP -> Purpose.REBALANCES;
             default -> Purpose.OTHER;
         };
-        return peers.send(purpose, brokerId, versions, request, ApiMessage.class, FetchedBytes::toHeap);
+        return peers.send(purpose, brokerId, versions, request, ApiMessage.class, BorrowedBytes::toHeap);
     }
 }

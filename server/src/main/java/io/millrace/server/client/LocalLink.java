@@ -34,7 +34,7 @@ public final class LocalLink {
     public CompletableFuture<ApiMessage> send(ApiMessage request, short version, Caller caller) {
         var api = (Api<ApiMessage, ?>) requireNonNull(apis.get(request.apiKey()));
         return api.handle(request, new LocalCall(version, caller, listenerName, eventLoop))
-                .thenApply(FetchedBytes::toHeap);
+                .thenApply(BorrowedBytes::toHeap);
     }
 
     /** A connection that carries one request, and always waits for the reply. */

@@ -2,9 +2,9 @@ package io.millrace.server.share;
 
 import io.millrace.log.batch.RecordBatch;
 import io.millrace.log.partition.PartitionLog;
+import io.millrace.server.client.BorrowedBytes;
 import io.millrace.server.client.ClusterClient;
 import io.millrace.server.client.ClusterError;
-import io.millrace.server.client.FetchedBytes;
 import io.millrace.server.client.consumer.AbortedTransactions;
 import io.millrace.server.common.Isolation;
 import io.millrace.server.config.view.QueueConfig;
@@ -138,7 +138,7 @@ final class BatchReader {
                         () -> environment
                                 .fetches()
                                 .fetch(request, FETCH_VERSION, BROKER, environment.loop(), neverAbandoned -> {})
-                                .thenApply(FetchedBytes::toHeap)
+                                .thenApply(BorrowedBytes::toHeap)
                                 .thenCompose(reply -> decode(
                                         offset,
                                         reply.responses().get(0).partitions().get(0),

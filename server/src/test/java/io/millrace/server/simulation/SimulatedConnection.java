@@ -3,7 +3,9 @@ package io.millrace.server.simulation;
 import io.millrace.coordinator.loop.Loop;
 import io.millrace.wire.peer.PeerConnection;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
@@ -12,6 +14,7 @@ import org.apache.kafka.common.message.ApiMessageType;
 import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.message.ProduceRequestData;
 import org.apache.kafka.common.protocol.ApiMessage;
+import org.apache.kafka.common.protocol.ByteBufferAccessor;
 import org.apache.kafka.common.protocol.MessageUtil;
 
 /** A connection to a peer. Requests and replies cross it as bytes. */
@@ -46,9 +49,15 @@ final class SimulatedConnection implements PeerConnection {
         var result = new CompletableFuture<T>();
         unanswered = result;
         Loop.Timer timer = loop.schedule(timeout, this::close);
-        Consumer<ApiMessage> onReply = reply -> toCaller.execute(() -> loop.execute(() -> {
+        Consumer<ByteBuffer> onReply = frame -> toCaller.execute(() -> loop.execute(() -> {
             timer.cancel();
-            if (!closed.isDone()) result.complete(reader.apply(replyType.cast(reply)));
+            if (closed.isDone()) return;
+            ApiMessage reply = ApiMessageType.fromApiKey(request.apiKey()).newResponse();
+            reply.read(new ByteBufferAccessor(frame), version);
+            T read = reader.apply(replyType.cast(reply));
+            // A real frame's buffer is used again, so whatever the reader kept of it must not work here either.
+            Arrays.fill(frame.array(), (byte) 0);
+            result.complete(read);
         }));
         ApiMessage sent =
                 copy(request, ApiMessageType.fromApiKey(request.apiKey()).newRequest(), version);
@@ -76,14 +85,11 @@ final class SimulatedConnection implements PeerConnection {
         return blank;
     }
 
-    private void serve(ApiMessage request, short version, Consumer<ApiMessage> onReply) {
+    private void serve(ApiMessage request, short version, Consumer<ByteBuffer> onFrame) {
+        Consumer<ApiMessage> onReply = reply ->
+                onFrame.accept(MessageUtil.toByteBufferAccessor(reply, version).buffer());
         if (request instanceof FetchRequestData fetch) serveFetch(fetch, version, onReply);
-        else
-            server.apis.serve(
-                    request,
-                    version,
-                    reply -> onReply.accept(copy(
-                            reply, ApiMessageType.fromApiKey(reply.apiKey()).newResponse(), version)));
+        else server.apis.serve(request, version, onReply);
     }
 
     private void serveFetch(FetchRequestData request, short version, Consumer<ApiMessage> onReply) {

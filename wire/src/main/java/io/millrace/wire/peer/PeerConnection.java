@@ -8,7 +8,7 @@ import org.apache.kafka.common.protocol.ApiMessage;
 /** A connection to another broker. Replies come in the order of their requests. */
 public interface PeerConnection {
     /**
-     * Sends a request and completes with what {@code reader} makes of the reply. The reply's records borrow its frame
+     * Sends a request and completes with what {@code reader} makes of the reply. The reply's records, and an Envelope's data, borrow its frame
      * and are valid only inside {@code reader}. A timeout or a broken reply closes the connection, and closing it fails
      * every request that still waits.
      */

@@ -5,8 +5,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.coordinator.metadata.record.Endpoint;
 import io.millrace.coordinator.metadata.record.TopicPartition;
+import io.millrace.server.client.BorrowedBytes;
 import io.millrace.server.client.ClusterClient;
-import io.millrace.server.client.FetchedBytes;
 import io.millrace.server.common.Futures;
 import io.millrace.server.common.Isolation;
 import io.millrace.server.link.source.SourceConnection;
@@ -85,7 +85,7 @@ final class BlockingSession implements AutoCloseable {
                             .send(
                                     request(partition, id, offset, isolation),
                                     FetchResponseData.class,
-                                    FetchedBytes::toHeap);
+                                    BorrowedBytes::toHeap);
                 },
                 () -> reroute(partition));
     }

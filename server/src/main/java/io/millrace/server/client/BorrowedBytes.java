@@ -4,6 +4,7 @@ import io.millrace.wire.api.FileBatches;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.kafka.common.message.EnvelopeResponseData;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.FetchResponseData.PartitionData;
 import org.apache.kafka.common.message.ShareFetchResponseData;
@@ -11,23 +12,27 @@ import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 
-/** Gives a fetch's reply bytes of its own, in place of those that it borrows from a file or a frame. */
-public final class FetchedBytes {
-    private FetchedBytes() {}
+/** Gives a reply bytes of its own, in place of those that it borrows from a file or a frame. Only these three kinds borrow any. */
+public final class BorrowedBytes {
+    private BorrowedBytes() {}
 
     public static <R extends ApiMessage> R toHeap(R reply) {
         if (reply instanceof FetchResponseData fetched) {
-            fetched.responses().forEach(topic -> topic.partitions().forEach(FetchedBytes::copy));
+            fetched.responses().forEach(topic -> topic.partitions().forEach(BorrowedBytes::copy));
         } else if (reply instanceof ShareFetchResponseData fetched) {
             fetched.responses()
                     .forEach(topic -> topic.partitions().forEach(partition -> {
-                        if (!(partition.records() instanceof MemoryRecords frame)) return;
-                        partition.setRecords(MemoryRecords.readableRecords(ByteBuffer.allocate(frame.sizeInBytes())
-                                .put(frame.buffer())
-                                .flip()));
+                        if (partition.records() instanceof MemoryRecords frame)
+                            partition.setRecords(MemoryRecords.readableRecords(copy(frame.buffer())));
                     }));
+        } else if (reply instanceof EnvelopeResponseData envelope && envelope.responseData() != null) {
+            envelope.setResponseData(copy(envelope.responseData()));
         }
         return reply;
+    }
+
+    private static ByteBuffer copy(ByteBuffer borrowed) {
+        return ByteBuffer.allocate(borrowed.remaining()).put(borrowed).flip();
     }
 
     private static void copy(PartitionData partition) {

@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
 import org.HdrHistogram.Histogram;
 
 /** A long partition to be replayed from disk. */
@@ -20,7 +21,7 @@ final class Backlog {
     private static final double LEAST_SHARE_FROM_DISK = 0.9;
 
     /** Gives up at {@code endNs}, so that a slow disk does not make a long run, but not before it has read something. */
-    private record Timed(FetchLane reader, long endNs) implements Lane {
+    private record Timed(FetchLane reader, long startNs, long endNs, double maxMegabytesPerSecond) implements Lane {
         @Override
         public boolean write(ByteChannel socket) throws IOException {
             return reader.write(socket);
@@ -29,6 +30,8 @@ final class Backlog {
         @Override
         public void read(ByteChannel socket) throws IOException {
             reader.read(socket);
+            long dueNs = startNs + (long) (reader.nextOffset() * SHAPE.valueBytes() * 1e3 / maxMegabytesPerSecond);
+            LockSupport.parkNanos(dueNs - System.nanoTime());
         }
 
         @Override
@@ -69,10 +72,11 @@ final class Backlog {
     }
 
     /** Reads from the start until the end or the time is up, and returns the MB/s. Fails unless it came from disk. */
-    double replay(Duration maxTime) {
+    double replay(Duration maxTime, double maxMegabytesPerSecond) {
         long missedBefore = PageCache.missedBytes(broker);
         var reader = new FetchLane(topic.id(), 0, endOffset);
-        Duration time = drive(new Timed(reader, System.nanoTime() + maxTime.toNanos()));
+        long startNs = System.nanoTime();
+        Duration time = drive(new Timed(reader, startNs, startNs + maxTime.toNanos(), maxMegabytesPerSecond));
         long missedBytes = PageCache.missedBytes(broker) - missedBefore;
         long valueBytes = reader.nextOffset() * SHAPE.valueBytes();
         if (missedBytes < LEAST_SHARE_FROM_DISK * valueBytes) {

@@ -61,7 +61,7 @@ record MetadataRebuilder(MetadataSnapshot snapshot, List<String> notes) {
                         inputs.clusterId().orElseThrow(), new StoreGeneration(lastGeneration + 1, generationId))
                 .putSettings(settings == Settings.BACKUP ? inputs.backup() : inputs.newest())
                 .putLinks(inputs.newest())
-.putLogouts(inputs.newest())
+                .putLogouts(inputs.newest())
                 .putBucket(inputs.newest());
         // A backup may be older than a format that the disks already hold.
         witnesses.forEach(image -> snapshot.raiseFeatures(image.features()));

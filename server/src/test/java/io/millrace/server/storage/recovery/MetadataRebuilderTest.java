@@ -1,6 +1,5 @@
 package io.millrace.server.storage.recovery;
 
-import io.millrace.coordinator.metadata.record.Logout;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -17,6 +16,7 @@ import io.millrace.coordinator.metadata.record.Keys;
 import io.millrace.coordinator.metadata.record.Link;
 import io.millrace.coordinator.metadata.record.LinkedTopic;
 import io.millrace.coordinator.metadata.record.LogReport;
+import io.millrace.coordinator.metadata.record.Logout;
 import io.millrace.coordinator.metadata.record.PartitionBlock;
 import io.millrace.coordinator.metadata.record.PartitionRecord;
 import io.millrace.coordinator.metadata.record.PartitionState;

@@ -5,7 +5,6 @@ import io.millrace.wire.peer.PeerConnection;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
@@ -56,7 +55,7 @@ final class SimulatedConnection implements PeerConnection {
             reply.read(new ByteBufferAccessor(frame), version);
             T read = reader.apply(replyType.cast(reply));
             // A real frame's buffer is used again, so whatever the reader kept of it must not work here either.
-            Arrays.fill(frame.array(), (byte) 0);
+            frame.put(0, new byte[frame.limit()]);
             result.complete(read);
         }));
         ApiMessage sent =

@@ -1,7 +1,6 @@
 package io.millrace.compat.bench;
 
 import io.millrace.compat.harness.Cluster;
-import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
@@ -9,9 +8,6 @@ import java.util.concurrent.CompletableFuture;
 record ColdReplay(SteadyProducers producers, Backlog backlog) {
     /** Unpaced, the replay would take both cores, and the producers' latency would show only that. */
     private static final double PACED_MEGABYTES_PER_SECOND = 200;
-
-    /** On a virtual machine an fsync can stall for a while after many pages have been freed. */
-    private static final Duration AFTER_EVICTION = Duration.ofSeconds(5);
 
     private record Outcome(double calmP99Ms, double disturbedP99Ms) {}
 
@@ -36,7 +32,6 @@ record ColdReplay(SteadyProducers producers, Backlog backlog) {
 
     private Outcome run(Plan plan) {
         backlog.evict();
-        Machine.pause(AFTER_EVICTION);
         System.gc();
         double calmP99Ms = producers.p99MsFor(plan.runTime());
 

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Every entry carries its log's <em>journal id</em>, a random number that is also the name of a file in the log's
  * folder. While a folder has an id, its segments are only appended to. So an entry stays true for as long as its id is
- * there, and entries may be replayed in any order and any number of times. A log gives its id up before it is truncated or
+ * there, and entries may be replayed in any order and any number of times. A log gives its id up before it is truncated, repaired or
  * compacted, and a deleted folder takes its id with it. Neither has to write to the journal.
  *
  * <p>The journal may decline any request, as when it is full. The log then syncs its own files.

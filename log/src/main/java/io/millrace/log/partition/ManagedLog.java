@@ -35,7 +35,7 @@ public final class ManagedLog {
         retention = new LogRetention(context, state, syncer, checkpointer, appender, slices);
         LogTruncator truncator = new LogTruncator(context, state, syncer, checkpointer, appender, reader, slices);
         var verifier = new LogVerifier(context, state, appender, reader, slices);
-        var repair = new SegmentRepair(context, checkpointer, verifier);
+        var repair = new SegmentRepair(context, syncer, checkpointer, verifier);
         cleaner = new LogCleaner(context, state, syncer, checkpointer, appender, reader, slices, verifier);
         log = new PartitionLog(
                 context, state, syncer, appender, reader, truncator, retention, repair, new Salvage(cleaner));

@@ -17,7 +17,7 @@ import java.util.List;
  * and is all that the peer has of those offsets: batches are often of one size, and a superseded one would fit in the
  * place of a live one.
  */
-record SegmentRepair(LogContext context, Checkpointer checkpointer, LogVerifier verifier) {
+record SegmentRepair(LogContext context, LogSyncer syncer, Checkpointer checkpointer, LogVerifier verifier) {
     /** Returns whether the damage is now smaller, or gone. */
     boolean repair(Damage damage, ByteBuffer copy) throws IOException {
         synchronized (checkpointer) {
@@ -25,6 +25,8 @@ record SegmentRepair(LogContext context, Checkpointer checkpointer, LogVerifier 
             if (!context.health().damage().contains(damage)) return true;
             int sizeBytes = fittingBytes(damage, RecordBatch.split(copy));
             if (sizeBytes == 0) return false;
+            // The journal may have a copy of the damaged bytes, which a replay would put back.
+            syncer.leaveJournal();
             try (SharedFile shared = damage.file().acquire()) {
                 shared.file()
                         .write(

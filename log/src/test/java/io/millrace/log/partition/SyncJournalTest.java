@@ -66,6 +66,23 @@ class SyncJournalTest {
     }
 
     @Test
+    void aReplayDoesNotUndoARepair() throws IOException {
+        begin(LogConfig.builder());
+        story.append("second=1");
+        ByteBuffer sound = story.read(1, 1000);
+        story.flipByte(story.files(".log").get(0), (int) story.log.sizeBytes() - 2, 1);
+        story.log.requestSync(fileSyncs::add, outcomes::add);
+        finishSyncs();
+        story.log.check(0, Long.MAX_VALUE);
+
+        assertThat(story.log.repair(story.log.health().damage().get(0), sound)).isTrue();
+        story.powerCut();
+
+        assertThat(story.log.endOffset()).isEqualTo(2);
+        assertThat(story.read(1, 1000)).isEqualTo(sound);
+    }
+
+    @Test
     void aCopyOfAFolderDoesNotTakeItsPlaceInAReplay() throws IOException {
         begin(LogConfig.builder());
         long firstBytes = story.log.sizeBytes();

@@ -108,9 +108,11 @@ final class JobQueue implements Application {
         confirmedAtNs.putIfAbsent(offset, cluster.time.nowNs());
     }
 
+    /** A job expires if it leaves the log, as those in the bucket do when remote storage is turned off. */
     private boolean mayBeSettled(long offset) {
         long id = jobs.committed.at(offset).record.id();
         return accepted.contains(offset)
+                || offset < jobs.deletableBelow()
                 || LongStream.range(0, letters.committedEnd())
                         .anyMatch(at -> letters.committed.at(at).record.id() == id);
     }

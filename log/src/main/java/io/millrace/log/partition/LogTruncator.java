@@ -146,6 +146,7 @@ record LogTruncator(
     private Boundary boundaryAt(long offset) throws IOException {
         SegmentFile file = state.segments().floor(offset).file();
         for (Damage damage : context.health().damage()) {
+            if (damage.endOffset() <= state.startOffset()) throw new DamagedFile(damage.toString());
             if (damage.firstOffset() == offset && damage.file() == file) return damage.start();
             if (damage.firstOffset() < offset && offset < damage.endOffset()) throw new DamagedFile(damage.toString());
         }

@@ -21,7 +21,12 @@ import java.util.function.Predicate;
 record LogVerifier(LogContext context, LogState state, LogAppender appender, LogReader reader, OpenSlices slices) {
     /** Checks about {@code maxBytes} of one segment from {@code offset} on, and the segment's index if it starts there. */
     CheckProgress check(long offset, long maxBytes) throws IOException {
-        return query(ignored -> checkSegment(offset, maxBytes));
+        return query(ignored -> checkSegment(view(), offset, maxBytes));
+    }
+
+    /** As {@link #check}, but it also reports damage below the log start offset, since a truncation reads those headers. */
+    void checkForTruncation(long offset, long maxBytes) throws IOException {
+        query(ignored -> checkSegment(view(true), offset, maxBytes));
     }
 
     /** Whether the log is undamaged below {@code endOffset}. */
@@ -61,7 +66,7 @@ record LogVerifier(LogContext context, LogState state, LogAppender appender, Log
     /** Checks the segment to find the extent of the damage. Returns the exception, to throw. */
     DamagedBatch reported(DamagedBatch failure) throws IOException {
         SegmentFile file = failure.segmentFile();
-        if (!hasDamage(file)) reader.query(ignored -> checkSegment(file.baseOffset(), Long.MAX_VALUE));
+        if (!hasDamage(file)) reader.query(ignored -> checkSegment(view(), file.baseOffset(), Long.MAX_VALUE));
         return failure;
     }
 
@@ -73,17 +78,20 @@ record LogVerifier(LogContext context, LogState state, LogAppender appender, Log
         return new HeaderExpectations(appender.hasGaps(), state.epochs()::at);
     }
 
-    private record View(int version, Segments segments, HeaderExpectations expected) {}
+    private record View(int version, Segments segments, HeaderExpectations expected, boolean includesDeleted) {}
 
     private View view() {
+        return view(false);
+    }
+
+    private View view(boolean includesDeleted) {
         int version = slices.version();
         synchronized (state) {
-            return new View(version, state.segments(), expectations());
+            return new View(version, state.segments(), expectations(), includesDeleted);
         }
     }
 
-    private CheckProgress checkSegment(long offset, long maxBytes) throws IOException {
-        View view = view();
+    private CheckProgress checkSegment(View view, long offset, long maxBytes) throws IOException {
         int index = view.segments.indexOf(offset);
         Segment segment = view.segments.get(index);
         if (offset <= segment.baseOffset()) segment.unloadIndex();
@@ -173,7 +181,7 @@ record LogVerifier(LogContext context, LogState state, LogAppender appender, Log
         synchronized (context.health()) {
             if (!found.isEmpty()) context.checkWritable();
             if (slices.version() != view.version) return;
-            long startOffset = state.startOffset();
+            long startOffset = view.includesDeleted ? 0 : state.startOffset();
             context.health()
                     .update(
                             superseded,

@@ -316,10 +316,11 @@ public final class PartitionLog {
     public void truncateTo(long offset) throws IOException {
         try {
             // The headers near the offset decide where to truncate, so any damage among them must be known.
-            if (startOffset() <= offset && offset < endOffset()) verifier.check(offset, 1);
+            if (startOffset() <= offset && offset < endOffset()) verifier.checkForTruncation(offset, 1);
             truncator.truncateTo(offset);
         } catch (DamagedBatch failure) {
-            throw verifier.reported(failure);
+            verifier.checkForTruncation(failure.segmentFile().baseOffset(), Long.MAX_VALUE);
+            throw failure;
         }
     }
 

@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -119,6 +120,21 @@ class HeaderDamageTest {
         fixture.flipByte(firstSegment(fixture), BATCH_BYTES + LAST_BYTE_OF_OFFSET, 64);
 
         assertThatThrownBy(() -> fixture.log.truncateTo(3)).isInstanceOf(DamagedFile.class);
+        assertThat(fixture.log.endOffset()).isEqualTo(6);
+        assertThat(fixture.log.health().damage()).hasSize(1);
+    }
+
+    /** Only reported damage is repaired. Offset 3 is in the damaged batch's index interval, and 5 is not. */
+    @ParameterizedTest
+    @CsvSource({"3, " + LAST_BYTE_OF_OFFSET, "3, " + LAST_BYTE_OF_LENGTH, "5, " + LAST_BYTE_OF_LENGTH})
+    void deletedDamageThatStopsATruncationIsReported(long offset, int position) throws IOException {
+        LogFixture fixture = Log.JUST_WRITTEN.build();
+        fixture.commitAll();
+        fixture.log.advanceStartOffset(2);
+        fixture.restart();
+        fixture.flipByte(firstSegment(fixture), position, 64);
+
+        assertThatThrownBy(() -> fixture.log.truncateTo(offset)).isInstanceOf(DamagedFile.class);
         assertThat(fixture.log.endOffset()).isEqualTo(6);
         assertThat(fixture.log.health().damage()).hasSize(1);
     }

@@ -109,6 +109,13 @@ public final class Replica {
         return clientTraffic;
     }
 
+    /** Whether the log has a tail that is less durable than its topic requires. */
+    public boolean needsSync() {
+        synchronized (lock) {
+            return flushPolicy.needsSync();
+        }
+    }
+
     public boolean isAlone() {
         return state().replicas().size() == 1;
     }

@@ -54,6 +54,32 @@ class SyncScenarioTest {
     }
 
     @Test
+    void aCandidateSyncsItsLogBeforeItReportsIt() {
+        play(s -> {
+            s.commit();
+            s.stopCleanly(C);
+            s.awaitIsr(A, B);
+            s.machine(B).crash();
+            s.removeFolder(B);
+            s.machine(B).start();
+            Gate[] syncs = {s.broker(B).journalLoop.gate, s.broker(B).diskLoop.gate};
+            s.hold(syncs);
+            s.await(
+                    "B to copy the record",
+                    () -> s.replica(B).isPresent() && s.log(B).endOffset() == 1);
+
+            s.machine(A).crash();
+            s.machine(A).start();
+            s.awaitIsr();
+            s.pass(ofSeconds(1));
+            assertThat(s.state().reports()).singleElement().returns(A, report -> report.nodeId());
+
+            s.release(syncs);
+            s.await("a leader", () -> s.state().hasLeader());
+        });
+    }
+
+    @Test
     void aFollowerDoesNotWaitForAnotherPartitionsSync() {
         play(s -> {
             History other = withNeighbourAndStuckFiles(s);

@@ -60,7 +60,7 @@ public final class ReplicaManager {
     private final Settings settings;
     private final RoleListener listener;
     private final ReplicaHost host;
-    private final RoundWriter<TopicIdPartition> reports;
+    private final LogReports reports;
     private final TopicDeleter deletions;
     private final ReplicaRemover remover;
     private final FaultReports faults;
@@ -96,7 +96,7 @@ public final class ReplicaManager {
                 key -> loop.execute(() -> reapply(List.of(key))),
                 remote);
         this.faults = new FaultReports(self, replicas, metadata, loop);
-        this.reports = new RoundWriter<>(metadata, loop, new LogReports(self, replicas));
+        this.reports = new LogReports(self, replicas, metadata, loop, disk);
         this.deletions = new TopicDeleter(self.nodeId(), logs, metadata, loop);
         this.remover = new ReplicaRemover(self.nodeId(), replicas, logs, metadata, loop);
     }

@@ -150,7 +150,19 @@ record LogTruncator(
             if (damage.firstOffset() == offset && damage.file() == file) return damage.start();
             if (damage.firstOffset() < offset && offset < damage.endOffset()) throw new DamagedFile(damage.toString());
         }
-        return reader.query(all -> all.floor(offset).seek(at -> at.offset() <= offset));
+        Boundary found = reader.query(all -> all.floor(offset).seek(at -> at.offset() <= offset));
+        for (Damage damage : context.health().damage()) {
+            if (damage.file() == file && damage.endOffset() <= offset && fallsShort(found, damage.end()))
+                throw new DamagedFile(damage.toString());
+        }
+        return found;
+    }
+
+    /** Whether a search that should have reached {@code known} was misled by a header on the way. */
+    private static boolean fallsShort(Boundary found, Boundary known) {
+        return found.position() == known.position()
+                ? found.offset() != known.offset()
+                : found.position() < known.position();
     }
 
     private LogSnapshot imageAt(Segments all, int lastIndex, Boundary end) throws IOException {

@@ -155,6 +155,22 @@ class SegmentRepairTest {
     }
 
     @Test
+    void aTruncationWaitsForTheRepairOfAWrongOffsetJustBelowIt() throws IOException {
+        for (int bit : List.of(4, 8)) {
+            var follower = new LogFixture(small().indexIntervalBytes(4096));
+            follower.copyFrom(good);
+            follower.restart();
+            follower.flipByte(segment(1), BATCH_BYTES + 7, bit);
+
+            assertThatThrownBy(() -> follower.log.truncateTo(7)).isInstanceOf(DamagedFile.class);
+            assertThat(repair(follower, good)).isTrue();
+            follower.log.truncateTo(7);
+
+            assertThat(follower.records()).isEqualTo(good.records().subList(0, 7));
+        }
+    }
+
+    @Test
     void compactionLeavesALogWithAWrongOffsetAlone() throws IOException {
         bad.log.reconfigure(small().compacts(true).build());
         bad.commitAll();

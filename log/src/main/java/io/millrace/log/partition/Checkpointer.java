@@ -35,6 +35,7 @@ final class Checkpointer {
     private SegmentSwap lastSwap;
     private volatile long changedSinceMs = UNCHANGED;
     private volatile long tailBytes;
+    private volatile boolean gapsFlagDue;
 
     Checkpointer(LogContext context, LoadedLog log, LogSyncer syncer, Runnable announceChange) {
         this.context = context;
@@ -82,6 +83,11 @@ final class Checkpointer {
         }
     }
 
+    /** Has the next checkpoint create the {@code gaps} flag. */
+    void flagGaps() {
+        gapsFlagDue = true;
+    }
+
     synchronized void checkpoint() throws IOException {
         checkpoint(UnaryOperator.identity(), lastSwap);
     }
@@ -98,6 +104,7 @@ final class Checkpointer {
         }
         try {
             syncer.sync();
+            if (gapsFlagDue) saveGapsFlag(current.segments().get(0).file());
             for (ProducerSnapshot snapshot : state.unsavedSnapshots()) {
                 if (snapshot.offset() > current.segments().endOffset()) break;
                 snapshot.write(context.folder());
@@ -135,6 +142,17 @@ final class Checkpointer {
     /** Open the folder before changing it, while a failure is still harmless. A failed sync fails the directory. */
     void sync(OpenDirectory folder) throws IOException {
         context.mustSucceed(folder::sync);
+    }
+
+    /** Recovery takes the flag without a checkpoint for a lost checkpoint, and then believes any gap. So one comes first. */
+    private void saveGapsFlag(SegmentFile first) throws IOException {
+        PartitionFolder folder = context.folder();
+        if (!folder.disk().exists(folder.checkpointPath())) goBackTo(LogSnapshot.empty(Segment.empty(first)));
+        try (OpenDirectory opened = folder.open()) {
+            folder.touch(folder.gapsPath());
+            sync(opened);
+        }
+        gapsFlagDue = false;
     }
 
     private Segments storeIndexes(Segments segments, BiConsumer<SegmentFile, UnaryOperator<Segment>> onStored)

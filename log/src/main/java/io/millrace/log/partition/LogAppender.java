@@ -145,12 +145,11 @@ final class LogAppender {
         }
     }
 
-    /** Until this is called, recovery takes a gap between offsets for damage: no checksum covers a base offset. */
-    void allowGaps() throws IOException {
+    /** Until the checkpoint after this call, recovery takes a gap for damage: no checksum covers a base offset. */
+    void allowGaps() {
         synchronized (state) {
             if (hasGaps) return;
-            syncer.folderChanged();
-            context.folder().touch(context.folder().gapsPath());
+            checkpointer.flagGaps();
             hasGaps = true;
         }
     }

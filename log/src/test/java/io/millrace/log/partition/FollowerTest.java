@@ -26,10 +26,19 @@ class FollowerTest {
         ByteBuffer sent = joined(batch(0, 1), batch(10, 2), batch(12, 2));
         story.log.appendAsFollower(sent.limit(sent.limit() - 1), 2);
         story.log.appendAsFollower(joined(batch(12, 2), batch(14, 3)), 2);
-        story.log.sync();
+        story.log.checkpoint();
         story.powerCut();
         assertThat(story.batches()).map(RecordBatch::baseOffset).containsExactly(0L, 10L, 12L);
         assertThat(new RecordBatch(story.read(5, 1)).baseOffset()).isEqualTo(10);
+    }
+
+    @Test
+    void aWrongOffsetIsNotTakenForAGapBeforeTheFirstCheckpoint() throws IOException {
+        story.log.appendAsFollower(joined(batch(0, 1), batch(10, 1)), 1);
+        story.flipByte(story.files(".log").get(0), 7, 4);
+        story.disk.processCrash();
+        story.open();
+        assertThat(story.log.endOffset()).isZero();
     }
 
     @Test

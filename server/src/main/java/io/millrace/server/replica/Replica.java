@@ -109,10 +109,10 @@ public final class Replica {
         return clientTraffic;
     }
 
-    /** Whether the log has a tail that is less durable than its topic requires. */
-    public boolean needsSync() {
+    /** The offset up to which the log is as durable as its topic requires. */
+    public long durableEndOffset() {
         synchronized (lock) {
-            return flushPolicy.needsSync();
+            return flushPolicy.countableEnd();
         }
     }
 

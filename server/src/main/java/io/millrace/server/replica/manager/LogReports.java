@@ -8,6 +8,7 @@ import io.millrace.coordinator.metadata.record.Incarnation;
 import io.millrace.coordinator.metadata.record.LogReport;
 import io.millrace.coordinator.metadata.record.PartitionState;
 import io.millrace.coordinator.metadata.record.TopicIdPartition;
+import io.millrace.log.partition.PartitionLog;
 import io.millrace.log.partition.SyncCallback;
 import io.millrace.server.replica.Replica;
 import io.millrace.server.replica.Replicas;
@@ -26,7 +27,7 @@ final class LogReports implements RoundWriter.Planner<TopicIdPartition> {
     private final Executor disk;
     private final RoundWriter<TopicIdPartition> writer;
 
-    /** These are reported as they are, or a full disk would hold up the election. */
+    /** These are reported without their unsynced tails, or a full disk would hold up the election. */
     private final Set<TopicIdPartition> failedToSync = new HashSet<>();
 
     LogReports(Incarnation self, Replicas replicas, MetadataManager metadata, Loop loop, Executor disk) {
@@ -53,19 +54,25 @@ final class LogReports implements RoundWriter.Planner<TopicIdPartition> {
 
         Replica replica = replicas.find(key);
         if (replica != null && replica.isBeingRewritten) return false;
-        if (replica != null && !syncFailed && replica.needsSync()) {
+        if (replica != null
+                && !syncFailed
+                && replica.durableEndOffset() < replica.log().endOffset()) {
             syncAndRequest(replica);
             return false;
         }
         // A missing log is reported only once its fault is stored, since only clearing the fault withdraws the report.
         // Storing the fault triggers this again.
         if (replica == null && image.faults(key).isReadable(nodeId)) return false;
-        LogReport report = replica == null
-                ? new LogReport(nodeId, -1, -1)
-                : new LogReport(
-                        nodeId, replica.log().lastBatchEpoch(), replica.log().endOffset());
+        LogReport report = replica == null ? new LogReport(nodeId, -1, -1) : reportOf(replica);
         round.update().relyingOnBroker(nodeId).putPartition(key, state.withReport(report));
         return true;
+    }
+
+    private LogReport reportOf(Replica replica) {
+        PartitionLog log = replica.log();
+        long endOffset = replica.durableEndOffset();
+        int epoch = endOffset == log.endOffset() ? log.lastBatchEpoch() : log.epochAt(endOffset - 1);
+        return new LogReport(self.nodeId(), epoch, endOffset);
     }
 
     /** A replica that was copying committed records must not be elected for those that a power cut would take. */

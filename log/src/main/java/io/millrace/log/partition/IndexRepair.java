@@ -25,7 +25,7 @@ record IndexRepair(LogContext context, LogState state, Checkpointer checkpointer
             LOG.info("Rebuilding the index of {}", file);
             List<AbortedTxn> aborts = new ArrayList<>();
             if (segment.hasAborts()) {
-                ProducerReplay replay = new ProducerReplay(context, state);
+                ProducerReplay replay = new ProducerReplay(context, state, /* checksDeleted= */ false);
                 replay.replay(segments, replay.snapshotFor(segments, index), segment.endOffset(), abort -> {
                     if (abort.markerOffset() >= segment.baseOffset()) aborts.add(abort);
                 });

@@ -151,7 +151,7 @@ public final class LogCopy {
 
     /** Copies, without a sync, what has been appended since the last step. */
     private void copyTail() throws IOException {
-        if (log.appender().hasGaps()) target.touch(target.gapsPath());
+
         for (Segment segment : log.state().segments()) {
             Boundary from = ends.put(segment.file(), segment.end());
             if (segment.end().equals(from)) continue;

@@ -146,7 +146,7 @@ record LogTruncator(
     private Boundary boundaryAt(long offset) throws IOException {
         SegmentFile file = state.segments().floor(offset).file();
         for (Damage damage : context.health().damage()) {
-            if (damage.endOffset() <= state.startOffset()) throw new DamagedFile(damage.toString());
+
             if (damage.firstOffset() == offset && damage.file() == file) return damage.start();
             if (damage.firstOffset() < offset && offset < damage.endOffset()) throw new DamagedFile(damage.toString());
         }
@@ -182,7 +182,7 @@ record LogTruncator(
         if (current.highWatermark() <= endOffset && !current.producers().knowsOfAnyFrom(endOffset))
             return current.producers();
 
-        ProducerReplay replay = new ProducerReplay(context, state);
+        ProducerReplay replay = new ProducerReplay(context, state, /* checksDeleted= */ true);
         long recoveryPoint = checkpointer.recoveryPoint();
         boolean checkpointIsNearest = all.get(lastIndex).baseOffset() <= recoveryPoint && recoveryPoint <= endOffset;
         LogSnapshot saved = checkpointIsNearest ? checkpointedImage() : null;
@@ -209,7 +209,7 @@ record LogTruncator(
         }
         checkpointer.changed(0, context.host().nowMs());
         slices.cutFrom(cutOffset);
-        context.health().forget(damage -> damage.endOffset() > cutOffset);
+        context.health().forget(damage -> damage.endOffset() > cutOffset || damage.endOffset() <= startOffset);
     }
 
     private void delete(List<Segment> segments) throws IOException {

@@ -65,8 +65,13 @@ record LogVerifier(LogContext context, LogState state, LogAppender appender, Log
 
     /** Checks the segment to find the extent of the damage. Returns the exception, to throw. */
     DamagedBatch reported(DamagedBatch failure) throws IOException {
+        return reported(failure, /* includesDeleted= */ false);
+    }
+
+    DamagedBatch reported(DamagedBatch failure, boolean includesDeleted) throws IOException {
         SegmentFile file = failure.segmentFile();
-        if (!hasDamage(file)) reader.query(ignored -> checkSegment(view(), file.baseOffset(), Long.MAX_VALUE));
+        if (!hasDamage(file))
+            reader.query(ignored -> checkSegment(view(includesDeleted), file.baseOffset(), Long.MAX_VALUE));
         return failure;
     }
 

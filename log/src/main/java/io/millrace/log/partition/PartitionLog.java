@@ -319,8 +319,7 @@ public final class PartitionLog {
             if (startOffset() <= offset && offset < endOffset()) verifier.checkForTruncation(offset, 1);
             truncator.truncateTo(offset);
         } catch (DamagedBatch failure) {
-            verifier.checkForTruncation(failure.segmentFile().baseOffset(), Long.MAX_VALUE);
-            throw failure;
+            throw verifier.reported(failure, /* includesDeleted= */ true);
         }
     }
 

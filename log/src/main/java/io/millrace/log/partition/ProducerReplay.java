@@ -13,8 +13,12 @@ import java.io.IOException;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** Rebuilds the producer state at an earlier offset, from a snapshot before it and the batches between. */
-record ProducerReplay(LogContext context, LogState state) {
+/**
+ * Rebuilds the producer state at an earlier offset, from a snapshot before it and the batches between.
+ *
+ * @param checksDeleted whether a wrong offset below the log start stops it. Only a truncation has such damage repaired
+ */
+record ProducerReplay(LogContext context, LogState state, boolean checksDeleted) {
     /** The nearest snapshot at or before a segment's base, or no producers at the log's first. */
     ProducerSnapshot snapshotFor(Segments segments, int index) throws IOException {
         for (; index >= 0; index--) {
@@ -39,8 +43,7 @@ record ProducerReplay(LogContext context, LogState state) {
             Boundary start = from.offset() <= segment.baseOffset()
                     ? Boundary.startOf(segment.baseOffset())
                     : segment.seek(at -> at.offset() <= from.offset());
-            // Damage below the log start offset is never repaired, so it must not stop a replay.
-            if (start.offset() >= state.startOffset()) segment.checkOffsets(start, segment.end());
+            if (checksDeleted || start.offset() >= state.startOffset()) segment.checkOffsets(start, segment.end());
             try (BatchIterator batches = segment.walkFrom(start.position())) {
                 while (batches.next() && batches.header().baseOffset() < endOffset) {
                     if (batches.header().endOffset() > state.startOffset()) batches.verify();

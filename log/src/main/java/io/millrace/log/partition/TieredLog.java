@@ -111,7 +111,7 @@ public final class TieredLog {
 
     /** Blocks. */
     public ProducerStateManager producersAt(long offset) throws IOException {
-        var replay = new ProducerReplay(context, state);
+        var replay = new ProducerReplay(context, state, /* checksDeleted= */ false);
         return reader.query(
                 all -> replay.replay(all, replay.snapshotFor(all, all.indexOf(offset)), offset, abort -> {}));
     }

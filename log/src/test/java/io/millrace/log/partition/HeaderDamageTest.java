@@ -126,7 +126,12 @@ class HeaderDamageTest {
 
     /** Only reported damage is repaired. Offset 3 is in the damaged batch's index interval, and 5 is not. */
     @ParameterizedTest
-    @CsvSource({"3, " + LAST_BYTE_OF_OFFSET, "3, " + LAST_BYTE_OF_LENGTH, "5, " + LAST_BYTE_OF_LENGTH})
+    @CsvSource({
+        "3, " + LAST_BYTE_OF_OFFSET,
+        "3, " + LAST_BYTE_OF_LENGTH,
+        "5, " + LAST_BYTE_OF_OFFSET,
+        "5, " + LAST_BYTE_OF_LENGTH
+    })
     void deletedDamageThatStopsATruncationIsReported(long offset, int position) throws IOException {
         LogFixture fixture = Log.JUST_WRITTEN.build();
         fixture.commitAll();
@@ -137,6 +142,20 @@ class HeaderDamageTest {
         assertThatThrownBy(() -> fixture.log.truncateTo(offset)).isInstanceOf(DamagedFile.class);
         assertThat(fixture.log.endOffset()).isEqualTo(6);
         assertThat(fixture.log.health().damage()).hasSize(1);
+    }
+
+    @Test
+    void aDamagedRecordThatHasBeenDeletedStopsNoTruncation() throws IOException {
+        LogFixture fixture = Log.JUST_WRITTEN.build();
+        fixture.commitAll();
+        fixture.log.advanceStartOffset(2);
+        fixture.restart();
+        fixture.flipByte(firstSegment(fixture), RecordBatch.HEADER_BYTES + 6, 1);
+
+        fixture.log.truncateTo(3);
+
+        assertThat(fixture.log.endOffset()).isEqualTo(3);
+        assertThat(fixture.log.health().damage()).isEmpty();
     }
 
     @ParameterizedTest

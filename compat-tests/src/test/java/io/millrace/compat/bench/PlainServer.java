@@ -71,8 +71,6 @@ final class PlainServer implements Sink {
                 .sum());
     }
 
-    /** The compiler's threads are not among the server's. */
-
     /** Throws what ended a thread early, if anything did. */
     @Override
     public void close() {

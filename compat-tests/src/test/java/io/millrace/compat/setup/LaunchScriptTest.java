@@ -73,6 +73,9 @@ class LaunchScriptTest {
         write("jdk/release", "IMPLEMENTOR=\"Any\"\nJAVA_VERSION=\"" + version + "\"\n");
         environment.put("JAVA_HOME", home.resolve("jdk").toString());
         assertThat(launch("--help")).contains(option);
+
+        environment.put("MILLRACE_OPTS", "-Xshare:off");
+        assertThat(launch("--help")).contains("-Xshare:off").doesNotContain("-XX:AOTCache=");
     }
 
     @ParameterizedTest

@@ -5,7 +5,6 @@ import io.millrace.log.segment.Segment;
 import io.millrace.log.segment.SegmentFile;
 import io.millrace.log.segment.Segments;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -23,13 +22,8 @@ record IndexRepair(LogContext context, LogState state, Checkpointer checkpointer
             if (segment.hasSoundIndex()) return;
 
             LOG.info("Rebuilding the index of {}", file);
-            List<AbortedTxn> aborts = new ArrayList<>();
-            if (segment.hasAborts()) {
-                ProducerReplay replay = new ProducerReplay(context, state, /* checksDeleted= */ false);
-                replay.replay(segments, replay.snapshotFor(segments, index), segment.endOffset(), abort -> {
-                    if (abort.markerOffset() >= segment.baseOffset()) aborts.add(abort);
-                });
-            }
+            List<AbortedTxn> aborts =
+                    segment.hasAborts() ? new ProducerReplay(context, state).abortsIn(segments, index) : List.of();
             state.change(
                     file, segment.rebuildIndex(context.config().indexIntervalBytes(), aborts, state.startOffset()));
             checkpointer.changed(0, context.host().nowMs());

@@ -146,7 +146,6 @@ record LogTruncator(
     private Boundary boundaryAt(long offset) throws IOException {
         SegmentFile file = state.segments().floor(offset).file();
         for (Damage damage : context.health().damage()) {
-
             if (damage.firstOffset() == offset && damage.file() == file) return damage.start();
             if (damage.firstOffset() < offset && offset < damage.endOffset()) throw new DamagedFile(damage.toString());
         }
@@ -182,14 +181,14 @@ record LogTruncator(
         if (current.highWatermark() <= endOffset && !current.producers().knowsOfAnyFrom(endOffset))
             return current.producers();
 
-        ProducerReplay replay = new ProducerReplay(context, state, /* checksDeleted= */ true);
+        var replay = new ProducerReplay(context, state);
         long recoveryPoint = checkpointer.recoveryPoint();
         boolean checkpointIsNearest = all.get(lastIndex).baseOffset() <= recoveryPoint && recoveryPoint <= endOffset;
         LogSnapshot saved = checkpointIsNearest ? checkpointedImage() : null;
         ProducerSnapshot from = saved == null
                 ? replay.snapshotFor(all, lastIndex)
                 : new ProducerSnapshot(recoveryPoint, saved.producers());
-        return replay.replay(all, from, endOffset, abort -> {});
+        return replay.producersAt(all, from, endOffset);
     }
 
     /** Null if the file is damaged. It only spares a replay here, and the next checkpoint replaces it. */

@@ -18,15 +18,25 @@ import java.util.List;
 import java.util.function.Predicate;
 
 /** Reads a log with every check, and reports damage to its {@link LogHealth}. It blocks, and holds no lock. */
-record LogVerifier(LogContext context, LogState state, LogAppender appender, LogReader reader, OpenSlices slices) {
+record LogVerifier(
+        LogContext context,
+        LogState state,
+        LogAppender appender,
+        LogReader reader,
+        OpenSlices slices,
+        boolean includesDeleted) {
+    LogVerifier(LogContext context, LogState state, LogAppender appender, LogReader reader, OpenSlices slices) {
+        this(context, state, appender, reader, slices, false);
+    }
+
     /** Checks about {@code maxBytes} of one segment from {@code offset} on, and the segment's index if it starts there. */
     CheckProgress check(long offset, long maxBytes) throws IOException {
         return query(ignored -> checkSegment(view(), offset, maxBytes));
     }
 
-    /** As {@link #check}, but it also reports damage below the log start offset, since a truncation reads those headers. */
-    void checkForTruncation(long offset, long maxBytes) throws IOException {
-        query(ignored -> checkSegment(view(true), offset, maxBytes));
+    /** One that also reports damage below the log start offset, for a truncation, which depends on those batches. */
+    LogVerifier includingDeleted() {
+        return new LogVerifier(context, state, appender, reader, slices, true);
     }
 
     /** Whether the log is undamaged below {@code endOffset}. */
@@ -65,13 +75,8 @@ record LogVerifier(LogContext context, LogState state, LogAppender appender, Log
 
     /** Checks the segment to find the extent of the damage. Returns the exception, to throw. */
     DamagedBatch reported(DamagedBatch failure) throws IOException {
-        return reported(failure, /* includesDeleted= */ false);
-    }
-
-    DamagedBatch reported(DamagedBatch failure, boolean includesDeleted) throws IOException {
         SegmentFile file = failure.segmentFile();
-        if (!hasDamage(file))
-            reader.query(ignored -> checkSegment(view(includesDeleted), file.baseOffset(), Long.MAX_VALUE));
+        if (!hasDamage(file)) reader.query(ignored -> checkSegment(view(), file.baseOffset(), Long.MAX_VALUE));
         return failure;
     }
 
@@ -83,16 +88,12 @@ record LogVerifier(LogContext context, LogState state, LogAppender appender, Log
         return new HeaderExpectations(appender.hasGaps(), state.epochs()::at);
     }
 
-    private record View(int version, Segments segments, HeaderExpectations expected, boolean includesDeleted) {}
+    private record View(int version, Segments segments, HeaderExpectations expected) {}
 
     private View view() {
-        return view(false);
-    }
-
-    private View view(boolean includesDeleted) {
         int version = slices.version();
         synchronized (state) {
-            return new View(version, state.segments(), expectations(), includesDeleted);
+            return new View(version, state.segments(), expectations());
         }
     }
 
@@ -186,7 +187,7 @@ record LogVerifier(LogContext context, LogState state, LogAppender appender, Log
         synchronized (context.health()) {
             if (!found.isEmpty()) context.checkWritable();
             if (slices.version() != view.version) return;
-            long startOffset = view.includesDeleted ? 0 : state.startOffset();
+            long startOffset = includesDeleted ? 0 : state.startOffset();
             context.health()
                     .update(
                             superseded,

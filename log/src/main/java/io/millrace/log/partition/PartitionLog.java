@@ -314,12 +314,13 @@ public final class PartitionLog {
      * appends fail meanwhile. Below the start offset, this is {@link #restartAt}.
      */
     public void truncateTo(long offset) throws IOException {
+        LogVerifier strict = verifier.includingDeleted();
         try {
             // The headers near the offset decide where to truncate, so any damage among them must be known.
-            if (startOffset() <= offset && offset < endOffset()) verifier.checkForTruncation(offset, 1);
+            if (startOffset() <= offset && offset < endOffset()) strict.check(offset, 1);
             truncator.truncateTo(offset);
         } catch (DamagedBatch failure) {
-            throw verifier.reported(failure, /* includesDeleted= */ true);
+            throw strict.reported(failure);
         }
     }
 

@@ -10,15 +10,13 @@ import io.millrace.log.segment.Boundary;
 import io.millrace.log.segment.Segment;
 import io.millrace.log.segment.Segments;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/**
- * Rebuilds the producer state at an earlier offset, from a snapshot before it and the batches between.
- *
- * @param checksDeleted whether a wrong offset below the log start stops it. Only a truncation has such damage repaired
- */
-record ProducerReplay(LogContext context, LogState state, boolean checksDeleted) {
+/** Rebuilds the producer state at an earlier offset, from a snapshot before it and the batches between. */
+record ProducerReplay(LogContext context, LogState state) {
     /** The nearest snapshot at or before a segment's base, or no producers at the log's first. */
     ProducerSnapshot snapshotFor(Segments segments, int index) throws IOException {
         for (; index >= 0; index--) {
@@ -33,8 +31,23 @@ record ProducerReplay(LogContext context, LogState state, boolean checksDeleted)
         return new ProducerSnapshot(segments.get(0).baseOffset(), new ProducerStateManager());
     }
 
-    /** Moves the snapshot's producers on to {@code endOffset}. */
-    ProducerStateManager replay(Segments segments, ProducerSnapshot from, long endOffset, Consumer<AbortedTxn> aborts)
+    /** Moves the snapshot's producers on to {@code endOffset}. Their deleted batches count too, and so are checked. */
+    ProducerStateManager producersAt(Segments segments, ProducerSnapshot from, long endOffset) throws IOException {
+        replay(segments, from, endOffset, 0, abort -> {});
+        return from.producers();
+    }
+
+    /** Those whose markers are in a segment. No deleted batch has a say in which of the remaining records are aborted. */
+    List<AbortedTxn> abortsIn(Segments segments, int index) throws IOException {
+        Segment segment = segments.get(index);
+        List<AbortedTxn> aborts = new ArrayList<>();
+        replay(segments, snapshotFor(segments, index), segment.endOffset(), state.startOffset(), aborts::add);
+        aborts.removeIf(abort -> abort.markerOffset() < segment.baseOffset());
+        return aborts;
+    }
+
+    private void replay(
+            Segments segments, ProducerSnapshot from, long endOffset, long checkedFrom, Consumer<AbortedTxn> aborts)
             throws IOException {
         long nowMs = context.host().nowMs();
         for (Segment segment : segments.from(from.offset())) {
@@ -43,10 +56,12 @@ record ProducerReplay(LogContext context, LogState state, boolean checksDeleted)
             Boundary start = from.offset() <= segment.baseOffset()
                     ? Boundary.startOf(segment.baseOffset())
                     : segment.seek(at -> at.offset() <= from.offset());
-            if (checksDeleted || start.offset() >= state.startOffset()) segment.checkOffsets(start, segment.end());
+            if (start.offset() >= checkedFrom) segment.checkOffsets(start, segment.end());
             try (BatchIterator batches = segment.walkFrom(start.position())) {
                 while (batches.next() && batches.header().baseOffset() < endOffset) {
-                    if (batches.header().endOffset() > state.startOffset()) batches.verify();
+                    RecordBatch header = batches.header();
+                    if (header.endOffset() > (header.hasProducer() ? checkedFrom : state.startOffset()))
+                        batches.verify();
                     RecordBatch batch = batches.headerOrMarker();
                     long abortedFrom = from.producers().apply(batch, nowMs);
                     if (abortedFrom != ProducerStateEntry.NO_TRANSACTION) {
@@ -55,6 +70,5 @@ record ProducerReplay(LogContext context, LogState state, boolean checksDeleted)
                 }
             }
         }
-        return from.producers();
     }
 }

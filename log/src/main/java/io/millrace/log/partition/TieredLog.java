@@ -111,9 +111,8 @@ public final class TieredLog {
 
     /** Blocks. */
     public ProducerStateManager producersAt(long offset) throws IOException {
-        var replay = new ProducerReplay(context, state, /* checksDeleted= */ false);
-        return reader.query(
-                all -> replay.replay(all, replay.snapshotFor(all, all.indexOf(offset)), offset, abort -> {}));
+        var replay = new ProducerReplay(context, state);
+        return reader.query(all -> replay.producersAt(all, replay.snapshotFor(all, all.indexOf(offset)), offset));
     }
 
     /** Empties the log, and has it go on from records that are only in the bucket. Blocks. */

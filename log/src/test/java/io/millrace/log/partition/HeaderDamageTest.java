@@ -4,6 +4,7 @@ import static io.millrace.log.partition.LogFixture.small;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.millrace.log.batch.Marker;
 import io.millrace.log.batch.RecordBatch;
 import io.millrace.log.model.LogConfig;
 import io.millrace.log.segment.DamagedFile;
@@ -28,6 +29,7 @@ class HeaderDamageTest {
     private static final int LAST_BYTE_OF_OFFSET = 7;
     private static final int LAST_BYTE_OF_LENGTH = 11;
     private static final int FIRST_BYTE_OF_EPOCH = 12;
+    private static final int LAST_BYTE_OF_PRODUCER_ID = 50;
 
     enum Log {
         JUST_WRITTEN,
@@ -141,6 +143,22 @@ class HeaderDamageTest {
 
         assertThatThrownBy(() -> fixture.log.truncateTo(offset)).isInstanceOf(DamagedFile.class);
         assertThat(fixture.log.endOffset()).isEqualTo(6);
+        assertThat(fixture.log.health().damage()).hasSize(1);
+    }
+
+    /** The replay would find a transaction of a producer that never was, which nothing would ever end. */
+    @Test
+    void aWrongProducerIdInADeletedBatchStopsATruncation() throws IOException {
+        var fixture = new LogFixture(LogConfig.builder().indexIntervalBytes(1));
+        fixture.transact(8, 0, "k=v");
+        fixture.end(8, Marker.commit(0));
+        for (int sequence = 0; sequence < 4; sequence++) fixture.send(4, 0, sequence, "k=v");
+        fixture.commitAll();
+        fixture.log.advanceStartOffset(2);
+        fixture.restart();
+        fixture.flipByte(firstSegment(fixture), LAST_BYTE_OF_PRODUCER_ID, 1);
+
+        assertThatThrownBy(() -> fixture.log.truncateTo(5)).isInstanceOf(DamagedFile.class);
         assertThat(fixture.log.health().damage()).hasSize(1);
     }
 

@@ -74,7 +74,8 @@ final class BitFlips {
         int position = kind.equals(SEGMENT) ? placeInSegment(bytes) : cluster.random.nextInt(bytes.limit());
         var flip = new Flip(file, position, cluster.random.nextInt(8));
         apply(machine, flip);
-        if (damagesBothASegmentWithGapsAndItsIndex(machine, file, kind)) history.budget.waive();
+        // Only the index says where the gaps are, so without it a batch can move unseen into one, even a later one.
+        if (history.isCompacted && damagesBothASegmentAndItsIndex(machine, file, kind)) history.budget.waive();
         flipped.add(new Flipped(machine, file, machine.disk.readAll(file)));
         if (kind.equals(SEGMENT)) {
             damagedSegments++;
@@ -87,10 +88,8 @@ final class BitFlips {
         }
     }
 
-    /** Only the index says where the gaps are, so without it a batch can move within one unseen. */
-    private boolean damagesBothASegmentWithGapsAndItsIndex(Machine machine, Path file, String kind) throws IOException {
-        if (!(kind.equals(SEGMENT) || kind.equals(INDEX)) || !machine.disk.exists(file.resolveSibling("gaps")))
-            return false;
+    private boolean damagesBothASegmentAndItsIndex(Machine machine, Path file, String kind) throws IOException {
+        if (!(kind.equals(SEGMENT) || kind.equals(INDEX))) return false;
         Path other = Path.of(file.toString().replace(kind, kind.equals(INDEX) ? SEGMENT : INDEX));
         for (Flipped earlier : flipped) {
             if (earlier.machine.equals(machine) && earlier.file.equals(other) && earlier.lasts()) return true;

@@ -65,7 +65,6 @@ final class JavaProducers {
     }
 
     private void measure(String codec, Figure megabytesPerSecond, Figure cpuSecondsPerGigabyte) {
-
         for (int i = 0; i < stage.plan().runs(); i++) {
             Machine.touchPages(runBytes());
             Outcome run = run(codec);

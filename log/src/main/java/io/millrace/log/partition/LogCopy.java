@@ -151,7 +151,6 @@ public final class LogCopy {
 
     /** Copies, without a sync, what has been appended since the last step. */
     private void copyTail() throws IOException {
-
         for (Segment segment : log.state().segments()) {
             Boundary from = ends.put(segment.file(), segment.end());
             if (segment.end().equals(from)) continue;

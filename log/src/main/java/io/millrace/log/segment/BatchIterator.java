@@ -25,7 +25,6 @@ public final class BatchIterator implements AutoCloseable {
     }
 
     BatchIterator(SegmentFile segment, long position, long endPosition, int bufferBytes) throws IOException {
-
         this.segment = segment;
         this.position = position;
         this.endPosition = endPosition;

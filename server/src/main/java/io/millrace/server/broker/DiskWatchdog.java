@@ -48,7 +48,6 @@ final class DiskWatchdog {
     }
 
     void start(Function<String, Loop> loops) {
-
         for (LogDirectory directory : logs.opened()) probes.add(new Probe(directory, loops.apply("disk-probe")));
         List<Pulse> pulses = users.stream().map(Pulse::new).toList();
         loops.apply("watchdog").repeat(PROBE_PERIOD, () -> judge(pulses));

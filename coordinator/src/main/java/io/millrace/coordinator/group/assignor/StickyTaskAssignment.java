@@ -112,7 +112,6 @@ public final class StickyTaskAssignment {
         var preferences = preferences(Task.Role.STANDBY, StreamThread::processId);
         List<TaskId> unplaced = new ArrayList<>();
         for (TaskId id : stateful) {
-
             preferences.stream()
                     .flatMap(preference -> preference.apply(id))
                     .filter(process -> !copiesOf(id).contains(process)

@@ -24,7 +24,6 @@ public final class CurrentAssignmentBuilder {
      */
     public static <T> CurrentAssignment<T> next(
             CurrentAssignment<T> now, Set<T> target, int targetEpoch, @Nullable Set<T> owned, Predicate<T> isFree) {
-
         boolean nothingToDo = switch (now.progress()) {
             case SETTLED -> now.epoch() == targetEpoch;
             case REVOKING -> stillOwnsAny(owned, now.revoking().keySet());

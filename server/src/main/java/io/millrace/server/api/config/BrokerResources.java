@@ -58,7 +58,6 @@ record BrokerResources(BrokerConfig config, DynamicConfig dynamic) implements Co
 
     @Override
     public void check(String name, Map<String, String> overrides, MetadataImage image) {
-
         new BrokerLayers(config, image).with(scope(name), overrides).checkConsistent();
     }
 

@@ -66,7 +66,6 @@ public final class GroupCommand {
             @Option(names = "--dry-run", description = "Only shows what the offsets would be.") boolean dryRun,
             @Mixin Confirmation confirmation,
             @Mixin RemoteBroker remote) {
-
         String to = destination.to;
         JsonReply preview = remote.post(
                 "/rewind",

@@ -25,7 +25,6 @@ record LinkJson(Access access) {
     }
 
     JsonObject summary(LinkStatus status) {
-
         JsonObject summary = identity(status.link())
                 .with("state", status.state().name().toLowerCase(Locale.ROOT))
                 .with("topics_copying", status.topicsCopying())

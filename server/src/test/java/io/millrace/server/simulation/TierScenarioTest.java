@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.millrace.coordinator.metadata.record.TieredTopic;
 import io.millrace.log.batch.BatchBuilder;
 import io.millrace.log.batch.RecordBatch;
+import io.millrace.log.disk.DiskFile;
 import io.millrace.server.api.topic.TopicRestore;
 import io.millrace.server.common.TierStatus;
 import io.millrace.server.node.Node;
@@ -19,6 +20,7 @@ import io.millrace.server.replica.tier.BucketCatalog;
 import io.millrace.server.replica.tier.BucketJobs;
 import io.millrace.server.replica.tier.BucketOwners;
 import io.millrace.server.replica.tier.RemoteTopic;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -69,6 +71,33 @@ class TierScenarioTest {
             s.elect(C);
             Requests.Answer repeat = s.ask(answer -> requests.produce(C, s.history().key, early, Acks.ALL, answer));
             assertThat(repeat).isEqualTo(new Requests.Answer(Errors.NONE, 0));
+        });
+    }
+
+    @Test
+    void aFollowerJoinsALeaderThatHasLostTheEpochsOfItsUploadedRecords() {
+        Scenario.playTiered(s -> {
+            fillAndUpload(s);
+            s.cluster.bucket.outages++;
+            s.stopCleanly(C);
+            s.commit();
+            s.stopCleanly(A);
+            Path checkpoint = s.machine(A).path().resolve(s.history() + "/checkpoint");
+            unchecked(() -> {
+                try (DiskFile file = s.machine(A).disk.open(checkpoint)) {
+                    file.truncate(file.size() - 1);
+                }
+                return checkpoint;
+            });
+            s.machine(A).start();
+            s.awaitAdmission(A);
+            s.awaitIsr(A, B);
+            s.elect(A);
+            s.stage(s.log(A).epochAt(tier(s).endOffset() - 1) < 0, "A has no epoch before its log start");
+
+            s.machine(C).start();
+            s.awaitIsr(A, B, C);
+            s.cluster.bucket.outages--;
         });
     }
 

@@ -155,7 +155,7 @@ public record PartitionReader(
         Optional<EpochEnd> divergence = leader.divergence(position);
         if (divergence.isPresent()) return diverging(cached, replica, divergence.get());
         try {
-            if (!adjoins(position, log) || lacksRemoteHistory(position, replica)) return restart(cached, replica);
+            if (!adjoins(position, replica) || lacksRemoteHistory(position, replica)) return restart(cached, replica);
             boolean checked = leader.onFollowerFetch(params.replicaId(), params.brokerEpoch(), position);
             PartitionData answer = offsetsOf(cached, replica);
             OffsetTag.CLEANED.write(answer.unknownTaggedFields(), leader.cleanedEverywhere());
@@ -203,11 +203,21 @@ public record PartitionReader(
      * Whether a follower's log can be continued from ours. Where it ends at our start, the epochs that would show a
      * divergence may have been deleted, so its last record must be known to be ours.
      */
-    private static boolean adjoins(FetchPosition position, PartitionLog log) {
+    private static boolean adjoins(FetchPosition position, Replica replica) {
+        PartitionLog log = replica.log();
         long endOffset = position.endOffset();
         long startOffset = log.startOffset();
         if (endOffset != startOffset) return startOffset < endOffset && endOffset <= log.endOffset();
-        return position.lastBatchEpoch() < 0 || position.lastBatchEpoch() == log.epochAt(endOffset - 1);
+        return position.lastBatchEpoch() < 0 || position.lastBatchEpoch() == epochBeforeStart(replica);
+    }
+
+    /** A log loses that epoch with its checkpoint. A follower that restarts at the tiered end has it from the bucket. */
+    private static int epochBeforeStart(Replica replica) {
+        long startOffset = replica.log().startOffset();
+        ReplicaTier tier = replica.tier();
+        return tier != null && tier.hasRecords() && tier.endOffset() == startOffset
+                ? tier.stored().lastEpoch()
+                : replica.log().epochAt(startOffset - 1);
     }
 
     private LogReadResult forConsumer(CachedPartition cached, Replica replica, Room room)

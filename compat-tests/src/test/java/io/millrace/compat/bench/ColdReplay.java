@@ -32,8 +32,8 @@ record ColdReplay(SteadyProducers producers, Backlog backlog) {
 
     private Outcome run(Plan plan) {
         backlog.evict();
-        System.gc();
-        double calmP99Ms = producers.p99MsFor(plan.runTime());
+        // Untimed, since a virtual machine's disk may stall for seconds after that many pages are freed.
+        producers.p99MsFor(plan.runTime());
 
         System.gc();
         CompletableFuture<Long> endNs = Crew.start(() -> {
@@ -42,7 +42,8 @@ record ColdReplay(SteadyProducers producers, Backlog backlog) {
         });
         // Every send that fell due during the replay counts, however late it goes, and none that fell due after it.
         double disturbedP99Ms = producers.p99MsWhile(dueNs -> !endNs.isDone() || dueNs - endNs.join() < 0);
-        return new Outcome(calmP99Ms, disturbedP99Ms);
+        System.gc();
+        return new Outcome(producers.p99MsFor(plan.runTime()), disturbedP99Ms);
     }
 
     private double unpacedRate(Plan plan) {

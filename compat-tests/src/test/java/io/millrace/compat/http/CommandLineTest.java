@@ -169,6 +169,21 @@ class CommandLineTest {
         assertThat(process.output()).hasLineCount(1).startsWith("millrace: ").contains(cause);
     }
 
+    @Test
+    @Slow
+    void aReaderThatSharesItsGroupSaysSo() {
+        run("topic create " + topic + " -p 2");
+        var http = new Http(broker);
+        http.post("/subscribe", "{\"group_id\": \"%s\", \"topics\": [\"%s\"]}", topic, topic)
+                .ok();
+
+        ChildProcess reader = start(command("consume " + topic + " -g " + topic));
+
+        assertThat(reader.awaitSuccess()).isEmpty();
+        assertThat(reader.output()).contains("The group has other members");
+        http.post("/leave", "{\"group_id\": \"%s\"}", topic).ok();
+    }
+
     private String run(String words, String... more) {
         return start(command(words, more)).awaitSuccess();
     }

@@ -95,6 +95,13 @@ class StartTest {
     }
 
     @Test
+    void aSettingInPlaceOfTheFileIsPointedToItsOption() {
+        ChildProcess process = millrace("start", "num.partitions=3");
+        assertThat(process.awaitExit()).isEqualTo(1);
+        assertThat(process.output()).contains("use --override num.partitions=3");
+    }
+
+    @Test
     void aTakenPortIsRefused(Broker running) throws IOException {
         assertRefused(Integer.toString(running.port()), "listeners=PLAINTEXT://" + running.address());
     }

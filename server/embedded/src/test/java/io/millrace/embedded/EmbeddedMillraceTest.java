@@ -89,7 +89,7 @@ class EmbeddedMillraceTest {
             String address = "127.0.0.1:" + taken.getLocalPort();
             assertThatIllegalStateException()
                     .isThrownBy(() -> EmbeddedMillrace.start(Map.of("listeners", "PLAINTEXT://" + address)))
-                    .withMessageContaining("cannot listen on " + address);
+                    .withMessageContaining("Cannot listen on " + address);
         }
         assertNoThreadSince(before);
     }

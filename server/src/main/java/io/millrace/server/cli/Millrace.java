@@ -73,6 +73,8 @@ public final class Millrace {
                         && command.getAnnotation(Command.class).name().equals(args[0]))
                 .findFirst()
                 .ifPresentOrElse(parser::addSubcommand, () -> COMMANDS.forEach(parser::addSubcommand));
+        // The launcher runs this one itself.
+        parser.getCommandSpec().usageMessage().footer("  prepare   Writes the cache that shortens later starts.");
         return parser.setExpandAtFiles(false)
                 .setParameterExceptionHandler(new UsageErrorHandler())
                 .setExecutionExceptionHandler((failure, command, parsed) -> {

@@ -2,6 +2,8 @@ package io.millrace.server.cli;
 
 import io.millrace.server.config.EnvironmentSettings;
 import io.millrace.server.config.def.SettingsFile;
+import io.millrace.server.config.def.StartupException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -29,6 +31,9 @@ final class SettingsOptions {
     private Map<String, String> overrides = new LinkedHashMap<>();
 
     Map<String, String> read() {
+        if (file != null && file.toString().contains("=") && Files.notExists(file))
+            throw new StartupException(
+                    "There is no settings file " + file + ". For one setting, use --override " + file);
         Map<String, String> overriding = new HashMap<>();
         overrides.forEach((name, value) -> overriding.put(name.strip(), value));
         if (fromEnv) return environment().between(file, overriding);

@@ -62,7 +62,7 @@ public final class KafkaServer implements AutoCloseable {
     public InetSocketAddress bind(String listenerName, InetSocketAddress address, @Nullable ServerTls tls)
             throws IOException {
         String cannotListen =
-                "cannot listen on " + address.getHostString() + ":" + address.getPort() + " for " + listenerName;
+                "Cannot listen on " + address.getHostString() + ":" + address.getPort() + " for " + listenerName;
         if (address.isUnresolved()) throw new IOException(cannotListen + ": the host name is unknown");
         ChannelFuture bound = bootstrap(listenerName, tls).bind(address).awaitUninterruptibly();
         if (!bound.isSuccess()) {

@@ -155,6 +155,7 @@ public final class ConsumeCommand implements Callable<Integer> {
                 boolean retriable = errors.stream().anyMatch(error -> error.number("status") == HTTP_UNAVAILABLE);
                 if (!retriable || System.nanoTime() - answeredNs > RETRY_TIMEOUT.toNanos()) {
                     failOn(errors);
+                    warnOfOtherMembers(groupId);
                     return;
                 }
                 Thread.sleep(FOLLOW_PAUSE_MS);
@@ -168,6 +169,14 @@ public final class ConsumeCommand implements Callable<Integer> {
         JsonReply committed = remote.call("POST", "/commit", member.with("offsets", offsets));
         // A partition that has moved or was rewound is read on from the group's commit.
         if (!committed.text("error").matches("not_assigned|rewound")) RemoteBroker.accepted(committed);
+    }
+
+    private void warnOfOtherMembers(String groupId) {
+        if (remote.call("GET", GroupCommand.pathOf(groupId), null)
+                        .objects("members")
+                        .size()
+                > 1)
+            System.err.println("millrace: The group has other members, so this read only its share of the partitions.");
     }
 
     private void warnOfNew(List<JsonReply> errors) {

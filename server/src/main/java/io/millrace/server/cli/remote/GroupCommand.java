@@ -101,7 +101,7 @@ public final class GroupCommand {
         remote.show(remote.delete(pathOf(id)), () -> "Deleted " + id + ".");
     }
 
-    private static String pathOf(String id) {
+    static String pathOf(String id) {
         if (id.isEmpty()) throw new CommandFailure("The group's name is empty.");
         return "/groups/" + RemoteBroker.escape(id);
     }

@@ -37,6 +37,7 @@ import io.millrace.server.config.def.ConfigSynonym;
 import io.millrace.server.config.def.ConfigSynonym.Source;
 import io.millrace.server.config.def.InvalidSetting;
 import io.millrace.server.config.def.Setting;
+import io.millrace.server.config.def.SettingSuggestions;
 import io.millrace.server.config.def.SettingView;
 import io.millrace.server.config.def.ValidValues;
 import java.time.Duration;
@@ -157,8 +158,14 @@ public final class GroupConfig {
         return all.stream()
                 .filter(setting -> setting.name().equals(name))
                 .findFirst()
-                .orElseThrow(() -> new InvalidSetting("Unknown group config name: " + name + ". A group can set "
-                        + String.join(", ", all.stream().map(Setting::name).toList()) + "."));
+                .orElseThrow(() -> unknown(name, all.stream().map(Setting::name).toList()));
+    }
+
+    private static InvalidSetting unknown(String name, List<String> known) {
+        return new InvalidSetting("Unknown group config name: " + name + ". "
+                + SettingSuggestions.nearest(name, known)
+                        .map(meant -> "Did you mean " + meant + "?")
+                        .orElse("A group can set " + String.join(", ", known) + "."));
     }
 
     /** Throws {@link InvalidSetting} if one of the broker's assignment intervals is one that no group could ask for. */

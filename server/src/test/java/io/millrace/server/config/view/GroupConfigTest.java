@@ -42,6 +42,8 @@ class GroupConfigTest {
         assertThatThrownBy(
                         () -> config.ownSetting("streams.num.standby.replicas").parse("3"))
                 .hasMessageContaining("group.streams.max.standby.replicas");
+        assertThatThrownBy(() -> config.ownSetting("streams.asignor.name"))
+                .hasMessageEndingWith("Did you mean streams.assignor.name?");
         assertThatThrownBy(() -> config.ownSetting("streams.assignor.name").parse("range"))
                 .hasMessageContaining("sticky");
         assertThatThrownBy(() -> config.checkConsistent(Map.of("streams.session.timeout.ms", "5000")))

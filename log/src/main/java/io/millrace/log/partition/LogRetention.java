@@ -60,8 +60,7 @@ record LogRetention(
             }
             // The log must reach its new start on disk too.
             syncer.sync();
-            Segments segments = state.segments();
-            if (checkpointer.recoveryPoint() < segments.floor(offset).baseOffset()) tryCheckpoint();
+            if (checkpointer.recoveryPoint() < offset) tryCheckpoint();
             try (OpenDirectory opened = context.folder().open()) {
                 checkpointer.saveStartOffset(offset, opened);
             }
@@ -133,13 +132,16 @@ record LogRetention(
         return firstRetained;
     }
 
-    /** Saves the state of the producers whose batches are about to be deleted, if the disk has room. */
+    /**
+     * If the disk has room, this spares recovery the batches that are about to be deleted. It could not find their
+     * producers once the files are gone, and would truncate the log at damage that nothing repairs any more.
+     */
     private void tryCheckpoint() throws IOException {
         try {
             checkpointer.checkpoint();
         } catch (IOException e) {
             context.checkWritable();
-            LOG.warn("Removing old segments of {} without a checkpoint: {}", context.id(), e.toString());
+            LOG.warn("Deleting old records of {} without a checkpoint: {}", context.id(), e.toString());
         }
     }
 

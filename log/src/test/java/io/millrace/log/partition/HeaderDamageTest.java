@@ -190,6 +190,19 @@ class HeaderDamageTest {
         assertThat(fixture.log.health().damage()).isEmpty();
     }
 
+    /** Nothing repairs a deleted batch, so recovery must not have to read one. */
+    @ParameterizedTest
+    @ValueSource(ints = {LAST_BYTE_OF_OFFSET, LAST_BYTE_OF_LENGTH, RecordBatch.HEADER_BYTES})
+    void damageThatHasBeenDeletedCostsNoLaterRecordInACrash(int position) throws IOException {
+        LogFixture fixture = Log.JUST_WRITTEN.build();
+        fixture.commitAll();
+        fixture.log.advanceStartOffset(2);
+        fixture.flipByte(firstSegment(fixture), position, 4);
+        fixture.powerCut();
+
+        assertThat(fixture.batches()).map(RecordBatch::baseOffset).containsExactly(2L, 3L, 4L, 5L);
+    }
+
     @Test
     void recoveryTakesNoMovedBatchFromTheTailOfACompactedLog() throws IOException {
         LogFixture fixture = compacted();

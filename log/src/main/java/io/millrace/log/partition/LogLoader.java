@@ -141,7 +141,7 @@ final class LogLoader {
             }
             if (state.endOffset() < checkpoint.recoveryPoint()) throw new DamagedFile("the log ends there");
         } catch (DamagedFile e) {
-            if (state.endOffset() < checkpoint.recoveryPoint()) {
+            if (state.endOffset() < syncedOffset()) {
                 state.segments().forEach(segment -> segment.file().retire());
                 throw lost(state.endOffset(), String.valueOf(e.getMessage()));
             }
@@ -262,9 +262,13 @@ final class LogLoader {
                 || PartitionFolder.numberOf(file, PartitionFolder.LOG + PartitionFolder.DELETED) >= 0;
     }
 
+    /** No batch below this is torn. A log is synced before its start moves, even if no checkpoint can be written. */
+    private long syncedOffset() {
+        return Math.max(checkpoint.recoveryPoint(), startOffset);
+    }
+
     private DamagedFile lost(long fromOffset, String cause) {
-        return new DamagedFile(
-                "Offsets " + fromOffset + " to " + checkpoint.recoveryPoint() + " are not whole: " + cause);
+        return new DamagedFile("Offsets " + fromOffset + " to " + syncedOffset() + " are not whole: " + cause);
     }
 
     static NavigableSet<Long> numbers(List<Path> files, String suffix) {

@@ -34,7 +34,7 @@ record LogVerifier(
         return query(ignored -> checkSegment(view(), offset, maxBytes));
     }
 
-    /** One that also reports damage below the log start offset, for a truncation, which depends on those batches. */
+    /** One that also reports damage below the log start offset, for work that depends on those batches. */
     LogVerifier includingDeleted() {
         return new LogVerifier(context, state, appender, reader, slices, true);
     }

@@ -65,7 +65,7 @@ public final class PartitionLog {
         this.repair = repair;
         this.salvage = salvage;
         this.checkpointer = repair.checkpointer();
-        this.tiered = new TieredLog(context, state, reader, retention, truncator);
+        this.tiered = new TieredLog(context, state, reader, verifier, retention, truncator);
     }
 
     public LogId id() {

@@ -60,8 +60,8 @@ record ProducerReplay(LogContext context, LogState state) {
             try (BatchIterator batches = segment.walkFrom(start.position())) {
                 while (batches.next() && batches.header().baseOffset() < endOffset) {
                     RecordBatch header = batches.header();
-                    if (header.endOffset() > (header.hasProducer() ? checkedFrom : state.startOffset()))
-                        batches.verify();
+                    boolean affectsProducers = header.producerId() != RecordBatch.NO_PRODUCER;
+                    if (header.endOffset() > (affectsProducers ? checkedFrom : state.startOffset())) batches.verify();
                     RecordBatch batch = batches.headerOrMarker();
                     long abortedFrom = from.producers().apply(batch, nowMs);
                     if (abortedFrom != ProducerStateEntry.NO_TRANSACTION) {

@@ -25,13 +25,21 @@ public final class TieredLog {
     private final LogContext context;
     private final LogState state;
     private final LogReader reader;
+    private final LogVerifier verifier;
     private final LogRetention retention;
     private final LogTruncator truncator;
 
-    TieredLog(LogContext context, LogState state, LogReader reader, LogRetention retention, LogTruncator truncator) {
+    TieredLog(
+            LogContext context,
+            LogState state,
+            LogReader reader,
+            LogVerifier verifier,
+            LogRetention retention,
+            LogTruncator truncator) {
         this.context = context;
         this.state = state;
         this.reader = reader;
+        this.verifier = verifier;
         this.retention = retention;
         this.truncator = truncator;
     }
@@ -112,7 +120,8 @@ public final class TieredLog {
     /** Blocks. */
     public ProducerStateManager producersAt(long offset) throws IOException {
         var replay = new ProducerReplay(context, state);
-        return reader.query(all -> replay.producersAt(all, replay.snapshotFor(all, all.indexOf(offset)), offset));
+        return verifier.includingDeleted()
+                .query(all -> replay.producersAt(all, replay.snapshotFor(all, all.indexOf(offset)), offset));
     }
 
     /** Empties the log, and has it go on from records that are only in the bucket. Blocks. */

@@ -204,6 +204,34 @@ class HeaderDamageTest {
     }
 
     @Test
+    void withoutACheckpointSuchDamageIsReportedAndNothingIsCut() throws IOException {
+        LogFixture fixture = Log.JUST_WRITTEN.build();
+        fixture.commitAll();
+        fixture.log.advanceStartOffset(2);
+        Path segment = firstSegment(fixture);
+        long sizeBytes = fixture.disk.size(segment);
+        fixture.flipByte(segment, RecordBatch.HEADER_BYTES, 4);
+        fixture.disk.powerCut();
+        fixture.disk.delete(LogFixture.FOLDER.resolve("checkpoint"));
+        fixture.openDirectory();
+
+        assertThat(fixture.directory.damaged().get(LogFixture.ID)).contains("Offsets 0 to 2 are not whole");
+        assertThat(fixture.disk.size(segment)).isEqualTo(sizeBytes);
+    }
+
+    @Test
+    void anUploadThatMustReplayADamagedDeletedBatchReportsIt() throws IOException {
+        var fixture = new LogFixture(LogConfig.builder());
+        for (int sequence = 0; sequence < 4; sequence++) fixture.send(4, 0, sequence, "k=v");
+        fixture.commitAll();
+        fixture.log.advanceStartOffset(2);
+        fixture.flipByte(firstSegment(fixture), LAST_BYTE_OF_PRODUCER_ID, 1);
+
+        assertThatThrownBy(() -> fixture.log.tiered().producersAt(4)).isInstanceOf(DamagedFile.class);
+        assertThat(fixture.log.health().damage()).hasSize(1);
+    }
+
+    @Test
     void recoveryTakesNoMovedBatchFromTheTailOfACompactedLog() throws IOException {
         LogFixture fixture = compacted();
         long endOffset = fixture.log.endOffset();

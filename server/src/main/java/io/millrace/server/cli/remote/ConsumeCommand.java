@@ -172,11 +172,13 @@ public final class ConsumeCommand implements Callable<Integer> {
     }
 
     private void warnOfOtherMembers(String groupId) {
-        if (remote.call("GET", GroupCommand.pathOf(groupId), null)
-                        .objects("members")
-                        .size()
-                > 1)
-            System.err.println("millrace: The group has other members, so this read only its share of the partitions.");
+        try {
+            if (remote.get(GroupCommand.pathOf(groupId)).objects("members").size() > 1)
+                System.err.println(
+                        "millrace: The group has other members, so this read only its share of the partitions.");
+        } catch (CommandFailure unknown) {
+            // The read itself has succeeded.
+        }
     }
 
     private void warnOfNew(List<JsonReply> errors) {

@@ -81,7 +81,7 @@ public final class Follower implements Role {
             long baseOffset = new RecordBatch(batches.slice()).baseOffset();
             if (baseOffset < log.endOffset())
                 return restartWith(
-                        ByteBuffer.allocate(batches.remaining()).put(batches).flip(), baseOffset);
+                        ByteBuffer.allocate(batches.remaining()).put(batches).flip(), baseOffset, leader);
         }
         try {
             inTerm(() -> {
@@ -152,11 +152,13 @@ public final class Follower implements Role {
         else log.appendAsFollower(batches, epoch);
     }
 
-    private CompletableFuture<Void> restartWith(ByteBuffer batches, long baseOffset) {
+    /** The leader's offsets are applied too, since a fetch session repeats them only when they change. */
+    private CompletableFuture<Void> restartWith(ByteBuffer batches, long baseOffset, LeaderOffsets leader) {
         return rewrite(() -> {
-            log.restartAt(baseOffset);
-            log.appendAsFollower(batches, epoch);
-        });
+                    log.restartAt(baseOffset);
+                    log.appendAsFollower(batches, epoch);
+                })
+                .thenCompose(done -> append(ByteBuffer.allocate(0), leader));
     }
 
     /** Waits for the disk without the lock. If the epoch ends meanwhile, the next role starts when this is done. */

@@ -111,7 +111,8 @@ final class CachedPartition implements Watcher {
     }
 
     void told(PartitionData answer) {
-        toldHighWatermark = answer.highWatermark();
+        // A follower that must truncate cannot use the offsets yet.
+        toldHighWatermark = answer.divergingEpoch().endOffset() < 0 ? answer.highWatermark() : -1;
         toldLastStableOffset = answer.lastStableOffset();
         toldStartOffset = answer.logStartOffset();
         toldCleanedOffset = OffsetTag.CLEANED.read(answer.unknownTaggedFields());

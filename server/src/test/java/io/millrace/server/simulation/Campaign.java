@@ -6,20 +6,28 @@ import static java.time.Duration.ofSeconds;
 import java.time.Duration;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.function.UnaryOperator;
+import java.util.function.LongFunction;
 
-/** Runs one seed after another, past any that fail.  */
+/** Runs one seed after another, past any that fail. */
 final class Campaign {
     private static final Duration REPORT_PERIOD = ofSeconds(30);
 
     final Tally totals = new Tally();
     final Map<Long, AssertionError> failures = new TreeMap<>();
 
-    private final UnaryOperator<Plan> variation;
+    private final LongFunction<Tally> runOfSeed;
     private long passed;
 
-    Campaign(UnaryOperator<Plan> variation) {
-        this.variation = variation;
+    Campaign(LongFunction<Tally> runOfSeed) {
+        this.runOfSeed = runOfSeed;
+    }
+
+    /** From {@code millrace.seeds.from} on. At the end it throws the first failure, if any seed had one. */
+    static Tally totalsOf(long seeds, LongFunction<Tally> runOfSeed) {
+        var campaign = new Campaign(runOfSeed);
+        campaign.run(Long.getLong("millrace.seeds.from", 1), seeds);
+        for (AssertionError failure : campaign.failures.values()) throw failure;
+        return campaign.totals;
     }
 
     void run(long firstSeed, long count) {
@@ -39,7 +47,7 @@ final class Campaign {
 
     private void attempt(long seed) {
         try {
-            totals.addAll(RandomRun.of(seed, variation).tally());
+            totals.addAll(runOfSeed.apply(seed));
             passed++;
         } catch (AssertionError failure) {
             failures.put(seed, failure);

@@ -26,7 +26,7 @@ final class LinkRun {
         this.source = cluster.source;
     }
 
-    static void of(long seed) {
+    static Tally of(long seed) {
         var random = new Random(new SplittableRandom(seed).nextLong());
         var profile = new Profile(
                 random.nextInt(3, 5),
@@ -38,6 +38,7 @@ final class LinkRun {
                 random.nextBoolean());
         var cluster = new Cluster(random, profile);
         cluster.narrate("Link seed " + seed, new LinkRun(cluster)::run);
+        return cluster.tally;
     }
 
     private void run() {

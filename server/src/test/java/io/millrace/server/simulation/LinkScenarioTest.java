@@ -27,9 +27,7 @@ class LinkScenarioTest {
 
     @Test
     void aLinkLosesNothingUnderRandomFaults() {
-        long first = Long.getLong("millrace.seeds.from", 1);
-        for (long seed = first; seed < first + Long.getLong("millrace.link.seeds", USUAL_SEEDS); seed++)
-            LinkRun.of(seed);
+        Campaign.totalsOf(Long.getLong("millrace.link.seeds", USUAL_SEEDS), LinkRun::of);
     }
 
     @Test

@@ -16,29 +16,22 @@ class SimulationTest {
     @Test
     void everyPromiseHoldsUnderRandomFaults() {
         long seeds = Long.getLong("millrace.seeds", USUAL_SEEDS);
-        var campaign = new Campaign(UnaryOperator.identity());
-        campaign.run(Long.getLong("millrace.seeds.from", 1), seeds);
+        Tally totals = totalsOf(UnaryOperator.identity(), seeds);
 
-        for (AssertionError failure : campaign.failures.values()) throw failure;
         if (seeds < USUAL_SEEDS) return;
         for (Tally.Count count :
                 EnumSet.complementOf(EnumSet.of(Tally.Count.MOVES_BETWEEN_DISKS, Tally.Count.TOPICS_MIGRATED)))
-            assertThat(campaign.totals.get(count)).as("%s", count).isPositive();
-        assertThat(campaign.totals.get(Tally.Count.COMMITTED_RECORDS) / seeds)
+            assertThat(totals.get(count)).as("%s", count).isPositive();
+        assertThat(totals.get(Tally.Count.COMMITTED_RECORDS) / seeds)
                 .as("committed records in a run")
                 .isGreaterThan(50);
     }
 
     @Test
     void everyPromiseHoldsWhileReplicasMoveBetweenDisks() {
-        int seeds = Boolean.getBoolean("millrace.long") ? 200 : 25;
-        var totals = new Tally();
-
-        for (long seed = 1; seed <= seeds; seed++)
-            totals.addAll(RandomRun.of(seed, Plan::withTwoDisks).tally());
-
-        System.out.printf("[simulation] %d seeds with two disks: %s%n", seeds, totals);
-        assertThat(totals.get(Tally.Count.MOVES_BETWEEN_DISKS)).isGreaterThan(seeds);
+        long seeds = Long.getLong("millrace.disks.seeds", Boolean.getBoolean("millrace.long") ? 200 : 25);
+        assertThat(totalsOf(Plan::withTwoDisks, seeds).get(Tally.Count.MOVES_BETWEEN_DISKS))
+                .isGreaterThan(seeds);
     }
 
     @Test
@@ -60,12 +53,8 @@ class SimulationTest {
         return Long.getLong("millrace." + variant + ".seeds", Boolean.getBoolean("millrace.long") ? 500 : 10);
     }
 
-    /** Throws the first failure, if any seed has one. */
     private static Tally totalsOf(UnaryOperator<Plan> variant, long seeds) {
-        var campaign = new Campaign(variant);
-        campaign.run(Long.getLong("millrace.seeds.from", 1), seeds);
-        for (AssertionError failure : campaign.failures.values()) throw failure;
-        return campaign.totals;
+        return Campaign.totalsOf(seeds, seed -> RandomRun.of(seed, variant).tally());
     }
 
     @Test

@@ -7,6 +7,9 @@ public record Marker(Type type, int coordinatorEpoch) {
     /** Ends a transaction that a link copied from another cluster. No coordinator reaches this epoch. */
     public static final Marker ABORT_IMPORTED = new Marker(Type.ABORT, Integer.MAX_VALUE);
 
+    /** The same, and it says that the leader knows of no further one. */
+    public static final Marker ABORT_LAST_IMPORTED = new Marker(Type.ABORT, Integer.MAX_VALUE - 1);
+
     private static final short VERSION = 0;
     private static final short ABORT_CODE = 0;
     private static final short COMMIT_CODE = 1;

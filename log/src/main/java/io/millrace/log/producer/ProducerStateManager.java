@@ -9,6 +9,7 @@ import java.nio.ByteBuffer;
 import java.util.Collection;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Predicate;
@@ -112,7 +113,7 @@ public final class ProducerStateManager {
      * {@link ProducerStateEntry#NO_TRANSACTION}.
      */
     public long apply(RecordBatch batch, long nowMs) {
-        if (batch.endsImport()) forgetBelow(batch.baseOffset());
+        boolean isGone = batch.endsImport() && endImport(batch);
         if (batch.hasIdempotencyKey()) keys.apply(batch, nowMs);
         if (!batch.hasProducer()) return ProducerStateEntry.NO_TRANSACTION;
         Marker marker = batch.markerIfAny();
@@ -121,7 +122,6 @@ public final class ProducerStateManager {
         ProducerStateEntry before = known == null ? ProducerStateEntry.unknown(batch.producerId()) : known;
         ProducerStateEntry after = before.after(batch, marker, nowMs);
         // Also on a replica whose log starts after the transaction's batches, and which so never knew it.
-        boolean isGone = batch.endsImport() && Marker.ABORT_IMPORTED.equals(marker);
         if (!isGone) byId.put(after.id(), after);
 
         if (after.isInTransaction() && !before.isInTransaction()) {
@@ -133,6 +133,24 @@ public final class ProducerStateManager {
             if (!marker.isCommit()) return before.transactionOffset();
         }
         return ProducerStateEntry.NO_TRANSACTION;
+    }
+
+    /**
+     * Forgets a link's source's producers. That includes any whose transaction the leader has not aborted, since its own log
+     * starts after those batches. Returns whether the batch is one of the markers that abort the others.
+     */
+    private boolean endImport(RecordBatch batch) {
+        forgetBelow(batch.baseOffset());
+        Marker marker = batch.markerIfAny();
+        if (Marker.ABORT_IMPORTED.equals(marker)) return true;
+        boolean isLast = Marker.ABORT_LAST_IMPORTED.equals(marker);
+        for (ProducerStateEntry producer : List.copyOf(byId.values())) {
+            if (!producer.isInTransaction() || (isLast && producer.id() == batch.producerId())) continue;
+            byId.remove(producer.id());
+            unstable.remove(producer.transactionOffset());
+            openTransactions--;
+        }
+        return isLast;
     }
 
     /** Forgets the transactions that are decided below the high watermark, and returns the last stable offset. */

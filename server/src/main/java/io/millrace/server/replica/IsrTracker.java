@@ -146,10 +146,15 @@ public final class IsrTracker {
         follower.standing = closing ? Standing.CLOSING : Standing.OUT;
     }
 
+    /** A link may restart the log below where the epoch began. */
+    long epochStartOffset() {
+        return Math.min(epochStartOffset, log.endOffset());
+    }
+
     /** A new leader's high watermark may trail what its predecessor committed; its epoch's start cannot (KAFKA-7128). */
     private boolean mayJoin(FollowerProgress follower) {
         return follower.standing == Standing.CLOSING
-                && follower.position.endOffset() >= Math.max(log.highWatermark(), epochStartOffset);
+                && follower.position.endOffset() >= Math.max(log.highWatermark(), epochStartOffset());
     }
 
     private boolean mustLeave(FollowerProgress follower, long nowNs) {

@@ -51,14 +51,13 @@ public final class Leader implements Role {
     private final PartitionLog log;
     private final ReplicaHost host;
     private final int epoch;
-    private final long epochStartOffset;
     private final IsrTracker isr;
     private final LeaderImport imports;
     private final DelayedOperations delayed = new DelayedOperations();
 
     private volatile Phase phase = Phase.SERVING;
 
-    /** Whether an import has restarted the log at an offset that not every in-sync follower has reached. */
+    /** Whether an import may have restarted the log at an offset that not every electable replica has reached. */
     private volatile boolean isRestartUnreplicated;
 
     private boolean syncing;
@@ -69,8 +68,9 @@ public final class Leader implements Role {
         this.log = replica.log();
         this.host = host;
         this.epoch = state.leaderEpoch();
-        this.epochStartOffset = log.endOffset();
-        this.isr = new IsrTracker(log, host, state, epochStartOffset);
+        this.isr = new IsrTracker(log, host, state, log.endOffset());
+        this.isRestartUnreplicated =
+                replica.holdsOnlyImports() && log.startOffset() > 0 && log.highWatermark() == log.startOffset();
         this.imports = new LeaderImport(replica, epoch);
         this.nextWarningNs = host.clockNs().getAsLong();
     }
@@ -130,6 +130,7 @@ public final class Leader implements Role {
     public void restartImportAt(long offset) throws PartitionRefusal {
         synchronized (replica.lock) {
             requireServing();
+            requireSufficientIsr();
             imports.requireCopying();
             replica.isBeingRewritten = true;
         }
@@ -192,7 +193,7 @@ public final class Leader implements Role {
     /** Until this is true, the high watermark may be lower than one that the previous leader exposed (KIP-207). */
     public boolean knowsLatestOffset() {
         if (isRestartUnreplicated) return false;
-        return log.highWatermark() >= epochStartOffset;
+        return log.highWatermark() >= isr.epochStartOffset();
     }
 
     /** Where an epoch no later than this one ends in the leader's log. */
@@ -328,8 +329,10 @@ public final class Leader implements Role {
         syncing |= startsSync;
         long before = log.highWatermark();
         long replicatedEnd = isr.replicatedEnd(replica.flushPolicy.countableEnd());
-        if (isRestartUnreplicated && !replica.isBeingRewritten && replicatedEnd >= before)
-            isRestartUnreplicated = false;
+        if (isRestartUnreplicated
+                && !replica.isBeingRewritten
+                && isr.state().hasSufficientIsr()
+                && replicatedEnd >= before) isRestartUnreplicated = false;
         if (replicatedEnd > before) log.advanceHighWatermark(replicatedEnd);
         Change strongest = replicatedEnd > before ? Change.VISIBLE : change;
         List<Answer> answers = delayed.takeReached(this::reached);

@@ -10,6 +10,7 @@ import io.millrace.log.model.ProducerStatus;
 import io.millrace.log.partition.PartitionLog;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.List;
 import org.apache.kafka.common.protocol.Errors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -88,12 +89,17 @@ final class LeaderImport {
     private void abortImportedTransactions(LinkedTopic link) throws PartitionRefusal {
         long importedEnd = log.endOfEpoch(link.epochFloor() - 1).endOffset();
         // Once the imported records are deleted, this offset only says where the log starts.
-        if (!replica.holdsOnlyImports() && importedEnd <= log.startOffset()) return;
-        for (ProducerStatus producer : log.producers()) {
-            if (!producer.isInTransactionAt(producer.epoch()) || producer.transactionFirstOffset() >= importedEnd)
-                continue;
-            var marker = new RecordBatch(BatchBuilder.marker(
-                    producer.id(), producer.epoch(), Marker.ABORT_IMPORTED, producer.lastTimestamp()));
+        boolean holdsOnlyImports = replica.holdsOnlyImports();
+        if (!holdsOnlyImports && importedEnd <= log.startOffset()) return;
+        List<ProducerStatus> open = log.producers().stream()
+                .filter(producer ->
+                        producer.isInTransactionAt(producer.epoch()) && producer.transactionFirstOffset() < importedEnd)
+                .toList();
+        for (ProducerStatus producer : open) {
+            boolean isLast = holdsOnlyImports && producer.equals(open.get(open.size() - 1));
+            Marker abort = isLast ? Marker.ABORT_LAST_IMPORTED : Marker.ABORT_IMPORTED;
+            var marker = new RecordBatch(
+                    BatchBuilder.marker(producer.id(), producer.epoch(), abort, producer.lastTimestamp()));
             BatchRewrite.setEndsImport(marker, true);
             try {
                 log.appendAsLeader(marker, epoch);

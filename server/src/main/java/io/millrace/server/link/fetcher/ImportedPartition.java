@@ -53,6 +53,9 @@ final class ImportedPartition {
     /** The log's end before the last append. Waiting for this to commit keeps the followers at most two fetches behind. */
     private long mustCommitTo;
 
+    /** The source's log start, once that has passed this log's end. The log restarts when the first batch there is known. */
+    private long sourceStartOffset;
+
     private long fetchOffset;
     private long progressedNs;
     private @Nullable String problem;
@@ -102,12 +105,12 @@ final class ImportedPartition {
 
     FetchPartition startFetch(int sourceLeaderEpoch) {
         isBusy = true;
-        fetchOffset = log.endOffset();
+        fetchOffset = Math.max(log.endOffset(), sourceStartOffset);
         return new FetchPartition()
                 .setPartition(name.index())
                 .setCurrentLeaderEpoch(sourceLeaderEpoch)
                 .setFetchOffset(fetchOffset)
-                .setLastFetchedEpoch(log.lastBatchEpoch())
+                .setLastFetchedEpoch(isSkipping() ? -1 : log.lastBatchEpoch())
                 .setPartitionMaxBytes(MAX_FETCH_BYTES);
     }
 
@@ -161,24 +164,31 @@ final class ImportedPartition {
         } else if (startOffset <= fetchOffset) {
             onError(Errors.OFFSET_OUT_OF_RANGE);
         } else {
-            if (fetchOffset > 0) {
+            if (log.endOffset() > 0) {
                 host.onNote()
                         .accept(LinkFinding.note(
                                 name.topic(),
                                 name + ": the source deleted offsets " + fetchOffset + " to " + (startOffset - 1)
                                         + " before they were copied."));
             }
-            onDisk(() -> leader.restartImportAt(startOffset));
+            sourceStartOffset = startOffset;
+            isBusy = false;
         }
+    }
+
+    private boolean isSkipping() {
+        return fetchOffset > log.endOffset();
     }
 
     private void store(List<RecordBatch> batches, ByteBuffer bytes, long sourceStart) throws PartitionRefusal {
         boolean isEmpty = log.startOffset() == fetchOffset;
         RecordBatch first = batches.get(0);
-        if (isEmpty && 0 <= first.baseOffset() && first.baseOffset() < fetchOffset && fetchOffset < first.endOffset()) {
-            // DeleteRecords has left the source's start inside a batch. It is stored whole, and the start moved after.
+        // DeleteRecords can leave the source's start inside a batch. It is stored whole, and the start moved after.
+        boolean startsInside =
+                0 <= first.baseOffset() && first.baseOffset() < fetchOffset && fetchOffset < first.endOffset();
+        if (isSkipping() || (isEmpty && startsInside)) {
             ByteBuffer kept = ByteBuffer.allocate(bytes.remaining()).put(bytes).flip();
-            long baseOffset = first.baseOffset();
+            long baseOffset = startsInside ? first.baseOffset() : fetchOffset;
             onDisk(() -> {
                 leader.restartImportAt(baseOffset);
                 leader.appendImported(kept);
@@ -223,7 +233,10 @@ final class ImportedPartition {
     }
 
     private void onNothing(PartitionData reply, boolean hadRoom) {
-        if (hadRoom && reply.highWatermark() > log.endOffset()) {
+        if (isSkipping() && (hadRoom || reply.highWatermark() <= fetchOffset)) {
+            long startOffset = fetchOffset;
+            onDisk(() -> leader.restartImportAt(startOffset));
+        } else if (hadRoom && reply.highWatermark() > log.endOffset()) {
             stalled("The source ends at offset " + reply.highWatermark() + " but sends nothing from " + log.endOffset()
                     + ". If it has compacted its last records away, write one more there.");
             pause(RETRY_DELAY);

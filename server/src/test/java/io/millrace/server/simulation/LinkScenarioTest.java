@@ -20,6 +20,8 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @ExtendWith(QuietLogs.class)
 class LinkScenarioTest {
@@ -218,6 +220,60 @@ class LinkScenarioTest {
             });
 
             assertThat(linked.committedEnd(0)).isEqualTo(6);
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aFailoverEndsATransactionThatBeganBeforeTheLeadersLog(boolean knowsAnother) {
+        play(linked -> {
+            SourceLog source = linked.source.partitions.get(0);
+            List<Integer> replicas = linked.state(0).replicas();
+            Machine first = linked.cluster.machine(replicas.get(0));
+            Machine next = linked.cluster.machine(replicas.get(1));
+            awaitCopied(linked, 0);
+            next.crash();
+            source.appendInTransaction(1, 2);
+            awaitCopied(linked, 0);
+            source.startOffset = source.endOffset;
+            if (knowsAnother) source.appendInTransaction(3, 2);
+            else source.append(0, 2);
+            linked.cluster.run(ofSeconds(3));
+            next.start();
+            new Progress(linked.cluster).awaitRecovery();
+            first.crash();
+            linked.cluster.run(ofSeconds(3));
+            first.start();
+            assertThat(linked.state(0).leader()).isEqualTo(next.nodeId);
+
+            linked.failOver();
+            linked.write(0, 2, 0);
+
+            new Progress(linked.cluster).awaitRecovery();
+            linked.checkReplicasAgree();
+        });
+    }
+
+    /** A replica that is elected later would end before the offsets that consumers and groups had been given. */
+    @Test
+    void aLeaderWithoutItsFollowersDoesNotSkipToTheSourcesStart() {
+        play(linked -> {
+            SourceLog source = linked.source.partitions.get(0);
+            awaitCopied(linked, 0);
+            int leader = linked.state(0).leader();
+            List<Machine> followers = linked.cluster.machines.stream()
+                    .filter(machine -> machine.nodeId != leader)
+                    .toList();
+            followers.forEach(Machine::crash);
+            interrupt(linked, () -> {
+                source.append(0, 3);
+                source.append(0, 3);
+                source.startOffset = 10;
+            });
+            assertThat(linked.log(leader, 0).highWatermark()).isEqualTo(6);
+
+            followers.forEach(Machine::start);
+            awaitCopied(linked, 0);
         });
     }
 

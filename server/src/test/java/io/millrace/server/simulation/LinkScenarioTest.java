@@ -20,8 +20,6 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 @ExtendWith(QuietLogs.class)
 class LinkScenarioTest {
@@ -223,9 +221,17 @@ class LinkScenarioTest {
         });
     }
 
-    @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void aFailoverEndsATransactionThatBeganBeforeTheLeadersLog(boolean knowsAnother) {
+    @Test
+    void theFirstWriteEndsATransactionThatTheLeaderNeverSaw() {
+        failOverPastADeletedTransaction(source -> source.append(0, 2));
+    }
+
+    @Test
+    void theLastAbortMarkerEndsATransactionThatTheLeaderNeverSaw() {
+        failOverPastADeletedTransaction(source -> source.appendInTransaction(3, 2));
+    }
+
+    private static void failOverPastADeletedTransaction(Consumer<SourceLog> nextWrite) {
         play(linked -> {
             SourceLog source = linked.source.partitions.get(0);
             List<Integer> replicas = linked.state(0).replicas();
@@ -236,8 +242,7 @@ class LinkScenarioTest {
             source.appendInTransaction(1, 2);
             awaitCopied(linked, 0);
             source.startOffset = source.endOffset;
-            if (knowsAnother) source.appendInTransaction(3, 2);
-            else source.append(0, 2);
+            nextWrite.accept(source);
             linked.cluster.run(ofSeconds(3));
             next.start();
             new Progress(linked.cluster).awaitRecovery();

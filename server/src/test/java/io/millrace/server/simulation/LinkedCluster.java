@@ -36,6 +36,7 @@ import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.apache.kafka.common.message.OffsetCommitRequestData;
@@ -183,6 +184,7 @@ final class LinkedCluster {
                             .findFirst()
                             .map(nodeId -> "broker " + nodeId + " has an open transaction in partition " + index
                                     + ", or is behind"));
+            checkEveryTransactionHasAMarker(log(state(partition).leader(), partition));
             for (int nodeId : state(partition).replicas()) {
                 PartitionLog log = log(nodeId, partition);
                 if (log.endOffset() < committedEnd(partition))
@@ -195,6 +197,19 @@ final class LinkedCluster {
                             nodeId, producersOf(log), partition);
             }
         }
+    }
+
+    /** Without one, its records would pass for committed. */
+    private static void checkEveryTransactionHasAMarker(PartitionLog log) {
+        Set<Long> open = new TreeSet<>();
+        for (long offset = log.startOffset(); offset < log.highWatermark(); ) {
+            for (RecordBatch batch : read(log, offset)) {
+                if (batch.isControl()) open.remove(batch.producerId());
+                else if (batch.isTransactional()) open.add(batch.producerId());
+                offset = batch.endOffset();
+            }
+        }
+        if (!open.isEmpty()) throw new Violation("%s has no marker for producers %s", log, open);
     }
 
     private static Set<ProducerStatus> producersOf(PartitionLog log) {

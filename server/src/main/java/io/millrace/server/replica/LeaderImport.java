@@ -89,14 +89,16 @@ final class LeaderImport {
     private void abortImportedTransactions(LinkedTopic link) throws PartitionRefusal {
         long importedEnd = log.endOfEpoch(link.epochFloor() - 1).endOffset();
         // Once the imported records are deleted, this offset only says where the log starts.
-        boolean holdsOnlyImports = replica.holdsOnlyImports();
-        if (!holdsOnlyImports && importedEnd <= log.startOffset()) return;
+        if (!replica.holdsOnlyImports() && importedEnd <= log.startOffset()) return;
         List<ProducerStatus> open = log.producers().stream()
                 .filter(producer ->
                         producer.isInTransactionAt(producer.epoch()) && producer.transactionFirstOffset() < importedEnd)
                 .toList();
+        // The last marker ends every other transaction too.
+        boolean hasLocalTransaction =
+                log.producers().stream().anyMatch(producer -> producer.transactionFirstOffset() >= importedEnd);
         for (ProducerStatus producer : open) {
-            boolean isLast = holdsOnlyImports && producer.equals(open.get(open.size() - 1));
+            boolean isLast = !hasLocalTransaction && producer.equals(open.get(open.size() - 1));
             Marker abort = isLast ? Marker.ABORT_LAST_IMPORTED : Marker.ABORT_IMPORTED;
             var marker = new RecordBatch(
                     BatchBuilder.marker(producer.id(), producer.epoch(), abort, producer.lastTimestamp()));

@@ -9,6 +9,7 @@ import io.millrace.coordinator.metadata.record.LinkFinding;
 import io.millrace.coordinator.metadata.record.TieredTopic;
 import io.millrace.coordinator.metadata.record.Topic;
 import io.millrace.coordinator.metadata.record.TopicIdPartition;
+import io.millrace.log.partition.PartitionLog;
 import io.millrace.server.link.CutOver;
 import io.millrace.server.replica.ReplicaTier;
 import java.util.List;
@@ -259,6 +260,35 @@ class LinkScenarioTest {
         });
     }
 
+    @Test
+    void aLeaderThatSkippedToTheSourcesStartAloneCopiesWhatItsSuccessorWrote() {
+        play(linked -> {
+            SourceLog source = linked.source.partitions.get(0);
+            awaitCopied(linked, 0);
+            Machine first = linked.cluster.machine(linked.state(0).leader());
+            PartitionLog firstLog = linked.log(first.nodeId, 0);
+            List<Gate> replies = followersOf(linked).stream()
+                    .map(follower -> linked.cluster.network.link(first.nodeId, follower.nodeId).gate)
+                    .toList();
+            replies.forEach(Gate::close);
+            source.append(0, 3);
+            source.startOffset = source.endOffset;
+            assertThat(linked.cluster.runUntil(() -> firstLog.startOffset() == 9, ofSeconds(1)))
+                    .isTrue();
+            first.crash();
+            linked.source.isUp = false;
+            linked.cluster.run(ofSeconds(3));
+            linked.failOver();
+            assertThat(linked.write(0, 2, 0)).isEqualTo(6);
+            for (int sequence = 1; sequence < 5; sequence++) linked.write(0, 2, sequence);
+
+            replies.forEach(Gate::open);
+            first.start();
+            new Progress(linked.cluster).awaitRecovery();
+            assertThat(linked.log(first.nodeId, 0).startOffset()).isZero();
+        });
+    }
+
     /** A replica that is elected later would end before the offsets that consumers and groups had been given. */
     @Test
     void aLeaderWithoutItsFollowersDoesNotSkipToTheSourcesStart() {
@@ -266,9 +296,7 @@ class LinkScenarioTest {
             SourceLog source = linked.source.partitions.get(0);
             awaitCopied(linked, 0);
             int leader = linked.state(0).leader();
-            List<Machine> followers = linked.cluster.machines.stream()
-                    .filter(machine -> machine.nodeId != leader)
-                    .toList();
+            List<Machine> followers = followersOf(linked);
             followers.forEach(Machine::crash);
             interrupt(linked, () -> {
                 source.append(0, 3);
@@ -354,6 +382,13 @@ class LinkScenarioTest {
             linked.start();
             script.accept(linked);
         });
+    }
+
+    private static List<Machine> followersOf(LinkedCluster linked) {
+        int leader = linked.state(0).leader();
+        return linked.cluster.machines.stream()
+                .filter(machine -> machine.nodeId != leader)
+                .toList();
     }
 
     private static void awaitCopied(LinkedCluster linked, int partition) {

@@ -200,13 +200,14 @@ final class ImportedPartition {
         } else {
             leader.appendImported(bytes);
             mustCommitTo = fetchOffset;
-            if (log.endOffset() > fetchOffset) {
-                onProgress(sourceStart);
-            } else {
-                stalled("It waits for the controller to raise its leader epoch past the source's.");
-                pause(RETRY_DELAY);
-            }
+            if (log.endOffset() > fetchOffset) onProgress(sourceStart);
+            else awaitEpochFloor();
         }
+    }
+
+    private void awaitEpochFloor() {
+        stalled("It waits for the controller to raise its leader epoch past the source's.");
+        pause(RETRY_DELAY);
     }
 
     /** The batches that follow one of an old format are left for the next fetch, which then begins with that one. */
@@ -261,7 +262,10 @@ final class ImportedPartition {
         host.disk().execute(() -> {
             try {
                 work.run();
-                host.loop().execute(() -> isBusy = false);
+                host.loop().execute(() -> {
+                    if (isSkipping()) awaitEpochFloor();
+                    else isBusy = false;
+                });
             } catch (PartitionRefusal refusal) {
                 host.loop().execute(() -> fail(String.valueOf(refusal.getMessage())));
             }

@@ -1,5 +1,7 @@
 package io.millrace.server.replica.read;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.coordinator.acl.Operation;
 import io.millrace.log.batch.Codec;
 import io.millrace.log.model.EpochEnd;
@@ -155,7 +157,8 @@ public record PartitionReader(
         Optional<EpochEnd> divergence = leader.divergence(position);
         if (divergence.isPresent()) return diverging(cached, replica, divergence.get());
         try {
-            if (!adjoins(position, replica) || lacksRemoteHistory(position, replica)) return restart(cached, replica);
+            if (!adjoins(position, replica) || lacksRemoteHistory(position, replica) || skippedAhead(position, replica))
+                return restart(cached, replica);
             boolean checked = leader.onFollowerFetch(params.replicaId(), params.brokerEpoch(), position);
             PartitionData answer = offsetsOf(cached, replica);
             OffsetTag.CLEANED.write(answer.unknownTaggedFields(), leader.cleanedEverywhere());
@@ -184,6 +187,16 @@ public record PartitionReader(
                 && tier != null
                 && tier.stored().lastEpoch() >= 0
                 && continuesTier(replica);
+    }
+
+    /** A replica that led a link may have restarted at the source's start alone. It would lack our records below that. */
+    private static boolean skippedAhead(FetchPosition position, Replica replica) {
+        if (replica.link() == null || position.startOffset() < position.endOffset() || position.lastBatchEpoch() >= 0)
+            return false;
+        long firstToCopy = continuesTier(replica)
+                ? requireNonNull(replica.tier()).endOffset()
+                : replica.log().startOffset();
+        return position.endOffset() > firstToCopy;
     }
 
     private static boolean continuesTier(Replica replica) {
